@@ -1,0 +1,1 @@
+"""What every layer shares: compilation, vectors, strings, threads and the model file."""

@@ -1,0 +1,16 @@
+"""The errors that mean a user's mistake, which the command line prints as one line."""
+
+
+class InputError(ValueError):
+    """Data, a file or a setting that cannot be used. The message names the place and the cause."""
+
+
+class NoPathError(InputError):
+    """Every path is forbidden, so there is nothing to decode and no distribution to query."""
+
+    def __init__(self, sequence: int) -> None:
+        super().__init__(sequence)
+        self.sequence = sequence
+
+    def __str__(self) -> str:
+        return f"sequence {self.sequence} has no path: every one has a score of -inf"

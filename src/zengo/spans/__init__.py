@@ -1,0 +1,1 @@
+"""Tag schemes, their constraints and their metrics."""

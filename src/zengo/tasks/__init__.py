@@ -1,0 +1,1 @@
+"""Whole jobs: tokens in, labels out."""
