@@ -41,6 +41,10 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     - A hit does not load the compiler's registries, which costs more than most commands do.
     """
 
+    def __init__(self, function: Any, allocates: bool) -> None:
+        super().__init__(function)
+        self._allocates = allocates
+
     def _open(self, signature: Any, codegen: Any) -> None:
         name = hashlib.sha256(repr((signature, codegen.magic_tuple())).encode()).hexdigest()[:12]
         stamp = self._impl.locator.get_source_stamp(), _shared_digest()
@@ -49,7 +53,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        runtime.rtsys.initialize(context)
+        if self._allocates:
+            runtime.rtsys.initialize(context)
         self._open(signature, context.codegen())
         compiled = self._load_overload(signature, context)
         if compiled is None:
@@ -61,10 +66,10 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         super().save_overload(signature, compiled)
 
 
-def _compile(function: F, **options: bool) -> F:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+def _compile(function: F, allocates: bool) -> F:
+    dispatcher = numba.njit(**_OPTIONS, nogil=True, _nrt=allocates)(function)
     try:
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = _Cache(function, allocates)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
         dispatcher._cache = caching.NullCache()
     return cast(F, dispatcher)
@@ -72,12 +77,12 @@ def _compile(function: F, **options: bool) -> F:
 
 def kernel(function: F) -> F:
     """A loop over the caller's arrays. It cannot allocate, which makes array views free."""
-    return _compile(function, nogil=True, _nrt=False)
+    return _compile(function, allocates=False)
 
 
 def allocating_kernel(function: F) -> F:
     """A kernel that needs arrays or lists of its own."""
-    return _compile(function, nogil=True)
+    return _compile(function, allocates=True)
 
 
 def helper(function: F) -> F:

@@ -18,6 +18,7 @@ from zengo.base.simd import intrinsic
 
 ABSENT = -1
 _BATCH = 1 << 16  # Strings added at a time, since room is reserved as if all were new.
+_STRIDE = 24  # Most strings take one stride, so the loops over them are predictable.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LOW_HALF, _HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
 
@@ -44,13 +45,27 @@ class Strings(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        data = as_bytes(_encode("\0".join(texts) + "\0"))
+        strings = cls.split("\0".join(texts) + "\0")
+        if strings.size == len(texts):
+            return strings
+        encoded = [_encode(text) for text in texts]  # There are none, or one holds a NUL.
+        return cls.packed(as_bytes(b"".join(encoded)), bounds_of([len(each) for each in encoded]))
+
+    @classmethod
+    def split(cls, text: str) -> Self:
+        """The strings that each end at a NUL."""
+        data = as_bytes(_encode(text))
         ends = np.flatnonzero(data == 0)
-        if len(ends) != len(texts):  # There are none, or one holds a NUL of its own.
-            ends = np.cumsum([len(_encode(text)) + 1 for text in texts], dtype=np.int64) - 1
         starts = np.zeros_like(ends)
         starts[1:] = ends[:-1] + 1
         return cls(data, starts, ends)
+
+    def joined(self) -> str:
+        """One text for `split`, so that str methods work on all at once. NUL becomes SOH."""
+        data, bounds = self.pack(gap=1)
+        np.maximum(data, 1, out=data)
+        data[bounds[1:] - 1] = 0
+        return str(data.data, "utf-8", "surrogatepass")
 
     @property
     def size(self) -> int:
@@ -165,8 +180,10 @@ def append(target: Array, at: int, source: Array, start: int, end: int) -> int:
 def word(data: Array, start: int, end: int) -> np.uint64:
     """The first eight bytes of `data[start:end]`, or all of them, as a little-endian number."""
     if start + 8 <= len(data):
-        spare = np.uint64(8 * max(start + 8 - end, 0))
-        return np.uint64((_eight_bytes(data, start) << spare) >> spare)
+        half = np.uint64(4 * min(max(end - start, 0), 8))  # One shift of 64 is undefined.
+        return np.uint64(
+            _eight_bytes(data, start) & ((np.uint64(1) << half << half) - np.uint64(1))
+        )
     value = np.uint64(0)
     for i in range(start, end):
         value |= np.uint64(data[i]) << np.uint64(8 * (i - start))
@@ -176,9 +193,10 @@ def word(data: Array, start: int, end: int) -> np.uint64:
 @helper
 def _hash(data: Array, start: int, end: int) -> np.uint64:
     mixed = np.uint64(end - start) * _MIXER
-    for i in range(start, end, 8):
-        mixed = (mixed ^ word(data, i, end)) * _MIXER
-        mixed ^= mixed >> _HALF
+    for i in range(start, end, _STRIDE):
+        for k in range(0, _STRIDE, 8):
+            mixed = (mixed ^ word(data, i + k, end)) * _MIXER
+            mixed ^= mixed >> _HALF
     return (mixed * _MIXER) >> _HALF
 
 
@@ -187,8 +205,9 @@ def _same(a: Array, a_start: int, a_end: int, b: Array, b_start: int, b_end: int
     if a_end - a_start != b_end - b_start:
         return False
     difference = np.uint64(0)
-    for i in range(0, a_end - a_start, 8):
-        difference |= word(a, a_start + i, a_end) ^ word(b, b_start + i, b_end)
+    for i in range(0, a_end - a_start, _STRIDE):
+        for k in range(0, _STRIDE, 8):
+            difference |= word(a, a_start + i + k, a_end) ^ word(b, b_start + i + k, b_end)
     return bool(difference == 0)
 
 

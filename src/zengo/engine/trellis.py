@@ -66,7 +66,8 @@ class Trellis:
         into[:-1] = centred.T
         return pad(centred, -math.inf, self.dtype), into
 
-    def rounded_transitions(self) -> Array:
+    @cached_property
+    def rounded(self) -> Array:
         """The scores that the factors stand for, once rounded to the trellis's dtype."""
         factors = self._factors[0][:, : self.labels].astype(np.float64)
         rounded = np.log(factors, out=self.transitions - self._shift, where=factors > 0)
@@ -78,6 +79,7 @@ class Trellis:
         """Fill `marginals`; give each log partition and the summed transition marginals.
 
         Each sequence's marginals are multiplied by its weight, and are 0 if it has no path.
+        They may overwrite the scores.
         """
         forward, backward = self._factors
         lengths = bounds[1:] - bounds[:-1]

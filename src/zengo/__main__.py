@@ -1,0 +1,3 @@
+from zengo.cli import main
+
+main()

@@ -1,0 +1,148 @@
+"""The commands and their options."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import zengo
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A file that `zengo train` wrote.")]
+Format = Annotated[str, Option("--format", help="auto, columns, conllu, jsonl or text.")]
+Column = Annotated[
+    str | None,
+    Option(
+        help="Where the labels are: a number from 1 (default: the last), a CoNLL-U column "
+        "(default: upos, or the model's) or a JSON key (default: labels)."
+    ),
+]
+Encoding = Annotated[str, Option(help="The input's encoding. Output is always UTF-8.")]
+Scheme = Annotated[
+    str, Option(help="auto, none (plain labels), iob1, iob2, bioes, bilou, bmes, bios or ioe2.")
+]
+Jobs = Annotated[int | None, Option("--jobs", "-j", help="Threads.  [default: every core]")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"zengo {zengo.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    _: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Fast, exact sequence labelling. Start with `zengo demo`."""
+
+
+@app.command()
+def demo() -> None:
+    """Train a part-of-speech tagger on a real treebank, score it and show it at work."""
+    from zengo.cli.demo import run_demo
+
+    run_demo()
+
+
+@app.command()
+def train(
+    corpus: Annotated[str, Argument(metavar="TRAIN", help="Labelled sentences.")],
+    output: Annotated[str, Option("--output", "-o", help="The model file to write.")],
+    dev: Annotated[str | None, Option(help="Labelled sentences for choosing settings.")] = None,
+    model: Annotated[str, Option(help="The kind of model.")] = "crf",
+    c1: Annotated[float | None, Option("--c1", help="Fix the L1 penalty.")] = None,
+    c2: Annotated[float | None, Option("--c2", help="Fix the L2 penalty.")] = None,
+    max_iterations: Annotated[int | None, Option(min=1, help="For each fit.")] = None,
+    scheme: Scheme = "auto",
+    column: Column = None,
+    format: Format = "auto",
+    encoding: Encoding = "utf-8",
+    jobs: Jobs = None,
+) -> None:
+    """Train a tagger."""
+    from zengo.cli.training import train_and_save
+    from zengo.corpus.block import Request
+
+    tagger = zengo.Tagger(
+        model, c1=c1, c2=c2, max_iterations=max_iterations, scheme=scheme, n_jobs=jobs
+    )
+    train_and_save(tagger, corpus, dev, output, Request(format, column, labelled=True), encoding)
+
+
+@app.command()
+def tag(
+    model: Model,
+    file: Annotated[str, Argument(metavar="[FILE]", help="Standard input by default.")] = "-",
+    jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines for any input.")] = False,
+    column: Column = None,
+    format: Format = "auto",
+    encoding: Encoding = "utf-8",
+    jobs: Jobs = None,
+) -> None:
+    """Label a file.
+
+    Column files come back line for line with a predicted column, CoNLL-U with its label column
+    filled in, and JSON Lines and raw text as JSON Lines.
+    """
+    from zengo.cli.tagging import load_tagger, tag_file
+
+    tagger = load_tagger(model, jobs)
+    tag_file(tagger, file, tagger.request(format, column, None), encoding, jsonl)
+
+
+@app.command("eval")
+def evaluate(
+    files: Annotated[
+        list[str] | None, Argument(metavar="[MODEL] [GOLD]", help="See above.")
+    ] = None,
+    predictions: Annotated[str | None, Option(help="Score this file instead of a model.")] = None,
+    strict: Annotated[bool, Option("--strict", help="Count only well-formed spans.")] = False,
+    json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    scheme: Scheme = "auto",
+    column: Column = None,
+    format: Format = "auto",
+    encoding: Encoding = "utf-8",
+    jobs: Jobs = None,
+) -> None:
+    """Score a model, or a file of predictions.
+
+    \b
+    zengo eval MODEL GOLD
+    zengo eval --predictions FILE        FILE has gold labels, then predicted ones
+    zengo eval GOLD --predictions FILE   FILE has predicted labels
+    """
+    from zengo.cli import reports, scoring
+    from zengo.corpus.block import Request
+
+    files = files or []
+    if predictions is None and len(files) == 2:
+        request = Request(format, column, labelled=True)
+        report = scoring.score_model(files[0], files[1], request, encoding, strict, scheme, jobs)
+    elif predictions is not None and len(files) < 2:
+        request, gold = Request(format, column, labelled=True), files[0] if files else None
+        report = scoring.score_predictions(predictions, gold, request, encoding, strict, scheme)
+    else:
+        raise zengo.InputError("eval takes MODEL and GOLD, or --predictions FILE")
+    reports.print_scores(report, json)
+
+
+@app.command()
+def inspect(
+    model: Model,
+    top: Annotated[int, Option(min=1, help="Rows in each list.")] = 20,
+    label: Annotated[str | None, Option(help="Only this label or span type.")] = None,
+) -> None:
+    """Show a model's settings and its heaviest features and transitions."""
+    from zengo.cli.reports import print_model
+
+    print_model(zengo.load(model), top, label)

@@ -1,0 +1,80 @@
+"""Scores and models, as text for people."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from zengo.base.errors import InputError
+from zengo.spans.metrics import Report
+from zengo.tasks.tagger import Tagger
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Numbers are set right. Text is never read as markup, nor cut short."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    rows = list(rows)
+    for column, heading in enumerate(headings):
+        numeric = bool(rows) and not isinstance(rows[0][column], str)
+        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=10_000)).print(table)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str):  # A corpus must not send control codes to the terminal.
+        return value if value.isprintable() else repr(value)[1:-1]
+    return f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
+
+
+def print_scores(report: Report, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(report, indent=2))
+        return
+    rows = [*report["labels"].items(), *([("all", report)] if report["scheme"] else [])]
+    print_table(
+        ("label", "precision", "recall", "F1", "support"),
+        (
+            (x, 100 * s["precision"], 100 * s["recall"], 100 * s["f1"], s["support"])
+            for x, s in rows
+        ),
+    )
+    print(f"\naccuracy {100 * report['accuracy']:.2f}% of {report['tokens']:,} tokens")
+    if report["scheme"]:
+        how = f"{report['scheme']} spans, {report['mode']} mode"
+        print(f"F1 {100 * report['f1']:.2f} ({how}, {report['ill_formed']:,} ill-formed predicted)")
+
+
+def print_model(loaded: Any, top: int, label: str | None) -> None:
+    model = loaded.labeller.model if isinstance(loaded, Tagger) else loaded.require_model()
+    names = [str(name) for name in model.labels]
+    shown = np.array([label in (None, name, name[2:]) for name in names])
+    if not shown.any():
+        raise InputError(f"the model has no label {label!r}; it has {', '.join(names)}")
+    sizes = f"{model.attributes.size:,} attributes and {len(model.weights.values):,} weights"
+    print(f"A CRF with {sizes}")
+    if isinstance(loaded, Tagger):
+        scheme = loaded.labeller.coding.scheme
+        print(f"{scheme or 'plain'} labels: {_cell(' '.join(loaded.labels))}")
+        print("trained with", _cell(", ".join(f"{k}={v}" for k, v in loaded.summary.items())))
+        if scheme:
+            print("Below, S- is a span of one token; B-, I- and E- are first, inner and last.")
+
+    candidates = np.flatnonzero(shown[model.weights.labels])
+    heaviest = candidates[np.argsort(-np.abs(model.weights.values[candidates]), kind="stable")]
+    print("\nHeaviest features")
+    features = model.state_features(heaviest[:top]).items()
+    print_table(("weight", "label", "attribute"), ((w, str(y), x) for (x, y), w in features))
+
+    links = [(w, str(a), str(b)) for (a, b), w in model.transition_features().items()]
+    wanted = {name for name, show in zip(names, shown, strict=True) if show}
+    links = sorted((link for link in links if wanted & {*link[1:]}), key=lambda x: -abs(x[0]))
+    print("\nHeaviest transitions")
+    print_table(("weight", "from", "to"), links[:top])

@@ -1,0 +1,57 @@
+"""`zengo eval`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from zengo.base.errors import InputError
+from zengo.base.strings import Vocabulary
+from zengo.cli.progress import progress_bar
+from zengo.cli.tagging import load_tagger
+from zengo.corpus.block import Request
+from zengo.corpus.reading import read_table
+from zengo.corpus.table import Table
+from zengo.spans.metrics import Report, score
+
+
+def score_model(
+    model: str,
+    gold: str,
+    request: Request,
+    encoding: str,
+    strict: bool,
+    scheme: str,
+    jobs: int | None,
+) -> Report:
+    with progress_bar("scoring", quiet=True):
+        tagger = load_tagger(model, jobs)
+        table, _ = read_table(gold, tagger.request(request.format, request.column, True), encoding)
+        return tagger.evaluate(table, strict=strict, scheme=scheme)
+
+
+def score_predictions(
+    path: str, gold: str | None, request: Request, encoding: str, strict: bool, scheme: str
+) -> Report:
+    """Without a gold file, the predictions' own file must hold the gold labels too."""
+    guess, _ = read_table(path, replace(request, predicted=True), encoding)
+    truth = guess if gold is None else read_table(gold, request, encoding)[0]
+    if truth.labels is None:
+        raise InputError(f"{path}: no gold labels here; use zengo eval GOLD --predictions FILE")
+    assert guess.predicted is not None
+    _require_same_tokens(truth, guess)
+    labels = Vocabulary()
+    ids = labels.add(truth.labels), labels.add(guess.predicted)
+    return score(labels.strings.tolist(), *ids, truth.bounds, guess.place, strict, scheme)
+
+
+def _require_same_tokens(truth: Table, guess: Table) -> None:
+    words, shared = Vocabulary(), min(truth.tokens, guess.tokens)
+    ours, theirs = (words.add(table.columns[0])[:shared] for table in (truth, guess))
+    for t in np.flatnonzero(ours != theirs):
+        found, wanted = guess.columns[0].text(t), truth.columns[0].text(t)
+        raise InputError(f"{guess.place(t)}: {found!r} where {truth.place(t)} has {wanted!r}")
+    if truth.tokens != guess.tokens:
+        longer = max(truth, guess, key=lambda table: table.tokens)
+        raise InputError(f"{longer.place(shared)}: the other file has no more tokens")
+    for t in np.setxor1d(truth.bounds, guess.bounds):
+        raise InputError(f"{guess.place(t)}: a sentence starts here in only one of the files")

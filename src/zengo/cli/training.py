@@ -1,0 +1,49 @@
+"""`zengo train`."""
+
+import os
+import time
+from collections.abc import Callable
+
+from zengo.base import modelfile
+from zengo.base.errors import InputError
+from zengo.cli.progress import Update, progress_bar, say
+from zengo.corpus.block import Request
+from zengo.corpus.conllu import Conllu
+from zengo.corpus.reading import read_table
+from zengo.tasks.tagger import Progress, Tagger
+
+
+def train_and_save(
+    tagger: Tagger, corpus: str, dev: str | None, output: str, request: Request, encoding: str
+) -> None:
+    started = time.perf_counter()
+    modelfile.check_writable(output)
+    for path in filter(None, (corpus, dev)):
+        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(path, output):
+            raise InputError(f"{output}: the model would overwrite this corpus; choose another -o")
+    with progress_bar("reading") as update:
+        table, reader = read_table(corpus, request, encoding)
+        held_out = None if dev is None else read_table(dev, request, encoding)[0]
+        tagger.fit(table, dev=held_out, progress=training_progress(update))
+    tagger.conllu_column = reader.column if isinstance(reader, Conllu) else None
+    tagger.save(output)
+
+    summary, scheme = tagger.summary, tagger.labeller.coding.scheme
+    if faults := summary.get("ill_formed_spans"):
+        say(f"{faults:,} ill-formed {scheme} span(s) were read as conlleval reads them")
+    if "dev_score" in summary:
+        measure = "F1" if scheme else "accuracy"
+        chosen = f"c1={summary['c1']:g} c2={summary['c2']:g}"
+        say(f"chose {chosen}: dev {measure} {100 * summary['dev_score']:.2f}")
+    say(
+        f"wrote {output}: {len(tagger.labels)} {scheme or 'plain'} labels, learnt from "
+        f"{summary['tokens']:,} tokens in {time.perf_counter() - started:.1f} s"
+    )
+
+
+def training_progress(update: Update) -> Callable[[Progress], None]:
+    def show(state: Progress) -> None:
+        done = (state.stage + state.iteration / state.iterations) / state.stages
+        update(f"fit {state.stage + 1} of {state.stages}: {state.description}", done)
+
+    return show

@@ -1,0 +1,82 @@
+"""Choosing a file's format, and reading it whole."""
+
+import re
+
+from zengo.base.errors import InputError
+from zengo.base.modelfile import FilePath
+from zengo.corpus.block import Format, Request
+from zengo.corpus.columns import Columns, Sample
+from zengo.corpus.conllu import Conllu, looks_like_conllu
+from zengo.corpus.records import JsonLines, RawText
+from zengo.corpus.sentence import Sentence
+from zengo.corpus.source import Source
+from zengo.corpus.table import Table
+
+FORMATS = ("auto", "columns", "conllu", "jsonl", "text")
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+
+
+def read(
+    path: FilePath,
+    *,
+    format: str = "auto",
+    column: str | int | None = None,
+    labelled: bool | None = None,
+    encoding: str = "utf-8",
+) -> list[Sentence]:
+    """The sentences of a column, CoNLL-U, JSON Lines or raw text file, gzipped or not.
+
+    `column` says where the labels are: a number from 1, a CoNLL-U column's name or a JSON key.
+    With `labelled=False` no labels are read, and every column of a column file is an input.
+    """
+    request = Request(format, None if column is None else str(column), labelled)
+    with Source(path, encoding) as source:
+        reader = choose_format(source, request)
+        blocks = map(reader.parse, source.chunks(reader.ends_sentence))
+        return [sentence for block in blocks for sentence in block.sentences() if sentence]
+
+
+def read_table(path: FilePath, request: Request, encoding: str) -> tuple[Table, Format]:
+    """A labelled file that must not be empty."""
+    with Source(path, encoding) as source:
+        reader = choose_format(source, request)
+        tables = [reader.parse(chunk).table for chunk in source.chunks(reader.ends_sentence)]
+    if not any(table.tokens for table in tables):
+        raise InputError(f"{source.name}: the file has no tokens")
+    table = Table.join(tables)
+    if isinstance(reader, Conllu) and table.labels and table.labels.distinct()[0].tolist() == ["_"]:
+        raise InputError(f"{source.name}: the {reader.column} column is empty; choose a --column")
+    return table, reader
+
+
+def choose_format(source: Source, request: Request) -> Format:
+    name, wanted = source.name.lower().removesuffix(".gz"), request.format
+    if wanted not in FORMATS:
+        raise InputError(f"format must be one of {', '.join(FORMATS)}, not {wanted!r}")
+    if wanted == "auto" and (name.endswith((".jsonl", ".ndjson")) or _JSON.match(source.head)):
+        wanted = "jsonl"
+    if wanted == "auto" and (name.endswith(".conllu") or looks_like_conllu(source.head)):
+        wanted = "conllu"
+    if wanted == "jsonl":
+        return JsonLines(request)
+    if wanted == "conllu":
+        return Conllu(request, source.name)
+    if wanted != "text":
+        sample = Sample(source.head)
+        if wanted == "columns" or not _looks_like_text(sample, request):
+            return Columns(sample, request, source.name)
+    return RawText(request, source.name)
+
+
+def _looks_like_text(sample: Sample, request: Request) -> bool:
+    rows = sample.rows
+    if request.labelled or not rows or (sample.separator == "\t" and sample.width > 1):
+        return False
+    if request.inputs is None:
+        long_lines = sum(len(" ".join(row).split()) for row in rows) >= 4 * len(rows)
+        return long_lines and (sample.regularity <= 0.5 or len(rows) == 1)
+    if 2 * sum(len(row) > 1 and row[-1] in request.known_labels for row in rows) > len(rows):
+        # A label such as "." also ends sentences, but then it is the only one that does.
+        return sample.width > request.inputs + 1 and len({row[-1] for row in rows} - {*".!?"}) == 0
+    spaced = sample.width == 1 and 4 * sum(" " in row[0] for row in rows) > len(rows)
+    return spaced or sample.regularity <= 0.5 or sample.width > request.inputs + (len(rows) > 4)

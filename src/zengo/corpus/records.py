@@ -1,0 +1,108 @@
+"""Formats with a sentence on each line: JSON Lines and raw text."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from zengo.base.errors import InputError
+from zengo.corpus.block import Block, Request
+from zengo.corpus.sentence import Sentence
+from zengo.corpus.source import Chunk
+from zengo.corpus.table import Table, sentence_of
+
+_LABEL_KEYS = ("labels", "tags", "ner_tags")
+
+
+class RawText:
+    def __init__(self, request: Request, source: str) -> None:
+        if request.labelled:
+            raise InputError(f"{source}: raw text has no labels")
+        self._tokeniser = request.tokeniser
+
+    def ends_sentence(self, line: str) -> bool:
+        return True
+
+    def parse(self, chunk: Chunk) -> Block:
+        sentences = self._tokeniser.split(chunk.data.decode().split("\n")[:-1])
+        return Block(Table.of(sentences, chunk.place), parsed=sentences)
+
+
+class JsonLines:
+    """Each line is an object with "tokens" and perhaps labels, or with raw "text"."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._keys = _LABEL_KEYS if request.column is None else (request.column,)
+
+    def ends_sentence(self, line: str) -> bool:
+        return True
+
+    def parse(self, chunk: Chunk) -> Block:
+        objects, sentences, guesses, lines = [], [], [], []
+        for number, line in enumerate(chunk.data.decode().split("\n")):
+            if not line.strip():
+                continue
+            try:
+                objects.append(json.loads(line))
+                sentences.append(self._sentence(objects[-1]))
+                if self._request.predicted:
+                    guessed = _labels(objects[-1], ("predicted", *self._keys), True)
+                    guesses.append(replace(sentences[-1], labels=guessed))
+            except InputError as error:
+                raise InputError(f"{chunk.place(number)}: {error}") from None
+            except (ValueError, RecursionError) as error:
+                cause = getattr(error, "msg", error)
+                raise InputError(f"{chunk.place(number)}: not one JSON object ({cause})") from None
+            lines.append(number)
+        start = chunk._replace(data=b"")
+        table, guess = (Table.of(x, lambda s: start.place(lines[s])) for x in (sentences, guesses))
+        return Block(
+            replace(table, predicted=guess.labels if guesses else None), None, sentences, objects
+        )
+
+    def _sentence(self, record: Any) -> Sentence:
+        request = self._request
+        if not isinstance(record, dict):
+            raise InputError("not a JSON object")
+        if "tokens" not in record and isinstance(record.get("text"), str) and not request.labelled:
+            return request.tokeniser.split([record["text"]])[0]
+        if not isinstance(record.get("tokens"), list):
+            raise InputError('there is no list of "tokens"')
+        if request.labelled is False or (request.predicted and "predicted" not in record):
+            return sentence_of(record["tokens"])
+        required = bool(request.labelled) and not request.predicted
+        return sentence_of(record["tokens"], _labels(record, self._keys, required))
+
+
+def _labels(record: dict[str, Any], keys: tuple[str, ...], required: bool) -> list[str] | None:
+    key = next((key for key in keys if record.get(key) is not None), None)
+    if key is None and not required:
+        return None
+    if key is None or not isinstance(record[key], list):
+        raise InputError(f'there is no list of "{key or keys[0]}"')
+    if len(record[key]) != len(record["tokens"]):
+        raise InputError(f"there are {len(record['tokens'])} tokens but {len(record[key])} labels")
+    return [str(label) if type(label) is int else label for label in record[key]]
+
+
+def json_lines(block: Block, additions: list[dict[str, Any]]) -> bytes:
+    """An object for each sentence: what was read, and the additions."""
+    lines, sentences = [], block.sentences()
+    for s, (sentence, added) in enumerate(zip(sentences, additions, strict=True)):
+        record = {} if block.objects is None else block.objects[s]
+        if sentence.text is not None:
+            record |= {
+                "text": sentence.text,
+                "tokens": sentence.tokens,
+                "offsets": sentence.offsets,
+            }
+        elif block.objects is None:
+            rows = zip(sentence.tokens, *sentence.columns, strict=True)
+            record["tokens"] = list(rows) if sentence.columns else sentence.tokens
+            record |= {} if sentence.labels is None else {"labels": sentence.labels}
+        lines.append(_encode(record | added) + "\n")
+    # A lone surrogate, which JSON allows, comes out as its JSON escape.
+    return "".join(lines).encode(errors="backslashreplace")
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode

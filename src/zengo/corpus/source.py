@@ -1,0 +1,103 @@
+"""A file or standard input, read as chunks of whole sentences so that memory stays constant."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import IO, Any, NamedTuple, Self
+
+from zengo.base.errors import InputError
+from zengo.base.modelfile import FilePath
+
+_CHARACTERS_PER_CHUNK = 1 << 19
+
+
+class Chunk(NamedTuple):
+    """Whole lines in UTF-8, each ending in a line feed."""
+
+    data: bytes
+    source: str
+    first_line: int
+
+    def place(self, line: int) -> str:
+        return f"{self.source}, line {self.first_line + line}"
+
+
+class Source:
+    """The path "-" is standard input. Gzip is unpacked; a byte-order mark is dropped."""
+
+    def __init__(self, path: FilePath, encoding: str = "utf-8") -> None:
+        self.name, self._path = "standard input" if path == "-" else os.fspath(path), path
+        self._encoding, self._line = encoding, 1
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            stdin = self._path == "-"
+            self._file: Any = (
+                sys.stdin.buffer if stdin else stack.enter_context(open(self._path, "rb"))
+            )
+            binary: IO[bytes] = (
+                self._file if hasattr(self._file, "peek") else io.BufferedReader(self._file)
+            )
+            if binary.peek(2)[:2] == b"\x1f\x8b":  # type: ignore[attr-defined]
+                binary = gzip.GzipFile(fileobj=binary)  # type: ignore[assignment]
+            try:
+                # Bad bytes are let through as surrogates, so that `_chunk` can give their line.
+                self._text = io.TextIOWrapper(binary, self._encoding, "surrogateescape")
+            except LookupError:
+                raise InputError(f"{self._encoding!r} is not a text encoding") from None
+            stack.callback(self._text.detach)
+            #: The first lines, for choosing the format.
+            self.head = self._read_lines().removeprefix("\ufeff")
+            self._chunk(self.head)
+            self._close = stack.pop_all().close
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def chunks(self, ends_sentence: Callable[[str], bool]) -> Iterator[Chunk]:
+        text = self.head
+        while text:
+            lines = [text]
+            while line := self._read_lines(0):
+                lines.append(line)
+                if ends_sentence(line):
+                    break
+            chunk = self._chunk("".join(lines))
+            self._line += chunk.data.count(b"\n")
+            yield chunk
+            text = self._read_lines()
+
+    def fraction_read(self) -> float | None:
+        if not self._file.seekable() or self._path == "-":
+            return None
+        return float(self._file.tell() / max(os.fstat(self._file.fileno()).st_size, 1))
+
+    def _read_lines(self, characters: int = _CHARACTERS_PER_CHUNK) -> str:
+        try:
+            return self._text.read(characters) + self._text.readline()
+        except UnicodeError:
+            raise self._wrong_encoding(f"{self.name}, line {self._line} or after") from None
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise InputError(f"{self.name}: the gzip data is damaged ({error})") from None
+
+    def _chunk(self, text: str) -> Chunk:
+        try:
+            data = (text if text.endswith("\n") else text + "\n").encode()
+            fault = text.find("\0")
+        except UnicodeEncodeError as error:
+            fault = error.start
+        if fault >= 0:
+            line = self._line + text.count("\n", 0, fault)
+            raise self._wrong_encoding(f"{self.name}, line {line}")
+        return Chunk(data, self.name, self._line)
+
+    def _wrong_encoding(self, place: str) -> InputError:
+        return InputError(
+            f"{place}: this is not {self._encoding} text; give its encoding, as in "
+            "--encoding latin-1 or --encoding utf-16"
+        )

@@ -1,0 +1,1 @@
+"""Linear-chain conditional random fields over sparse features."""

@@ -1,0 +1,177 @@
+"""A fitted CRF: weights, and the scores and labels that they give to features."""
+
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from zengo.base import modelfile
+from zengo.base.arrays import Array, owners
+from zengo.base.jit import helper, kernel
+from zengo.base.modelfile import Contents, require
+from zengo.base.sequences import Label
+from zengo.base.simd import accumulate, lanes, load, padded_rows, padded_width, splat, store
+from zengo.base.strings import ABSENT, Strings, Vocabulary
+from zengo.crf.features import Features
+from zengo.engine.trellis import Trellis
+
+
+class StateWeights(NamedTuple):
+    """Attribute a gives `values[i]` to `labels[i]`, for i in `bounds[a]:bounds[a + 1]`."""
+
+    bounds: Array
+    labels: Array
+    values: Array
+
+
+class Links(NamedTuple):
+    """Scores for one label following another, and for the first and the last. -inf forbids."""
+
+    transitions: Array
+    start: Array
+    end: Array
+
+    @classmethod
+    def free(cls, labels: int) -> Self:
+        return cls(np.zeros((labels, labels)), np.zeros(labels), np.zeros(labels))
+
+    def add_ends(self, scores: Array, bounds: Array) -> Array:
+        _add_ends(scores, bounds, self.start, self.end)
+        return scores
+
+
+class Model:
+    def __init__(
+        self, labels: list[Label], attributes: Vocabulary, weights: StateWeights, links: Links
+    ) -> None:
+        self.labels, self.attributes, self.weights, self.links = labels, attributes, weights, links
+        self.trellis = Trellis(links.transitions)
+
+    def scores(self, features: Features) -> Array:
+        """(tokens, padded labels), start and end scores included."""
+        scores = np.empty((len(features.items) - 1, self._dense[1].shape[1]))
+        _score(*features[1:], *self.weights, *self._dense, scores)
+        return self.links.add_ends(scores, features.bounds)
+
+    def decode(self, scores: Array, bounds: Array) -> Array:
+        steps = np.empty(len(scores), np.int64)
+        self.trellis.viterbi(scores, bounds, steps)
+        return steps
+
+    def marginals(self, scores: Array, bounds: Array) -> Array:
+        marginals = np.empty((len(scores), len(self.labels)))
+        self.trellis.forward_backward(scores, bounds, marginals)
+        return marginals
+
+    def state_features(self, chosen: Array | slice = slice(None)) -> dict[tuple[str, Label], float]:
+        names = self.attributes.strings.take(owners(self.weights.bounds)[chosen]).tolist()
+        labels = map(self.labels.__getitem__, self.weights.labels[chosen].tolist())
+        pairs = zip(names, labels, strict=True)
+        return dict(zip(pairs, self.weights.values[chosen].tolist(), strict=True))
+
+    def transition_features(self) -> dict[tuple[Label, Label], float]:
+        transitions = self.links.transitions
+        return {
+            (self.labels[i], self.labels[j]): float(transitions[i, j])
+            for i, j in np.argwhere(np.isfinite(transitions) & (transitions != 0))
+        }
+
+    @cached_property
+    def _dense(self) -> tuple[Array, Array]:
+        """Whole rows for the attributes that have enough labels to gain by them."""
+        sizes, width = np.diff(self.weights.bounds), padded_width(len(self.labels), np.float64)
+        dense = sizes > width // 8
+        rows = np.where(dense, np.cumsum(dense, dtype=np.int32) - 1, ABSENT)
+        table = padded_rows(int(dense.sum()), len(self.labels), np.float64)
+        _fill_rows(self.weights, rows, table)
+        return rows, table
+
+    def contents(self, kind: str, config: dict[str, Any]) -> Contents:
+        names, name_bounds = self.attributes.strings.pack()
+        arrays = {
+            "attribute_names": names,
+            "attribute_bounds": name_bounds,
+            "weight_bounds": self.weights.bounds.astype(np.int32),
+            "weight_labels": self.weights.labels,
+            "weight_values": self.weights.values,
+            **self.links._asdict(),
+        }
+        return Contents(kind, {"labels": self.labels, **config}, arrays)
+
+    @classmethod
+    def from_contents(cls, contents: Contents) -> Self:
+        labels = contents.config["labels"]
+        count = len(set(labels))
+        require(0 < count == len(labels) and {*map(type, labels)} <= {str, int}, "labels")
+        names = contents.array("attribute_names", "u", None).view(np.uint8)
+        strings = Strings.packed(names, contents.bounds("attribute_bounds", len(names)))
+        attributes = Vocabulary(strings)
+        require(attributes.size == strings.size, "attribute_names")
+
+        values = contents.array("weight_values", "f", None).astype(np.float64)
+        owned = contents.array("weight_labels", "i", len(values)).astype(np.int16)
+        require(np.isfinite(values).all(), "weight_values")
+        require(((owned >= 0) & (owned < count)).all(), "weight_labels")
+        bounds = contents.bounds("weight_bounds", len(values), attributes.size)
+        shapes = zip(Links._fields, [(count, count), (count,), (count,)], strict=True)
+        links = Links(*(contents.array(name, "f", *shape).astype(float) for name, shape in shapes))
+        require(all((scores < np.inf).all() for scores in links), "transitions")
+        return cls(list(labels), attributes, StateWeights(bounds, owned, values), links)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickles hold the model file's bytes, so they last as long as model files do.
+        return _unpickle, (modelfile.to_bytes(self.contents("crf", {})),)
+
+
+def _unpickle(data: bytes) -> Model:
+    return Model.from_contents(modelfile.from_bytes(data, "pickle"))
+
+
+@helper
+def _spread(weights: StateWeights, attribute: int, value: float, row: Array) -> None:
+    for i in range(weights.bounds[attribute], weights.bounds[attribute + 1]):
+        row[weights.labels[i]] += value * weights.values[i]
+
+
+@kernel
+def _fill_rows(weights: StateWeights, rows: Array, table: Array) -> None:
+    table[:] = 0
+    for attribute, row in enumerate(rows):
+        if row != ABSENT:
+            _spread(weights, attribute, 1.0, table[row])
+
+
+@kernel
+def _score(
+    items: Array,
+    attributes: Array,
+    values: Array,
+    weight_bounds: Array,
+    weight_labels: Array,
+    weight_values: Array,
+    rows: Array,
+    table: Array,
+    scores: Array,
+) -> None:
+    weights = StateWeights(weight_bounds, weight_labels, weight_values)
+    for t in range(len(scores)):
+        for j in range(0, table.shape[1], lanes(table)):
+            store(scores, t, j, splat(scores, 0))
+        for entry in range(items[t], items[t + 1]):
+            attribute, value = attributes[entry], values[entry] if len(values) else 1.0
+            if attribute == ABSENT:
+                continue
+            if rows[attribute] == ABSENT:
+                _spread(weights, attribute, value, scores[t])
+                continue
+            for j in range(0, table.shape[1], lanes(table)):
+                accumulate(scores, t, j, value * load(table, rows[attribute], j))
+
+
+@kernel
+def _add_ends(scores: Array, bounds: Array, start: Array, end: Array) -> None:
+    for s in range(len(bounds) - 1):
+        if bounds[s] < bounds[s + 1]:
+            for label in range(len(start)):
+                scores[bounds[s], label] += start[label]
+                scores[bounds[s + 1] - 1, label] += end[label]
