@@ -44,7 +44,7 @@ def followers(bounds: Array) -> Array:
 def ranges(starts: Array, lengths: Array) -> Array:
     """`arange(start, start + length)` for each pair, joined."""
     bounds = bounds_of(lengths)
-    return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+    return np.asarray(np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1]))
 
 
 def sums(flat: Array, bounds: Array) -> Array:

@@ -25,7 +25,7 @@ class Contents(NamedTuple):
     arrays: dict[str, Array]
 
     def array(self, name: str, kind: str, *shape: int | None) -> Array:
-        """An array whose dtype is of a NumPy kind, and whose shape is as given; None is any size."""
+        """An array with this kind of dtype and this shape, in which None is any size."""
         array = self.arrays[name]
         sizes = zip(shape, array.shape, strict=True)
         require(array.dtype.kind == kind and all(n in (None, m) for n, m in sizes), name)

@@ -33,7 +33,7 @@ def checked_bounds(inputs: Sequence[Sized], labels: Sequence[Sized]) -> Array:
     if len(inputs) != len(labels):
         raise InputError(f"there are {len(inputs)} sequences but {len(labels)} label sequences")
     bounds = bounds_in(inputs)
-    for s in np.flatnonzero(bounds != bounds_in(labels)) - 1:
+    for s in np.flatnonzero(bounds[1:] != bounds_in(labels)[1:]).tolist():
         raise InputError(f"sequence {s} has {len(inputs[s])} tokens but {len(labels[s])} labels")
     return bounds
 

@@ -48,7 +48,7 @@ class _VectorType(types.Type):  # type: ignore[misc]
         super().__init__(name=f"Vector({dtype})")
 
 
-@extending.register_model(_VectorType)  # type: ignore[untyped-decorator]
+@extending.register_model(_VectorType)
 class _VectorModel(extending.models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, vector: _VectorType) -> None:
         element = manager.lookup(vector.dtype).get_value_type()

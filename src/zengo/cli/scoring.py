@@ -47,7 +47,7 @@ def score_predictions(
 def _require_same_tokens(truth: Table, guess: Table) -> None:
     words, shared = Vocabulary(), min(truth.tokens, guess.tokens)
     ours, theirs = (words.add(table.columns[0])[:shared] for table in (truth, guess))
-    for t in np.flatnonzero(ours != theirs):
+    for t in np.flatnonzero(ours != theirs).tolist():
         found, wanted = guess.columns[0].text(t), truth.columns[0].text(t)
         raise InputError(f"{guess.place(t)}: {found!r} where {truth.place(t)} has {wanted!r}")
     if truth.tokens != guess.tokens:

@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import IO, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
@@ -39,11 +39,8 @@ class Source:
             self._file: Any = (
                 sys.stdin.buffer if stdin else stack.enter_context(open(self._path, "rb"))
             )
-            binary: IO[bytes] = (
-                self._file if hasattr(self._file, "peek") else io.BufferedReader(self._file)
-            )
-            if binary.peek(2)[:2] == b"\x1f\x8b":  # type: ignore[attr-defined]
-                binary = gzip.GzipFile(fileobj=binary)  # type: ignore[assignment]
+            zipped = self._file.peek(2)[:2] == b"\x1f\x8b"
+            binary = gzip.GzipFile(fileobj=self._file) if zipped else self._file
             try:
                 # Bad bytes are let through as surrogates, so that `_chunk` can give their line.
                 self._text = io.TextIOWrapper(binary, self._encoding, "surrogateescape")
@@ -86,11 +83,11 @@ class Source:
             raise InputError(f"{self.name}: the gzip data is damaged ({error})") from None
 
     def _chunk(self, text: str) -> Chunk:
+        fault = text.find("\0")
         try:
             data = (text if text.endswith("\n") else text + "\n").encode()
-            fault = text.find("\0")
         except UnicodeEncodeError as error:
-            fault = error.start
+            fault = fault if 0 <= fault < error.start else error.start
         if fault >= 0:
             line = self._line + text.count("\n", 0, fault)
             raise self._wrong_encoding(f"{self.name}, line {line}")

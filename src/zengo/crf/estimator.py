@@ -16,12 +16,6 @@ from zengo.base import modelfile
 from zengo.base.arrays import Array, pieces
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
-from zengo.base.shards import Workers
-from zengo.base.strings import Vocabulary
-from zengo.crf.features import Features, join
-from zengo.crf.inspection import SequenceTagger, TrainingLog
-from zengo.crf.items import Items, map_items, read_items
-from zengo.crf.model import Model
 from zengo.base.sequences import (
     Label,
     as_lists,
@@ -30,6 +24,12 @@ from zengo.base.sequences import (
     checked_weights,
     number_labels,
 )
+from zengo.base.shards import Workers
+from zengo.base.strings import Vocabulary
+from zengo.crf.features import Features, join
+from zengo.crf.inspection import SequenceTagger, TrainingLog
+from zengo.crf.items import Items, map_items, read_items
+from zengo.crf.model import Model
 from zengo.crf.support import Selection
 from zengo.crf.training import Labelling, Trainer
 from zengo.optim.lbfgs import Settings
@@ -99,7 +99,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         warm_start: bool = False,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
         self.training_log_: TrainingLog | None = None
         self._adopt(None)
 
@@ -172,12 +172,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: FilePath) -> None:
         """Write one file that `zengo.load` reopens."""
-        parameters = {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in self.get_params().items()
-            if name not in ("model_filename", "n_jobs", "verbose")
-        }
-        modelfile.write(path, self.require_model().contents("crf", {"parameters": parameters}))
+        modelfile.write(path, self._contents())
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
@@ -191,8 +186,11 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     num_attributes_ = _fitted(lambda model: model.attributes.size)
     state_features_ = _fitted(Model.state_features)
     transition_features_ = _fitted(Model.transition_features)
-    size_ = _fitted(lambda model: len(modelfile.to_bytes(model.contents("crf", {}))))
     tagger_ = _fitted(lambda model: SequenceTagger(model, lambda x: _single_scores(model, x)[0]))
+
+    @property
+    def size_(self) -> int | None:
+        return None if self._find_model() is None else len(modelfile.to_bytes(self._contents()))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._find_model() is not None
@@ -223,6 +221,14 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             Settings(**{name: value for name, value in given.items() if value is not None}),
             Selection(min_freq, all_states_from, bool(self.all_possible_transitions)),
         )
+
+    def _contents(self) -> Contents:
+        parameters = {
+            name: value.item() if isinstance(value, np.generic) else value
+            for name, value in self.get_params().items()
+            if name not in ("model_filename", "n_jobs", "verbose")
+        }
+        return self.require_model().contents("crf", {"parameters": parameters})
 
     def _adopt(self, model: Model | None) -> None:
         self._model = model

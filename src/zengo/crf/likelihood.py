@@ -1,7 +1,5 @@
 """The negative log likelihood of labelled sequences."""
 
-import numpy as np
-
 from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.engine.trellis import Trellis

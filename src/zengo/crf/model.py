@@ -116,11 +116,17 @@ class Model:
         shapes = zip(Links._fields, [(count, count), (count,), (count,)], strict=True)
         links = Links(*(contents.array(name, "f", *shape).astype(float) for name, shape in shapes))
         require(all((scores < np.inf).all() for scores in links), "transitions")
+        require(_spans_every_length(links), "transitions")
         return cls(list(labels), attributes, StateWeights(bounds, owned, values), links)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles hold the model file's bytes, so they last as long as model files do.
         return _unpickle, (modelfile.to_bytes(self.contents("crf", {})),)
+
+
+def _spans_every_length(links: Links) -> bool:
+    """Whether some label can be repeated from start to end, so that every sequence has a path."""
+    return bool(np.isfinite(links.start + links.transitions.diagonal() + links.end).any())
 
 
 def _unpickle(data: bytes) -> Model:

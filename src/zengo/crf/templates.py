@@ -22,11 +22,13 @@ def default_templates(columns: int) -> list[str]:
     """Language-neutral templates for a word and `columns - 1` extra columns."""
     templates = ["bias", "word[0]", "pattern[0]"]
     templates += [f"{affix}{size}[0]" for affix in ("prefix", "suffix") for size in (1, 2, 3, 4)]
-    for view in ("lower", "shape", *(f"column{number}" for number in range(2, columns + 1))):
+    extras = [f"column{number}" for number in range(2, columns + 1)]
+    for view in ("lower", "shape", *extras):
         windows = [[-2], [-1], [0], [1], [2], [-1, 0], [0, 1]]
         windows += [] if view == "lower" else [[-1, 0, 1]]
         templates += ["|".join(f"{view}[{offset}]" for offset in window) for window in windows]
-    return templates
+    crossings = (0, 0), (0, -1), (0, 1), (-1, 0), (1, 0)
+    return templates + [f"lower[{i}]|{view}[{j}]" for view in extras for i, j in crossings]
 
 
 class _Plan(NamedTuple):

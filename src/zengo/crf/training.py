@@ -124,7 +124,7 @@ class Trainer:
 
         Scaling fully by frequency is slower: frequent attributes are nearly collinear.
         """
-        scale = (1 + self._support.counts) ** DTYPE(-0.125)
+        scale: Array = (1 + self._support.counts) ** DTYPE(-0.125)
         largest = np.ones(self._attributes.size, DTYPE)
         for batch in batches:
             if len(batch.values):

@@ -120,7 +120,7 @@ class Chain:
         marginals = np.empty(self._scores.shape)
         found = self._map(lambda b: self._trellis.forward_backward(self._scores, b, marginals))
         log_partitions, pairs = zip(*found, strict=True)
-        return np.concatenate(log_partitions), marginals, sum(pairs)
+        return np.concatenate(log_partitions), marginals, np.sum(pairs, axis=0)
 
     def _map(self, function: Callable[[Array], T]) -> list[T]:
         runs = cut(self._bounds, _CELLS_PER_SHARD // self._trellis.labels + 1)

@@ -117,7 +117,7 @@ class _Search:
         self._kept.clear()
 
     def advance(self) -> tuple[int, float] | None:
-        """One iteration: its trials and its step, or None if even steepest descent gains nothing."""
+        """One iteration: its trials and its step, or None if steepest descent gains nothing."""
         while not (taken := self._search_line()) and self._kept:
             self._kept.clear()
         if taken:

@@ -104,7 +104,7 @@ def choose_scheme(
         )
     if wanted == "none":
         return None
-    used = [labels[i] for i in np.flatnonzero(np.bincount(ids, minlength=len(labels)))]
+    used = [labels[i] for i in np.flatnonzero(np.bincount(ids, minlength=len(labels))).tolist()]
     typed = {label[0] for label in used if label[1:] and _SPAN_LABEL.fullmatch(label)}
     if wanted == "auto" and not all(map(_SPAN_LABEL.fullmatch, used)):
         # A few stray labels among span labels are mistakes; many mean plain labels.

@@ -25,7 +25,7 @@ from zengo.tasks.labeller import Labeller, score_table
 #: (c1, c2): the default, then the others to try on dev data.
 PENALTIES = ((0.02, 0.1), (0.0, 0.3), (0.1, 0.03), (0.3, 0.1), (0.0, 0.03), (0.0, 1.0))
 SETTINGS = Settings(max_iterations=150, delta=1e-3)
-SELECTION = Selection(all_states_from=20, all_transitions=True)
+SELECTION = Selection(all_states_from=100, all_transitions=True)
 
 #: Takes the stage, the number of stages, a description, the iteration and the iteration limit.
 Reporter = Callable[[int, int, str, int, int], None]
@@ -41,7 +41,7 @@ def fit_labeller(
 ) -> tuple[Labeller, dict[str, Any]]:
     """The best of the candidate settings, and a summary. Options that are not None are fixed."""
     fixed = {name: value for name, value in options.items() if value is not None}
-    grid = (replace(SETTINGS, **{"c1": c1, "c2": c2} | fixed) for c1, c2 in PENALTIES)
+    grid = (replace(replace(SETTINGS, c1=c1, c2=c2), **fixed) for c1, c2 in PENALTIES)
     candidates = list(dict.fromkeys(grid))[: None if dev else 1]
     coding, gold, summary = _code_labels(table, scheme)
     templates = Templates(default_templates(len(table.columns)), len(table.columns))

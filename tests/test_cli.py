@@ -1,0 +1,176 @@
+"""The commands, run as users run them."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+from synthetic import column_text, entity_corpus
+from test_corpus import CONLLU
+
+import zengo
+
+TOKENS, LABELS = entity_corpus(200)
+TEST = entity_corpus(20, seed=1)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    files = {
+        "train.txt": column_text(TOKENS, LABELS),
+        "test.txt": column_text(*TEST),
+        "wide.txt": column_text(TEST[0], TEST[0], TEST[1]),
+        "train.conllu": CONLLU * 5,
+        "blank.conllu": re.sub(r"(?m)^(\d\t[^\t]*\t[^\t]*\t[^\t]*\t)\w+", r"\1_", CONLLU),
+        "ragged.txt": "a O\nb O\nc\n",
+        "empty.txt": "\n",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    (folder / "latin.txt").write_bytes("a O\né O\n".encode("latin-1"))
+    zengo.CRF().fit([[["a"], ["[bold]b"]]], [["A", "B"]]).save(folder / "features.zengo")
+    command(folder, "train train.txt --dev test.txt -o model")
+    return folder
+
+
+def command(folder, line, stdin="", status=0, python=()):
+    done = subprocess.run(
+        [sys.executable, *python, "-m", "zengo", *line.split()],
+        cwd=folder,
+        input=stdin.encode(),
+        capture_output=True,
+    )
+    assert done.returncode == status, done.stderr.decode()
+    return done.stderr.decode() if status or python else done.stdout.decode()
+
+
+def test_the_command_line_and_python_train_the_same_model(folder, tmp_path):
+    train, dev = (zengo.read(folder / name) for name in ("train.txt", "test.txt"))
+    zengo.Tagger().fit(train, dev=dev).save(tmp_path / "m")
+    assert (tmp_path / "m").read_bytes() == (folder / "model").read_bytes()
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ";"])
+def test_columns_come_back_line_for_line(folder, separator):
+    text = "\n" + column_text(*TEST, separator=separator)
+    assert command(folder, "tag model", text) == "\n" + column_text(
+        *TEST, TEST[1], separator=separator
+    )
+
+
+def test_bare_tokens_and_document_markers(folder):
+    text = "-DOCSTART-\r\n\r\n" + column_text(TEST[0])
+    assert command(folder, "tag model", text) == "-DOCSTART-\tO\n\n" + column_text(
+        *TEST, separator="\t"
+    )
+    assert command(folder, "tag model", "") == ""
+
+
+def test_conllu_keeps_everything_but_the_models_column(folder):
+    command(folder, "train train.conllu --column xpos -o xpos")
+    assert "VBP" not in (folder / "blank.conllu").read_text()
+    assert command(folder, "tag xpos blank.conllu") == CONLLU
+    assert json.loads(command(folder, "eval xpos train.conllu --json"))["accuracy"] == 1
+    wrong = (CONLLU * 5).replace("AUX", "VERB")
+    assert "accuracy 75.00%" in command(folder, "eval train.conllu --predictions -", wrong)
+
+
+@pytest.mark.parametrize("lines", [1, 9])
+def test_raw_text_keeps_its_offsets(folder, lines):
+    output = command(folder, "tag model", "太郎  lives in Oslo.\n\n" * lines).splitlines()
+    assert len(output) == 2 * lines
+    assert json.loads(output[0]) == {
+        "text": "太郎  lives in Oslo.",
+        "tokens": ["太郎", "lives", "in", "Oslo", "."],
+        "offsets": [[0, 2], [4, 9], [10, 12], [13, 17], [17, 18]],
+        "predicted": ["B-PER", "O", "O", "B-LOC", "O"],
+    }
+
+
+def test_json_lines_keep_their_fields_and_can_be_scored(folder):
+    record = {"id": 7, "tokens": ["Anna", "met", "a\tb\n"], "labels": ["O", "O", "O"]}  # E18
+    output = command(folder, "tag model", json.dumps(record))
+    assert json.loads(output).items() > record.items()
+    assert json.loads(command(folder, "eval --predictions - --json", output))["precision"] == 0
+    first = json.loads(command(folder, "tag model test.txt --jsonl").splitlines()[0])
+    assert (first["tokens"], first["labels"]) == (TEST[0][0], first["predicted"])
+
+
+def test_the_three_forms_of_eval_agree(folder):
+    gold = column_text(*TEST).replace("Oslo B-LOC", "Oslo O")
+    (folder / "gold.txt").write_text(gold, encoding="utf-8")
+    tagged = command(folder, "tag model gold.txt")
+    lines = "model gold.txt", "--predictions -", "gold.txt --predictions -"
+    reports = [json.loads(command(folder, f"eval {line} --json", tagged)) for line in lines]
+    expected = zengo.evaluate([s.labels for s in zengo.read(folder / "gold.txt")], TEST[1])
+    assert reports == [expected] * 3
+    assert expected["precision"] < 1
+    assert "iob2 spans, strict mode" in command(folder, "eval model gold.txt --strict")
+
+
+def test_inspect(folder):
+    output = command(folder, "inspect model --top 3 --label LOC")
+    assert len(re.findall(r"\d\.\d\d +\w-LOC +[a-z]", output)) == 3
+    assert re.search(r"B +\[bold\]b", command(folder, "inspect features.zengo"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train ragged.txt -o m", "ragged.txt, line 3: 1 field"),
+        ("train train.txt --dev ragged.txt -o m", "ragged.txt, line 3"),
+        ("train train.txt --dev wide.txt -o m", "wide.txt, line 1: tokens have 2 input"),
+        ("train latin.txt -o m", "latin.txt, line 2: this is not utf-8"),
+        ("train empty.txt -o m", "empty.txt: the file has no tokens"),
+        ("train missing.txt -o m", "missing.txt: No such file"),
+        ("train blank.conllu --column xpos -o m", "the xpos column is empty"),
+        ("train ragged.txt -o missing/m", "missing/m: cannot write the model"),
+        ("train train.txt -o .", "cannot write the model"),
+        ("train train.txt -o train.txt", "would overwrite this corpus"),
+        ("train train.txt -o m --c2 nan", "c2 must be a finite number"),
+        ("train train.txt -o m --model nonsense", "model must be one of"),
+        ("tag train.txt test.txt", "train.txt: not a zengo model"),
+        ("tag model wide.txt", "wide.txt, line 1: tokens have 2 input"),
+        ("tag model ragged.txt", "ragged.txt, line 3"),
+        ("tag features.zengo test.txt", "reads Python features"),
+        ("eval model", "eval takes MODEL and GOLD"),
+        ("eval model train.conllu", "is this the right column"),
+        ("eval --predictions test.txt", "no gold labels"),
+        ("eval train.txt --predictions test.txt", r"test.txt, line \d+: .* where train.txt, line"),
+    ],
+)
+def test_a_mistake_is_one_line(folder, line, message):
+    errors = re.sub("zengo: compiling.*\n", "", command(folder, line, status=1))
+    assert re.fullmatch(f"zengo: .*{message}.*\n", errors)
+    assert not (folder / "m").exists()
+
+
+def test_an_interrupted_run_leaves_the_old_model(folder, tmp_path):
+    (tmp_path / "big.txt").write_text(column_text(*entity_corpus(60_000)), encoding="utf-8")
+    (tmp_path / "m").write_bytes(b"old")
+    line = [sys.executable, "-m", "zengo", "train", "big.txt", "--dev", "big.txt", "-o", "m"]
+    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("fit 1"))
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode != 0
+    assert (tmp_path / "m").read_bytes() == b"old"
+    assert sorted(os.listdir(tmp_path)) == ["big.txt", "m"]
+
+
+def test_commands_import_no_more_than_they_need_and_compile_once(folder):
+    assert "numpy" not in command(folder, "--help", python=["-X", "importtime"])
+    command(folder, "tag model test.txt")
+    log = command(folder, "tag model test.txt", python=["-X", "importtime"])
+    assert "numba" in log
+    assert not re.search(r"sklearn|torch|scipy\.linalg|compiling", log)
+
+
+def test_demo(folder):
+    output = command(folder, "demo")
+    assert float(re.search(r"held-out sentences: ([\d.]+)%", output)[1]) > 93
+    assert len(re.findall(r"[A-Z]+ +[01]\.\d\d +[A-Z]+", output)) >= 10

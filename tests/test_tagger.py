@@ -1,0 +1,181 @@
+import itertools
+import pickle
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from synthetic import entity_corpus
+
+import zengo
+from zengo import InputError, Sentence, Tagger
+from zengo.base.arrays import bounds_of
+from zengo.base.strings import Strings, Vocabulary
+from zengo.crf.templates import Templates
+
+TOKENS, LABELS = entity_corpus()
+
+
+@pytest.fixture(scope="module")
+def tagger():
+    return Tagger().fit(TOKENS, LABELS)
+
+
+@pytest.mark.parametrize("scheme", ["iob1", "iob2", "bioes", "bilou"])
+def test_a_scheme_comes_back_as_it_came_and_always_well_formed(scheme):
+    tagger = Tagger().fit(*entity_corpus(200, scheme))
+    tokens, labels = entity_corpus(30, scheme, seed=1)
+    assert tagger.predict(tokens) == labels
+    rng, words = random.Random(0), [word for sentence in tokens for word in sentence]
+    predicted = tagger.predict([rng.choices(words, k=rng.randint(1, 9)) for _ in range(500)])
+    report = zengo.evaluate(predicted, predicted, scheme=scheme)
+    assert report["ill_formed"] == 0
+    assert report["support"] > 500
+
+
+def test_ill_formed_training_spans_are_counted_and_learnt_as_spans():
+    tagger = Tagger().fit([*TOKENS, ["Zed"]] * 3, [*LABELS, ["I-PER"]] * 3)
+    assert tagger.summary["ill_formed_spans"] == 3
+    assert tagger.predict([["Zed"]]) == [["B-PER"]]
+
+
+def test_every_length_has_a_path_when_there_is_no_outside_label():
+    tagger = Tagger().fit([["a", "b"]], [["B-X", "I-X"]])
+    assert tagger.predict([["a"], ["a", "b", "a"]]) == [["B-X"], ["B-X", "I-X", "B-X"]]
+
+
+def test_extra_columns_are_features():
+    rng = random.Random(0)
+    rows = [[("w", "x", rng.choice("abc")) for _ in range(5)] for _ in range(50)]
+    labels = [[row[2] * 2 for row in sentence] for sentence in rows]
+    tagger = Tagger().fit(rows, labels)
+    assert tagger.predict([Sentence(["v"], columns=[["x"], ["b"]]), []]) == [["bb"], []]
+    assert tagger.predict([[]]) == [[]]
+    with pytest.raises(InputError, match=r"1 input column.*the model reads 3"):
+        tagger.predict(["raw text"])
+
+
+def test_raw_text(tagger):
+    assert tagger.predict(["Anna lives in New York.", ""]) == [
+        ["B-PER", "O", "O", "B-LOC", "I-LOC", "O"],
+        [],
+    ]
+    assert tagger.tokenise("New York.").offsets == [(0, 3), (4, 8), (8, 9)]
+
+
+def test_confidences_are_the_probabilities_of_the_predicted_labels():
+    tagger = Tagger(c1=0, c2=1e-3).fit([["a"]] * 40, [["X"]] * 30 + [["Y"]] * 10)
+    assert tagger.confidences([["a"]]) == [[pytest.approx(0.75, abs=1e-3)]]
+
+
+def test_dev_data_chooses_among_at_most_ten_fits_and_respects_what_is_fixed():
+    rng, stages = random.Random(0), []
+    noisy = [
+        [y if rng.random() < 0.7 else rng.choice("PQ") for y in ys] for ys in [["P", "Q"] * 4] * 80
+    ]
+    words = [[f"{y}{rng.randint(0, 99)}" for y in ["P", "Q"] * 4] for _ in noisy]
+    dev = words[40:], noisy[40:]
+    tuned = Tagger().fit(words[:40], noisy[:40], dev=dev, progress=stages.append)
+    assert 1 < len({state.stage for state in stages}) <= 10
+    assert tuned.summary["dev_score"] == tuned.evaluate(*dev)["accuracy"]
+    assert (
+        tuned.summary["dev_score"] > Tagger().fit(words[:40], noisy[:40]).evaluate(*dev)["accuracy"]
+    )
+    assert Tagger(c2=0.7).fit(words[:40], noisy[:40], dev=dev).summary["c2"] == 0.7
+
+
+def test_a_large_batch_equals_its_sentences(tagger):
+    tokens, _ = entity_corpus(12_000, seed=2)
+    predicted = tagger.predict(tokens)
+    assert [tagger.predict([s])[0] for s in tokens[::97]] == predicted[::97]
+
+
+def test_save_and_pickle(tagger, tmp_path):
+    tagger.save(tmp_path / "m")
+    for copy in (zengo.load(tmp_path / "m"), pickle.loads(pickle.dumps(tagger))):
+        assert copy.confidences(TOKENS) == tagger.confidences(TOKENS)
+        assert (copy.labels, copy.summary) == (tagger.labels, tagger.summary)
+    assert pickle.loads(pickle.dumps(Tagger(c1=2))).c1 == 2
+
+
+@pytest.mark.parametrize(
+    ("sentences", "message"),
+    [
+        ("Anna lives", r"pass \[sentence\]"),
+        (["Anna", "lives"], r"pass \[tokens\]"),
+        ([["a"], ["b", None]], "sequence 1, position 1: None is not a string"),
+        ([[("a", "N"), ("b",)]], "2 tokens but 1 values in column 2"),
+        ([3], "not a text or a list"),
+    ],
+)
+def test_bad_sentences_are_refused(tagger, sentences, message):
+    with pytest.raises(InputError, match=message):
+        tagger.predict(sentences)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"sentences": []}, "nothing to train on"),
+        ({"sentences": TOKENS}, "sequence 0 has no labels"),
+        ({"sentences": [["a"]], "labels": [["X", "Y"]]}, "1 tokens but 2 labels"),
+        ({"sentences": TOKENS, "labels": LABELS, "dev": ([["a"]], [["NN"]])}, "right column"),
+    ],
+)
+def test_bad_training_data_is_refused_before_training(arguments, message):
+    with pytest.raises(InputError, match=message):
+        Tagger().fit(**arguments, progress=pytest.fail)
+
+
+def plain_shape(word, longest):
+    kinds = [
+        "X" if c.isupper() else "x" if c.islower() else "d" if c.isdigit() else c for c in word
+    ]
+    runs = itertools.groupby("".join(kinds).replace("犬", "c"))
+    return "".join(kind * min(len(list(run)), longest) for kind, run in runs)
+
+
+PLAIN_VIEWS = {
+    "word": lambda word: word,
+    "lower": str.lower,
+    "shape": lambda word: plain_shape(word, 1),
+    "pattern": lambda word: plain_shape(word, 4),
+    "prefix2": lambda word: word.lower()[:2],
+    "suffix3": lambda word: word.lower()[-3:],
+    "column2": lambda word: word[::-1],
+}
+atoms = st.tuples(st.sampled_from(list(PLAIN_VIEWS)), st.integers(-3, 3))
+words = st.text("aAé犬İ1-", max_size=7) | st.just("long" * 200)
+
+
+@given(
+    st.lists(st.lists(atoms, min_size=1, max_size=4), min_size=1, max_size=4),
+    st.lists(st.lists(words, max_size=6), max_size=4),
+)
+def test_templates_make_the_attributes_that_their_names_say(templates, sentences):
+    def value(sentence, view, t):
+        if 0 <= t < len(sentence):
+            return PLAIN_VIEWS[view](sentence[t])
+        return f"<start{t}>" if t < 0 else f"<end+{t - len(sentence) + 1}>"
+
+    titles = ["|".join(f"{view}[{offset}]" for view, offset in atoms) for atoms in templates]
+    expected = [
+        title + "=" + "|".join(value(sentence, view, t + offset) for view, offset in atoms)
+        for sentence in sentences
+        for t in range(len(sentence))
+        for title, atoms in zip(titles, templates, strict=True)
+    ]
+    flat, vocabulary = [word for sentence in sentences for word in sentence], Vocabulary()
+    columns = [Strings.of(flat), Strings.of([word[::-1] for word in flat])]
+    bounds = bounds_of([len(sentence) for sentence in sentences])
+    features = Templates(titles, 2).features(columns, bounds, vocabulary.add)
+    assert np.array(vocabulary.strings.tolist())[features.attributes].tolist() == expected
+
+
+def test_default_training_on_a_real_corpus(corpora):
+    folder = corpora / "ud_english_partut"
+    train, dev = (
+        zengo.read(folder / f"en_partut-ud-{part}.conllu.gz") for part in ("train", "dev")
+    )
+    assert Tagger().fit(train).evaluate(dev)["accuracy"] > 0.94
