@@ -79,6 +79,7 @@ def test_e17_odd_tokens(reading):
     tokens = ["New York", '"', " ", "\u3000", "a\u2028b", "\xa0", ","]
     assert reading("".join(f"{token}\tO\n" for token in tokens))[0].tokens == tokens
     assert reading('a,O\n",",O\n"""",O\n"b, ""c""",O\n')[0].tokens == ["a", ",", '"', 'b, "c"']
+    assert reading('a\tO\n""""\tO\n')[0].tokens == ["a", '"']
 
 
 def test_choosing_the_columns(reading):
@@ -118,6 +119,7 @@ def test_raw_text(reading):
     assert first.tokens == ["Hello", ",", "wide", "(", "new", ")", "world", "!"]
     assert first.offsets[:3] == [(0, 5), (5, 6), (7, 11)]
     assert second.tokens[2:4] == ["$", "3.50"]
+    assert [len(s) for s in reading("Four words are here\nand four more here\n")] == [4, 4]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +130,8 @@ def test_raw_text(reading):
         ("a\tO\nNew York\nb\tO\n", {}, "line 2: 1 field.*tabs"),
         ("a\tO\n\tO\n", {}, "line 2: the token is empty"),
         ('a,O\nb,O\nc,O\nd,O\n",O\n', {}, "line 5: a quotation mark"),
+        ("a B-X seen\nb O seen\n", {}, "column 2 looks like the labels"),
+        ("B-X a\nO b\n", {}, "column 1 looks like the labels"),
         ("a\nb\n", {"labelled": True}, "no label column"),
         (CLEAN, {"column": 4}, "from 2 to 3"),
         (CLEAN, {"encoding": "nonsense"}, "not a text encoding"),

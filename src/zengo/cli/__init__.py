@@ -1,6 +1,7 @@
 """The command line. Commands import what they need only when they run, so `--help` is quick."""
 
 import gc
+import io
 import sys
 
 from zengo.base.errors import InputError
@@ -10,6 +11,8 @@ from zengo.cli.commands import app
 def main() -> None:
     # Commands make few reference cycles, and collecting while Numba loads slows every start.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except (InputError, OSError, MemoryError) as error:

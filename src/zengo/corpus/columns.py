@@ -1,9 +1,6 @@
 """Column files in the style of CoNLL-2000 to 2003: a token a line, sentences a blank line apart."""
 
-import csv
-import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,54 +9,12 @@ from zengo.base.errors import InputError
 from zengo.base.strings import Strings
 from zengo.corpus.block import Block, Request
 from zengo.corpus.fields import Lines, sentence_bounds
+from zengo.corpus.sample import Sample
 from zengo.corpus.source import Chunk
 from zengo.corpus.table import Table
 
 _SEPARATOR_NAMES = {"\t": "tabs", " ": "spaces", ";": "semicolons", ",": "commas"}
 _DOCUMENT_MARKER = "-DOCSTART-"
-_HEADER = re.compile(
-    r"(word|token|form|text)s?\W.*\b(\w*tag|label|predicted|[ux]?pos|ner?|chunk|entity|iob|bio)s?",
-    re.I,
-)
-
-
-class Sample:
-    """The layout that most of a file's first lines have."""
-
-    def __init__(self, head: str) -> None:
-        self._lines = [line for line in head.split("\n", 500)[:500] if line.strip(" \t")]
-        self.separator = self._separator()
-        wrapped = re.compile(rf'"(.*"{self.separator} ?")+.*"\W*')
-        self.quoted = (
-            self.separator in ",;" or self._share(map(wrapped.fullmatch, self._lines)) > 0.9
-        )
-        self.rows = [row for row in map(self.fields, self._lines) if row]
-        widths = Counter(map(len, self.rows))
-        self.width = max(widths, key=lambda width: (widths[width], width), default=1)
-        self.regularity = widths[self.width] / max(len(self.rows), 1)
-
-    def fields(self, line: str) -> list[str]:
-        line = line.rstrip(" \t\n" + self.separator)
-        if self.quoted and len(line) < csv.field_size_limit():
-            return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
-        pattern = "[ \t]+" if self.separator == " " else f" *{self.separator} *"
-        return re.split(pattern, line.lstrip(" ")) if line else []
-
-    def _separator(self) -> str:
-        lines = [line.strip(" \t") for line in self._lines]
-        if self._share("\t" in line for line in lines) >= 0.5:
-            return "\t"
-        for mark in ";,":
-            rows = [line.replace(f"{mark} ", mark) for line in lines if line.strip(mark + " ")]
-            parted = self._share(mark in row.rstrip(mark) for row in rows)
-            if parted > 0.75 and self._share(" " in row for row in rows) <= 0.5:
-                return mark
-        return " " if self._share(" " in line for line in lines) >= 0.5 else "\t"
-
-    @staticmethod
-    def _share(tests: Iterable[object]) -> float:
-        results = [bool(test) for test in tests]
-        return sum(results) / max(len(results), 1)
 
 
 class Columns:
@@ -67,10 +22,7 @@ class Columns:
 
     def __init__(self, sample: Sample, request: Request, source: str) -> None:
         self._sample, width = sample, sample.width
-        first = " ".join(sample.rows[0]) if len(sample.rows) > 1 else ""
-        self._has_header = bool(_HEADER.fullmatch(first)) and all(
-            row[-1] != sample.rows[0][-1] for row in sample.rows[1:]
-        )
+        self._has_header = sample.has_header()
         self._predicted = width - 1 if request.predicted else None
         last, inputs = width - request.predicted, request.inputs or 1
         self._label: int | None = None
@@ -81,6 +33,11 @@ class Columns:
             self._label = int(request.column) - 1
         elif request.labelled is not False and last > inputs:
             self._label = last - 1
+            if (spans := sample.span_columns()) and spans[-1] < self._label and not request.inputs:
+                raise InputError(
+                    f"{source}: column {spans[-1] + 1} looks like the labels, but the token must "
+                    "come first and the label last; reorder them, or name the label's --column"
+                )
         self.inputs = max(last, 1) if self._label is None else self._label
         if sample.rows and request.labelled and width <= inputs:
             found = f"lines have {width} field(s), and {inputs + 1} are needed"

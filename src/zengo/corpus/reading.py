@@ -5,9 +5,10 @@ import re
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
 from zengo.corpus.block import Format, Request
-from zengo.corpus.columns import Columns, Sample
+from zengo.corpus.columns import Columns
 from zengo.corpus.conllu import Conllu, looks_like_conllu
 from zengo.corpus.records import JsonLines, RawText
+from zengo.corpus.sample import Sample
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.source import Source
 from zengo.corpus.table import Table
@@ -63,20 +64,7 @@ def choose_format(source: Source, request: Request) -> Format:
         return Conllu(request, source.name)
     if wanted != "text":
         sample = Sample(source.head)
-        if wanted == "columns" or not _looks_like_text(sample, request):
+        certain = wanted == "columns" or request.labelled
+        if certain or not sample.is_raw_text(request.inputs, request.known_labels):
             return Columns(sample, request, source.name)
     return RawText(request, source.name)
-
-
-def _looks_like_text(sample: Sample, request: Request) -> bool:
-    rows = sample.rows
-    if request.labelled or not rows or (sample.separator == "\t" and sample.width > 1):
-        return False
-    if request.inputs is None:
-        long_lines = sum(len(" ".join(row).split()) for row in rows) >= 4 * len(rows)
-        return long_lines and (sample.regularity <= 0.5 or len(rows) == 1)
-    if 2 * sum(len(row) > 1 and row[-1] in request.known_labels for row in rows) > len(rows):
-        # A label such as "." also ends sentences, but then it is the only one that does.
-        return sample.width > request.inputs + 1 and len({row[-1] for row in rows} - {*".!?"}) == 0
-    spaced = sample.width == 1 and 4 * sum(" " in row[0] for row in rows) > len(rows)
-    return spaced or sample.regularity <= 0.5 or sample.width > request.inputs + (len(rows) > 4)

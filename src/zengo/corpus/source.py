@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
@@ -39,7 +39,7 @@ class Source:
             self._file: Any = (
                 sys.stdin.buffer if stdin else stack.enter_context(open(self._path, "rb"))
             )
-            zipped = self._file.peek(2)[:2] == b"\x1f\x8b"
+            zipped = cast(io.BufferedReader, self._file).peek(2)[:2] == b"\x1f\x8b"
             binary = gzip.GzipFile(fileobj=self._file) if zipped else self._file
             try:
                 # Bad bytes are let through as surrogates, so that `_chunk` can give their line.
@@ -90,11 +90,12 @@ class Source:
             fault = fault if 0 <= fault < error.start else error.start
         if fault >= 0:
             line = self._line + text.count("\n", 0, fault)
-            raise self._wrong_encoding(f"{self.name}, line {line}")
+            clue = " (it has a NUL)" if text[fault] == "\0" else ""
+            raise self._wrong_encoding(f"{self.name}, line {line}", clue)
         return Chunk(data, self.name, self._line)
 
-    def _wrong_encoding(self, place: str) -> InputError:
+    def _wrong_encoding(self, place: str, clue: str = "") -> InputError:
         return InputError(
-            f"{place}: this is not {self._encoding} text; give its encoding, as in "
+            f"{place}: this is not {self._encoding} text{clue}; give its encoding, as in "
             "--encoding latin-1 or --encoding utf-16"
         )
