@@ -70,6 +70,7 @@ def test_foreign_files_are_refused(tmp_path, content):
         ("weight_bounds", lambda a: a[::-1]),
         ("attribute_bounds", lambda a: a * 2),
         ("attribute_names", np.zeros_like),
+        ("lexicon", lambda a: a + 1),
         ("transitions", lambda a: a[1:]),
         ("start", lambda a: a - np.inf),
         ("labels", lambda labels: labels[1:]),

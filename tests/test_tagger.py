@@ -12,7 +12,9 @@ import zengo
 from zengo import InputError, Sentence, Tagger
 from zengo.base.arrays import bounds_of
 from zengo.base.strings import Strings, Vocabulary
+from zengo.crf.lexicon import Lexicon
 from zengo.crf.templates import Templates
+from zengo.crf.views import View
 
 TOKENS, LABELS = entity_corpus()
 
@@ -65,7 +67,7 @@ def test_raw_text(tagger):
 
 
 def test_confidences_are_the_probabilities_of_the_predicted_labels():
-    tagger = Tagger(c1=0, c2=1e-3).fit([["a"]] * 40, [["X"]] * 30 + [["Y"]] * 10)
+    tagger = Tagger(c1=0, c2=1e-3).fit([["a"]] * 40, [["X"], ["X"], ["X"], ["Y"]] * 10)
     assert tagger.confidences([["a"]]) == [[pytest.approx(0.75, abs=1e-3)]]
 
 
@@ -128,6 +130,22 @@ def test_bad_training_data_is_refused_before_training(arguments, message):
         Tagger().fit(**arguments, progress=pytest.fail)
 
 
+def test_a_few_sentences_are_learnt_by_heart():
+    for count in (1, 3, 8):
+        assert (
+            Tagger().fit(TOKENS[:count], LABELS[:count]).predict(TOKENS[:count]) == LABELS[:count]
+        )
+
+
+def test_the_lexicon_names_usual_classes_and_hides_a_tokens_own_part():
+    words = ["Bank", "bank", "BANK", "once", "bank", "bank", "bank", "bank", "bank", "to"]
+    classes = np.array([1, 1, 0, 2, 0, 0, 0, 0, 2, 2])
+    lexicon, held_out = Lexicon.learn(Strings.of(words), np.arange(11), classes, ["N", "V", "X"])
+    view = lexicon.view(View(Strings.of(["bank", "once", "new"]), np.arange(3)))
+    assert view.values.take(view.ids).tolist() == ["N+V", "X", "?"]
+    assert lexicon.names.take(held_out[:4]).tolist() == ["N+X", "N+X", "N+V", "?"]
+
+
 def plain_shape(word, longest):
     kinds = [
         "X" if c.isupper() else "x" if c.islower() else "d" if c.isdigit() else c for c in word
@@ -169,7 +187,7 @@ def test_templates_make_the_attributes_that_their_names_say(templates, sentences
     flat, vocabulary = [word for sentence in sentences for word in sentence], Vocabulary()
     columns = [Strings.of(flat), Strings.of([word[::-1] for word in flat])]
     bounds = bounds_of([len(sentence) for sentence in sentences])
-    features = Templates(titles, 2).features(columns, bounds, vocabulary.add)
+    features = Templates(titles, 2).features(columns, bounds, None, vocabulary.add)
     assert np.array(vocabulary.strings.tolist())[features.attributes].tolist() == expected
 
 

@@ -14,6 +14,7 @@ import safetensors.numpy
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.strings import Strings, Vocabulary
 
 FORMAT_VERSION = 1
 FilePath = str | os.PathLike[str]
@@ -36,6 +37,20 @@ class Contents(NamedTuple):
         bounds = self.array(name, "i", None if pieces is None else pieces + 1).astype(np.int64)
         require(bounds[0] == 0 and bounds[-1] == total and (bounds[1:] >= bounds[:-1]).all(), name)
         return bounds
+
+    def strings(self, name: str) -> Strings:
+        data = self.array(f"{name}_names", "u", None).view(np.uint8)
+        return Strings.packed(data, self.bounds(f"{name}_bounds", len(data)))
+
+    def vocabulary(self, name: str) -> Vocabulary:
+        vocabulary = Vocabulary(strings := self.strings(name))
+        require(vocabulary.size == strings.size, f"{name}_names")
+        return vocabulary
+
+
+def string_arrays(name: str, strings: Strings) -> dict[str, Array]:
+    """What `Contents.strings` reads."""
+    return dict(zip((f"{name}_names", f"{name}_bounds"), strings.pack(), strict=True))
 
 
 def require(condition: object, part: str) -> None:

@@ -4,6 +4,7 @@ LLVM splits a vector into whatever registers the processor has. Rows that are lo
 padded to a multiple of `lanes`; the `_first` forms reach the last columns of unpadded ones.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -22,6 +23,7 @@ Vector = Any
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
+@functools.cache
 def padded_width(columns: int, dtype: DTypeLike) -> int:
     return columns + -columns % (VECTOR_BYTES // np.dtype(dtype).itemsize)
 
@@ -29,6 +31,8 @@ def padded_width(columns: int, dtype: DTypeLike) -> int:
 def padded_rows(rows: int, columns: int, dtype: DTypeLike) -> Array:
     """An uninitialised matrix whose rows are whole vectors, none across a cache line."""
     width = padded_width(columns, dtype)
+    if rows * width <= 1024:  # Aligning would cost more than it saves.
+        return np.empty((rows, width), dtype)
     memory = np.empty(rows * width * np.dtype(dtype).itemsize + VECTOR_BYTES, np.uint8)
     return np.ndarray((rows, width), dtype, memory, -memory.ctypes.data % VECTOR_BYTES)
 

@@ -256,14 +256,16 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         query: Callable[[Model, Array, Array], Array],
         present: Callable[[Array], list[T]],
     ) -> list[list[T]]:
-        model = self.require_model()
+        model, X = self.require_model(), as_lists("X", X)
+        if len(X) == 1:  # The set-up for batches would cost more than a short sentence does.
+            return [present(query(model, *_single_scores(model, X[0])))]
 
         def answer(items: Items) -> tuple[Array, Array]:
             scores = model.scores(items.numbered(model.attributes.find))
             return query(model, scores, items.bounds), items.bounds
 
         with Workers(self.n_jobs) as workers:
-            answers = map_items(answer, as_lists("X", X), 0, workers)
+            answers = map_items(answer, X, 0, workers)
             return list(chain.from_iterable(pieces(present(a), bounds) for a, bounds in answers))
 
     def _names(self, steps: Array) -> list[Label]:

@@ -76,19 +76,20 @@ def _parse(sequences: list[list[Any]]) -> Items | None:
         stream = marshal.dumps(sequences, _VERSION)
     except ValueError:
         return None
-    data, bounds = as_bytes(stream), bounds_in(sequences)
-    items, stack = np.zeros(bounds[-1] + 1, np.int64), np.empty((DEEPEST_NESTING + 1, 3), np.int64)
+    data, stack = as_bytes(stream), np.empty((DEEPEST_NESTING + 1, 3), np.int64)
+    bounds = np.empty(len(sequences) + 1, np.int64)
+    items = np.empty(sum(map(len, sequences)) + 1, np.int64)
     # No object that can be shared is shorter than two bytes.
     shared, room, count = np.empty(len(stream) // 2 + 2, np.int64), len(stream) // 8 + 8, _NO_ROOM
     while count == _NO_ROOM:
         ends, values = np.empty(room + 1, np.int64), np.empty(room)
-        names, prefix = np.empty((2, 16 * room), np.uint8)
-        count = _read(data, shared, stack, prefix, names, ends, values, items)
+        names, prefix = np.empty(16 * room, np.uint8), np.empty(16 * room, np.uint8)
+        count, all_ones = _read(data, shared, stack, prefix, names, ends, values, items, bounds)
         room *= 4
     if count == _NOT_PLAIN:
         return None
-    values = ALL_ONES if (values[:count] == 1).all() else values[:count].copy()
-    return Items(bounds, items, Strings.packed(names, ends[: count + 1]), values)
+    strings = Strings(names, ends[:count], ends[1 : count + 1])
+    return Items(bounds, items, strings, ALL_ONES if all_ones else values[:count])
 
 
 def _plain_item(item: Any, place: tuple[int, int]) -> Any:
@@ -189,19 +190,21 @@ def _read(
     ends: Array,
     values: Array,
     items: Array,
-) -> int:
+    bounds: Array,
+) -> tuple[int, bool]:
     """Names follow CRFsuite: keys joined by colons, and a string value joined on as well. A
-    number in a list takes its index as its key. Gives the number of entries.
+    number in a list takes its index as its key. Counts the entries, and says if all are 1.
 
     Open containers are on the stack as (elements read, size or -1 for a dict, prefix length).
     """
-    text = _SHORT_TEXTS[0]
-    shared[0] = ends[0] = count = token = 0
+    text, all_ones = _SHORT_TEXTS[0], True
+    shared[0] = ends[0] = items[0] = bounds[0] = count = token = 0
     _, _, sequences, at = _next(data, 0, shared)
-    for _ in range(sequences):
+    for s in range(sequences):
         code, _, length, at = _next(data, at, shared)
         if code != _LIST:
-            return _NOT_PLAIN
+            return _NOT_PLAIN, False
+        bounds[s + 1] = token + length
         depth, index, size, known = 0, 0, length, 0
         while depth > 0 or index < size:
             if index == size or (size < 0 and data[at] == _DICT_END):
@@ -215,11 +218,11 @@ def _read(
             if size < 0:
                 code, key, key_size, at = _next(data, at, shared)
                 if code != text:
-                    return _NOT_PLAIN
+                    return _NOT_PLAIN, False
             code, start, extent, at = _next(data, at, shared)
             index += 1
             if count == len(values) or ends[count] + known + key_size + extent + 32 > len(names):
-                return _NO_ROOM
+                return _NO_ROOM, False
 
             end = append(names, ends[count], prefix, 0, known) if known else ends[count]
             if key_size >= 0:
@@ -228,7 +231,7 @@ def _read(
                 end = _append_number(names, end, index - 1)
             if code in (_LIST, _DICT):
                 if depth == DEEPEST_NESTING or (depth == 1 and size >= 0):
-                    return _NOT_PLAIN
+                    return _NOT_PLAIN, False
                 stack[depth, 0], stack[depth, 1], stack[depth, 2] = index, size, known
                 names[end] = _COLON
                 known = append(prefix, 0, names, ends[count], end + 1) if depth > 0 else 0
@@ -246,7 +249,7 @@ def _read(
             elif code == _FLOAT:
                 value = float(np.uint64(word(data, start, start + 8)).view(np.float64))
             if depth == 0 or not abs(value) <= LARGEST_VALUE:
-                return _NOT_PLAIN
+                return _NOT_PLAIN, False
             values[count], ends[count + 1] = value, end
-            count += 1
-    return count
+            count, all_ones = count + 1, all_ones and value == 1
+    return count, all_ones

@@ -8,10 +8,10 @@ import numpy as np
 from zengo.base import modelfile
 from zengo.base.arrays import Array, owners
 from zengo.base.jit import helper, kernel
-from zengo.base.modelfile import Contents, require
+from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.sequences import Label
 from zengo.base.simd import accumulate, lanes, load, padded_rows, padded_width, splat, store
-from zengo.base.strings import ABSENT, Strings, Vocabulary
+from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.features import Features
 from zengo.engine.trellis import Trellis
 
@@ -46,12 +46,13 @@ class Model:
     ) -> None:
         self.labels, self.attributes, self.weights, self.links = labels, attributes, weights, links
         self.trellis = Trellis(links.transitions)
+        self._has_ends = bool(links.start.any() or links.end.any())
 
     def scores(self, features: Features) -> Array:
         """(tokens, padded labels), start and end scores included."""
         scores = np.empty((len(features.items) - 1, self._dense[1].shape[1]))
         _score(*features[1:], *self.weights, *self._dense, scores)
-        return self.links.add_ends(scores, features.bounds)
+        return self.links.add_ends(scores, features.bounds) if self._has_ends else scores
 
     def decode(self, scores: Array, bounds: Array) -> Array:
         steps = np.empty(len(scores), np.int64)
@@ -87,10 +88,8 @@ class Model:
         return rows, table
 
     def contents(self, kind: str, config: dict[str, Any]) -> Contents:
-        names, name_bounds = self.attributes.strings.pack()
         arrays = {
-            "attribute_names": names,
-            "attribute_bounds": name_bounds,
+            **string_arrays("attribute", self.attributes.strings),
             "weight_bounds": self.weights.bounds.astype(np.int32),
             "weight_labels": self.weights.labels,
             "weight_values": self.weights.values,
@@ -103,11 +102,7 @@ class Model:
         labels = contents.config["labels"]
         count = len(set(labels))
         require(0 < count == len(labels) and {*map(type, labels)} <= {str, int}, "labels")
-        names = contents.array("attribute_names", "u", None).view(np.uint8)
-        strings = Strings.packed(names, contents.bounds("attribute_bounds", len(names)))
-        attributes = Vocabulary(strings)
-        require(attributes.size == strings.size, "attribute_names")
-
+        attributes = contents.vocabulary("attribute")
         values = contents.array("weight_values", "f", None).astype(np.float64)
         owned = contents.array("weight_labels", "i", len(values)).astype(np.int16)
         require(np.isfinite(values).all(), "weight_values")

@@ -11,7 +11,7 @@ from zengo.base.errors import InputError
 from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings, append, concatenate
 from zengo.crf.features import ALL_ONES, Features
-from zengo.crf.views import VIEW_NAME, make_views
+from zengo.crf.views import VIEW_NAME, View, make_views
 
 _ATOM = re.compile(rf"(?P<view>{VIEW_NAME.pattern})\[(?P<offset>[-+]?[0-8])\]")
 _SEPARATOR = ord("|")
@@ -22,6 +22,8 @@ def default_templates(columns: int) -> list[str]:
     """Language-neutral templates for a word and `columns - 1` extra columns."""
     templates = ["bias", "word[0]", "pattern[0]"]
     templates += [f"{affix}{size}[0]" for affix in ("prefix", "suffix") for size in (1, 2, 3, 4)]
+    templates += ["usual[0]|shape[0]", "usual[-1]|usual[0]", "usual[0]|usual[1]"]
+    templates += [f"usual[{offset}]" for offset in (-2, -1, 1, 2)]
     extras = [f"column{number}" for number in range(2, columns + 1)]
     for view in ("lower", "shape", *extras):
         windows = [[-2], [-1], [0], [1], [2], [-1, 0], [0, 1]]
@@ -62,10 +64,18 @@ class Templates:
         )
 
     def features(
-        self, columns: Sequence[Strings], bounds: Array, number: Callable[[Strings], Array]
+        self,
+        columns: Sequence[Strings],
+        bounds: Array,
+        usual: Callable[[View], View],
+        number: Callable[[Strings], Array],
     ) -> Features:
         """`number` turns attribute names into numbers. It sees few names twice."""
-        views, tokens, count = make_views(self._views, columns), bounds[-1], len(self.templates)
+        views, tokens, count = (
+            make_views(self._views, columns, usual),
+            bounds[-1],
+            len(self.templates),
+        )
         values = concatenate([self._markers, *(view.values for view in views)])
         firsts = bounds_of([view.values.size for view in views])
         padded = np.empty((len(views), tokens + self._markers.size * (len(bounds) - 1)), np.int32)

@@ -1,4 +1,4 @@
-"""Views of a token: its word's lower case, shape or affix, or one of its extra columns.
+"""Views of a token: its word's lower case, shape, affix or usual label, or an extra column.
 
 Model files name their views, so what a name means must never change.
 """
@@ -14,7 +14,7 @@ from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.base.strings import Strings
 
-VIEW_NAME = re.compile(r"(word|lower|shape|pattern)|(prefix|suffix|column)([1-9][0-9]{0,3})")
+VIEW_NAME = re.compile(r"(word|lower|shape|pattern|usual)|(prefix|suffix|column)([1-9][0-9]{0,3})")
 _SCRIPTS = {"HIRAGANA": "h", "KATAKANA": "k", "KATAKANA-HIRAGANA": "k", "CJK": "c"}
 _CATEGORIES = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d", "So": "e"}
 
@@ -45,11 +45,16 @@ class _Kinds(dict[int, str]):
 _KINDS = _Kinds()
 
 
-def make_views(names: Sequence[str], columns: Sequence[Strings]) -> list[View]:
-    """Each view is worked out once for a distinct word, not for every token."""
+def lower_case(words: Strings) -> Strings:
+    return Strings.split(words.joined().lower())
+
+
+def make_views(
+    names: Sequence[str], columns: Sequence[Strings], usual: Callable[[View], View]
+) -> list[View]:
+    """`usual` looks lower-case words up in a lexicon. Views are worked out once for each word."""
     words, word_ids = columns[0].distinct()
-    text = words.joined()
-    lower, kinds = Strings.split(text.lower()), Strings.split(text.translate(_KINDS))
+    lower, kinds = lower_case(words), Strings.split(words.joined().translate(_KINDS))
 
     def runs(longest: int) -> View:
         ends = np.empty_like(kinds.ends)
@@ -69,6 +74,7 @@ def make_views(names: Sequence[str], columns: Sequence[Strings]) -> list[View]:
         "lower": lambda _: View(lower, word_ids),
         "shape": lambda _: runs(1),
         "pattern": lambda _: runs(4),
+        "usual": lambda _: usual(View(lower, word_ids)),
         "prefix": affix,
         "suffix": lambda size: affix(-size),
         "column": lambda number: View(*columns[number - 1].distinct()),

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zengo.base.arrays import Array, edges, ranges
-from zengo.spans.scheme import FIRST, INNER, LAST, OUTSIDE, SCHEMES, SINGLE, Spans, Tags
+from zengo.spans.scheme import FIRST, INNER, LAST, OUTSIDE, SCHEMES, SINGLE, Spans, type_name
 
 _PREFIXES = SCHEMES["bioes"]
 
@@ -62,8 +62,11 @@ class Coding:
         touches[edges(bounds)[0]] = 0
         return np.asarray(self._written[touches, steps])
 
-    def tags(self, steps: Array, bounds: Array) -> Tags:
-        return Tags(self.labels, steps, bounds)
+    def classes(self) -> tuple[list[str], Array]:
+        """The span types and O, or the plain labels; and each model label's number among them."""
+        each = [type_name(x[1:]) if self.scheme and x != OUTSIDE else x for x in self.labels]
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(each))}
+        return list(numbers), np.array([numbers[name] for name in each])
 
 
 def _respell(label: str, prefixes: str) -> str:

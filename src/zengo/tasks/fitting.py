@@ -12,10 +12,12 @@ from zengo.base.shards import Workers, cut
 from zengo.base.strings import Vocabulary
 from zengo.corpus.table import Table
 from zengo.crf.features import Features
+from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Links
 from zengo.crf.support import Selection, check_label_count
 from zengo.crf.templates import Templates, default_templates
 from zengo.crf.training import Labelling, Trainer
+from zengo.crf.views import View
 from zengo.optim.lbfgs import Iteration, Settings
 from zengo.spans.coding import Coding, encode
 from zengo.spans.metrics import headline
@@ -23,7 +25,7 @@ from zengo.spans.scheme import Tags, choose_scheme
 from zengo.tasks.labeller import Labeller, score_table
 
 #: (c1, c2): the default, then the others to try on dev data.
-PENALTIES = ((0.02, 0.1), (0.0, 0.3), (0.1, 0.03), (0.3, 0.1), (0.0, 0.03), (0.0, 1.0))
+PENALTIES = ((0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02))
 SETTINGS = Settings(max_iterations=150, delta=1e-3)
 SELECTION = Selection(all_states_from=100, all_transitions=True)
 
@@ -49,9 +51,13 @@ def fit_labeller(
         dev.require_width(templates.columns, "the training data has")
         score_table(dev, coding, np.zeros(dev.tokens, np.int64))
 
+    class_names, classes = coding.classes()
+    lexicon, entries = Lexicon.learn(table.columns[0], table.bounds, classes[gold], class_names)
+
     def extract(first: int, last: int, attributes: Vocabulary) -> Features:
         part = table.part(first, last)
-        return templates.features(part.columns, part.bounds, attributes.add)
+        usual = View(lexicon.names, entries[table.bounds[first] : table.bounds[last]])
+        return templates.features(part.columns, part.bounds, lambda _: usual, attributes.add)
 
     labelling = Labelling([*coding.labels], gold, table.bounds, np.ones(len(table.bounds) - 1))
     trainer = Trainer(extract, labelling, SELECTION, workers, Links(*coding.constraints()))
@@ -64,7 +70,7 @@ def fit_labeller(
             report(stage, len(candidates), description, iteration.num, settings.max_iterations)
 
         weights = trainer.fit(settings, tell, weights).weights
-        labeller = Labeller(templates, trainer.model(weights), coding)
+        labeller = Labeller(templates, lexicon, trainer.model(weights), coding)
         quality = 0.0 if dev is None else _quality(labeller, dev, workers)
         if best is None or quality > best[0]:
             best = quality, labeller, settings

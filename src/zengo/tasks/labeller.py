@@ -8,6 +8,7 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings, Vocabulary
 from zengo.corpus.table import Table
+from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Model
 from zengo.crf.templates import Templates
 from zengo.spans.coding import Coding
@@ -17,6 +18,7 @@ from zengo.spans.metrics import Report, score
 @dataclass(frozen=True)
 class Labeller:
     templates: Templates
+    lexicon: Lexicon
     model: Model
     coding: Coding
 
@@ -24,7 +26,9 @@ class Labeller:
         table.require_width(self.templates.columns, "the model reads")
         # A table with no tokens cannot tell how many columns it has.
         columns = table.columns if table.tokens else table.columns[:1] * self.templates.columns
-        features = self.templates.features(columns, table.bounds, self.model.attributes.find)
+        features = self.templates.features(
+            columns, table.bounds, self.lexicon.view, self.model.attributes.find
+        )
         return self.model.scores(features)
 
     def label(self, table: Table) -> Array:

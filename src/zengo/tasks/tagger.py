@@ -16,6 +16,7 @@ from zengo.corpus.block import Request
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table, sentence_of
 from zengo.corpus.tokeniser import Tokeniser
+from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Model
 from zengo.crf.templates import Templates
 from zengo.spans.coding import Coding
@@ -160,7 +161,8 @@ class Tagger:
             "conllu_column": self.conllu_column,
             "summary": self.summary,
         }
-        return labeller.model.contents("tagger", config)
+        contents = labeller.model.contents("tagger", config)
+        return contents._replace(arrays=contents.arrays | labeller.lexicon.arrays())
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
@@ -168,7 +170,7 @@ class Tagger:
         tagger = cls(config["model"], **config["options"])
         coding = Coding([str(label) for label in model.labels], config["scheme"])
         templates = Templates(config["templates"], int(config["columns"]))
-        tagger._labeller = Labeller(templates, model, coding)
+        tagger._labeller = Labeller(templates, Lexicon.from_contents(contents), model, coding)
         tagger.tokeniser = Tokeniser.from_settings(config["tokeniser"])
         tagger.summary, column = dict(config["summary"]), config["conllu_column"]
         tagger.conllu_column = None if column is None else str(column)
