@@ -39,5 +39,8 @@ if __name__ == "__main__":
         train, dev, test = map(parts.get, ("train", "dev", "test"))
         theirs = "-" if "--no-peer" in sys.argv else peer_score(corpus)
         row(
-            corpus, theirs, our_score(train, None, test), (dev and our_score(train, dev, test)) or "-"
+            corpus,
+            theirs,
+            our_score(train, None, test),
+            (dev and our_score(train, dev, test)) or "-",
         )

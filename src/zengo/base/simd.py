@@ -4,7 +4,6 @@ LLVM splits a vector into whatever registers the processor has. Rows that are lo
 padded to a multiple of `lanes`; the `_first` forms reach the last columns of unpadded ones.
 """
 
-import functools
 import math
 import operator
 from collections.abc import Callable
@@ -23,7 +22,6 @@ Vector = Any
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
-@functools.cache
 def padded_width(columns: int, dtype: DTypeLike) -> int:
     return columns + -columns % (VECTOR_BYTES // np.dtype(dtype).itemsize)
 

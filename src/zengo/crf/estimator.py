@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import fields
-from itertools import chain, repeat
+from itertools import chain
 from operator import eq
 from typing import Any, Self, TypeVar
 
@@ -272,7 +272,15 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         return list(map(self.require_model().labels.__getitem__, steps.tolist()))
 
     def _dicts(self, marginals: Array) -> list[dict[Label, float]]:
-        return list(map(dict, map(zip, repeat(self.require_model().labels), marginals.tolist())))
+        # Filling copies of one dict spares each from growing.
+        blank, values = (
+            dict.fromkeys(self.require_model().labels, 0.0),
+            iter(marginals.ravel().data),
+        )
+        dicts = [blank.copy() for _ in range(len(marginals))]
+        for each in dicts:
+            each.update(zip(blank, values))  # noqa: B905  (The keyword would slow each call.)
+        return dicts
 
 
 def _single_scores(model: Model, xseq: Iterable[Any]) -> tuple[Array, Array]:
