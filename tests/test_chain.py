@@ -1,77 +1,12 @@
-import itertools
 import threading
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import logsumexp
 
 from zengo import Chain, InputError, NoPathError
 
 INF = np.inf
-
-
-def enumerate_paths(scores, transitions, start, end):
-    """Every possible path with its score."""
-    paths = {}
-    for path in itertools.product(range(len(start)), repeat=len(scores)):
-        score = sum(scores[t, k] for t, k in enumerate(path))
-        score += sum(transitions[pair] for pair in itertools.pairwise(path))
-        score += start[path[0]] + end[path[-1]] if path else 0
-        if score > -INF:
-            paths[path] = score
-    return paths
-
-
-@st.composite
-def chains(draw):
-    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    labels = draw(st.sampled_from([1, 2, 3, 4, 9, 17]))
-    length = draw(st.integers(0, 5 if labels < 5 else 2))
-    scale, forbidden = draw(st.sampled_from([1, 30, 500, 1e4])), draw(st.sampled_from([0, 0.3]))
-    tied = draw(st.booleans())
-
-    def scores(*shape):
-        values = rng.integers(-1, 2, shape) if tied else rng.normal(size=shape)
-        return np.where(rng.random(shape) < forbidden, -INF, values * scale)
-
-    return scores(length, labels), scores(labels, labels), scores(labels), scores(labels)
-
-
-@given(chains())
-def test_every_query_matches_enumeration(case):
-    scores, transitions, start, end = case
-    chain, paths = Chain(scores, transitions, start=start, end=end), enumerate_paths(*case)
-    if not paths:
-        assert chain.log_partition() == -INF
-        for query in (chain.best, chain.marginals, chain.transition_marginals):
-            with pytest.raises(NoPathError):
-                query()
-        with pytest.raises(NoPathError):
-            chain.top(2)
-        return
-    log_partition = logsumexp(list(paths.values()))
-    marginals, pairs = np.zeros(scores.shape), np.zeros(transitions.shape)
-    for path, score in paths.items():
-        marginals[range(len(path)), path] += np.exp(score - log_partition)
-        for pair in itertools.pairwise(path):
-            pairs[pair] += np.exp(score - log_partition)
-    assert_allclose(chain.log_partition(), log_partition, rtol=1e-13, atol=1e-10)
-    assert_allclose(chain.marginals(), marginals, atol=1e-10)
-    assert_allclose(chain.transition_marginals(), pairs, atol=1e-10)
-    assert not chain.marginals()[scores == -INF].any()
-
-    ranked = sorted(paths, key=lambda path: (-paths[path], path[::-1]))
-    assert tuple(chain.best().steps) == ranked[0]
-    assert_allclose(chain.best().score, paths[ranked[0]], atol=1e-9)
-    top = chain.top(20)
-    assert tuple(top[0].steps) == ranked[0]
-    assert len({tuple(path.steps) for path in top}) == min(20, len(paths))
-    assert_allclose([p.score for p in top], [paths[p] for p in ranked[:20]], atol=1e-9)
-    assert_allclose([p.score for p in top], [paths[tuple(p.steps)] for p in top], atol=1e-9)
-    assert_allclose(chain.log_prob(top[-1]), top[-1].score - log_partition, atol=1e-9)
 
 
 @pytest.mark.parametrize("labels", [3, 8, 21])

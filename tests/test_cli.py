@@ -83,12 +83,43 @@ def test_conllu_keeps_everything_but_the_models_column(folder):
 def test_raw_text_keeps_its_offsets(folder, lines):
     output = command(folder, "tag model", "太郎  lives in Oslo.\n\n" * lines).splitlines()
     assert len(output) == 2 * lines
-    assert json.loads(output[0]) == {
-        "text": "太郎  lives in Oslo.",
-        "tokens": ["太郎", "lives", "in", "Oslo", "."],
-        "offsets": [[0, 2], [4, 9], [10, 12], [13, 17], [17, 18]],
-        "predicted": ["B-PER", "O", "O", "B-LOC", "O"],
-    }
+    first = json.loads(output[0])
+    assert first["tokens"] == ["太郎", "lives", "in", "Oslo", "."]
+    assert first["offsets"] == [[0, 2], [4, 9], [10, 12], [13, 17], [17, 18]]
+    assert first["predicted"] == ["B-PER", "O", "O", "B-LOC", "O"]
+    assert [(s["text"], s["offsets"]) for s in first["spans"]] == [
+        ("太郎", [0, 2]),
+        ("Oslo", [13, 17]),
+    ]
+
+
+def test_probabilities_are_the_ones_python_gives(folder):
+    tagger, tokens = zengo.load(folder / "model"), ["Bo", "York", "met", "Anna"]
+    record = {"tokens": tokens, "queries": [{"start": 0, "end": 2, "label": "LOC"}]}
+    found = json.loads(command(folder, "tag model --top 3 --count PER", json.dumps(record)))
+    assert [tuple(span.values())[:4] for span in found["spans"]] == tagger.spans([tokens])[0]
+    assert [tuple(each.values()) for each in found["top"]] == tagger.top([tokens], 3)[0]
+    assert found["entropy"] == tagger.entropy([tokens])[0]
+    assert found["queries"][0]["probability"] == tagger.span_probability(tokens, 0, 2, "LOC")
+    assert found["counts"]["PER"] == tagger.counts([tokens], "PER")[0].probabilities.tolist()
+    whole = json.loads(command(folder, "count model test.txt --json"))["LOC"]
+    assert whole["probabilities"] == pytest.approx(tagger.count(TEST[0], "LOC").probabilities)
+    assert re.search(rf"LOC +{whole['mean']:.2f}", command(folder, "count model test.txt"))
+
+
+def test_unlabelled_tokens_in_training_and_fixed_ones_in_tagging(folder):
+    partial = [
+        ["?" if (s + t) % 3 == 0 else y for t, y in enumerate(ys)] for s, ys in enumerate(LABELS)
+    ]
+    command(folder, "train - --unlabelled ? -o partial", column_text(TOKENS, partial))
+    assert json.loads(command(folder, "eval partial test.txt --json"))["f1"] == 1
+    tagged = command(folder, "tag model --unlabelled ?", "Anna B-LOC\nlives ?\nin ?\nOslo ?\n")
+    assert tagged == "Anna B-LOC B-LOC\nlives ? O\nin ? O\nOslo ? B-LOC\n"
+    record = {"tokens": ["Anna", "lives"], "labels": [["B-LOC", "I-LOC"], None]}
+    assert (
+        json.loads(command(folder, "tag model --unlabelled ?", json.dumps(record)))["predicted"][0]
+        == "B-LOC"
+    )
 
 
 def test_json_lines_keep_their_fields_and_can_be_scored(folder):

@@ -78,7 +78,9 @@ def test_min_freq_is_crfsuites_on_binary_features():
 
 def test_the_parameters_are_crfsuites_in_order():
     ours, theirs = (inspect.signature(c).parameters.values() for c in (CRF, sklearn_crfsuite.CRF))
-    assert [(p.name, p.default) for p in ours][:-2] == [(p.name, p.default) for p in theirs]
+    assert [(p.name, p.default) for p in ours][: len(theirs)] == [
+        (p.name, p.default) for p in theirs
+    ]
 
 
 def test_predictions_follow_from_the_weights():

@@ -98,7 +98,7 @@ def test_save_and_pickle(tagger, tmp_path):
     for copy in (zengo.load(tmp_path / "m"), pickle.loads(pickle.dumps(tagger))):
         assert copy.confidences(TOKENS) == tagger.confidences(TOKENS)
         assert (copy.labels, copy.summary) == (tagger.labels, tagger.summary)
-    assert pickle.loads(pickle.dumps(Tagger(c1=2))).c1 == 2
+    assert pickle.loads(pickle.dumps(Tagger(c1=2))).options.c1 == 2
 
 
 @pytest.mark.parametrize(

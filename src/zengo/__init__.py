@@ -9,13 +9,18 @@ __version__ = "0.1.0"
 _HOMES = {
     "CRF": "zengo.crf.estimator",
     "Chain": "zengo.engine.chain",
+    "Gradient": "zengo.engine.structure",
     "InputError": "zengo.base.errors",
+    "Lattice": "zengo.engine.lattice",
     "NoPathError": "zengo.base.errors",
     "Path": "zengo.engine.paths",
     "Sentence": "zengo.corpus.sentence",
     "Span": "zengo.spans.scheme",
     "Tagger": "zengo.tasks.tagger",
     "evaluate": "zengo.spans.metrics",
+    "expected_f": "zengo.spans.expected",
+    "expected_label_f": "zengo.spans.expected",
+    "expected_span_f": "zengo.spans.expected",
     "load": "zengo.tasks.loading",
     "read": "zengo.corpus.reading",
 }
@@ -28,7 +33,12 @@ if TYPE_CHECKING:
     from zengo.corpus.sentence import Sentence as Sentence
     from zengo.crf.estimator import CRF as CRF
     from zengo.engine.chain import Chain as Chain
+    from zengo.engine.lattice import Lattice as Lattice
     from zengo.engine.paths import Path as Path
+    from zengo.engine.structure import Gradient as Gradient
+    from zengo.spans.expected import expected_f as expected_f
+    from zengo.spans.expected import expected_label_f as expected_label_f
+    from zengo.spans.expected import expected_span_f as expected_span_f
     from zengo.spans.metrics import evaluate as evaluate
     from zengo.spans.scheme import Span as Span
     from zengo.tasks.loading import load as load

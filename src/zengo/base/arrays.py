@@ -1,5 +1,6 @@
 """Ragged data is one flat array and its bounds: piece i is `flat[bounds[i]:bounds[i + 1]]`."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -17,14 +18,24 @@ def bounds_of(lengths: ArrayLike) -> Array:
     return bounds
 
 
+def join_bounds(parts: Iterable[Array]) -> Array:
+    """The bounds of several batches of pieces, laid end to end."""
+    return bounds_of(np.concatenate([np.diff(part) for part in parts]))
+
+
 def owners(bounds: Array) -> Array:
     """The piece that each element belongs to."""
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
+def locate_all(bounds: Array, elements: Array) -> Array:
+    """The piece that each of these elements belongs to."""
+    return np.searchsorted(bounds, elements, "right") - 1
+
+
 def locate(bounds: Array, element: int) -> tuple[int, int]:
     """An element's piece, and its position there."""
-    piece = int(np.searchsorted(bounds, element, "right")) - 1
+    piece = int(locate_all(bounds, np.asarray(element)))
     return piece, int(element - bounds[piece])
 
 

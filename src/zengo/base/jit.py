@@ -16,7 +16,14 @@ from numba.core import caching, runtime
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-SHARED = ("base/jit.py", "base/simd.py", "base/strings.py", "engine/forward.py")
+SHARED = (
+    "base/jit.py",
+    "base/simd.py",
+    "base/strings.py",
+    "engine/forward.py",
+    "engine/sweep.py",
+    "engine/algebra.py",
+)
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 

@@ -1,16 +1,20 @@
 """Lists of sequences, labels and weights as users pass them, checked and turned into arrays."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
 from itertools import chain
 from numbers import Integral
+from types import NoneType
 from typing import Any
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, locate
+from zengo.base.arrays import Array, bounds_of, locate, pieces
 from zengo.base.errors import InputError
 
 Label = str | int
+MOST_LABELS = 4096
+_ANY_OF = "\x1f"
+_LABEL = str, bytes, Integral
 
 
 def as_lists(name: str, sequences: Iterable[Any]) -> list[list[Any]]:
@@ -55,7 +59,7 @@ def checked_weights(sample_weight: Any, count: int) -> Array:
 def number_labels(y: Sequence[Sequence[Any]]) -> tuple[list[Label], Array]:
     """The labels in order of first appearance, and each token's number."""
     flat = list(chain.from_iterable(y))
-    wrong = {kind for kind in set(map(type, flat)) if not issubclass(kind, str | bytes | Integral)}
+    wrong = {kind for kind in set(map(type, flat)) if not issubclass(kind, _LABEL)}
     if wrong:
         token = next(i for i, label in enumerate(flat) if type(label) in wrong)
         place = placer(bounds_in(y))(token)
@@ -63,6 +67,54 @@ def number_labels(y: Sequence[Sequence[Any]]) -> tuple[list[Label], Array]:
     numbers: dict[Label, int] = {}
     spellings = {x: numbers.setdefault(_plain_label(x), len(numbers)) for x in dict.fromkeys(flat)}
     return list(numbers), np.fromiter(map(spellings.__getitem__, flat), np.int32, len(flat))
+
+
+def number_choices(y: Sequence[Sequence[Any]]) -> tuple[list[Label], Array, Array]:
+    """For labels that may be None (any) or sets: the labels, rows that mark the sets of them that
+    occur, and each token's row."""
+    kinds = set(map(type, chain.from_iterable(y)))
+    if not any(kind is NoneType or issubclass(kind, Set) for kind in kinds):
+        labels, ids = number_labels(y)
+        check_label_count(len(labels))
+        return labels, np.eye(len(labels), dtype=bool), ids
+    bounds, flat = bounds_in(y), list(chain.from_iterable(y))
+    members = [
+        sorted(x, key=repr) if isinstance(x, Set) else [] if x is None else [x] for x in flat
+    ]
+    for token, (given, allowed) in enumerate(zip(flat, members, strict=True)):
+        if (given is not None and not allowed) or not all(isinstance(x, _LABEL) for x in allowed):
+            raise InputError(
+                f"{placer(bounds)(token)}: {given!r} is not a label or a set of labels"
+            )
+    labels, ids = number_labels(members)
+    check_label_count(len(labels))
+    numbers: dict[tuple[int, ...], int] = {}
+    choices = [
+        numbers.setdefault((*x,), len(numbers)) for x in pieces(ids.tolist(), bounds_in(members))
+    ]
+    rows = np.zeros((len(numbers), len(labels)), bool)
+    for row, choice in zip(rows, numbers, strict=True):
+        row[[*choice] or slice(None)] = True
+    return labels, rows, np.array(choices, np.int32)
+
+
+def spell_choice(label: Any) -> Any:
+    """None (any label) or a set of labels as one string, so that it fits in a column of labels."""
+    if label is None or (
+        isinstance(label, Set) and label and all(isinstance(x, str) for x in label)
+    ):
+        return _ANY_OF + _ANY_OF.join(sorted(label or ()))
+    return label
+
+
+def read_choice(text: str) -> list[str]:
+    """The labels that a string allows; none listed means any."""
+    return [*filter(None, text.split(_ANY_OF))] if text.startswith(_ANY_OF) else [text]
+
+
+def check_label_count(count: int) -> None:
+    if count > MOST_LABELS:
+        raise InputError(f"there are {count:,} different labels; the limit is {MOST_LABELS:,}")
 
 
 def _plain_label(label: Any) -> Label:

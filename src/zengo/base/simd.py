@@ -228,7 +228,7 @@ largest: Callable[[Vector], float] = _reduction(_larger)
 
 @intrinsic
 def exp_above(_: Any, vector: Any, cutoff: Any) -> Any:
-    """exp(x) where x > cutoff, else 0. The cutoff keeps results normal; x is at most 0."""
+    """exp(x) where x > cutoff, else 0. Both must be such that results are normal numbers."""
     bits = vector.dtype.bitwidth
     mantissa, bias, degree = (23, 127, 7) if bits == 32 else (52, 1023, 13)
     # ln 2 in two parts, the first so short that its multiples are exact.

@@ -28,6 +28,8 @@ Encoding = Annotated[str, Option(help="The input's encoding. Output is always UT
 Scheme = Annotated[
     str, Option(help="auto, none (plain labels), iob1, iob2, bioes, bilou, bmes, bios or ioe2.")
 ]
+File = Annotated[str, Argument(metavar="[FILE]", help="Standard input by default.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", help="Threads.  [default: every core]")]
 
 
@@ -63,18 +65,33 @@ def train(
     c1: Annotated[float | None, Option("--c1", help="Fix the L1 penalty.")] = None,
     c2: Annotated[float | None, Option("--c2", help="Fix the L2 penalty.")] = None,
     max_iterations: Annotated[int | None, Option(min=1, help="For each fit.")] = None,
+    objective: Annotated[str, Option(help="auto, likelihood, softmax-margin or f1.")] = "auto",
+    decoding: Annotated[
+        str, Option(help="auto, viterbi, or the probability above which to predict a span.")
+    ] = "auto",
+    unlabelled: Annotated[
+        str | None, Option(metavar="MARK", help="The label that means a token has none.")
+    ] = None,
     scheme: Scheme = "auto",
     column: Column = None,
     format: Format = "auto",
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
 ) -> None:
-    """Train a tagger."""
+    """Train a tagger. With --dev, settings left open are chosen on that file."""
     from zengo.cli.training import train_and_save
     from zengo.corpus.block import Request
 
     tagger = zengo.Tagger(
-        model, c1=c1, c2=c2, max_iterations=max_iterations, scheme=scheme, n_jobs=jobs
+        model,
+        c1=c1,
+        c2=c2,
+        max_iterations=max_iterations,
+        objective=objective,
+        decoding=decoding,
+        unlabelled=unlabelled,
+        scheme=scheme,
+        n_jobs=jobs,
     )
     train_and_save(tagger, corpus, dev, output, Request(format, column, labelled=True), encoding)
 
@@ -82,8 +99,19 @@ def train(
 @app.command()
 def tag(
     model: Model,
-    file: Annotated[str, Argument(metavar="[FILE]", help="Standard input by default.")] = "-",
+    file: File = "-",
     jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines for any input.")] = False,
+    top: Annotated[
+        int | None, Option(min=1, metavar="K", help="Add the K best labellings (as JSON Lines).")
+    ] = None,
+    count: Annotated[
+        list[str] | None,
+        Option(metavar="TYPE", help="Add the distribution of this type's count (as JSON Lines)."),
+    ] = None,
+    unlabelled: Annotated[
+        str | None,
+        Option(metavar="MARK", help="Keep the file's labels, and predict only those marked so."),
+    ] = None,
     column: Column = None,
     format: Format = "auto",
     encoding: Encoding = "utf-8",
@@ -92,12 +120,33 @@ def tag(
     """Label a file.
 
     Column files come back line for line with a predicted column, CoNLL-U with its label column
-    filled in, and JSON Lines and raw text as JSON Lines.
+    filled in, and JSON Lines and raw text as JSON Lines, with probabilities and entropy.
     """
-    from zengo.cli.tagging import load_tagger, tag_file
+    from zengo.cli.tagging import Input, load_tagger, tag_file
 
     tagger = load_tagger(model, jobs)
-    tag_file(tagger, file, tagger.request(format, column, None), encoding, jsonl)
+    request = tagger.request(format, column, None if unlabelled is None else True)
+    tag_file(tagger, Input(file, request, encoding, unlabelled), jsonl, top, count or [])
+
+
+@app.command()
+def count(
+    model: Model,
+    file: File = "-",
+    label: Annotated[list[str] | None, Option(help="A type to count.  [default: all]")] = None,
+    json: Json = False,
+    column: Column = None,
+    format: Format = "auto",
+    encoding: Encoding = "utf-8",
+    jobs: Jobs = None,
+) -> None:
+    """Count each type of span in a file, with exact error bars."""
+    from zengo.cli.reports import print_counts
+    from zengo.cli.tagging import Input, count_file, load_tagger
+
+    tagger = load_tagger(model, jobs)
+    given = Input(file, tagger.request(format, column, None), encoding)
+    print_counts(count_file(tagger, given, label or []), json)
 
 
 @app.command("eval")
@@ -107,7 +156,7 @@ def evaluate(
     ] = None,
     predictions: Annotated[str | None, Option(help="Score this file instead of a model.")] = None,
     strict: Annotated[bool, Option("--strict", help="Count only well-formed spans.")] = False,
-    json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    json: Json = False,
     scheme: Scheme = "auto",
     column: Column = None,
     format: Format = "auto",

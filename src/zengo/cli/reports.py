@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from zengo.base.errors import InputError
+from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
 from zengo.tasks.tagger import Tagger
 
@@ -50,6 +51,24 @@ def print_scores(report: Report, as_json: bool) -> None:
     if report["scheme"]:
         how = f"{report['scheme']} spans, {report['mode']} mode"
         print(f"F1 {100 * report['f1']:.2f} ({how}, {report['ill_formed']:,} ill-formed predicted)")
+
+
+def print_counts(counts: dict[str, Counts], as_json: bool) -> None:
+    rows = {x: (c.mean, c.standard_deviation, *c.interval()) for x, c in counts.items()}
+    if not as_json:
+        headings = "label", "expected", "standard deviation", "95% from", "to"
+        print_table(headings, ((label, *row) for label, row in rows.items()))
+        return
+    report = {
+        label: {
+            "mean": mean,
+            "standard_deviation": spread,
+            "interval": interval,
+            "probabilities": counts[label].probabilities.tolist(),
+        }
+        for label, (mean, spread, *interval) in rows.items()
+    }
+    print(json.dumps(report))
 
 
 def print_model(loaded: Any, top: int, label: str | None) -> None:

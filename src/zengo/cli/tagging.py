@@ -1,17 +1,34 @@
-"""`zengo tag`."""
+"""`zengo tag` and `zengo count`."""
 
 import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import zengo
-from zengo.base.arrays import pieces
 from zengo.base.errors import InputError
 from zengo.base.shards import Workers
 from zengo.cli.progress import progress_bar
-from zengo.corpus.block import Request
+from zengo.corpus.block import Block, Request
 from zengo.corpus.reading import choose_format
 from zengo.corpus.records import json_lines
+from zengo.corpus.sentence import Sentence
 from zengo.corpus.source import Chunk, Source
+from zengo.spans.counts import Counts
+from zengo.spans.scheme import Span
+from zengo.tasks.labeller import Analysis, annotation_of
 from zengo.tasks.tagger import Tagger
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Input:
+    path: str
+    request: Request
+    encoding: str
+    #: If given, the file's labels are fixed, except those that are this mark.
+    unlabelled: str | None = None
 
 
 def load_tagger(path: str, jobs: int | None) -> Tagger:
@@ -22,24 +39,95 @@ def load_tagger(path: str, jobs: int | None) -> Tagger:
     return tagger
 
 
-def tag_file(tagger: Tagger, path: str, request: Request, encoding: str, jsonl: bool) -> None:
-    names = tagger.labels
+def tag_file(
+    tagger: Tagger, given: Input, jsonl: bool, top: int | None, counted: list[str]
+) -> None:
+    names, coding = tagger.labels, tagger.labeller.coding
+    for label in counted:
+        coding.spans.kind(label)
+
+    def tag(block: Block, analysis: Analysis) -> bytes:
+        if block.relabel is not None and not (jsonl or top or counted):
+            return block.relabel(names, analysis.label_ids())
+        sentences = block.sentences()
+        fields: dict[str, list[Any]] = {"predicted": analysis.labels()}
+        if coding.scheme:
+            pairs = zip(sentences, analysis.spans(), strict=True)
+            fields["spans"] = [[_span_object(span, s) for span in spans] for s, spans in pairs]
+        else:
+            fields["confidences"] = analysis.confidences()
+        fields["entropy"] = analysis.entropies()
+        if top:
+            fields["top"] = [
+                [{"labels": y, "probability": p} for y, p in best] for best in analysis.top(top)
+            ]
+        if counted:
+            tables = zip(*(analysis.counts(label) for label in counted), strict=True)
+            fields["counts"] = [
+                {k: c.probabilities.tolist() for k, c in zip(counted, row, strict=True)}
+                for row in tables
+            ]
+        _answer_queries(block, analysis)
+        return json_lines(block, sentences, fields)
+
+    for output in _each_block(tagger, given, tag):
+        sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
+
+
+def count_file(tagger: Tagger, given: Input, labels: list[str]) -> dict[str, Counts]:
+    spans = tagger.labeller.coding.spans
+    labels = [spans.types[spans.kind(label)] for label in labels or sorted(spans.types)]
+    parts = list(
+        _each_block(tagger, given, lambda _, a: [Counts.total(a.counts(x)) for x in labels])
+    )
+    return {label: Counts.total(part[n] for part in parts) for n, label in enumerate(labels)}
+
+
+def _each_block(
+    tagger: Tagger, given: Input, function: Callable[[Block, Analysis], T]
+) -> Iterator[T]:
     with (
-        Source(path, encoding) as source,
+        Source(given.path, given.encoding) as source,
         Workers(tagger.n_jobs) as workers,
         progress_bar("tagging", quiet=True) as update,
     ):
-        reader = choose_format(source, request)
+        reader = choose_format(source, given.request)
 
-        def tag(chunk: Chunk) -> bytes:
+        def work(chunk: Chunk) -> T:
             block = reader.parse(chunk)
-            ids = tagger.labeller.label(block.table)
-            if block.relabel is not None and not jsonl:
-                return block.relabel(names, ids)
-            predicted = pieces([names[i] for i in ids.tolist()], block.table.bounds)
-            return json_lines(block, [{"predicted": labels} for labels in predicted])
+            fixed = (
+                None if given.unlabelled is None else annotation_of(block.table, given.unlabelled)
+            )
+            return function(block, tagger.labeller.analyse(block.table, fixed))
 
-        for output in workers.stream(tag, source.chunks(reader.ends_sentence)):
-            sys.stdout.buffer.write(output)
+        for result in workers.stream(work, source.chunks(reader.ends_sentence)):
+            yield result
             update("tagging", source.fraction_read())
-        sys.stdout.buffer.flush()
+
+
+def _span_object(span: Span, sentence: Sentence) -> dict[str, Any]:
+    start, end, label, probability = span
+    found = {"start": start, "end": end, "label": label, "probability": probability}
+    if sentence.text is None or sentence.offsets is None:
+        found["text"] = " ".join(sentence.tokens[start:end])
+    else:
+        first, last = found["offsets"] = sentence.offsets[start][0], sentence.offsets[end - 1][1]
+        found["text"] = sentence.text[first:last]
+    return found
+
+
+def _answer_queries(block: Block, analysis: Analysis) -> None:
+    """Give a probability to each span that a JSON object lists as its "queries"."""
+    if not any("queries" in record for record in block.objects or ()):
+        return
+    name, asked = block.sentence_place, []
+    lists = [record.get("queries") or [] for record in block.objects or ()]
+    for s, queries in enumerate(lists):
+        try:
+            asked.append([(query["start"], query["end"], query["label"]) for query in queries])
+        except (TypeError, KeyError):
+            raise InputError(f'{name(s)}: each query needs a "start", "end" and "label"') from None
+    for queries, chances in zip(lists, analysis.span_probabilities(asked, name), strict=True):
+        for query, chance in zip(queries, chances, strict=True):
+            query["probability"] = chance

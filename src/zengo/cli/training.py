@@ -10,7 +10,9 @@ from zengo.cli.progress import Update, progress_bar, say
 from zengo.corpus.block import Request
 from zengo.corpus.conllu import Conllu
 from zengo.corpus.reading import read_table
-from zengo.tasks.tagger import Progress, Tagger
+from zengo.tasks.fitting import describe
+from zengo.tasks.options import Progress
+from zengo.tasks.tagger import Tagger
 
 
 def train_and_save(
@@ -33,8 +35,7 @@ def train_and_save(
         say(f"{faults:,} ill-formed {scheme} span(s) were read as conlleval reads them")
     if "dev_score" in summary:
         measure = "F1" if scheme else "accuracy"
-        chosen = f"c1={summary['c1']:g} c2={summary['c2']:g}"
-        say(f"chose {chosen}: dev {measure} {100 * summary['dev_score']:.2f}")
+        say(f"chose {describe(summary)}: dev {measure} {100 * summary['dev_score']:.2f}")
     say(
         f"wrote {output}: {len(tagger.labels)} {scheme or 'plain'} labels, learnt from "
         f"{summary['tokens']:,} tokens in {time.perf_counter() - started:.1f} s"

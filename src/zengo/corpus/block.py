@@ -35,6 +35,7 @@ class Block:
     #: In formats with a sentence on each line: those sentences, and their JSON objects.
     parsed: list[Sentence] | None = None
     objects: list[dict[str, Any]] | None = None
+    sentence_place: Callable[[int], str] = "sentence {}".format
 
     def sentences(self) -> list[Sentence]:
         return self.table.sentences() if self.parsed is None else self.parsed

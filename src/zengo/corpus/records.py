@@ -55,10 +55,13 @@ class JsonLines:
                 raise InputError(f"{chunk.place(number)}: not one JSON object ({cause})") from None
             lines.append(number)
         start = chunk._replace(data=b"")
-        table, guess = (Table.of(x, lambda s: start.place(lines[s])) for x in (sentences, guesses))
-        return Block(
-            replace(table, predicted=guess.labels if guesses else None), None, sentences, objects
-        )
+
+        def place(sentence: int) -> str:
+            return start.place(lines[sentence])
+
+        table = Table.of(sentences, place, with_labels=self._request.labelled is not None)
+        predicted = Table.of(guesses, place).labels if guesses else None
+        return Block(replace(table, predicted=predicted), None, sentences, objects, place)
 
     def _sentence(self, record: Any) -> Sentence:
         request = self._request
@@ -74,7 +77,7 @@ class JsonLines:
         return sentence_of(record["tokens"], _labels(record, self._keys, required))
 
 
-def _labels(record: dict[str, Any], keys: tuple[str, ...], required: bool) -> list[str] | None:
+def _labels(record: dict[str, Any], keys: tuple[str, ...], required: bool) -> list[Any] | None:
     key = next((key for key in keys if record.get(key) is not None), None)
     if key is None and not required:
         return None
@@ -82,13 +85,15 @@ def _labels(record: dict[str, Any], keys: tuple[str, ...], required: bool) -> li
         raise InputError(f'there is no list of "{key or keys[0]}"')
     if len(record[key]) != len(record["tokens"]):
         raise InputError(f"there are {len(record['tokens'])} tokens but {len(record[key])} labels")
-    return [str(label) if type(label) is int else label for label in record[key]]
+    # As in Python, null leaves a token unlabelled and a list allows any of its labels.
+    labels = [str(x) if type(x) is int else x for x in record[key]]
+    return [set(map(str, x)) if isinstance(x, list) and x else x for x in labels]
 
 
-def json_lines(block: Block, additions: list[dict[str, Any]]) -> bytes:
-    """An object for each sentence: what was read, and the additions."""
-    lines, sentences = [], block.sentences()
-    for s, (sentence, added) in enumerate(zip(sentences, additions, strict=True)):
+def json_lines(block: Block, sentences: list[Sentence], fields: dict[str, list[Any]]) -> bytes:
+    """An object for each sentence: what was read, and its value of each field."""
+    lines = []
+    for s, sentence in enumerate(sentences):
         record = {} if block.objects is None else block.objects[s]
         if sentence.text is not None:
             record |= {
@@ -100,7 +105,9 @@ def json_lines(block: Block, additions: list[dict[str, Any]]) -> bytes:
             rows = zip(sentence.tokens, *sentence.columns, strict=True)
             record["tokens"] = list(rows) if sentence.columns else sentence.tokens
             record |= {} if sentence.labels is None else {"labels": sentence.labels}
-        lines.append(_encode(record | added) + "\n")
+        for name, values in fields.items():
+            record[name] = values[s]
+        lines.append(_encode(record) + "\n")
     # A lone surrogate, which JSON allows, comes out as its JSON escape.
     return "".join(lines).encode(errors="backslashreplace")
 

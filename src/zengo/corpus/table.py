@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Self
 
-import numpy as np
-
-from zengo.base.arrays import Array, bounds_of, locate, pieces
+from zengo.base.arrays import Array, bounds_of, join_bounds, locate, pieces
 from zengo.base.errors import InputError
-from zengo.base.sequences import bounds_in, placer
+from zengo.base.sequences import bounds_in, placer, spell_choice
 from zengo.base.strings import Strings, concatenate
 from zengo.corpus.sentence import Sentence
 
@@ -23,11 +21,16 @@ class Table:
     predicted: Strings | None = None
 
     @classmethod
-    def of(cls, sentences: Sequence[Sentence], name: Callable[[int], str] | None = None) -> Self:
+    def of(
+        cls,
+        sentences: Sequence[Sentence],
+        name: Callable[[int], str] | None = None,
+        with_labels: bool = True,
+    ) -> Self:
         """`name` says where a sentence came from. Labels are kept if every sentence has them."""
         filled = [(s, sentence) for s, sentence in enumerate(sentences) if sentence.tokens]
         width = 1 + len(filled[0][1].columns) if filled else 1
-        labelled = all(sentence.labels is not None for _, sentence in filled)
+        labelled = with_labels and all(sentence.labels is not None for _, sentence in filled)
         stacks: list[list[list[str]]] = [[] for _ in range(width + labelled)]
         for s, sentence in filled:
             parts = [sentence.tokens, *sentence.columns, *[sentence.labels or []] * labelled]
@@ -37,7 +40,10 @@ class Table:
                 stack.append(part)
         bounds = bounds_in(sentences)
         place = (lambda token: name(locate(bounds, token)[0])) if name else placer(bounds)
-        columns = [_strings(list(chain.from_iterable(stack)), place) for stack in stacks]
+        flat = [list(chain.from_iterable(stack)) for stack in stacks]
+        if labelled and set(map(type, flat[width])) - {str}:
+            flat[width] = list(map(spell_choice, flat[width]))
+        columns = [_strings(values, place) for values in flat]
         return cls(columns[:width], columns[width] if labelled else None, bounds, place)
 
     @classmethod
@@ -60,7 +66,7 @@ class Table:
         return cls(
             [concatenate(parts) for parts in zip(*(t.columns for t in tables), strict=True)],
             joined([table.labels for table in tables]),
-            bounds_of(np.concatenate([np.diff(table.bounds) for table in tables])),
+            join_bounds(table.bounds for table in tables),
             place,
             joined([table.predicted for table in tables]),
         )

@@ -22,7 +22,9 @@ from zengo.base.sequences import (
     bounds_in,
     checked_bounds,
     checked_weights,
+    number_choices,
     number_labels,
+    placer,
 )
 from zengo.base.shards import Workers
 from zengo.base.strings import Vocabulary
@@ -31,8 +33,12 @@ from zengo.crf.inspection import SequenceTagger, TrainingLog
 from zengo.crf.items import Items, map_items, read_items
 from zengo.crf.model import Model
 from zengo.crf.support import Selection
-from zengo.crf.training import Labelling, Trainer
+from zengo.crf.training import OBJECTIVES, Labelling, Trainer, f_settings
+from zengo.engine.chain import Chain
+from zengo.engine.checks import checked_choice
 from zengo.optim.lbfgs import Settings
+from zengo.spans.probability import SpanLabels
+from zengo.spans.scheme import choose_scheme
 
 T = TypeVar("T")
 
@@ -61,8 +67,10 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     """A linear-chain CRF that minimises Σ weight · -log P(y | x) + c1·|w|₁ + c2·|w|₂².
 
     X is a list of sequences, each a list with a feature dict or list for every token. Parameters
-    are sklearn_crfsuite.CRF's, None being the default, and two more: `n_jobs` (threads; every
-    core by default) and `warm_start` (start `fit` from the current weights).
+    are sklearn_crfsuite.CRF's, None being the default, and these: `n_jobs` (threads; every core by
+    default), `warm_start` (start `fit` from the current weights) and `objective`: "likelihood",
+    "softmax-margin" (each wrong label gains `margin` in training) or "f1" (go on from the
+    likelihood model to maximise expected F1).
     """
 
     def __init__(
@@ -98,6 +106,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         *,
         n_jobs: int | None = None,
         warm_start: bool = False,
+        objective: str = "likelihood",
+        margin: float = 2.0,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
         self.training_log_: TrainingLog | None = None
@@ -111,7 +121,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         y_dev: Iterable[Any] | None = None,
         sample_weight: Any = None,
     ) -> Self:
-        """Train. Dev data is only reported on; a sequence of weight 2 counts as two."""
+        """Train. A label may be None (unknown) or a set of allowed labels. Dev data is only
+        reported on. A sequence of weight 2 counts as two."""
         settings, selection = self._settings()
         if (X_dev is None) != (y_dev is None):
             raise InputError("pass both X_dev and y_dev, or neither")
@@ -122,7 +133,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         weights = checked_weights(sample_weight, len(X))
         for s in np.flatnonzero(weights == 0):
             X[s] = y[s] = []
-        labelling = Labelling(*number_labels(y), bounds_in(y), weights)
+        labelling = Labelling(*number_choices(y), bounds_in(y), weights)
+        spans = self.objective == "f1" and _scores_spans(labelling)
         previous = self._find_model() if self.warm_start else None
 
         with Workers(self.n_jobs) as workers:
@@ -134,7 +146,10 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             trainer = Trainer(extract, labelling, selection, workers)
             log = TrainingLog(trainer.size, self.verbose)
             start = None if previous is None else trainer.weights_from(previous)
-            result = trainer.fit(settings, log.record, start)
+            margin = self.margin if self.objective == "softmax-margin" else 0
+            result = trainer.fit(settings, log.record, start, margin)
+            if self.objective == "f1":
+                result = trainer.fit_for_f(f_settings(settings), log.record, result.weights, spans)
         self._adopt(trainer.model(result.weights))
         self.training_log_, log.stop_reason = log, result.reason
         log.say(result.reason)
@@ -145,9 +160,25 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             log.say(f"dev accuracy {log.dev_accuracy:.4f}")
         return self
 
-    def predict(self, X: Iterable[Any]) -> list[list[Label]]:
-        """The most probable labels of each sequence."""
-        return self._predict(X, Model.decode, self._names)
+    def predict(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> list[list[Label]]:
+        """The most probable labels of each sequence. `fixed` is shaped like y: a label or a set of
+        labels restricts its token, and None leaves it free."""
+        if fixed is None:
+            return self._predict(X, Model.decode, self._names)
+        X, fixed = _checked(X, fixed)
+        return [self._names(path.steps) for path in self.chain(X, fixed).best()]
+
+    def chain(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> Chain:
+        """The distribution over each sequence's labels, which are numbered as in `classes_`."""
+        model, X = self.require_model(), as_lists("X", X)
+        with Workers(self.n_jobs) as workers:
+            parts = map_items(
+                lambda items: model.scores(items.numbered(model.attributes.find)), X, 0, workers
+            )
+            scores = np.concatenate([part[:, : len(model.labels)] for part in parts])
+        if fixed is not None:
+            scores[~_allowed(_checked(X, fixed)[1], model.labels)] = -np.inf
+        return Chain(scores, model.links.transitions, np.diff(bounds_in(X)), n_jobs=self.n_jobs)
 
     def predict_single(self, xseq: Iterable[Any]) -> list[Label]:
         model = self.require_model()
@@ -210,6 +241,9 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         for name in (*_ONLINE_PARAMETERS, "trainer_cls"):
             if getattr(self, name) is not None:
                 raise InputError(f"{name} does not apply to zengo's lbfgs; leave it as None")
+        checked_choice("objective", self.objective, *OBJECTIVES)
+        if not 0 <= self.margin < math.inf:
+            raise InputError(f"margin must be a finite number, at least 0, not {self.margin!r}")
         if self.linesearch not in _LINE_SEARCHES:
             raise InputError(f"linesearch must be one of {_LINE_SEARCHES}, not {self.linesearch!r}")
         given = {field.name: getattr(self, field.name) for field in fields(Settings)}
@@ -286,6 +320,27 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 def _single_scores(model: Model, xseq: Iterable[Any]) -> tuple[Array, Array]:
     features = read_items(as_lists("X", [xseq])).numbered(model.attributes.find)
     return model.scores(features), features.bounds
+
+
+def _scores_spans(labelling: Labelling) -> bool:
+    """Whether F1 is over spans, not tokens."""
+    if labelling.partial or not np.isin(labelling.weights, (0, 1)).all():
+        raise InputError('objective="f1" needs complete labels, and weights of 0 or 1')
+    names, gold = (
+        [str(label) for label in labelling.labels],
+        labelling.choices.argmax(axis=1)[labelling.gold],
+    )
+    scheme = choose_scheme("auto", names, gold, labelling.bounds, placer(labelling.bounds))
+    return SpanLabels(names, scheme).scheme is not None
+
+
+def _allowed(fixed: list[list[Any]], labels: list[Label]) -> Array:
+    """(tokens, labels): what the fixed labels leave possible."""
+    # A leading sequence with every label makes the numbering the model's.
+    found, choices, ids = number_choices([labels, *fixed])
+    for unknown in found[len(labels) :]:
+        raise InputError(f"the model has no label {unknown!r}")
+    return np.asarray(choices[ids[len(labels) :]])
 
 
 def _checked(X: Iterable[Any], y: Iterable[Any]) -> tuple[list[list[Any]], list[list[Any]]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of
+from zengo.base.arrays import Array, join_bounds
 
 ALL_ONES = np.empty(0)
 
@@ -24,8 +24,8 @@ def join(parts: Sequence[Features]) -> Features:
             [part.values if len(part.values) else np.ones(len(part.attributes)) for part in parts]
         )
     return Features(
-        bounds_of(np.concatenate([np.diff(part.bounds) for part in parts])),
-        bounds_of(np.concatenate([np.diff(part.items) for part in parts])),
+        join_bounds(part.bounds for part in parts),
+        join_bounds(part.items for part in parts),
         np.concatenate([part.attributes for part in parts]),
         values,
     )

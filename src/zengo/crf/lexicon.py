@@ -15,6 +15,7 @@ from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import Strings, Vocabulary
 from zengo.crf.views import View, lower_case
 
+NO_CLASS = -1
 _PARTS = 5
 _SECOND_SHARE = 0.15  # A word's second class is named if it has this share of the sightings.
 
@@ -29,11 +30,11 @@ class Lexicon:
     def learn(
         cls, column: Strings, bounds: Array, classes: Array, class_names: Sequence[str]
     ) -> tuple[Self, Array]:
-        """From each token's class. Also gives each token's entry as the other parts have it."""
+        """From each token's class, if any. Also gives each token's entry in the other parts."""
         forms, form_ids = column.distinct()
         words, size = Vocabulary(), len(class_names) + 1
         word_ids = words.add(lower_case(forms))[form_ids].astype(np.int64)
-        pairs, pair_ids = np.unique(word_ids * size + classes, return_inverse=True)
+        pairs, pair_ids = np.unique(word_ids * size + classes + 1, return_inverse=True)
         # Parts are runs of sentences, so that a document's own names count as unseen.
         parts = (bounds[:-1] * _PARTS // bounds[-1])[owners(bounds)]
         held_out = np.empty(len(classes), np.int64)
@@ -67,9 +68,10 @@ class Lexicon:
 def _usual(pairs: Array, counts: Array, size: int) -> Array:
     """For each word, its two commonest classes as one code: (first + 1) · size + second + 1."""
     words, classes = np.divmod(pairs, size)
+    counts = counts * (classes != NO_CLASS + 1)
     order = np.lexsort((-counts, words))  # The words stay in place, being sorted already.
     classes, counts = classes[order], counts[order]
     named = (counts > 0) & (counts >= _SECOND_SHARE * np.bincount(words, counts)[words])
     firsts = np.flatnonzero(np.diff(words, prepend=-1))
-    seconds = np.append((classes[1:] + 1) * (named[1:] & (words[1:] == words[:-1])), 0)[firsts]
-    return np.asarray((classes[firsts] + 1) * (counts[firsts] > 0) * size + seconds)
+    seconds = np.append(classes[1:] * (named[1:] & (words[1:] == words[:-1])), 0)[firsts]
+    return np.asarray(classes[firsts] * (counts[firsts] > 0) * size + seconds)

@@ -13,6 +13,7 @@ from zengo.base.sequences import Label
 from zengo.base.simd import accumulate, lanes, load, padded_rows, padded_width, splat, store
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.features import Features
+from zengo.engine.likelihood import add_ends
 from zengo.engine.trellis import Trellis
 
 
@@ -36,7 +37,7 @@ class Links(NamedTuple):
         return cls(np.zeros((labels, labels)), np.zeros(labels), np.zeros(labels))
 
     def add_ends(self, scores: Array, bounds: Array) -> Array:
-        _add_ends(scores, bounds, self.start, self.end)
+        add_ends(scores, bounds, self.start, self.end)
         return scores
 
 
@@ -53,6 +54,13 @@ class Model:
         scores = np.empty((len(features.items) - 1, self._dense[1].shape[1]))
         _score(*features[1:], *self.weights, *self._dense, scores)
         return self.links.add_ends(scores, features.bounds) if self._has_ends else scores
+
+    def cooled(self, temperature: float) -> "Model":
+        """The same ranking of paths, with every score divided by the temperature."""
+        weights = self.weights._replace(values=self.weights.values / temperature)
+        return Model(
+            self.labels, self.attributes, weights, Links(*(x / temperature for x in self.links))
+        )
 
     def decode(self, scores: Array, bounds: Array) -> Array:
         steps = np.empty(len(scores), np.int64)
@@ -167,12 +175,3 @@ def _score(
                 continue
             for j in range(0, table.shape[1], lanes(table)):
                 accumulate(scores, t, j, value * load(table, rows[attribute], j))
-
-
-@kernel
-def _add_ends(scores: Array, bounds: Array, start: Array, end: Array) -> None:
-    for s in range(len(bounds) - 1):
-        if bounds[s] < bounds[s + 1]:
-            for label in range(len(start)):
-                scores[bounds[s], label] += start[label]
-                scores[bounds[s + 1] - 1, label] += end[label]

@@ -1,6 +1,8 @@
 """A training set laid out once, so that it can be fitted with many settings."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,24 +14,41 @@ from zengo.base.shards import Workers, cut
 from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.crf.design import DTYPE, Design
 from zengo.crf.features import Features
-from zengo.crf.likelihood import Likelihood
+from zengo.crf.losses import Target, f_shortfall, likelihood, partial_likelihood
 from zengo.crf.model import Links, Model, StateWeights
-from zengo.crf.support import Selection, check_label_count, find_support
+from zengo.crf.support import Selection, find_support
 from zengo.engine.trellis import Trellis
 from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
+from zengo.spans.expected import span_labels
+
+OBJECTIVES = "likelihood", "softmax-margin", "f1"
 
 
 class Labelling(NamedTuple):
-    """The training labels. Sequence s has `weights[s]` and `gold[bounds[s]:bounds[s + 1]]`."""
+    """The training labels. Token t may have those that row `gold[t]` of the choices marks."""
 
     labels: list[Label]
+    choices: Array
     gold: Array
     bounds: Array
     weights: Array
 
+    @property
+    def partial(self) -> bool:
+        return bool((self.choices.sum(axis=1) > 1).any())
 
+
+Loss = Callable[[Array, Trellis], tuple[float, Array]]
+Reporter = Callable[[Iteration], None]
 #: The features of sequences first to last - 1, with new attributes added to the vocabulary.
 Extractor = Callable[[int, int, Vocabulary], Features]
+
+
+def f_settings(settings: Settings) -> Settings:
+    """For `fit_for_f`, whose passes are dear and whose gains come early."""
+    return replace(
+        settings, max_iterations=min(settings.max_iterations or 15, 15), period=3, delta=1e-3
+    )
 
 
 class Trainer:
@@ -41,42 +60,75 @@ class Trainer:
         workers: Workers,
         constraints: Links | None = None,
     ) -> None:
-        self._labels, gold, bounds, weights = labelling
+        self._labels, choices, gold, bounds, weights = self._labelling = labelling
         count = len(self._labels)
-        if not len(gold):
-            raise InputError("there is nothing to train on: the data has no tokens")
-        check_label_count(count)
+        if not count:
+            raise InputError("there is nothing to train on: no token has a label")
+        if not labelling.partial:
+            choices, gold = np.eye(count, dtype=bool), choices.argmax(axis=1).astype(np.int32)[gold]
         self._workers, self._constraints = workers, constraints or Links.free(count)
         # Each shard has rows and a gradient of its own, so shards are as few as will share well.
         runs = cut(bounds, min(max(len(gold) // 4 + 1, 4096), 40_000, 2**22 // count))
         batches, self._attributes = _extract_all(extract, runs)
         golds = [gold[bounds[first] : bounds[last]] for first, last in runs]
         allowed = self._constraints.transitions > -np.inf
-        self._support = find_support(batches, golds, self._attributes.size, allowed, selection)
+        self._support = find_support(
+            batches, golds, choices, self._attributes.size, allowed, selection
+        )
         self._scale = self._natural_sizes(batches)
         self.size, self._states = len(self._scale), len(self._support.labels)
 
         # Batches are let go as they are laid out, which keeps the peak of memory down.
         self._designs = [Design(batches.pop(0), self._support) for _ in runs]
-        self._losses = [
-            Likelihood(design.bounds, shard_gold, weights[first:last])
+        self._targets = [
+            Target(design.bounds, shard_gold, weights[first:last])
             for design, shard_gold, (first, last) in zip(self._designs, golds, runs, strict=True)
         ]
 
     def fit(
-        self, settings: Settings, report: Callable[[Iteration], None], start: Array | None = None
+        self, settings: Settings, report: Reporter, start: Array | None = None, margin: float = 0.0
     ) -> Result:
+        """Maximise the likelihood, or with a margin its softmax-margin form."""
+        labelling = self._labelling
+        losses: list[Loss] = [
+            partial(partial_likelihood, target, labelling.choices, float(margin))
+            if labelling.partial
+            else partial(likelihood, target, float(margin))
+            for target in self._targets
+        ]
         start = np.zeros(self.size, DTYPE) if start is None else start
-        return minimise(self.objective, start, self._scale, settings, self._workers, report)
+        return minimise(
+            partial(self._evaluate, losses), start, self._scale, settings, self._workers, report
+        )
 
-    def objective(self, weights: Array, gradient: Array) -> float:
+    def fit_for_f(self, settings: Settings, report: Reporter, start: Array, spans: bool) -> Result:
+        """Maximise expected F1. The penalties apply to the change from the starting weights."""
+        names = [str(label) for label in self._labels]
+        losses: list[Loss] = []
+        for target in self._targets:
+            items = (
+                len(span_labels(names).spans(target.gold, target.bounds).starts)
+                if spans
+                else len(target.gold)
+            )
+            losses.append(partial(f_shortfall, target, names, spans, max(items, 1)))
+
+        def objective(change: Array, gradient: Array) -> float:
+            return self._evaluate(losses, start + change, gradient)
+
+        result = minimise(
+            objective, np.zeros_like(start), self._scale, settings, self._workers, report
+        )
+        return result._replace(weights=start + result.weights)
+
+    def _evaluate(self, losses: list[Loss], weights: Array, gradient: Array) -> float:
         links = self._links(weights)
         trellis = Trellis(links.transitions, DTYPE)
 
         def evaluate(shard: int) -> tuple[float, Array, Array]:
             design = self._designs[shard]
             scores = links.add_ends(design.scores(weights), design.bounds)
-            loss, by_transition = self._losses[shard](scores, trellis)
+            loss, by_transition = losses[shard](scores, trellis)
             return loss, design.gradient(scores), by_transition[self._support.transitions]
 
         total, transitions = 0.0, np.zeros(self.size - self._states)

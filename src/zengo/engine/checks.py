@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array, bounds_of
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, NoPathError
 
 
 def checked_scores(name: str, values: ArrayLike, *shapes: tuple[int, ...]) -> Array:
@@ -32,12 +32,12 @@ def checked_indices(name: str, values: ArrayLike, limit: int) -> Array:
     return array.astype(np.int64)
 
 
-def checked_bounds(lengths: ArrayLike | None, total: int) -> Array:
+def checked_bounds(lengths: ArrayLike | None, total: int, name: str = "lengths") -> Array:
     if lengths is None:
         return np.array([0, total])
-    bounds = bounds_of(checked_indices("lengths", lengths, total + 1))
+    bounds = bounds_of(checked_indices(name, lengths, total + 1))
     if bounds[-1] != total:
-        raise InputError(f"lengths add up to {bounds[-1]}, but scores has {total} rows")
+        raise InputError(f"{name} add up to {bounds[-1]}, not {total}")
     return bounds
 
 
@@ -45,3 +45,28 @@ def checked_count(name: str, value: int, least: int) -> int:
     if not isinstance(value, Integral) or value < least:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
     return min(int(value), np.iinfo(np.int64).max)
+
+
+def checked_choice(name: str, value: str, *choices: str) -> str:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def checked_numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+    """Finite float64 numbers of this shape; a single number stands for all."""
+    array = np.asarray(values, np.float64)
+    if array.ndim and array.shape != shape:
+        raise InputError(f"{name} must have shape {shape}, not {array.shape}")
+    if not (finite := np.isfinite(array)).all():
+        place = np.argwhere(~finite)[0].tolist()
+        raise InputError(f"{name}{place or ''} is {array[tuple(place)]}; it must be finite")
+    return np.require(
+        np.broadcast_to(array, shape) if not array.ndim else array, np.float64, ["C", "A", "W"]
+    )
+
+
+def require_paths(totals: Array, first: int = 0) -> None:
+    """`totals` are log partitions or best scores, of the structures from `first` on."""
+    if not (possible := totals > -np.inf).all():
+        raise NoPathError(first + int(possible.argmin()))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, owners
+from zengo.base.arrays import Array, bounds_of, owners
 
 END = -1
 
@@ -49,5 +49,31 @@ def chain_graph(scores: Array, transitions: Array, bounds: Array) -> Graph:
         right,
         owners(junctions),
         left,
-        np.ascontiguousarray(transitions, np.float64).reshape(-1, labels),
+        np.require(transitions, np.float64, ["C", "W"]).reshape(-1, labels),
     )
+
+
+def lattice_graph(
+    source: Array, target: Array, left: Array, right: Array, bounds: Array
+) -> tuple[Graph, Array]:
+    """A graph whose scores are still to be filled in, and which of the given arcs each one is.
+
+    States are numbered within each lattice, and may skip numbers.
+    """
+    count, span = len(bounds) - 1, int(target.max(initial=0)) + 1
+    firsts, shifts = np.arange(count) * span, owners(bounds) * span
+    keys = np.concatenate([firsts, shifts + source, shifts + target])
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    states = np.append(numbers[:count], len(distinct))
+    order = np.argsort(numbers[count + len(source) :], kind="stable")
+    source, target = numbers[count:].reshape(2, -1)[:, order]
+
+    columns = int(left.max(initial=0)) + 1 - END
+    ways_out = np.concatenate([source * columns + left[order] - END, (states[1:] - 1) * columns])
+    junctions, origin = np.unique(ways_out, return_inverse=True)
+    state, column = np.divmod(junctions, columns)
+    arriving, leaving = (
+        bounds_of(np.bincount(x, minlength=len(distinct))) for x in (target, state)
+    )
+    ways = origin[: len(order)], right[order], state, column + END
+    return Graph(states, arriving, leaving, np.empty(0), *ways, np.empty((0, 0))), order

@@ -1,14 +1,22 @@
-"""The k best paths through a `Graph`."""
+"""Paths through a `Graph`: the k best, or random ones."""
 
 import heapq
 from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array
-from zengo.base.jit import allocating_kernel, helper
-from zengo.engine.forward import Forward, arcs_into, arrival, best_arrival, forward_pass
-from zengo.engine.graph import Graph
+from zengo.base.arrays import Array, bounds_of, ranges
+from zengo.base.jit import allocating_kernel, helper, kernel
+from zengo.engine.forward import (
+    Forward,
+    arc_buffer,
+    arcs_into,
+    arrival,
+    best_arrival,
+    forward_pass,
+    weigh,
+)
+from zengo.engine.graph import END, Graph
 
 
 class Path(NamedTuple):
@@ -31,6 +39,49 @@ def top_paths(graph: Graph, k: int) -> Paths:
     """Up to k for each structure, best first; none where there is no path."""
     forward, best_scores = forward_pass(graph, maximise=True)
     return Paths(*_top_paths(graph, forward, best_scores, k))
+
+
+def sample_paths(graph: Graph, forward: Forward, n: int, rng: np.random.Generator) -> Paths:
+    """n for each structure, all of which must have a path."""
+    slots = bounds_of(np.repeat(np.diff(graph.states) - 1, n))
+    trails, starts, scores = (
+        np.empty(slots[-1], np.int64),
+        slots[1:].copy(),
+        np.zeros(len(slots) - 1),
+    )
+    _sample(graph, forward, n, rng.random(slots[-1]), arc_buffer(graph), trails, starts, scores)
+    lengths = slots[1:] - starts
+    owned = np.arange(len(graph.states)) * n
+    return Paths(trails[ranges(starts, lengths)], bounds_of(lengths), scores, owned)
+
+
+@kernel
+def _sample(
+    graph: Graph,
+    forward: Forward,
+    n: int,
+    draws: Array,
+    chances: Array,
+    trails: Array,
+    starts: Array,
+    scores: Array,
+) -> None:
+    """Each path is drawn from its end backward, moving its entry in `starts` down as it grows."""
+    for path in range(len(starts)):
+        b = path // n
+        junction = graph.junctions[graph.states[b + 1]] - 1
+        while graph.state[junction] != graph.states[b]:
+            starts[path] -= 1
+            weigh(graph, forward, junction, chances)
+            chosen, rest = -1, draws[starts[path]]
+            for i, arc in enumerate(arcs_into(graph, graph.state[junction])):
+                if chances[i] > 0 and rest >= 0:
+                    chosen, rest = arc, rest - chances[i]
+            trails[starts[path]] = chosen
+            scores[path] += graph.scores[chosen]
+            if graph.left[junction] != END:
+                scores[path] += graph.connections[graph.right[chosen], graph.left[junction]]
+            junction = graph.origin[chosen]
 
 
 @helper

@@ -4,29 +4,38 @@ Whatever the scheme, a model learns four labels for each type: S, B, I and E. A 
 run of labels, whatever surrounds it, and its edges get weights of their own.
 """
 
-from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges, ranges
-from zengo.spans.scheme import FIRST, INNER, LAST, OUTSIDE, SCHEMES, SINGLE, Spans, type_name
+from zengo.base.arrays import Array, edges
+from zengo.spans.annotation import Annotation
+from zengo.spans.probability import SpanLabels
+from zengo.spans.scheme import (
+    OUTSIDE,
+    SCHEMES,
+    SINGLE,
+    forbidden,
+    suffixes_of,
+    type_name,
+)
 
 _PREFIXES = SCHEMES["bioes"]
 
 
-def encode(spans: Spans, suffixes: Sequence[str], tokens: int) -> tuple[list[str], Array]:
-    """The model labels that these spans need, and each token's number among them."""
+def learn_coding(annotation: Annotation, scheme: str | None) -> tuple["Coding", Array, Array]:
+    """The model labels that an annotation needs, rows that mark the sets of them that it allows,
+    and each token's row."""
+    if scheme is None:
+        return Coding(annotation.labels, None), *annotation.allowed(annotation.labels, None)
+    suffixes = suffixes_of(annotation.labels)
     names = [OUTSIDE, *(prefix + suffix for suffix in suffixes for prefix in _PREFIXES)]
-    lengths, base = spans.ends - spans.starts, 1 + 4 * spans.kinds
-    codes = np.zeros(tokens, np.int32)
-    codes[ranges(spans.starts, lengths)] = np.repeat(base + INNER, lengths)
-    codes[spans.starts], codes[spans.ends - 1] = base + FIRST, base + LAST
-    codes[spans.starts[lengths == 1]] = base[lengths == 1] + SINGLE
-    needed = np.bincount(codes, minlength=len(names)) > 0
-    # A sentence of any length must have some path.
-    needed[1 + SINGLE :: 4] |= not needed[0]
-    numbers = np.cumsum(needed, dtype=np.int32) - 1
-    return [names[code] for code in np.flatnonzero(needed)], numbers[codes]
+    rows, ids = annotation.allowed(names, scheme)
+    # Unlabelled tokens may need any label to complete their neighbours' spans.
+    needed = np.asarray(rows.any(axis=0))
+    needed[0] &= OUTSIDE in annotation.labels or not suffixes
+    needed[1 + SINGLE :: 4] |= not needed[0]  # A sentence of any length must have some path.
+    return Coding([names[n] for n in np.flatnonzero(needed)], scheme), rows[:, needed], ids
 
 
 class Coding:
@@ -42,15 +51,16 @@ class Coding:
         numbers = {name: number for number, name in enumerate(self.names)}
         self._written = np.array([[numbers[x] for x in each] for each in (written, touching)])
 
+    @cached_property
+    def spans(self) -> SpanLabels:
+        return SpanLabels(self.labels, self.scheme and "bioes")
+
     def constraints(self) -> tuple[Array, Array, Array]:
         """Transition, start and end scores: -inf where a span would be ill-formed, else 0."""
-        stays_open = np.array([bool(self.scheme) and x[0] in "BI" for x in self.labels])
-        goes_on = np.array([bool(self.scheme) and x[0] in "IE" for x in self.labels])
-        same_type = self._suffixes[:, None] == self._suffixes
-        allowed = np.where(stays_open[:, None], goes_on & same_type, ~goes_on)
-        transitions, start, end = (
-            np.where(x, 0, -np.inf) for x in (allowed, ~goes_on, ~stays_open)
-        )
+        if self.scheme is None:
+            free = np.zeros(len(self.labels))
+            return np.zeros((len(free), len(free))), free, free
+        transitions, start, end = (np.where(x, -np.inf, 0) for x in forbidden(self.labels, "bioes"))
         return transitions, start, end
 
     def write(self, steps: Array, bounds: Array) -> Array:

@@ -74,12 +74,16 @@ def headline(report: Report) -> float:
     return float(report["f1" if report["scheme"] else "accuracy"])
 
 
+def matches(true: Spans, found: Spans, tokens: int) -> Array:
+    """Whether each found span is a true one."""
+    end_at, kind_at = np.full((2, tokens), -1)
+    end_at[true.starts], kind_at[true.starts] = true.ends, true.kinds
+    return np.asarray((end_at[found.starts] == found.ends) & (kind_at[found.starts] == found.kinds))
+
+
 def _counts(true: Spans, found: Spans, kinds: int, weights: Array) -> Array:
     """For each type: the correct, the found and the true spans."""
-    end_at, kind_at = np.full((2, len(weights)), -1)
-    end_at[true.starts], kind_at[true.starts] = true.ends, true.kinds
-    right = (end_at[found.starts] == found.ends) & (kind_at[found.starts] == found.kinds)
-    groups = found.take(right), found, true
+    groups = found.take(matches(true, found, len(weights))), found, true
     return np.stack([np.bincount(s.kinds, weights[s.starts], kinds) for s in groups], axis=1)
 
 

@@ -46,20 +46,29 @@ class Spans(NamedTuple):
 
 
 class Tags:
-    """Stacked sentences' labels, `labels[ids[t]]`, each split into a prefix and a type."""
+    """Stacked sentences' labels, `labels[ids[t]]`, each split into a prefix and a type.
 
-    def __init__(self, labels: Sequence[str], ids: Array, bounds: Array) -> None:
-        self._labels, self._ids = labels, ids
-        #: A type is known by what follows the prefix, such as "-PER". O has type -1.
-        self.suffixes = list(dict.fromkeys(label[1:] for label in labels if label != OUTSIDE))
+    Tokens that are not `known` are in no span, and a span beside one counts as well-formed.
+    """
+
+    def __init__(
+        self, labels: Sequence[str], ids: Array, bounds: Array, known: Array | None = None
+    ) -> None:
+        self._labels, self._ids, self.suffixes = labels, ids, suffixes_of(labels)
         kinds = {suffix: kind for kind, suffix in enumerate(self.suffixes)}
         self._kinds = np.array([-1 if x == OUTSIDE else kinds[x[1:]] for x in labels], np.int32)[
             ids
         ]
+        first, last = edges(bounds)
+        self.known_before, self.known_after = np.ones((2, len(ids)), bool)
+        if known is not None:
+            self._kinds[~known] = -1
+            self.known_before[1:], self.known_after[:-1] = known[:-1], known[1:]
+            self.known_before[first] = self.known_after[last] = True
         # Whether each token has its predecessor's type.
         self._continues = np.zeros(len(ids), bool)
         self._continues[1:] = self._kinds[1:] == self._kinds[:-1]
-        self._continues[edges(bounds)[0]] = False
+        self._continues[first] = False
 
     def spans(self) -> Spans:
         """As conlleval and seqeval's default mode read them: every label but O is in a span."""
@@ -72,11 +81,13 @@ class Tags:
 
     def well_formed(self, spans: Spans, scheme: str) -> Array:
         first, last = self._ids[spans.starts], self._ids[spans.ends - 1]
+        unsure = ~(self.known_before[spans.starts] & self.known_after[spans.ends - 1])
         if scheme == "iob1":
-            return np.asarray(self._has("I", first) | self._continues[spans.starts])
+            return np.asarray(unsure | self._has("I", first) | self._continues[spans.starts])
         prefixes = SCHEMES[scheme]
+        single = self._has(prefixes[SINGLE], first)
         longer = self._has(prefixes[FIRST], first) & self._has(prefixes[LAST], last)
-        return np.where(spans.ends - spans.starts > 1, longer, self._has(prefixes[SINGLE], first))
+        return np.asarray(unsure | np.where(spans.ends - spans.starts > 1, longer, single))
 
     def strict_spans(self, scheme: str) -> Spans:
         spans = self.spans()
@@ -90,12 +101,46 @@ class Tags:
         return np.array([label[:1] in prefixes for label in self._labels], bool)[ids]
 
 
+def suffixes_of(labels: Sequence[str]) -> list[str]:
+    """A type is known by what follows the prefix, such as "-PER"."""
+    return list(dict.fromkeys(label[1:] for label in labels if label != OUTSIDE))
+
+
+def schemes_for(labels: Sequence[str]) -> list[str]:
+    """The schemes that have all these labels' prefixes."""
+    letters = {label[0] for label in labels} - {OUTSIDE}
+    spellings = SCHEMES | {"iob1": "BI"}
+    if not (schemes := [name for name, prefixes in spellings.items() if letters <= set(prefixes)]):
+        raise InputError(f"the label prefixes {', '.join(sorted(letters))} fit no one tag scheme")
+    return schemes
+
+
+def forbidden(labels: Sequence[str], scheme: str) -> tuple[Array, Array, Array]:
+    """The transitions, first labels and last labels that would leave a span ill-formed."""
+
+    def having(*roles: int) -> Array:
+        return np.array([label[0] in [SCHEMES[scheme][role] for role in roles] for label in labels])
+
+    outside, suffixes = np.equal(labels, OUTSIDE), np.array([label[1:] for label in labels])
+    same_type = (suffixes[:, None] == suffixes) & ~outside & ~outside[:, None]
+    opens, closes = outside | having(SINGLE, FIRST), outside | having(SINGLE, LAST)
+    if scheme == "iob1":
+        return ~(opens | same_type), ~opens, np.zeros(len(labels), bool)
+    goes_on = having(FIRST, INNER)[:, None] & having(INNER, LAST) & same_type
+    return ~(closes[:, None] & opens | goes_on), ~opens, ~closes
+
+
 def type_name(suffix: str) -> str:
     return suffix[1:] or "_"
 
 
 def choose_scheme(
-    wanted: str, labels: Sequence[str], ids: Array, bounds: Array, place: Callable[[int], str]
+    wanted: str,
+    labels: Sequence[str],
+    ids: Array,
+    bounds: Array,
+    place: Callable[[int], str],
+    known: Array | None = None,
 ) -> str | None:
     """The scheme named, or for "auto" the one that fits best. None means plain labels."""
     if wanted not in ("auto", "none", *SCHEMES):
@@ -104,7 +149,12 @@ def choose_scheme(
         )
     if wanted == "none":
         return None
-    used = [labels[i] for i in np.flatnonzero(np.bincount(ids, minlength=len(labels))).tolist()]
+    # Partial labels may name a label only within a set, so all of theirs count as used.
+    used = (
+        list(labels)
+        if known is not None
+        else [labels[i] for i in np.flatnonzero(np.bincount(ids, minlength=len(labels))).tolist()]
+    )
     typed = {label[0] for label in used if label[1:] and _SPAN_LABEL.fullmatch(label)}
     if wanted == "auto" and not all(map(_SPAN_LABEL.fullmatch, used)):
         # A few stray labels among span labels are mistakes; many mean plain labels.
@@ -115,19 +165,17 @@ def choose_scheme(
     if wanted != "auto":
         return wanted
 
-    tags, letters = Tags(labels, ids, bounds), {label[0] for label in used} - {OUTSIDE}
+    tags = Tags(labels, ids, bounds, known)
     spans = tags.spans()
-    faults = {
-        name: int((~tags.well_formed(spans, name)).sum())
-        for name, prefixes in SCHEMES.items()
-        if letters <= {*prefixes, *("B" if name == "iob1" else "")}
-    }
-    best = min(faults, key=faults.__getitem__, default=None)
-    if not typed and (best is None or 10 * faults[best] > len(spans.starts)):
-        return None  # Single letters that only look like prefixes.
-    if best is None:
-        raise InputError(f"the label prefixes {', '.join(sorted(letters))} fit no one tag scheme")
-    return best
+    try:
+        faults = {name: int((~tags.well_formed(spans, name)).sum()) for name in schemes_for(used)}
+    except InputError:
+        if typed:
+            raise
+        return None
+    best = min(faults, key=faults.__getitem__)
+    # Single letters may only look like prefixes.
+    return best if typed or 10 * faults[best] <= len(spans.starts) else None
 
 
 def require_span_labels(labels: Sequence[str], ids: Array, place: Callable[[int], str]) -> None:

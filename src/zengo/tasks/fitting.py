@@ -2,104 +2,180 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers, cut
+from zengo.base.sequences import check_label_count
+from zengo.base.shards import Workers
 from zengo.base.strings import Vocabulary
 from zengo.corpus.table import Table
 from zengo.crf.features import Features
-from zengo.crf.lexicon import Lexicon
+from zengo.crf.lexicon import NO_CLASS, Lexicon
 from zengo.crf.model import Links
-from zengo.crf.support import Selection, check_label_count
+from zengo.crf.support import Selection
 from zengo.crf.templates import Templates, default_templates
-from zengo.crf.training import Labelling, Trainer
+from zengo.crf.training import OBJECTIVES, Labelling, Reporter, Trainer, f_settings
 from zengo.crf.views import View
-from zengo.optim.lbfgs import Iteration, Settings
-from zengo.spans.coding import Coding, encode
-from zengo.spans.metrics import headline
-from zengo.spans.scheme import Tags, choose_scheme
-from zengo.tasks.labeller import Labeller, score_table
+from zengo.engine.chain import Chain
+from zengo.engine.checks import checked_choice
+from zengo.optim.lbfgs import Settings
+from zengo.spans.coding import Coding, learn_coding
+from zengo.tasks.dev import THRESHOLDS, Dev
+from zengo.tasks.labeller import Labeller, annotation_of, require_possible
+from zengo.tasks.options import Options, Progress
 
-#: (c1, c2): the default, then the others to try on dev data.
-PENALTIES = ((0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02))
+#: (c1, c2), and margins: the default, then the others to try on dev data.
+PENALTIES = (0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02)
+MARGINS = [2.0, 5.0]
 SETTINGS = Settings(max_iterations=150, delta=1e-3)
 SELECTION = Selection(all_states_from=100, all_transitions=True)
 
-#: Takes the stage, the number of stages, a description, the iteration and the iteration limit.
-Reporter = Callable[[int, int, str, int, int], None]
+
+class _Trial(NamedTuple):
+    quality: float
+    labeller: Labeller
+    weights: Array
+    facts: dict[str, Any]
 
 
-def fit_labeller(
-    table: Table,
-    dev: Table | None,
-    scheme: str,
-    options: dict[str, Any],
-    workers: Workers,
-    report: Reporter,
-) -> tuple[Labeller, dict[str, Any]]:
-    """The best of the candidate settings, and a summary. Options that are not None are fixed."""
-    fixed = {name: value for name, value in options.items() if value is not None}
-    grid = (replace(replace(SETTINGS, c1=c1, c2=c2), **fixed) for c1, c2 in PENALTIES)
-    candidates = list(dict.fromkeys(grid))[: None if dev else 1]
-    coding, gold, summary = _code_labels(table, scheme)
-    templates = Templates(default_templates(len(table.columns)), len(table.columns))
-    if dev is not None:  # Whatever is wrong with it shows now, not after the first fit.
-        dev.require_width(templates.columns, "the training data has")
-        score_table(dev, coding, np.zeros(dev.tokens, np.int64))
+class Fitting:
+    """With dev data: choose the penalties by likelihood, try the other objectives from there, and
+    keep whichever model and decoding score best. Options that are given stay fixed."""
 
-    class_names, classes = coding.classes()
-    lexicon, entries = Lexicon.learn(table.columns[0], table.bounds, classes[gold], class_names)
+    def __init__(
+        self,
+        table: Table,
+        dev: Table | None,
+        options: Options,
+        workers: Workers,
+        progress: Callable[[Progress], None],
+    ) -> None:
+        if not table.tokens:
+            raise InputError("there is nothing to train on: the data has no tokens")
+        self._progress, self._stage = progress, 0
+        annotation = annotation_of(table, options.unlabelled)
+        check_label_count(len(annotation.labels))
+        scheme = annotation.scheme(options.scheme)
+        self._coding, choices, gold = learn_coding(annotation, scheme)
+        check_label_count(len(self._coding.labels))
+        weights = np.ones(len(table.bounds) - 1)
+        labelling = Labelling(
+            [*self._coding.labels], choices, gold.astype(np.int32), table.bounds, weights
+        )
+        self._plan(options, labelling.partial, dev is not None)
+        self._summary: dict[str, Any] = {"sentences": len(weights), "tokens": table.tokens}
+        if scheme is not None:
+            self._summary["ill_formed_spans"] = annotation.ill_formed(scheme)
 
-    def extract(first: int, last: int, attributes: Vocabulary) -> Features:
-        part = table.part(first, last)
-        usual = View(lexicon.names, entries[table.bounds[first] : table.bounds[last]])
-        return templates.features(part.columns, part.bounds, lambda _: usual, attributes.add)
+        self._templates = Templates(default_templates(len(table.columns)), len(table.columns))
+        if dev is not None:
+            dev.require_width(self._templates.columns, "the training data has")
+        self._dev = None if dev is None else Dev(dev, self._coding, options.unlabelled, workers)
+        constraints = Links(*self._coding.constraints())
+        if labelling.partial:
+            allowed = np.where(choices, 0, -np.inf)[gold]
+            chain = Chain(allowed, constraints.transitions, np.diff(table.bounds), *constraints[1:])
+            require_possible(chain, table.place)
+        names, classes = _classes(self._coding, choices)
+        self._lexicon, entries = Lexicon.learn(table.columns[0], table.bounds, classes[gold], names)
 
-    labelling = Labelling([*coding.labels], gold, table.bounds, np.ones(len(table.bounds) - 1))
-    trainer = Trainer(extract, labelling, SELECTION, workers, Links(*coding.constraints()))
-    best: tuple[float, Labeller, Settings] | None = None
-    weights = None
-    for stage, settings in enumerate(candidates):
+        def extract(first: int, last: int, attributes: Vocabulary) -> Features:
+            part = table.part(first, last)
+            usual = View(self._lexicon.names, entries[table.bounds[first] : table.bounds[last]])
+            return self._templates.features(
+                part.columns, part.bounds, lambda _: usual, attributes.add
+            )
 
-        def tell(iteration: Iteration, stage: int = stage, settings: Settings = settings) -> None:
-            description = f"c1={settings.c1:g} c2={settings.c2:g}"
-            report(stage, len(candidates), description, iteration.num, settings.max_iterations)
+        self._trainer = Trainer(extract, labelling, SELECTION, workers, constraints)
 
-        weights = trainer.fit(settings, tell, weights).weights
-        labeller = Labeller(templates, lexicon, trainer.model(weights), coding)
-        quality = 0.0 if dev is None else _quality(labeller, dev, workers)
-        if best is None or quality > best[0]:
-            best = quality, labeller, settings
-    assert best is not None
-    quality, labeller, settings = best
-    summary |= {"c1": float(settings.c1), "c2": float(settings.c2)}
-    return labeller, summary | ({} if dev is None else {"dev_score": quality})
+    def run(self) -> tuple[Labeller, dict[str, Any]]:
+        """The chosen labeller, and a summary of how it came about."""
+        trainer, trials = self._trainer, list[_Trial]()
+        for settings in self._grid:
+            facts = {"c1": float(settings.c1), "c2": float(settings.c2), "objective": "likelihood"}
+            start = trials[-1].weights if trials else None
+            trials.append(
+                self._trial(
+                    trainer.fit(settings, self._reporter(facts, settings), start).weights, facts
+                )
+            )
+        base = max(trials, key=lambda trial: trial.quality)
+        settings = self._grid[[trial is base for trial in trials].index(True)]
+
+        trials = [base] if "likelihood" in self._objectives else []
+        for margin in self._margins:
+            facts = base.facts | {"objective": "softmax-margin", "margin": margin}
+            result = trainer.fit(settings, self._reporter(facts, settings), base.weights, margin)
+            trials.append(self._trial(result.weights, facts))
+        if "f1" in self._objectives:
+            facts, settings = base.facts | {"objective": "f1"}, f_settings(settings)
+            result = trainer.fit_for_f(
+                settings, self._reporter(facts, settings), base.weights, bool(self._coding.scheme)
+            )
+            trials.append(self._trial(result.weights, facts))
+        best = max(map(self._decoded, trials), key=lambda trial: trial.quality)
+        return best.labeller, self._summary | best.facts | {"threshold": best.labeller.threshold}
+
+    def _plan(self, options: Options, partial: bool, has_dev: bool) -> None:
+        given = {name: getattr(options, name) for name in ("c1", "c2", "max_iterations")}
+        fixed = {name: value for name, value in given.items() if value is not None}
+        grid = (replace(replace(SETTINGS, c1=c1, c2=c2), **fixed) for c1, c2 in PENALTIES)
+        tried = slice(0, None if has_dev else 1)
+        self._grid = list(dict.fromkeys(grid))[tried]
+
+        self._objectives = [checked_choice("objective", options.objective, "auto", *OBJECTIVES)]
+        if options.objective == "f1" and partial:
+            raise InputError("the f1 objective needs complete labels")
+        if options.objective == "auto":
+            self._objectives = [*OBJECTIVES[: 3 if self._coding.scheme and not partial else 2]][
+                tried
+            ]
+        self._margins = MARGINS[tried] if "softmax-margin" in self._objectives else []
+        self._stages = len(self._grid) + len(self._margins) + ("f1" in self._objectives)
+
+        can_abstain = self._coding.spans.outside is not None
+        self._thresholds: list[float | None] = [options.threshold]
+        if options.threshold is not None and not can_abstain:
+            raise InputError("decoding by a threshold needs span labels, O among them")
+        if options.decoding == "auto" and can_abstain:
+            self._thresholds += THRESHOLDS
+
+    def _reporter(self, facts: dict[str, Any], settings: Settings) -> Reporter:
+        stage, self._stage = self._stage, self._stage + 1
+        state = Progress(stage, self._stages, describe(facts), 0, settings.max_iterations)
+        return lambda iteration: self._progress(state._replace(iteration=iteration.num))
+
+    def _trial(self, weights: Array, facts: dict[str, Any]) -> _Trial:
+        labeller = Labeller(
+            self._templates, self._lexicon, self._trainer.model(weights), self._coding
+        )
+        return _Trial(
+            0.0 if self._dev is None else self._dev.quality(labeller), labeller, weights, facts
+        )
+
+    def _decoded(self, trial: _Trial) -> _Trial:
+        if self._dev is None:
+            return trial._replace(labeller=replace(trial.labeller, threshold=self._thresholds[0]))
+        quality, labeller, temperature = self._dev.tuned(trial.labeller, self._thresholds)
+        facts = trial.facts | {"temperature": temperature, "dev_score": quality}
+        return _Trial(quality, labeller, trial.weights, facts)
 
 
-def _code_labels(table: Table, wanted: str) -> tuple[Coding, Array, dict[str, Any]]:
-    assert table.labels is not None
-    if not table.tokens:
-        raise InputError("there is nothing to train on: the data has no tokens")
-    distinct, gold = table.labels.distinct()
-    check_label_count(distinct.size)
-    labels, summary = (
-        distinct.tolist(),
-        {"sentences": len(table.bounds) - 1, "tokens": table.tokens},
+def describe(facts: dict[str, Any]) -> str:
+    names = "c1", "c2", "margin", "temperature", "threshold"
+    return " ".join(
+        [facts["objective"], *(f"{n}={facts[n]:g}" for n in names if facts.get(n) is not None)]
     )
-    scheme = choose_scheme(wanted, labels, gold, table.bounds, table.place)
-    if scheme is not None:
-        tags = Tags(labels, gold, table.bounds)
-        spans = tags.spans()
-        summary["ill_formed_spans"] = int((~tags.well_formed(spans, scheme)).sum())
-        labels, gold = encode(spans, tags.suffixes, table.tokens)
-    return Coding(labels, scheme), gold, summary
 
 
-def _quality(labeller: Labeller, dev: Table, workers: Workers) -> float:
-    parts = [dev.part(*run) for run in cut(dev.bounds, 40_000)]
-    predicted = np.concatenate(workers.map(labeller.label, parts))
-    return headline(score_table(dev, labeller.coding, predicted))
+def _classes(coding: Coding, choices: Array) -> tuple[list[str], Array]:
+    """The lexicon's classes, and the class of each set of labels, if it has only one."""
+    names, classes = coding.classes()
+    lowest, highest = (
+        np.where(choices, classes, len(names)).min(axis=1),
+        (choices * classes).max(axis=1),
+    )
+    return names, np.where(lowest == highest, lowest, NO_CLASS)

@@ -1,18 +1,25 @@
-"""A fitted tagger's work on one table of sentences."""
+"""A fitted tagger, and what it makes of one table of sentences."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from zengo.base.arrays import Array
-from zengo.base.errors import InputError
-from zengo.base.strings import Strings, Vocabulary
+from zengo.base.arrays import Array, bounds_of, pieces
+from zengo.base.errors import InputError, NoPathError
+from zengo.base.sequences import bounds_in
 from zengo.corpus.table import Table
 from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Model
 from zengo.crf.templates import Templates
+from zengo.engine.chain import Chain
+from zengo.engine.checks import checked_count
+from zengo.spans.annotation import Annotation
 from zengo.spans.coding import Coding
-from zengo.spans.metrics import Report, score
+from zengo.spans.counts import Counts
+from zengo.spans.probability import candidates, found_spans, most_gainful, probabilities
+from zengo.spans.scheme import Span, Spans
 
 
 @dataclass(frozen=True)
@@ -21,42 +28,124 @@ class Labeller:
     lexicon: Lexicon
     model: Model
     coding: Coding
+    #: Predict the disjoint spans that maximise Σ (probability - threshold); None is the best path.
+    threshold: float | None = None
 
     def scores(self, table: Table) -> Array:
         table.require_width(self.templates.columns, "the model reads")
         # A table with no tokens cannot tell how many columns it has.
         columns = table.columns if table.tokens else table.columns[:1] * self.templates.columns
-        features = self.templates.features(
-            columns, table.bounds, self.lexicon.view, self.model.attributes.find
+        number = self.model.attributes.find
+        return self.model.scores(
+            self.templates.features(columns, table.bounds, self.lexicon.view, number)
         )
-        return self.model.scores(features)
 
-    def label(self, table: Table) -> Array:
-        """Each token's number among the coding's names."""
-        return self.coding.write(self.model.decode(self.scores(table), table.bounds), table.bounds)
-
-    def confidences(self, table: Table) -> Array:
+    def analyse(self, table: Table, fixed: Annotation | None = None) -> "Analysis":
         scores = self.scores(table)
-        steps = self.model.decode(scores, table.bounds)
-        return np.asarray(self.model.marginals(scores, table.bounds)[np.arange(len(steps)), steps])
+        if fixed is None:
+            return Analysis(self, scores, table.bounds)
+        rows, ids = fixed.allowed(self.coding.labels, self.coding.scheme)
+        scores[:, : rows.shape[1]][~rows[ids]] = -np.inf
+        analysis = Analysis(self, scores, table.bounds, np.asarray(~rows.all(axis=1))[ids])
+        require_possible(analysis.chain, fixed.place)
+        return analysis
 
 
-def score_table(
-    table: Table, coding: Coding, predicted: Array, strict: bool = False, scheme: str = "auto"
-) -> Report:
-    """Score numbers among the coding's names against the table's labels."""
+def annotation_of(table: Table, unlabelled: str | None) -> Annotation:
     assert table.labels is not None
-    if not table.tokens:
-        raise InputError("there is nothing to score: the data has no tokens")
-    labels = Vocabulary(Strings.of(coding.names))
-    gold = labels.add(table.labels)
-    if gold.min() >= len(coding.names):
-        found, known = table.labels.text(0), ", ".join(coding.names[:3])
+    return Annotation.of(table.labels, table.bounds, table.place, unlabelled)
+
+
+def require_possible(chain: Chain, place: Callable[[int], str]) -> None:
+    try:
+        chain.batch.best()
+    except NoPathError as error:
+        where = place(int(chain.batch.bounds[error.sequence]))
         raise InputError(
-            f"{table.place(0)}: the labels, such as {found!r}, are none of the model's "
-            f"({known}, ...); is this the right column?"
+            f"{where}: no well-formed labelling agrees with this sentence's labels"
+        ) from None
+
+
+class Analysis:
+    """Queries about some sentences' scores. Each is worked out only if it is asked for."""
+
+    def __init__(
+        self, labeller: Labeller, scores: Array, bounds: Array, pinned: Array | None = None
+    ) -> None:
+        self._labeller, self._coding, self._labels = (
+            labeller,
+            labeller.coding,
+            labeller.coding.spans,
         )
-    if scheme == "auto":
-        scheme = coding.scheme or "none"
-    names = labels.strings.tolist()
-    return score(names, gold, predicted, table.bounds, table.place, strict, scheme)
+        self._scores, self.bounds, self._pinned = scores, bounds, pinned
+
+    @cached_property
+    def chain(self) -> Chain:
+        scores, transitions = (
+            self._scores[:, : len(self._coding.labels)],
+            self._labeller.model.links.transitions,
+        )
+        return Chain(scores, transitions, np.diff(self.bounds), n_jobs=1)
+
+    @cached_property
+    def steps(self) -> Array:
+        """Each token's predicted model label."""
+        model, threshold = self._labeller.model, self._labeller.threshold
+        if threshold is None:
+            return model.decode(self._scores, self.bounds)
+        steps = self.steps_above(threshold, *candidates(self.chain.batch, self._labels, threshold))
+        if self._pinned is not None:  # Only a whole path is sure to respect fixed labels.
+            held = np.repeat(
+                np.diff(bounds_of(self._pinned)[self.bounds]) > 0, np.diff(self.bounds)
+            )
+            steps[held] = model.decode(self._scores, self.bounds)[held]
+        return steps
+
+    def steps_above(self, threshold: float, spans: Spans, chances: Array) -> Array:
+        steps = np.full(len(self._scores), self._labels.outside)
+        tokens, labels = self._labels.spell(spans.take(most_gainful(spans, chances - threshold)))
+        steps[tokens] = labels
+        return steps
+
+    def label_ids(self) -> Array:
+        """Each token's number among the coding's names."""
+        return self._coding.write(self.steps, self.bounds)
+
+    def labels(self) -> list[list[str]]:
+        return self._named(self.steps, self.bounds)
+
+    def confidences(self) -> list[list[float]]:
+        marginals = self.chain.batch.unweighted[1][np.arange(len(self.steps)), self.steps]
+        return pieces(np.minimum(marginals, 1).tolist(), self.bounds)
+
+    def spans(self) -> list[list[Span]]:
+        return found_spans(self.chain.batch, self._labels, self.steps)
+
+    def span_probabilities(
+        self, asked: list[list[tuple[int, int, str]]], name: Callable[[int], str]
+    ) -> list[list[float]]:
+        """For each sentence's (start, end, type). `name` says where a sentence came from."""
+        stacked = self._labels.stacked(asked, self.bounds, name)
+        return pieces(
+            probabilities(self.chain.batch, self._labels, stacked).tolist(), bounds_in(asked)
+        )
+
+    def top(self, k: int) -> list[list[tuple[list[str], float]]]:
+        batch = self.chain.batch
+        paths = batch.top(checked_count("k", k, 1))
+        chances = np.exp(
+            np.minimum(paths.scores - np.repeat(batch.unweighted[0], np.diff(paths.owned)), 0)
+        )
+        labels = self._named(paths.arcs % len(self._coding.labels), paths.bounds)
+        return pieces(list(zip(labels, chances.tolist(), strict=True)), paths.owned)
+
+    def entropies(self) -> list[float]:
+        return self.chain.entropy().tolist()  # type: ignore[no-any-return]
+
+    def counts(self, label: str) -> list[Counts]:
+        openings = self._labels.openings(self.chain.batch, self._labels.kind(label))
+        return [Counts(np.trim_zeros(row, "b")) for row in self.chain.distribution(openings[:2])]
+
+    def _named(self, steps: Array, bounds: Array) -> list[list[str]]:
+        names = self._coding.names
+        return pieces([names[i] for i in self._coding.write(steps, bounds).tolist()], bounds)

@@ -1,65 +1,49 @@
 """`Tagger`: tokens in, labels out."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from itertools import chain
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from zengo.base import modelfile
-from zengo.base.arrays import Array, pieces
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
-from zengo.base.sequences import as_lists, checked_bounds
 from zengo.base.shards import Workers, cut
 from zengo.corpus.block import Request
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.table import Table, sentence_of
+from zengo.corpus.table import Table
 from zengo.corpus.tokeniser import Tokeniser
 from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Model
 from zengo.crf.templates import Templates
+from zengo.engine.checks import checked_choice
 from zengo.spans.coding import Coding
+from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
-from zengo.tasks.labeller import Labeller, score_table
+from zengo.spans.scheme import Span
+from zengo.tasks.dev import TOKENS_PER_SHARD, Scorer
+from zengo.tasks.inputs import labelled_table, plain_table
+from zengo.tasks.labeller import Analysis, Labeller, annotation_of
+from zengo.tasks.options import Options, Progress
 
 T = TypeVar("T")
-MODELS = ("crf",)
-_TOKENS_PER_SHARD = 40_000
-
-
-class Progress(NamedTuple):
-    """Training's state: its stage, of how many, and the iterations done in that stage."""
-
-    stage: int
-    stages: int
-    description: str
-    iteration: int
-    iterations: int
+Sentences = Iterable[Any]
+Labels = Iterable[Iterable[Any]] | None
 
 
 class Tagger:
-    """A sequence labeller with built-in features.
+    """A sequence labeller with built-in features. Keyword options are those of `Options`.
 
     Wherever it takes sentences, each is a `Sentence`, a list of words, a list of (word, extra
-    columns...) rows, or a raw text to tokenise. A penalty left as None is chosen on dev data if
-    there is any. `scheme` is "auto", "none" (plain labels) or a tag scheme's name.
+    columns...) rows, or a raw text to tokenise. Among training labels and `fixed` ones, None
+    leaves a token free and a set allows any of its labels.
     """
 
-    def __init__(
-        self,
-        model: str = "crf",
-        *,
-        c1: float | None = None,
-        c2: float | None = None,
-        max_iterations: int | None = None,
-        scheme: str = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        if model not in MODELS:
-            raise InputError(f"model must be one of {', '.join(MODELS)}, not {model!r}")
-        self.model, self.c1, self.c2, self.max_iterations = model, c1, c2, max_iterations
-        self.scheme, self.n_jobs = scheme, n_jobs
+    def __init__(self, model: str = "crf", *, n_jobs: int | None = None, **options: Any) -> None:
+        self.model, self.n_jobs = checked_choice("model", model, "crf"), n_jobs
+        self.options = Options(**options)
         #: The settings that training ended up with, and what it saw.
         self.summary: dict[str, Any] = {}
         #: The CoNLL-U column that the labels came from, and go back to.
@@ -69,24 +53,23 @@ class Tagger:
 
     def fit(
         self,
-        sentences: Iterable[Any] | Table,
-        labels: Iterable[Iterable[str]] | None = None,
+        sentences: Sentences | Table,
+        labels: Labels = None,
         *,
-        dev: Iterable[Any] | Table | tuple[Any, Any] | None = None,
+        dev: Sentences | Table | tuple[Any, Any] | None = None,
         progress: Callable[[Progress], None] = lambda _: None,
     ) -> Self:
         """Train on labelled sentences. `dev` is more of them, or a pair (sentences, labels)."""
-        from zengo.tasks.fitting import fit_labeller  # Tagging starts sooner without it.
+        from zengo.tasks.fitting import Fitting  # Tagging starts sooner without it.
 
-        table = self._labelled(sentences, labels)
-        if isinstance(dev, tuple) and len(dev) == 2 and not isinstance(dev[0], Sentence):
-            dev = self._labelled(*dev)
-        held_out = None if dev is None else self._labelled(dev, None)
-        options = {"c1": self.c1, "c2": self.c2, "max_iterations": self.max_iterations}
+        table = labelled_table(sentences, labels, self.tokeniser)
+        paired = isinstance(dev, tuple) and len(dev) == 2 and not isinstance(dev[0], Sentence)
+        dev, dev_labels = dev if isinstance(dev, tuple) and paired else (dev, None)
+        held_out = None if dev is None else labelled_table(dev, dev_labels, self.tokeniser)
         with Workers(self.n_jobs) as workers:
-            self._labeller, self.summary = fit_labeller(
-                table, held_out, self.scheme, options, workers, lambda *s: progress(Progress(*s))
-            )
+            self._labeller, self.summary = Fitting(
+                table, held_out, self.options, workers, progress
+            ).run()
         words, ids = table.columns[0].distinct()
         counts = zip(words.tolist(), np.bincount(ids).tolist(), strict=True)
         self.tokeniser = Tokeniser.learn(dict(counts))
@@ -107,29 +90,56 @@ class Tagger:
         """Raw text as tokens with character offsets, split as `predict` would split it."""
         return self.tokeniser.split([text])[0]
 
-    def predict(self, sentences: Iterable[Any]) -> list[list[str]]:
-        """The most probable labels of each sentence, in the training data's scheme."""
-        table, names = self._table(sentences), self.labels
-        return pieces([names[i] for i in self._label(table).tolist()], table.bounds)
+    def predict(self, sentences: Sentences, fixed: Labels = None) -> list[list[str]]:
+        """Each sentence's labels, in the training data's scheme."""
+        return self._ask(Analysis.labels, sentences, fixed)
 
-    def confidences(self, sentences: Iterable[Any]) -> list[list[float]]:
+    def spans(self, sentences: Sentences, fixed: Labels = None) -> list[list[Span]]:
+        """The predicted spans, with their probabilities. A plain label is a span of one token."""
+        return self._ask(Analysis.spans, sentences, fixed)
+
+    def span_probability(self, sentence: Any, start: int, end: int, label: str) -> float:
+        """The probability that exactly tokens `start` to `end - 1` form a span of this type."""
+        analysis = self.labeller.analyse(plain_table([sentence], self.tokeniser))
+        return analysis.span_probabilities([[(start, end, label)]], lambda _: "the span")[0][0]
+
+    def confidences(self, sentences: Sentences, fixed: Labels = None) -> list[list[float]]:
         """For each token, the probability of its predicted label; within a span, that it has
         that place (first, inner, last or only) in a span of that type."""
-        table = self._table(sentences)
-        parts = self._map(self.labeller.confidences, table)
-        return pieces(np.concatenate(list(parts)).tolist(), table.bounds)
+        return self._ask(Analysis.confidences, sentences, fixed)
+
+    def top(
+        self, sentences: Sentences, k: int, fixed: Labels = None
+    ) -> list[list[tuple[list[str], float]]]:
+        """Each sentence's k most probable labellings, with their probabilities."""
+        return self._ask(lambda analysis: analysis.top(k), sentences, fixed)
+
+    def entropy(self, sentences: Sentences, fixed: Labels = None) -> list[float]:
+        """How unsure the tagger is of each sentence, in nats. High ones are worth labelling."""
+        return self._ask(Analysis.entropies, sentences, fixed)
+
+    def counts(self, sentences: Sentences, label: str, fixed: Labels = None) -> list[Counts]:
+        """For each sentence, the distribution of its number of spans of this type."""
+        return self._ask(lambda analysis: analysis.counts(label), sentences, fixed)
+
+    def count(self, sentences: Sentences, label: str) -> Counts:
+        """The distribution of the number of spans of this type in all the sentences together."""
+        return Counts.total(self.counts(sentences, label))
 
     def evaluate(
         self,
-        sentences: Iterable[Any] | Table,
-        labels: Iterable[Iterable[str]] | None = None,
+        sentences: Sentences | Table,
+        labels: Labels = None,
         *,
         strict: bool = False,
         scheme: str = "auto",
     ) -> Report:
         """Tag labelled sentences and score the result as `zengo.evaluate` does."""
-        table, coding = self._labelled(sentences, labels), self.labeller.coding
-        return score_table(table, coding, self._label(table), strict, scheme)
+        table = labelled_table(sentences, labels, self.tokeniser)
+        scorer = Scorer(table, self.labeller.coding, self.options.unlabelled)
+        return scorer.report(
+            np.concatenate(self._map(Analysis.label_ids, table, False)), strict, scheme
+        )
 
     def request(self, format: str, column: str | None, labelled: bool | None) -> Request:
         """How to read a file for this model."""
@@ -152,11 +162,13 @@ class Tagger:
         config = {
             "model": self.model,
             "options": {
-                name: getattr(self, name) for name in ("c1", "c2", "max_iterations", "scheme")
+                k: v.item() if isinstance(v, np.generic) else v
+                for k, v in asdict(self.options).items()
             },
             "templates": labeller.templates.templates,
             "columns": labeller.templates.columns,
             "scheme": labeller.coding.scheme,
+            "threshold": labeller.threshold,
             "tokeniser": self.tokeniser.settings(),
             "conllu_column": self.conllu_column,
             "summary": self.summary,
@@ -170,7 +182,11 @@ class Tagger:
         tagger = cls(config["model"], **config["options"])
         coding = Coding([str(label) for label in model.labels], config["scheme"])
         templates = Templates(config["templates"], int(config["columns"]))
-        tagger._labeller = Labeller(templates, Lexicon.from_contents(contents), model, coding)
+        threshold = Options(decoding=config["threshold"] or "viterbi").threshold
+        modelfile.require(threshold is None or coding.spans.outside is not None, "threshold")
+        tagger._labeller = Labeller(
+            templates, Lexicon.from_contents(contents), model, coding, threshold
+        )
         tagger.tokeniser = Tokeniser.from_settings(config["tokeniser"])
         tagger.summary, column = dict(config["summary"]), config["conllu_column"]
         tagger.conllu_column = None if column is None else str(column)
@@ -181,47 +197,26 @@ class Tagger:
             return super().__reduce_ex__(protocol)
         return _unpickle, (modelfile.to_bytes(self._contents()),), {"n_jobs": self.n_jobs}
 
-    def _label(self, table: Table) -> Array:
-        return np.concatenate(list(self._map(self.labeller.label, table)))
+    def _ask(
+        self, query: Callable[[Analysis], list[T]], sentences: Sentences, fixed: Labels
+    ) -> list[T]:
+        if fixed is None:
+            table = plain_table(sentences, self.tokeniser)
+        else:
+            table = labelled_table(sentences, fixed, self.tokeniser)
+        return list(chain.from_iterable(self._map(query, table, fixed is not None)))
 
-    def _map(self, function: Callable[[Table], T], table: Table) -> Iterator[T]:
-        parts = [table.part(*run) for run in cut(table.bounds, _TOKENS_PER_SHARD)]
+    def _map(self, query: Callable[[Analysis], T], table: Table, fixed: bool) -> list[T]:
+        def work(run: tuple[int, int]) -> T:
+            part = table.part(*run)
+            return query(
+                self.labeller.analyse(
+                    part, annotation_of(part, self.options.unlabelled) if fixed else None
+                )
+            )
+
         with Workers(self.n_jobs) as workers:
-            yield from workers.stream(function, parts)
-
-    def _sentences(self, given: Iterable[Any]) -> list[Sentence]:
-        if isinstance(given, str | Sentence):
-            raise InputError("pass a list of sentences; for one, pass [sentence]")
-        items = list(given)
-        sentences = [self._sentence(item, s) for s, item in enumerate(items)]
-        if len(items) > 1 and all(isinstance(x, str) and len(x.split()) == 1 for x in items):
-            raise InputError("these look like the tokens of one sentence; pass [tokens]")
-        return sentences
-
-    def _sentence(self, item: Any, number: int) -> Sentence:
-        if isinstance(item, Sentence):
-            return item
-        if isinstance(item, str):
-            return self.tokenise(item)
-        if not isinstance(item, Iterable) or isinstance(item, dict):
-            raise InputError(f"sequence {number}: {item!r} is not a text or a list of tokens")
-        return sentence_of(list(item))
-
-    def _table(self, given: Iterable[Any]) -> Table:
-        return Table.of(self._sentences(given))
-
-    def _labelled(self, given: Iterable[Any] | Table, labels: Iterable[Any] | None) -> Table:
-        if isinstance(given, Table):
-            return given
-        sentences = self._sentences(given)
-        if labels is not None:
-            lists = as_lists("labels", labels)
-            checked_bounds(sentences, lists)
-            sentences = [replace(s, labels=y) for s, y in zip(sentences, lists, strict=True)]
-        for s, sentence in enumerate(sentences):
-            if sentence.tokens and sentence.labels is None:
-                raise InputError(f"sequence {s} has no labels")
-        return Table.of(sentences)
+            return workers.map(work, cut(table.bounds, TOKENS_PER_SHARD))
 
 
 def _unpickle(data: bytes) -> Tagger:

@@ -1,0 +1,190 @@
+"""`Batch`: scored structures, and the few operations that every query is built from.
+
+Scores are a matrix with a row for each token or arc; links are the transitions or connections.
+Results are always batched, and nothing is checked.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from zengo.base.arrays import Array, join_bounds, sums
+from zengo.base.shards import Workers, cut
+from zengo.engine.algebra import algebra_of
+from zengo.engine.checks import require_paths
+from zengo.engine.generalised import Terms, centred, differentiate, expect
+from zengo.engine.layout import Layout, Piece
+from zengo.engine.moments import Gradients
+from zengo.engine.paths import Paths, sample_paths, top_paths
+from zengo.engine.posterior import Posterior
+from zengo.engine.sweep import Edges
+
+T = TypeVar("T")
+CELLS_PER_SHARD = 1 << 15
+
+
+class Function(NamedTuple):
+    """An additive function. Only chains take single edges."""
+
+    nodes: Array
+    links: Array | None = None
+    edges: Edges | None = None
+
+    def take(self, rows: Array, link_rows: Array | slice) -> "Function":
+        links = None if self.links is None else self.links[link_rows]
+        if (edges := self.edges) is not None:
+            edges = Edges(*(part[np.isin(edges.tokens, rows)] for part in edges))
+            edges = edges._replace(tokens=np.searchsorted(rows, edges.tokens))
+        return Function(self.nodes[rows], links, edges)
+
+
+class Batch:
+    def __init__(self, scores: Array, links: Array, layout: Layout, n_jobs: int | None) -> None:
+        self.scores, self.links, self.layout, self.n_jobs = scores, links, layout, n_jobs
+        self.bounds, self.size = layout.bounds, len(layout.bounds) - 1
+
+    def rescored(self, scores: Array, links: Array) -> Self:
+        return type(self)(scores, links, self.layout, self.n_jobs)
+
+    def take(self, chosen: Array, n_jobs: int | None) -> tuple[Self, Array, Array | slice]:
+        """Some of the structures, in rising order, and their rows of the scores and links."""
+        layout, rows, link_rows = self.layout.take(chosen)
+        return type(self)(self.scores[rows], self.links[link_rows], layout, n_jobs), rows, link_rows
+
+    def levelled(self) -> Self:
+        """The same distribution, with scores as near to 0 as the kind of structure allows."""
+        return self
+
+    def by_row(self, values: Array) -> Array:
+        """A value for each structure, as a column beside the scores."""
+        return np.repeat(values, np.diff(self.bounds))[:, None]
+
+    @cached_property
+    def unweighted(self) -> tuple[Array, Array]:
+        """The log partitions and the marginals of the nodes. Callers must not change them."""
+        return self.marginals(None)[:2]
+
+    def marginals(self, weights: Array | None) -> tuple[Array, Array, Array]:
+        """Log partitions, and weighted marginals of the nodes and, given weights, of the links."""
+        weights = np.ones(self.size) if weights is None else weights
+
+        def flow(piece: Piece, posterior: Posterior) -> tuple[Array, Gradients]:
+            return posterior.log_partitions, posterior.marginals(weights[piece.structures])
+
+        log_partitions, gradients = self.collect(flow, needs_paths=False)
+        assert gradients is not None
+        return log_partitions, *gradients
+
+    def expectations(self, f: Function) -> Array:
+        if f.links is not None or f.edges is not None:
+            return self.first_order(f, None)[0]
+        log_partitions, marginals = self.unweighted
+        require_paths(log_partitions)
+        return sums(np.einsum("ij,ij->i", marginals, f.nodes), self.bounds)
+
+    def first_order(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
+        """Each E[F], and the gradient of Σ shares[b, 0] · log partition + shares[b, 1] · E[F]."""
+
+        def work(piece: Piece, posterior: Posterior) -> tuple[Array, Gradients]:
+            terms, algebra = self.terms(piece, [f]), algebra_of([2])
+            means = expect(posterior, terms, algebra)[:, 1]
+            if shares is None:
+                return means, None
+            terms = centred(posterior, terms, [0], keep_mean=False)
+            return means, differentiate(posterior, terms, algebra, shares[piece.structures])
+
+        return self.collect(work)
+
+    def extremes(self, f: Function) -> tuple[Array, Array]:
+        """The least and the greatest F over each structure's possible paths."""
+        closed = [np.where(part > -np.inf, 0, part) for part in (self.scores, self.links)]
+        links = 0 if f.links is None else f.links
+        lowest = self.rescored(closed[0] - f.nodes, closed[1] - links).best().scores
+        return -lowest, self.rescored(closed[0] + f.nodes, closed[1] + links).best().scores
+
+    def best(self) -> Paths:
+        return self.top(1)
+
+    def top(self, k: int) -> Paths:
+        def search(piece: Piece) -> Paths:
+            paths = top_paths(piece.graph, k)
+            require_paths(np.where(np.diff(paths.owned) > 0, 0, -np.inf), piece.structures.start)
+            return _placed(paths, piece)
+
+        return _joined(self.map(search))
+
+    def sample(self, n: int, rng: np.random.Generator) -> Paths:
+        seed = rng.integers(2**63)
+
+        def draw(piece: Piece) -> Paths:
+            posterior, first = Posterior(piece.graph), piece.structures.start
+            require_paths(posterior.log_partitions, first)
+            own = np.random.default_rng([seed, first])
+            return _placed(sample_paths(piece.graph, posterior.forward, n, own), piece)
+
+        return _joined(self.map(draw))
+
+    def terms(self, piece: Piece, functions: Sequence[Function]) -> Terms:
+        nodes = np.stack([f.nodes.reshape(-1)[piece.arcs] for f in functions], axis=-1)
+        rows, columns = piece.graph.connections.shape
+        linked = any(f.links is not None for f in functions)
+        links = np.zeros((rows * linked, columns, len(functions)))
+        for i, f in enumerate(functions):
+            if f.links is not None:
+                links[..., i] = f.links[piece.links]
+        return Terms(nodes, links)
+
+    def runs(self, cells: int = CELLS_PER_SHARD) -> list[tuple[int, int]]:
+        # Each shard has a gradient for the links, which must not outweigh its own work.
+        shared = min(self.links.size, self.scores.size) // 8
+        return cut(self.bounds, max(cells, shared) // self.scores.shape[1] + 1)
+
+    def map(self, function: Callable[[Piece], T], runs: Sequence[tuple[int, int]] = ()) -> list[T]:
+        def work(run: tuple[int, int]) -> T:
+            return function(self.layout.piece(*run, self.scores, self.links))
+
+        with Workers(self.n_jobs) as workers:
+            return workers.map(work, runs or self.runs())
+
+    def collect(
+        self,
+        function: Callable[[Piece, Posterior], tuple[Array, Gradients]],
+        needs_paths: bool = True,
+        runs: Sequence[tuple[int, int]] = (),
+    ) -> tuple[Array, Gradients]:
+        """Join each shard's values, and put its gradients in their places."""
+
+        def work(piece: Piece) -> tuple[slice | Array, slice, Array, Gradients]:
+            posterior = Posterior(piece.graph)
+            if needs_paths:
+                require_paths(posterior.log_partitions, piece.structures.start)
+            return piece.arcs, piece.links, *function(piece, posterior)
+
+        results = self.map(work, runs)
+        values = np.concatenate([result[2] for result in results])
+        if results[0][3] is None:
+            return values, None
+        by_score, by_link = np.empty(self.scores.shape), np.zeros(self.links.shape)
+        for arcs, links, _, gradients in results:
+            assert gradients is not None
+            by_score.reshape(-1)[arcs] = gradients[0]
+            by_link[links] += gradients[1]
+        return values, (by_score, by_link)
+
+
+def _placed(paths: Paths, piece: Piece) -> Paths:
+    where = piece.arcs
+    return paths._replace(
+        arcs=paths.arcs + where.start if isinstance(where, slice) else where[paths.arcs]
+    )
+
+
+def _joined(parts: list[Paths]) -> Paths:
+    if len(parts) == 1:
+        return parts[0]
+    arcs, bounds, scores, owned = zip(*parts, strict=True)
+    return Paths(
+        np.concatenate(arcs), join_bounds(bounds), np.concatenate(scores), join_bounds(owned)
+    )

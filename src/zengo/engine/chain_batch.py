@@ -1,0 +1,135 @@
+"""`ChainBatch`: a `Batch` of chains, on the vectorised trellis wherever that applies."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+
+from zengo.base.arrays import Array
+from zengo.base.shards import Workers
+from zengo.engine.batch import CELLS_PER_SHARD, Batch, Function
+from zengo.engine.checks import require_paths
+from zengo.engine.layout import ChainLayout
+from zengo.engine.moments import Gradients
+from zengo.engine.paths import Paths
+from zengo.engine.sweep import NO_EDGES, Edges
+from zengo.engine.tangent import first_order
+from zengo.engine.trellis import Trellis
+
+T = TypeVar("T")
+
+
+class ChainBatch(Batch):
+    layout: ChainLayout
+
+    @cached_property
+    def _trellis(self) -> Trellis:
+        return Trellis(self.links)
+
+    def levelled(self) -> Self:
+        """Every path has one score from each token, so a token's offset changes nothing."""
+        labels = self.layout.labels
+        tables = self.links.reshape(-1, labels * labels)
+        scores, links = (part - _finite_maxima(part) for part in (self.scores, tables))
+        return self.rescored(scores, links.reshape(self.links.shape))
+
+    def marginals(
+        self, weights: Array | None, edges: Edges = NO_EDGES
+    ) -> tuple[Array, Array, Array]:
+        """Also fills in the marginals of any single edges."""
+        if self.layout.positional:
+            results = super().marginals(weights)
+            edges.values[:] = results[2][
+                edges.tokens * self.layout.labels + edges.previous, edges.labels
+            ]
+            return results
+        marginals = np.empty(self.scores.shape)
+
+        def work(run: slice, bounds: Array) -> tuple[Array, Array]:
+            own = None if weights is None else weights[run], _within(edges, bounds)
+            return self._trellis.forward_backward(self.scores, bounds, marginals, *own)
+
+        log_partitions, pairs = zip(*self._each_run(work), strict=True)
+        return np.concatenate(log_partitions), marginals, sum(pairs[1:], pairs[0])
+
+    def edge_marginals(self, tokens: Array, previous: Array, labels: Array) -> Array:
+        """P(y[t-1] = previous, y[t] = label), for tokens t that do not open a sequence."""
+        order = np.argsort(tokens, kind="stable")
+        edges = Edges(tokens[order], previous[order], labels[order], np.zeros(len(order)))
+        self.__dict__["unweighted"] = self.marginals(None, edges)[:2]
+        values = np.empty(len(order))
+        values[order] = edges.values
+        return values
+
+    def first_order(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
+        if self.layout.positional:
+            return self._first_order_on_graphs(f, shares)
+        by_score = np.empty(self.scores.shape if shares is not None else (0, 0))
+
+        def work(run: slice, bounds: Array) -> tuple[Array, Array]:
+            function = f.nodes, f.links, _within(f.edges or NO_EDGES, bounds)
+            own = np.empty((0, 2)) if shares is None else shares[run]
+            return first_order(self._trellis, self.scores, bounds, function, own, by_score)
+
+        parts, pairs = zip(*self._each_run(work), strict=True)
+        means, by_link = np.concatenate(parts), sum(pairs[1:], pairs[0])
+        if len(again := np.flatnonzero(np.isnan(means))):
+            require_paths(self.unweighted[0])
+            rest, rows, link_rows = self.take(again, self.n_jobs)
+            own = None if shares is None else shares[again]
+            means[again], gradients = rest._first_order_on_graphs(f.take(rows, link_rows), own)
+            if gradients is not None:
+                by_score[rows], by_link = gradients[0], by_link + gradients[1]
+        return means, None if shares is None else (by_score, by_link)
+
+    def best(self) -> Paths:
+        if self.layout.positional:
+            return super().best()
+        steps = np.empty(len(self.scores), np.int64)
+        found = self._each_run(lambda _, bounds: self._trellis.viterbi(self.scores, bounds, steps))
+        require_paths(scores := np.concatenate(found))
+        steps += np.arange(len(steps)) * self.layout.labels
+        return Paths(steps, self.bounds, scores, np.arange(self.size + 1))
+
+    def by_position(self, links: Array) -> Array:
+        """A fresh (tokens, K, K) copy of something shaped like the links."""
+        shape = (len(self.scores), self.layout.labels, self.layout.labels)
+        return np.broadcast_to(links.reshape(-1, *shape[1:]), shape).copy()
+
+    def from_positions(self, tables: Array) -> Array:
+        """A gradient by position, as one shaped like the links."""
+        tables = tables.reshape(len(self.scores), self.layout.labels, self.layout.labels)
+        return tables.reshape(self.links.shape) if self.layout.positional else tables.sum(axis=0)
+
+    def _first_order_on_graphs(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
+        if f.edges is None:
+            return super().first_order(f, shares)
+        labels = self.layout.labels
+        links = self.by_position(np.zeros(self.links.shape) if f.links is None else f.links)
+        np.add.at(links, f.edges[:3], f.edges.values)
+        transitions = self.by_position(self.links).reshape(-1, labels)
+        spread = Batch(
+            self.scores, transitions, ChainLayout(self.bounds, labels, True), self.n_jobs
+        )
+        means, gradients = spread.first_order(Function(f.nodes, links.reshape(-1, labels)), shares)
+        return means, gradients and (gradients[0], self.from_positions(gradients[1]))
+
+    def _each_run(self, function: Callable[[slice, Array], T]) -> list[T]:
+        def work(run: tuple[int, int]) -> T:
+            return function(slice(*run), self.bounds[run[0] : run[1] + 1])
+
+        with Workers(self.n_jobs) as workers:
+            return workers.map(work, self.runs(4 * CELLS_PER_SHARD))
+
+
+def _within(edges: Edges, bounds: Array) -> Edges:
+    if not len(edges.tokens):
+        return edges
+    first, last = np.searchsorted(edges.tokens, (bounds[0], bounds[-1]))
+    return Edges(*(part[first:last] for part in edges))
+
+
+def _finite_maxima(matrix: Array) -> Array:
+    maxima = matrix.max(axis=1, keepdims=True)
+    return np.where(maxima > -np.inf, maxima, 0)

@@ -1,0 +1,331 @@
+"""The queries that `Chain` and `Lattice` share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zengo.base.arrays import Array, pieces, sums
+from zengo.base.errors import InputError
+from zengo.engine import moments
+from zengo.engine.batch import Batch, Function
+from zengo.engine.checks import checked_choice, checked_count, checked_numbers, require_paths
+from zengo.engine.layout import Piece
+from zengo.engine.moments import Gradients
+from zengo.engine.paths import Path, Paths
+from zengo.engine.posterior import Posterior
+from zengo.engine.ratios import TOLERANCE, expected_ratios
+
+LARGEST_COUNT = 2**16
+
+#: True for the gradient of the result (of its sum, for a batch), or weights shaped like the
+#: result for the gradient of that weighted sum.
+Wanted = bool | ArrayLike
+
+
+class Gradient(NamedTuple):
+    """Shaped like the arrays that built the structure; None for those it was not given."""
+
+    scores: Array
+    transitions: Array | None = None
+    start: Array | None = None
+    end: Array | None = None
+    connections: Array | None = None
+
+
+class Route(NamedTuple):
+    """A path for each structure: its flat score indices, and the flat link index into each."""
+
+    nodes: Array
+    links: Array  # -1 at a path's first step.
+    bounds: Array
+
+
+class Structure(ABC):
+    """A distribution over paths. An additive function is an array shaped like the scores, or a
+    pair of that and an array shaped like the transitions or connections. With `gradient`, a query
+    gives `(value, Gradient)`."""
+
+    batch: Batch
+    batched: bool
+    _shape: tuple[int, ...]
+
+    def log_partition(self, *, gradient: Wanted = False) -> Any:
+        """The log of the summed weight of all paths: 0 if empty, -inf if there is no path."""
+        if (weights := self.weights(gradient)) is None:
+            return self.answer(self.batch.unweighted[0].copy(), None)
+        log_partitions, by_score, by_link = self.batch.marginals(weights)
+        require_paths(log_partitions)
+        return self.answer(log_partitions, (by_score, by_link))
+
+    def marginals(self) -> Array:
+        """The probability that a path uses each score."""
+        log_partitions, marginals = self.batch.unweighted
+        require_paths(log_partitions)
+        del self.batch.unweighted  # The caller owns the array now.
+        return marginals.reshape(self._shape)
+
+    def transition_marginals(self) -> Any:
+        """The expected uses of each transition or connection, summed where a matrix is shared."""
+        gradient = self.log_partition(gradient=True)[1]
+        return gradient.connections if gradient.transitions is None else gradient.transitions
+
+    def best(self) -> Any:
+        """The most probable `Path`. Ties go to the lowest step, from the last one backward."""
+        paths = self._paths(self.batch.best())
+        return paths if self.batched else paths[0]
+
+    def top(self, k: int) -> Any:
+        """The k most probable paths, best first, or all of them if there are fewer."""
+        return self._lists(self.batch.top(checked_count("k", k, 1)))
+
+    def sample(self, n: int = 1, seed: int | np.random.Generator | None = None) -> Any:
+        """n paths, drawn independently."""
+        return self._lists(self.batch.sample(checked_count("n", n, 0), np.random.default_rng(seed)))
+
+    def log_prob(self, path: Any, *, gradient: Wanted = False) -> Any:
+        """The log probability of a `Path` or its steps; for a batch, of one for each."""
+        route, batch, weights = self._route(path), self.batch.levelled(), self.weights(gradient)
+        log_partitions, by_score, by_link = batch.marginals(None if weights is None else -weights)
+        require_paths(log_partitions)
+        linked = route.links >= 0
+        gains = batch.scores.ravel()[route.nodes]
+        gains[linked] += batch.links.ravel()[route.links[linked]]
+        values = np.minimum(sums(gains, route.bounds) - log_partitions, 0)
+        if weights is None:
+            return self.answer(values, None)
+        by_step = np.repeat(weights, np.diff(route.bounds))
+        by_score.reshape(-1)[route.nodes] += by_step
+        np.add.at(by_link.reshape(-1), route.links[linked], by_step[linked])
+        return self.answer(values, (by_score, by_link))
+
+    def entropy(self, *, gradient: Wanted = False) -> Any:
+        """In nats."""
+        batch = self.batch.levelled()
+        surprise = _where_likely(batch, -batch.scores, -batch.links)
+        means, gradients = batch.first_order(surprise, _shares(self.weights(gradient)))
+        return self.answer(np.maximum(batch.unweighted[0] + means, 0), gradients)
+
+    def kl(self, other: Self, *, gradient: Wanted = False) -> Any:
+        """KL(self ‖ other), for the same structure with other scores. The gradient is self's."""
+        ours, theirs = self.batch.levelled(), self._comparable(other).levelled()
+        require_paths(theirs.unweighted[0])
+        closed = [np.isneginf(part) for part in (theirs.scores, theirs.links)]
+        gaps = (
+            np.subtract(a, b, out=np.zeros(a.shape), where=~shut)
+            for a, b, shut in zip(
+                (ours.scores, ours.links), (theirs.scores, theirs.links), closed, strict=True
+            )
+        )
+        weights = self.weights(gradient)
+        means, gradients = ours.first_order(_where_likely(ours, *gaps), _shares(weights))
+        values = np.maximum(means - ours.unweighted[0] + theirs.unweighted[0], 0)
+        if any(shut.any() for shut in closed):
+            values[ours.extremes(Function(1.0 * closed[0], 1.0 * closed[1]))[1] > 0] = np.inf
+        if weights is not None and np.isinf(values).any():
+            raise InputError("the KL divergence is infinite, so it has no gradient")
+        return self.answer(values, gradients)
+
+    def expectation(self, f: Any, *, gradient: Wanted = False) -> Any:
+        """E[F]"""
+        if (weights := self.weights(gradient)) is None:
+            return self.answer(self.batch.expectations(self.function(f)), None)
+        return self.answer(*self.batch.first_order(self.function(f), _shares(weights)))
+
+    def hessian_vector(self, f: Any) -> Gradient:
+        """The log partition's Hessian times f, which is the gradient of E[F]."""
+        return self.expectation(f, gradient=True)[1]  # type: ignore[no-any-return]
+
+    def covariance(self, f: Any, g: Any, *, gradient: Wanted = False) -> Any:
+        """E[(F - E[F]) (G - E[G])]"""
+        first, second, weights = self.function(f), self.function(g, "g"), self.weights(gradient)
+        if second.links is not None:
+            first, second = second, first
+        if weights is None and second.links is None:  # It is g · Hf, structure by structure.
+            gradients = self.batch.first_order(first, _shares(np.ones(self.batch.size)))[1]
+            assert gradients is not None
+            products = np.einsum("ij,ij->i", gradients[0], second.nodes)
+            return self.answer(sums(products, self.batch.bounds), None)
+        corner = None if weights is None else np.multiply.outer(weights, [[0.0, 0.0], [0.0, 1.0]])
+        table, gradients = self._moments([first, second], [1, 1], True, "direct", corner)
+        return self.answer(table[:, 1, 1], gradients)
+
+    def moments(
+        self,
+        f: Any,
+        order: int | Sequence[int],
+        central: bool = False,
+        method: str = "auto",
+        *,
+        gradient: Wanted = False,
+    ) -> Any:
+        """E[F^0] to E[F^order]; for a list of functions and a tuple of orders, the table of mixed
+        moments. Methods are "direct" and "fft". `gradient=True` means the highest moment's."""
+        checked_choice("method", method, "auto", "direct", "fft")
+        given, wanted = f if np.ndim(order) else [f], np.ravel(order).tolist()
+        if len(given) != len(wanted) or not wanted:
+            raise InputError(f"there are {len(given)} functions for {len(wanted)} orders")
+        moments.check_orders(orders := [checked_count("order", n, 0) for n in wanted])
+        weights = self.weights(gradient, tuple(n + 1 for n in orders))
+        functions = [self.function(each) for each in given]
+        return self.answer(*self._moments(functions, orders, central, method, weights))
+
+    def distribution(self, f: Any, *, gradient: Wanted = False) -> Any:
+        """P(F = 0), P(F = 1), ... up to the largest possible F, for whole numbers f >= 0.
+        `gradient=True` means the last probability's."""
+        function = self.function(f)
+        if any(
+            ((part < 0) | (part != np.rint(part))).any()
+            for part in function[:2]
+            if part is not None
+        ):
+            raise InputError("a distribution needs f to be whole numbers, at least 0")
+        highest = self.batch.extremes(function)[1]
+        if (largest := int(highest.max(initial=0))) > LARGEST_COUNT:
+            raise InputError(f"F can reach {largest:,}, past the limit of {LARGEST_COUNT:,}")
+        weights = self.weights(gradient, (largest + 1,))
+
+        def work(piece: Piece, posterior: Posterior) -> tuple[Array, Gradients]:
+            reach = int(highest[piece.structures].max(initial=0))
+            own = None if weights is None else weights[piece.structures, : reach + 1]
+            table, gradients = moments.distribution(
+                posterior, self.batch.terms(piece, [function]), reach, own
+            )
+            return np.pad(table, ((0, 0), (0, largest - reach))), gradients
+
+        return self.answer(*self.batch.collect(work))
+
+    def expected_ratio(
+        self,
+        f: Any,
+        g: Any,
+        offset: ArrayLike = 0.0,
+        method: str = "auto",
+        *,
+        tolerance: float = TOLERANCE,
+        order: int | None = None,
+        gradient: Wanted = False,
+    ) -> Any:
+        """E[F / (G + offset)], where G + offset > 0 on every path, by "taylor" or "quadrature".
+
+        The error is at most `tolerance` times the largest |F / (G + offset)|, rounding aside, or
+        an error is raised. `order` instead fixes the last term or the number of nodes.
+        """
+        offsets = checked_numbers("offset", offset, (self.batch.size,))
+        functions, weights = (self.function(f), self.function(g, "g")), self.weights(gradient)
+        return self.answer(
+            *expected_ratios(self.batch, *functions, offsets, weights, method, tolerance, order)
+        )
+
+    def function(self, f: Any, name: str = "f") -> Function:
+        """A user's additive function, checked. Its values on forbidden scores do not count."""
+        paired = isinstance(f, tuple | list) and len(f) == 2 and np.shape(f[0]) == self._shape
+        if isinstance(f, tuple) and len(f) == 2 and np.ndim(f[1]) > max(np.ndim(f[0]), 1):
+            paired = True
+        nodes, links = f if paired else (f, None)
+        nodes = _live_values(name, nodes, self.batch.scores.reshape(self._shape))
+        links = (
+            None
+            if links is None
+            else _live_values(f"{name}[1]", self._links_in(links), self.batch.links)
+        )
+        return Function(nodes.reshape(self.batch.scores.shape), links)
+
+    def weights(
+        self, gradient: Wanted, shape: tuple[int, ...] = (), count: int | None = None
+    ) -> Array | None:
+        """What each result counts for in the gradient. There is one of this shape for each
+        structure, or `count` of them."""
+        count = self.batch.size if count is None else count
+        if isinstance(gradient, bool | np.bool_):
+            weights = np.zeros((count, math.prod(shape)))
+            weights[:, -1] = 1
+            return weights.reshape(count, *shape) if gradient else None
+        given = checked_numbers("gradient", gradient, (count,) * self.batched + shape)
+        return given.reshape(count, *shape)
+
+    def answer(self, values: Array, gradients: Gradients) -> Any:
+        """Batched results in the form that the caller built the structure in."""
+        value = values if self.batched else values[0] if values.ndim > 1 else float(values[0])
+        return value if gradients is None else (value, self.gradient(*gradients))
+
+    def _moments(
+        self,
+        functions: list[Function],
+        orders: list[int],
+        central: bool,
+        method: str,
+        weights: Array | None,
+    ) -> tuple[Array, Gradients]:
+        def work(piece: Piece, posterior: Posterior) -> tuple[Array, Gradients]:
+            own = None if weights is None else weights[piece.structures]
+            return moments.moments(
+                posterior, self.batch.terms(piece, functions), orders, central, method, own
+            )
+
+        if not self.batch.size:
+            nothing = (
+                None if weights is None else (self.batch.scores, np.zeros(self.batch.links.shape))
+            )
+            return np.empty((0, *(n + 1 for n in orders))), nothing
+        return self.batch.collect(work)
+
+    def _paths(self, paths: Paths) -> list[Path]:
+        steps, spans = self._steps(paths), pairwise(paths.bounds.tolist())
+        return [
+            Path(steps[a:b], score)
+            for (a, b), score in zip(spans, paths.scores.tolist(), strict=True)
+        ]
+
+    def _lists(self, paths: Paths) -> Any:
+        lists = pieces(self._paths(paths), paths.owned)
+        return lists if self.batched else lists[0]
+
+    def _each_path(self, path: Any) -> list[Any]:
+        each = [
+            one.steps if isinstance(one, Path) else one
+            for one in (path if self.batched else [path])
+        ]
+        if len(each) != self.batch.size:
+            raise InputError(f"there are {len(each)} paths for {self.batch.size} sequences")
+        return each
+
+    @abstractmethod
+    def gradient(self, by_score: Array, by_link: Array) -> Gradient:
+        """The batch's gradients, named and shaped as the caller's arrays were."""
+
+    @abstractmethod
+    def _links_in(self, links: ArrayLike) -> Array:
+        """An array shaped like the caller's transitions or connections, as the batch's links."""
+
+    @abstractmethod
+    def _steps(self, paths: Paths) -> Array: ...
+
+    @abstractmethod
+    def _route(self, path: Any) -> Route: ...
+
+    @abstractmethod
+    def _comparable(self, other: Self) -> Batch:
+        """The other's batch, if it has the same paths as this one."""
+
+
+def _shares(weights: Array | None) -> Array | None:
+    return None if weights is None else np.stack([np.zeros(len(weights)), weights], axis=1)
+
+
+def _live_values(name: str, values: ArrayLike, scores: Array) -> Array:
+    array = np.asarray(values, np.float64)
+    if array.shape == scores.shape and not np.isfinite(array).all():
+        array = np.where(np.isinf(array) & np.isneginf(scores), 0, array)
+    return checked_numbers(name, array, scores.shape)
+
+
+def _where_likely(batch: Batch, nodes: Array, links: Array) -> Function:
+    """Scores as a function. Those that never occur may be infinite or huge, and become 0."""
+    log_partitions, on_nodes, on_links = batch.marginals(np.ones(batch.size))
+    batch.__dict__["unweighted"] = log_partitions, on_nodes
+    return Function(np.where(on_nodes > 0, nodes, 0), np.where(on_links > 0, links, 0))

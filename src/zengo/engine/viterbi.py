@@ -1,0 +1,66 @@
+"""The Viterbi kernel for chains that share one transition matrix."""
+
+import numpy as np
+
+from zengo.base.arrays import Array
+from zengo.base.jit import helper, kernel
+from zengo.base.simd import Vector, lanes, largest, load, load_first, maximum, splat, store
+from zengo.engine.sweep import row_maximum
+
+
+@helper
+def _best_arrival(previous: Array, transitions: Array, j: int) -> Vector:
+    """max_i previous[i] + transitions[i, j:], as two maxima that overlap in time."""
+    last = len(transitions) - 1
+    a = b = previous[last] + load(transitions, last, j)
+    for two in range(len(transitions) >> 1):
+        a = maximum(previous[2 * two] + load(transitions, 2 * two, j), a)
+        b = maximum(previous[2 * two + 1] + load(transitions, 2 * two + 1, j), b)
+    return maximum(a, b)
+
+
+@helper
+def _first_best(best: Array, onward: Array, labels: int) -> int:
+    choice, top = 0, -np.inf
+    for i in range(labels):
+        if best[i] + onward[i] > top:
+            choice, top = i, best[i] + onward[i]
+    return choice
+
+
+@kernel
+def viterbi(
+    scores: Array,
+    bounds: Array,
+    transitions: Array,
+    into: Array,
+    shift: float,
+    best: Array,
+    steps: Array,
+    path_scores: Array,
+) -> None:
+    """best[t] = max_i (best[t-1, i] + transitions[i]) + scores[t], less its own maximum.
+
+    No pointers are kept: tracing back redoes the one maximum it needs at each token.
+    """
+    labels = len(transitions)
+    for s in range(len(bounds) - 1):
+        rows = scores[bounds[s] : bounds[s + 1]]
+        score = max(len(rows) - 1, 0) * shift
+        for t in range(len(rows)):
+            offset, peak = row_maximum(rows, t, labels), splat(best, -np.inf)
+            for j in range(0, labels, lanes(best)):
+                cell = load_first(rows, t, j, labels - j, -np.inf) - offset
+                if t > 0:
+                    cell += _best_arrival(best[t - 1], transitions, j)
+                store(best, t, j, cell)
+                peak = maximum(cell, peak)
+            for j in range(0, labels, lanes(best)):
+                store(best, t, j, load(best, t, j) - largest(peak))
+            score += np.float64(offset) + largest(peak)
+        path_scores[s] = score
+
+        label = labels  # The last row of `into` is zeros: the way into the end.
+        for t in range(len(rows) - 1, -1, -1):
+            label = _first_best(best[t], into[label], labels)
+            steps[bounds[s] + t] = label

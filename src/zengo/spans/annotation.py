@@ -1,0 +1,105 @@
+"""Labels as they were given, complete or partial, and the model labels that they allow."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from zengo.base.arrays import Array, edges
+from zengo.base.errors import InputError
+from zengo.base.sequences import read_choice
+from zengo.base.strings import Strings
+from zengo.spans.scheme import OUTSIDE, SCHEMES, Tags, choose_scheme, require_span_labels
+
+_UNKNOWN, _AT_EDGE, _WITHIN = range(3)
+#: A model label's prefix, by whether the token is at its span's start and at its end.
+_PREFIXES = {(True, True): "S", (True, False): "B", (False, False): "I", (False, True): "E"}
+
+
+class Annotation(NamedTuple):
+    """Token t may have any label in `entries[ids[t]]`, or any at all if that is empty."""
+
+    entries: list[list[str]]
+    ids: Array
+    bounds: Array
+    place: Callable[[int], str]
+
+    @classmethod
+    def of(
+        cls, labels: Strings, bounds: Array, place: Callable[[int], str], unlabelled: str | None
+    ) -> Self:
+        distinct, ids = labels.distinct()
+        entries = [[] if text == unlabelled else read_choice(text) for text in distinct.tolist()]
+        return cls(entries, ids, bounds, place)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(label for entry in self.entries for label in entry))
+
+    def require_complete(self) -> None:
+        for token in np.flatnonzero(~self._definite()[2]).tolist():
+            raise InputError(f"{self.place(token)}: scoring needs one label for every token")
+
+    def scheme(self, wanted: str) -> str | None:
+        if not self.labels:
+            raise InputError("there is nothing to train on: no token has a label")
+        labels, ids, known = self._definite()
+        return choose_scheme(wanted, labels, ids, self.bounds, self.place, known)
+
+    def ill_formed(self, scheme: str) -> int:
+        tags = self._tags()
+        return int((~tags.well_formed(tags.spans(), scheme)).sum())
+
+    def allowed(self, model_labels: Sequence[str], scheme: str | None) -> tuple[Array, Array]:
+        """Rows that mark model labels, and each token's row."""
+        keys = self.ids.astype(np.int64) * 9 + (0 if scheme is None else self._span_edges())
+        distinct, ids = np.unique(keys, return_inverse=True)
+        numbers = {label: number for number, label in enumerate(model_labels)}
+        rows = np.zeros((len(distinct), len(model_labels)), bool)
+        for r, key in enumerate(distinct.tolist()):
+            rows[r] = not (entry := self.entries[key // 9])
+            for label in entry:
+                readings = (
+                    [label] if scheme is None else _readings(label, scheme, *divmod(key % 9, 3))
+                )
+                if not (known := [numbers[each] for each in readings if each in numbers]):
+                    place = self.place(int(np.argmax(ids == r)))
+                    raise InputError(f"{place}: the model cannot give the label {label!r} here")
+                rows[r, known] = True
+        return rows, ids
+
+    def _definite(self) -> tuple[list[str], Array, Array]:
+        """The labels, a number among them for each token, and whether that is its one label."""
+        labels = self.labels or [OUTSIDE]
+        numbers = {label: number for number, label in enumerate(labels)}
+        firsts = np.array([numbers[entry[0]] if entry else 0 for entry in self.entries], np.int64)
+        known = np.array([len(entry) == 1 for entry in self.entries], bool)
+        return labels, firsts[self.ids], known[self.ids]
+
+    def _tags(self) -> Tags:
+        labels, ids, known = self._definite()
+        require_span_labels(labels, ids, self.place)
+        return Tags(labels, ids, self.bounds, known)
+
+    def _span_edges(self) -> Array:
+        """3 · (is the token at its span's start?) + (at its end?), where its neighbours tell."""
+        tags, (first, last) = self._tags(), edges(self.bounds)
+        spans, (starts, ends) = tags.spans(), np.full((2, len(self.ids)), _WITHIN)
+        starts[spans.starts] = ends[spans.ends - 1] = _AT_EDGE
+        starts[~tags.known_before], ends[~tags.known_after] = _UNKNOWN, _UNKNOWN
+        starts[first], ends[last] = _AT_EDGE, _AT_EDGE
+        return np.asarray(np.where(self._definite()[2], 3 * starts + ends, _UNKNOWN))
+
+
+def _readings(label: str, scheme: str, start: int, end: int) -> list[str]:
+    """A label's possible model labels. Its prefix says what its neighbours have left unknown."""
+    if label == OUTSIDE:
+        return [label]
+    spellings = zip(_PREFIXES, SCHEMES[scheme], strict=True)
+    places = [place for place, prefix in spellings if label[0] == prefix]
+    if scheme == "iob1" and label[0] == "B":
+        places = [(True, True), (True, False)]
+    starts = {place[0] for place in places} if start == _UNKNOWN else {start == _AT_EDGE}
+    ends = {place[1] for place in places} if end == _UNKNOWN else {end == _AT_EDGE}
+    return [_PREFIXES[place] + label[1:] for place in product(starts, ends)]

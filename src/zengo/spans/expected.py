@@ -1,0 +1,178 @@
+"""Expected F-measure: E[(1 + β²) · correct / (predicted + β² · gold)] over all paths.
+
+With nothing in the gold, F is 1 if nothing is predicted and 0 otherwise. Each function takes:
+`beta`; `groups`, the sizes of runs of sequences whose counts are pooled into one F; and
+`method`, `tolerance`, `order` and `gradient`, as `expected_ratio` does.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zengo.base.arrays import Array, locate_all, sums
+from zengo.base.errors import InputError
+from zengo.engine.batch import Batch, Function
+from zengo.engine.chain import Chain
+from zengo.engine.chain_batch import ChainBatch
+from zengo.engine.checks import checked_bounds, checked_indices, checked_numbers
+from zengo.engine.moments import Gradients
+from zengo.engine.quadrature import Numerator
+from zengo.engine.ratios import TOLERANCE, expected_ratios
+from zengo.engine.structure import Structure, Wanted
+from zengo.spans.probability import RunProbabilities, SpanLabels
+from zengo.spans.scheme import INNER, Spans, require_span_labels, schemes_for
+
+
+def expected_f(
+    structure: Structure, correct: Any, predicted: Any, gold: ArrayLike, **options: Any
+) -> Any:
+    """On any structure, from additive functions that count the correct and the predicted items,
+    and the number of gold items."""
+    functions = structure.function(correct, "correct"), structure.function(predicted, "predicted")
+    golds = checked_numbers("gold", gold, (structure.batch.size,))
+    if any((part < 0).any() for part in (golds, *functions[1][:2]) if part is not None):
+        raise InputError("the counts of gold and predicted items cannot be negative")
+    return structure.answer(*_expected_f(structure, *functions, golds, **options))
+
+
+def expected_label_f(chain: Chain, gold: Any, outside: int | None = None, **options: Any) -> Any:
+    """F over tokens, given the gold path. The `outside` label, if any, is not an item."""
+    steps, (tokens, labels) = chain.stacked_labels(gold), chain.batch.scores.shape
+    counted = np.ones(labels)
+    counted[checked_indices("outside", [] if outside is None else [outside], labels)] = 0
+    correct = np.zeros((tokens, labels))
+    correct[np.arange(tokens), steps] = counted[steps]
+    golds = sums(counted[steps], chain.batch.bounds)
+    functions = Function(correct), Function(np.tile(counted, (tokens, 1)))
+    return chain.answer(*_expected_f(chain, *functions, golds, **options))
+
+
+def expected_span_f(chain: Chain, gold: Any, labels: Sequence[str], **options: Any) -> Any:
+    """F over exact spans, given the gold path and the labels' names in IOB2, BIOES or BILOU.
+
+    Predicted spans are counted as conlleval counts them; only well-formed ones can be correct.
+    """
+    batch, steps = chain.batch, chain.stacked_labels(gold)
+    if len(labels) != batch.layout.labels:
+        raise InputError(f"there are {len(labels)} names for {batch.layout.labels} labels")
+    names = span_labels(labels)
+    spans, predicted = names.spans(steps, batch.bounds), names.openings(batch)
+    golds = np.bincount(locate_all(batch.bounds, spans.starts), minlength=batch.size).astype(float)
+    if options.get("method") == "taylor":
+        return chain.answer(*_with_gold_state(chain, names, spans, predicted, golds, options))
+
+    def correct(tilted: Batch, rows: Array, _: Array | slice) -> tuple[Array, Function]:
+        assert isinstance(tilted, ChainBatch)
+        own = spans
+        if len(rows) < len(steps):
+            picked = np.minimum(np.searchsorted(spans.starts, rows), len(spans.starts) - 1)
+            at = np.flatnonzero(spans.starts[picked] == rows) if len(spans.starts) else rows[:0]
+            own = spans.take(picked[at])
+            own = Spans(at, at + own.ends - own.starts, own.kinds)
+        runs = names.runs(own, tilted.bounds)
+        found = RunProbabilities(tilted, runs)
+        sequences = locate_all(tilted.bounds, own.starts)[runs.spans]
+        return np.bincount(sequences, found.signed, tilted.size), found.linearised()
+
+    return chain.answer(*_expected_f(chain, correct, predicted, golds, **options))
+
+
+def span_labels(labels: Sequence[str]) -> SpanLabels:
+    """Labels whose scheme is known by their prefixes alone, so that B and I mean IOB2."""
+    require_span_labels(labels, np.arange(len(labels)), lambda number: f"label {number}")
+    return SpanLabels(labels, schemes_for(labels)[0])
+
+
+def _expected_f(
+    structure: Structure,
+    correct: Function | Numerator,
+    predicted: Function,
+    golds: Array,
+    *,
+    beta: float = 1.0,
+    groups: ArrayLike | None = None,
+    method: str = "auto",
+    tolerance: float = TOLERANCE,
+    order: int | None = None,
+    gradient: Wanted = False,
+) -> tuple[Array, Gradients]:
+    if not 0 < beta < math.inf:
+        raise InputError(f"beta must be a positive number, not {beta!r}")
+    batch, scale = structure.batch, 1 + beta**2
+    pooled = None if groups is None else checked_bounds(groups, batch.size, "groups")
+    bounds = np.arange(batch.size + 1) if pooled is None else pooled
+    golds, weights = sums(golds, bounds), structure.weights(gradient, count=len(bounds) - 1)
+    offsets, scaled = (
+        np.where(golds > 0, beta**2 * golds, 1),
+        None if weights is None else scale * weights,
+    )
+    ratios, gradients = expected_ratios(
+        batch, correct, predicted, offsets, scaled, method, tolerance, order, pooled
+    )
+    values = scale * ratios
+    if (golds == 0).any():  # P(nothing is predicted) = Z(with every item forbidden) / Z.
+        base = batch.levelled()
+        links = (
+            base.links
+            if predicted.links is None
+            else np.where(predicted.links > 0, -np.inf, base.links)
+        )
+        quiet = base.rescored(np.where(predicted.nodes > 0, -np.inf, base.scores), links)
+        chances = np.exp(sums(quiet.unweighted[0] - base.unweighted[0], bounds)) * (golds == 0)
+        values += chances
+        if gradients is not None:
+            shares = np.repeat(chances * weights, np.diff(bounds))
+            parts = zip(
+                gradients, quiet.marginals(shares)[1:], base.marginals(shares)[1:], strict=True
+            )
+            by_score, by_link = (total + rise - fall for total, rise, fall in parts)
+            gradients = by_score, by_link
+    return values, gradients
+
+
+def _with_gold_state(
+    chain: Chain,
+    names: SpanLabels,
+    spans: Spans,
+    predicted: Function,
+    golds: Array,
+    options: dict[str, Any],
+) -> tuple[Array, Gradients]:
+    """Moments need an additive count. One extra label makes it so: it stands in for the gold
+    label on paths that have followed the gold span since its start."""
+    batch, (tokens, extra) = chain.batch, chain.batch.scores.shape
+    inside, gold = names.spell(spans)
+    same = np.tile(np.append(np.arange(extra), 0), (tokens, 1))  # The label that each stands for.
+    same[inside, extra] = gold
+    rows = np.arange(tokens)[:, None]
+    on_nodes, on_links = (
+        (rows, same),
+        (rows[..., None], np.roll(same, 1, axis=0)[..., None], same[:, None]),
+    )
+
+    scores, transitions = batch.scores[on_nodes], batch.by_position(batch.links)[on_links]
+    scores[np.setdiff1d(rows, inside), extra] = scores[
+        spans.starts, same[spans.starts, extra]
+    ] = -np.inf
+    inner = np.setdiff1d(inside, spans.starts)
+    transitions[inner, :extra, extra] = transitions[inner, extra, same[inner, extra]] = -np.inf
+    finished, lengthened = np.zeros(scores.shape), np.zeros(transitions.shape)
+    finished[spans.ends - 1, extra] = 1
+    opened = spans.take(names.left_open(spans, batch.bounds))
+    lengthened[opened.ends, extra, names.roles[opened.kinds, INNER]] = -1
+
+    lengths = np.diff(batch.bounds) if chain.batched else None
+    wider = Chain(scores, transitions, lengths, n_jobs=batch.n_jobs)
+    openings = None if predicted.links is None else batch.by_position(predicted.links)[on_links]
+    correct = wider.function((finished, lengthened if len(opened.ends) else None))
+    counted = wider.function((predicted.nodes[on_nodes], openings))
+    values, gradients = _expected_f(wider, correct, counted, golds, **options)
+    if gradients is None:
+        return values, None
+    by_score, by_link = np.zeros(batch.scores.shape), np.zeros((tokens, extra, extra))
+    np.add.at(by_score, on_nodes, gradients[0])
+    np.add.at(by_link, on_links, gradients[1].reshape(transitions.shape))
+    return values, (by_score, batch.from_positions(by_link))

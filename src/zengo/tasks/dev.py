@@ -1,0 +1,159 @@
+"""Labelled sentences held out: scoring a tagger on them, and choosing how it decodes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from zengo.base.arrays import Array
+from zengo.base.errors import InputError
+from zengo.base.shards import Workers, cut
+from zengo.base.strings import Strings, Vocabulary
+from zengo.corpus.table import Table
+from zengo.spans.coding import Coding
+from zengo.spans.metrics import Report, headline, matches, score
+from zengo.spans.probability import candidates, probabilities
+from zengo.spans.scheme import Tags
+from zengo.tasks.labeller import Analysis, Labeller, annotation_of
+
+T = TypeVar("T")
+THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
+TOKENS_PER_SHARD = 40_000
+_LOG_TEMPERATURES = np.log([0.7, 1.0, 1.4, 2.0, 2.8])
+_DOUBT = 5  # The cost of a log temperature's square, which keeps a small dev set from straying.
+
+
+class Scorer:
+    """A table's gold labels, ready to score predictions against."""
+
+    def __init__(self, table: Table, coding: Coding, unlabelled: str | None) -> None:
+        assert table.labels is not None
+        annotation_of(table, unlabelled).require_complete()
+        if not table.tokens:
+            raise InputError("there is nothing to score: the data has no tokens")
+        labels = Vocabulary(Strings.of(coding.names))
+        self.gold, self._table, self._coding = labels.add(table.labels), table, coding
+        self.names = labels.strings.tolist()
+        if self.gold.min() >= len(coding.names):
+            found, known = table.labels.text(0), ", ".join(coding.names[:3])
+            raise InputError(
+                f"{table.place(0)}: the labels, such as {found!r}, are none of the model's "
+                f"({known}, ...); is this the right column?"
+            )
+
+    def report(self, predicted: Array, strict: bool = False, scheme: str = "auto") -> Report:
+        """For numbers among the coding's names."""
+        scheme = self._coding.scheme or "none" if scheme == "auto" else scheme
+        table = self._table
+        return score(self.names, self.gold, predicted, table.bounds, table.place, strict, scheme)
+
+
+class Dev:
+    def __init__(
+        self, table: Table, coding: Coding, unlabelled: str | None, workers: Workers
+    ) -> None:
+        self._scorer, self._coding, self._workers = (
+            Scorer(table, coding, unlabelled),
+            coding,
+            workers,
+        )
+        self._runs = cut(table.bounds, min(TOKENS_PER_SHARD, max(table.tokens // 2 + 1, 4096)))
+        self._table, self._parts = table, [table.part(*run) for run in self._runs]
+        self._quality([np.zeros(part.tokens, np.int64) for part in self._parts])  # Faults show now.
+
+    def quality(self, labeller: Labeller) -> float:
+        """F1, or accuracy for plain labels."""
+        return self._quality(
+            self._workers.map(lambda part: labeller.analyse(part).steps, self._parts)
+        )
+
+    def tuned(
+        self, labeller: Labeller, thresholds: Sequence[float | None]
+    ) -> tuple[float, Labeller, float]:
+        """The best quality among these ways to decode, the labeller that reaches it, and the
+        temperature applied to make its predicted spans' probabilities true."""
+        scores, temperature = self._workers.map(labeller.scores, self._parts), 1.0
+        quality, threshold, steps = self._best_decoding(labeller, scores, temperature, thresholds)
+        # The temperature depends on which spans are predicted, and that on the temperature.
+        for _ in range(1 if len(thresholds) == 1 else 2):
+            temperature = self._temperature(labeller, scores, steps)
+            quality, threshold, steps = self._best_decoding(
+                labeller, scores, temperature, thresholds
+            )
+        return (
+            quality,
+            replace(labeller, model=labeller.model.cooled(temperature), threshold=threshold),
+            temperature,
+        )
+
+    def _quality(self, steps: Sequence[Array]) -> float:
+        return headline(
+            self._scorer.report(self._coding.write(np.concatenate(steps), self._table.bounds))
+        )
+
+    def _each(
+        self,
+        query: Callable[[Analysis, int], T],
+        labeller: Labeller,
+        scores: list[Array],
+        temperature: float,
+    ) -> list[T]:
+        cooled = replace(labeller, model=labeller.model.cooled(temperature))
+
+        def work(part: int) -> T:
+            return query(
+                Analysis(cooled, scores[part] / temperature, self._parts[part].bounds), part
+            )
+
+        return self._workers.map(work, list(range(len(scores))))
+
+    def _best_decoding(
+        self,
+        labeller: Labeller,
+        scores: list[Array],
+        temperature: float,
+        thresholds: Sequence[float | None],
+    ) -> tuple[float, float | None, Sequence[Array]]:
+        def decode(analysis: Analysis, _: int) -> list[Array]:
+            least = min((t for t in thresholds if t is not None), default=1)
+            found = candidates(analysis.chain.batch, self._coding.spans, least)
+            return [
+                analysis.steps if t is None else analysis.steps_above(t, *found) for t in thresholds
+            ]
+
+        decodings = zip(*self._each(decode, labeller, scores, temperature), strict=True)
+        trials = [
+            (self._quality(steps), t, steps) for t, steps in zip(thresholds, decodings, strict=True)
+        ]
+        return max(trials, key=lambda trial: trial[0])
+
+    def _temperature(
+        self, labeller: Labeller, scores: list[Array], steps: Sequence[Array]
+    ) -> float:
+        """The one that gives the least log loss on whether each predicted span is right."""
+        labels, bounds = self._coding.spans, self._table.bounds
+        spans = [
+            labels.spans(own, part.bounds) for own, part in zip(steps, self._parts, strict=True)
+        ]
+        predicted = self._coding.write(np.concatenate(steps), bounds)
+        right = self._scorer.gold == predicted
+        if self._coding.scheme:
+            true, found = (
+                Tags(self._scorer.names, ids, bounds).spans()
+                for ids in (self._scorer.gold, predicted)
+            )
+            right = matches(true, found, len(predicted))
+
+        def chances_of(analysis: Analysis, part: int) -> Array:
+            return probabilities(analysis.chain.batch, labels, spans[part])
+
+        losses = []
+        for log_temperature in _LOG_TEMPERATURES:
+            chances = np.concatenate(
+                self._each(chances_of, labeller, scores, np.exp(log_temperature))
+            )
+            losses.append(-np.log(np.where(right, chances, 1 - chances) + 1e-6).sum())
+        fine = np.linspace(_LOG_TEMPERATURES[0], _LOG_TEMPERATURES[-1], 141)
+        curve = np.polynomial.Polynomial.fit(_LOG_TEMPERATURES, losses, len(losses) - 1)(fine)
+        return round(float(np.exp(fine[np.argmin(curve + _DOUBT * fine**2)])), 2)

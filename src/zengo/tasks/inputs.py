@@ -1,0 +1,51 @@
+"""Sentences and labels as Python callers give them, turned into tables."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from zengo.base.errors import InputError
+from zengo.base.sequences import as_lists, checked_bounds
+from zengo.corpus.sentence import Sentence
+from zengo.corpus.table import Table, sentence_of
+from zengo.corpus.tokeniser import Tokeniser
+
+
+def plain_table(given: Iterable[Any], tokeniser: Tokeniser) -> Table:
+    return Table.of(_sentences(given, tokeniser), with_labels=False)
+
+
+def labelled_table(
+    given: Iterable[Any] | Table, labels: Iterable[Any] | None, tokeniser: Tokeniser
+) -> Table:
+    """Labels come from `labels`, or else from the sentences. None and sets are partial labels."""
+    if isinstance(given, Table):
+        return given
+    sentences = _sentences(given, tokeniser)
+    if labels is None:
+        for s, sentence in enumerate(sentences):
+            if sentence.tokens and sentence.labels is None:
+                raise InputError(f"sequence {s} has no labels")
+        labels = [sentence.labels or [] for sentence in sentences]
+    lists = as_lists("labels", labels)
+    checked_bounds(sentences, lists)
+    return Table.of([replace(s, labels=y) for s, y in zip(sentences, lists, strict=True)])
+
+
+def _sentences(given: Iterable[Any], tokeniser: Tokeniser) -> list[Sentence]:
+    if isinstance(given, str | Sentence):
+        raise InputError("pass a list of sentences; for one, pass [sentence]")
+    items = list(given)
+    if len(items) > 1 and all(isinstance(x, str) and len(x.split()) == 1 for x in items):
+        raise InputError("these look like the tokens of one sentence; pass [tokens]")
+    return [_sentence(item, s, tokeniser) for s, item in enumerate(items)]
+
+
+def _sentence(item: Any, number: int, tokeniser: Tokeniser) -> Sentence:
+    if isinstance(item, Sentence):
+        return item
+    if isinstance(item, str):
+        return tokeniser.split([item])[0]
+    if not isinstance(item, Iterable) or isinstance(item, dict):
+        raise InputError(f"sequence {number}: {item!r} is not a text or a list of tokens")
+    return sentence_of(list(item))
