@@ -77,13 +77,11 @@ def fft_against_direct(order, on_edges):
     times = [
         seconds(lambda m=m: chain().moments(f, order, True, m)) for m in ("direct", "fft", "auto")
     ]
-    direct, fft = (
-        chain().moments(f, order + 1, True, "direct"),
-        chain().moments(f, order, True, "fft"),
-    )
+    [direct] = chain().moments(f, order + 1, True, "direct")
+    [fft] = chain().moments(f, order, True, "fft")
     scale = direct[:-1].copy()  # An odd absolute moment is near its neighbours' geometric mean.
     scale[1::2] = np.sqrt(direct[:-2:2]) * np.sqrt(direct[2::2])
-    error = f"{(np.abs(fft - direct[:-1]) / scale).max():.0e}"
+    error = f"{(np.abs(fft - direct[:-1]) / scale)[2:].max():.0e}"
     row(
         "nodes and edges" if on_edges else "nodes",
         order,

@@ -60,6 +60,22 @@ def test_the_fft_does_the_high_orders_and_is_accurate(long_chain, central, monke
     assert (np.abs(found - expected[:, :-1]) <= 1e-10 * scale).all()
 
 
+@pytest.mark.parametrize("method", ["direct", "fft", "auto"])
+@pytest.mark.parametrize("order", [30, 61])
+def test_skewed_terms_of_opposite_sign_do_not_cancel(method, order):
+    chain, f = Chain([[0, -3], [0, -3]], np.zeros((2, 2))), np.array([[0, 5.0], [0, -4.9]])
+    p = 1 / (1 + math.exp(3))
+    values, chances = (
+        np.array([0, 5, -4.9, 0.1]),
+        np.array([(1 - p) ** 2, p - p * p, p - p * p, p * p]),
+    )
+    expected = chances @ values[:, None] ** np.arange(order + 1)
+    assert_allclose(chain.moments(f, order, method=method), expected, rtol=1e-9)
+    if order > 60:
+        with pytest.raises(InputError, match="lost to rounding"):
+            chain.moments(f, order, method=method, gradient=True)
+
+
 def test_a_nearly_certain_path_has_accurate_tiny_moments():
     chain, p = Chain(np.tile([0, -60], (50, 1)), np.zeros((2, 2))), math.exp(-60)
     for method in ("direct", "fft"):

@@ -146,7 +146,7 @@ def test_moments(drawn, links, central, method):
     powers = (F - central * (case.p @ F))[:, None] ** np.arange(order + 1)
     found = case.structure.moments(f, order, central, method)
     # Partial sums may be larger than any total, and rounding is relative to them.
-    floor = 1e-13 * np.cumprod([1, *[reach if len(case.p) > 3 else 9 * reach] * order])
+    floor = 1e-13 * (reach if len(case.p) > 3 else 9 * reach) ** np.arange(order + 1)
     assert (np.abs(found - case.p @ powers) <= 1e-9 * (case.p @ np.abs(powers)) + floor).all()
 
 

@@ -46,6 +46,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "nn":
+        return import_module("zengo.nn")
     if name not in _HOMES:
         raise AttributeError(f"module 'zengo' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(_HOMES[name]), name)

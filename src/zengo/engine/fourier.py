@@ -56,6 +56,15 @@ def fill_high_orders(posterior: Posterior, terms: Terms, table: Array, lowest: i
     return top
 
 
+def with_neighbours(sizes: Array) -> Array:
+    """An odd moment may vanish, so it is judged on the scale of the two beside it."""
+    roots, scale = np.sqrt(sizes), sizes.copy()
+    scale[..., 1:-1] = np.maximum(sizes[..., 1:-1], roots[..., :-2] * roots[..., 2:])
+    if sizes.shape[-1] > 4:  # The last has only one neighbour, so the trend below it stands in.
+        scale[..., -1] = np.fmax(sizes[..., -1], sizes[..., -2] * roots[..., -2] / roots[..., -4])
+    return scale
+
+
 def _interpolated(growth: Array) -> Array:
     """log E[cosh(rF)] from the ladder to the finer radii; its own log is nearly straight."""
     logs = np.log(np.where(growth > 0, growth, np.inf))
@@ -82,10 +91,6 @@ def _read_circle(
     own = growth[np.arange(len(growth)), chosen]
     aliasing = np.exp(bounds + np.outer(log_radii, folded) - own[:, None])[:, None]
     noise = np.abs(upper).max(axis=-1, keepdims=True) * (1 + aliasing / 1e-15)
-    # An odd moment may vanish, so it is judged on the scale of its neighbours.
-    scale = np.abs(terms)
-    scale[..., 1:-1] = np.maximum(
-        scale[..., 1:-1], np.sqrt(scale[..., :-2]) * np.sqrt(scale[..., 2:])
-    )
+    scale = with_neighbours(np.abs(terms))
     accurate = (noise <= _WORST_CONDITION * scale) & np.isfinite(noise)
     return terms[..., :-1], accurate[..., :-1], log_radii

@@ -8,14 +8,15 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.engine.algebra import algebra_of
-from zengo.engine.fourier import fill_high_orders
+from zengo.engine.fourier import fill_high_orders, with_neighbours
 from zengo.engine.generalised import Terms, centred, differentiate, expect
 from zengo.engine.posterior import Posterior
 
 HIGHEST_ORDER = 1024
 MOST_MOMENTS = 2**16
-#: Up to these orders the direct recursion is faster: for f on nodes only, and on edges too.
-_DIRECT_UP_TO = 48, 32
+#: Past these orders the FFT is faster: for f on nodes only, and on edges too.
+_CROSSOVER = 32, 16
+_ALWAYS_ACCURATE = 10  # Up to this order, terms of opposite sign cost the direct method little.
 
 Gradients = tuple[Array, Array] | None
 
@@ -39,11 +40,15 @@ def moments(
     # A function of one sign has nothing to cancel, unless its mean is to be taken out.
     chosen = [f for f in range(len(orders)) if central or _has_both_signs(terms, f)]
     terms = centred(posterior, terms, chosen, keep_mean=not central)
-    lowest = 2 if method == "fft" else _DIRECT_UP_TO[len(terms.links) > 0]
-    if method == "direct" or max(orders) <= lowest:
-        table = direct(posterior, terms, orders)
+    top = max(orders)
+    if (method == "fft" and top > 2) or (
+        method == "auto" and top > _CROSSOVER[len(terms.links) > 0]
+    ):
+        table = _transformed(posterior, terms, orders, 2 if method == "fft" else _ALWAYS_ACCURATE)
     else:
-        table = _transformed(posterior, terms, orders, lowest if method == "fft" else lowest // 2)
+        table = direct(posterior, terms, orders)
+        if _direct_error(posterior, terms, table) > 1e-11:
+            table = _transformed(posterior, terms, orders, 2)
     if not np.isfinite(table).all():
         raise InputError("the moments overflow float64; scale the function down")
     axes = [axis for axis, order in enumerate(orders) if central and order]
@@ -55,6 +60,8 @@ def moments(
     if weights is None:
         return table, None
 
+    if _direct_error(posterior, terms, table) > 1e-7:
+        raise InputError("at this order the gradient is lost to rounding; ask for a lower one")
     # The mean moves too: d E[(F - μ)^n] has the further term -n E[(F - μ)^(n-1)] dμ.
     adjusted = weights.copy()
     for axis, first in zip(axes, firsts, strict=True):
@@ -89,6 +96,26 @@ def distribution(
         return table, None
     surprises = weights - (weights * table).sum(axis=1, keepdims=True)
     return table, differentiate(posterior, terms, algebra, surprises)
+
+
+def _direct_error(posterior: Posterior, terms: Terms, table: Array) -> float:
+    """The direct method's relative error in this table, judged by running it on scaled functions.
+
+    The binomial theorem cancels where a sum and its next term differ in sign, which at high orders
+    can cost every digit if their distributions are skewed. Scaling changes only the rounding.
+    """
+    orders = [size - 1 for size in table.shape[1:]]
+    if max(orders) <= _ALWAYS_ACCURATE or not any(
+        _has_both_signs(terms, f) for f in range(len(orders))
+    ):
+        return 0.0
+    again = direct(posterior, Terms(*(0.99 * part for part in terms)), orders)
+    with np.errstate(all="ignore"):
+        gaps = np.abs(again / 0.99 ** np.indices(table.shape[1:]).sum(axis=0) - table)
+        scale = np.abs(table)
+        for axis in range(1, table.ndim):
+            scale = np.moveaxis(with_neighbours(np.moveaxis(scale, axis, -1)), -1, axis)
+        return float(np.where(gaps > 0, gaps / scale, 0).max(initial=0))
 
 
 def _has_both_signs(terms: Terms, f: int) -> bool:

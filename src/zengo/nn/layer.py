@@ -1,0 +1,260 @@
+"""`CRF`: pytorch-crf's layer, on zengo's engine."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from zengo.base.arrays import Array
+from zengo.base.errors import InputError
+from zengo.engine.checks import checked_choice
+from zengo.nn import queries
+from zengo.nn.autograd import differentiable
+from zengo.nn.likelihood import IGNORED, Likelihood, log_likelihood_op, read_tags
+from zengo.nn.packed import Packed, as_array
+from zengo.spans.expected import expected_label_f, expected_span_f
+from zengo.spans.probability import SpanLabels, found_spans
+from zengo.spans.scheme import OUTSIDE, SCHEMES, Span, forbidden, require_span_labels, schemes_for
+
+F = TypeVar("F", bound=Callable[..., Any])
+_FORBIDDEN = "forbidden_starts", "forbidden_ends", "forbidden_transitions"
+
+
+def _untraced(method: F) -> F:
+    """Under torch.compile, run the method eagerly. Decorating with `torch.compiler.disable`
+    itself would load the compiler on import."""
+
+    @functools.wraps(method)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        eager = torch.compiler.disable(method) if torch.compiler.is_compiling() else method  # type: ignore[no-untyped-call]
+        return eager(*args, **kwargs)
+
+    return cast(F, call)
+
+
+class CRF(nn.Module):
+    """A linear-chain CRF over emission scores of shape (length, batch, num_tags), or batch first.
+
+    A mask may have any 0/1 pattern: masked positions are left out, and their neighbours joined.
+    `labels` names the tags; span labels then allow only well-formed sequences of their `scheme`.
+    `backend="triton"` runs the loss and `decode` on the GPU instead of copying to the CPU.
+    """
+
+    def __init__(
+        self,
+        num_tags: int,
+        batch_first: bool = False,
+        *,
+        labels: Sequence[str] | None = None,
+        scheme: str = "auto",
+        backend: str = "cpu",
+    ) -> None:
+        if num_tags <= 0:
+            raise InputError(f"invalid number of tags: {num_tags}")
+        super().__init__()
+        self.num_tags, self.batch_first = num_tags, batch_first
+        self.backend = checked_choice("backend", backend, "cpu", "triton")
+        self.labels = [str(tag) for tag in range(num_tags)] if labels is None else list(labels)
+        if not len(self.labels) == len(set(self.labels)) == num_tags:
+            raise InputError(f"labels must be {num_tags} different names")
+        self.scheme = _scheme_of(self.labels, scheme)
+        self.start_transitions = nn.Parameter(torch.empty(num_tags))
+        self.end_transitions = nn.Parameter(torch.empty(num_tags))
+        self.transitions = nn.Parameter(torch.empty(num_tags, num_tags))
+        if self.scheme:  # Not persistent, so that checkpoints are the same as pytorch-crf's.
+            transitions, start, end = forbidden(self.labels, self.scheme)
+            for name, table in zip(_FORBIDDEN, (start, end, transitions), strict=True):
+                self.register_buffer(name, torch.tensor(table), persistent=False)
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        for parameter in (self.start_transitions, self.end_transitions, self.transitions):
+            nn.init.uniform_(parameter, -0.1, 0.1)
+
+    def extra_repr(self) -> str:
+        return f"num_tags={self.num_tags}"
+
+    def forward(
+        self, emissions: Tensor, tags: Tensor, mask: Tensor | None = None, reduction: str = "sum"
+    ) -> Tensor:
+        """The log likelihood (not the loss), reduced by "none", "sum", "mean" or "token_mean".
+
+        A tag of -100 masks its token. For partial labels, `tags` is a boolean tensor shaped like
+        the emissions that marks the allowed tags.
+        """
+        if reduction not in ("none", "sum", "mean", "token_mean"):
+            raise InputError(f"invalid reduction: {reduction}")
+        parameters, live = self._inputs(emissions, mask)
+        tags = self._checked_tags(emissions, tags)
+        if self.backend == "triton":
+            each = _on_gpu(
+                parameters, tags, _live_tensor(parameters[0], live, tags), bool(self.scheme)
+            )
+        elif torch.compiler.is_compiling():
+            each = log_likelihood_op(
+                parameters, tags, _live_tensor(parameters[0], live), bool(self.scheme)
+            )
+        else:
+            given = read_tags(parameters, tags, _live_array(parameters[0], live))
+            each = differentiable(Likelihood(*given, bool(self.scheme)).stages, parameters)
+        if reduction == "token_mean":
+            return each.sum() / _live_tensor(parameters[0], live, tags).sum().clamp(min=1)
+        return each if reduction == "none" else each.sum() if reduction == "sum" else each.mean()
+
+    @_untraced
+    def decode(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[int]]:
+        """The best tags of each sequence's unmasked positions."""
+        if self.backend == "triton":
+            from zengo.nn import gpu
+
+            parameters, live = self._inputs(emissions, mask)
+            return gpu.best_paths(parameters, _live_tensor(parameters[0], live))
+        return queries.best_paths(self._packed(emissions, mask)[1])
+
+    @_untraced
+    def marginals(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
+        """The probability of each tag, shaped like the emissions, and 0 where masked."""
+        parameters, packed = self._packed(emissions, mask)
+        return self._batch_first(differentiable(queries.marginals(packed), parameters))
+
+    @_untraced
+    def entropy(self, emissions: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Of each sequence, in nats."""
+        parameters, packed = self._packed(emissions, mask)
+        return differentiable(queries.numbers(packed, packed.chain().entropy), parameters)
+
+    @_untraced
+    def top(
+        self, emissions: Tensor, k: int, mask: Tensor | None = None
+    ) -> list[list[tuple[list[int], float]]]:
+        """Each sequence's k best (tags, log probability), or all of them if there are fewer."""
+        return queries.with_log_probabilities(
+            self._packed(emissions, mask)[1], lambda chain: chain.top(k)
+        )
+
+    @_untraced
+    def sample(
+        self, emissions: Tensor, n: int = 1, mask: Tensor | None = None, seed: int | None = None
+    ) -> list[list[tuple[list[int], float]]]:
+        """n random (tags, log probability) for each sequence. The default seed is PyTorch's."""
+        seed = int(torch.randint(2**62, (), device="cpu")) if seed is None else seed
+        return queries.with_log_probabilities(
+            self._packed(emissions, mask)[1], lambda chain: chain.sample(n, seed)
+        )
+
+    @_untraced
+    def spans(self, emissions: Tensor, mask: Tensor | None = None) -> list[list[Span]]:
+        """The spans of the best tags, with their probabilities. Positions count unmasked tokens."""
+        batch = self._packed(emissions, mask)[1].chain().batch
+        return found_spans(batch, self._span_labels(), batch.best().arcs % self.num_tags)
+
+    @_untraced
+    def span_probabilities(
+        self,
+        emissions: Tensor,
+        spans: Sequence[Iterable[tuple[int, int, str]]],
+        mask: Tensor | None = None,
+    ) -> Tensor:
+        """For each sequence's (start, end, type), as in `spans`, in one flat tensor."""
+        (parameters, packed), labels = self._packed(emissions, mask), self._span_labels()
+        asked = labels.stacked(spans, packed.bounds, "sequence {}".format)
+        return differentiable(queries.span_probabilities(packed, labels, asked), parameters)
+
+    @_untraced
+    def expected_f_loss(
+        self, emissions: Tensor, tags: Tensor, mask: Tensor | None = None, beta: float = 1.0
+    ) -> Tensor:
+        """1 - expected F, with counts pooled over the batch: of exact spans if the labels are span
+        labels, and otherwise of the tokens not labelled "O"."""
+        parameters, live = self._inputs(emissions, mask)
+        if tags.dim() != 2:
+            raise InputError("expected F needs one tag for each token")
+        packed, gold = read_tags(
+            parameters, self._checked_tags(emissions, tags), _live_array(parameters[0], live)
+        )
+        options = {"beta": beta, "groups": [len(packed.live)], "tolerance": 1e-11}
+        if self.scheme:
+            query = functools.partial(
+                expected_span_f, packed.chain(), gold, self._span_labels().labels, **options
+            )
+        else:
+            outside = self.labels.index(OUTSIDE) if OUTSIDE in self.labels else None
+            query = functools.partial(expected_label_f, packed.chain(), gold, outside, **options)
+        return 1 - differentiable(queries.numbers(packed, query), parameters)[0]
+
+    def _span_labels(self) -> SpanLabels:
+        return SpanLabels(self.labels, self.scheme)
+
+    def _batch_first(self, tensor: Tensor) -> Tensor:
+        return tensor if self.batch_first else tensor.transpose(0, 1)
+
+    def _inputs(self, emissions: Tensor, mask: Tensor | None) -> tuple[list[Tensor], Tensor | None]:
+        """The emissions and the start, end and transition scores; and the mask. Batch first."""
+        if emissions.dim() != 3:
+            raise InputError(f"emissions must have dimension of 3, got {emissions.dim()}")
+        if emissions.size(2) != self.num_tags:
+            raise InputError(
+                f"expected last dimension of emissions is {self.num_tags}, got {emissions.size(2)}"
+            )
+        if mask is not None:
+            _require_shape("mask", emissions, mask.shape)
+        links: list[Tensor] = [self.start_transitions, self.end_transitions, self.transitions]
+        if self.scheme:
+            links = [
+                x.masked_fill(getattr(self, name), -torch.inf)
+                for x, name in zip(links, _FORBIDDEN, strict=True)
+            ]
+        return [self._batch_first(emissions), *links], None if mask is None else self._batch_first(
+            mask
+        )
+
+    def _checked_tags(self, emissions: Tensor, tags: Tensor) -> Tensor:
+        partial = tags.dtype == torch.bool and tags.shape == emissions.shape
+        _require_shape("tags", emissions, tags.shape[:2] if partial else tags.shape)
+        if tags.is_floating_point():
+            raise InputError(f"tags must be integers, got {tags.dtype}")
+        return self._batch_first(tags)
+
+    def _packed(self, emissions: Tensor, mask: Tensor | None) -> tuple[list[Tensor], Packed]:
+        parameters, live = self._inputs(emissions, mask)
+        return parameters, Packed(parameters, _live_array(parameters[0], live))
+
+
+def _scheme_of(labels: list[str], wanted: str) -> str | None:
+    checked_choice("scheme", wanted, "auto", "none", *SCHEMES)
+    if wanted == "none" or (
+        wanted == "auto" and not any(x[:2] in ("B-", "I-", "S-", "U-") for x in labels)
+    ):
+        return None
+    require_span_labels(labels, np.arange(len(labels)), "label {}".format)
+    fitting = schemes_for(labels)
+    if wanted not in ("auto", *fitting):
+        raise InputError(f"the labels do not fit the scheme {wanted}")
+    return fitting[0] if wanted == "auto" else wanted
+
+
+def _require_shape(name: str, emissions: Tensor, shape: torch.Size) -> None:
+    if emissions.shape[:2] != shape:
+        raise InputError(
+            f"the first two dimensions of emissions and {name} must match, "
+            f"got {tuple(emissions.shape[:2])} and {tuple(shape)}"
+        )
+
+
+def _live_array(emissions: Tensor, mask: Tensor | None) -> Array:
+    return np.ones(emissions.shape[:2], bool) if mask is None else as_array(mask, torch.bool)
+
+
+def _live_tensor(emissions: Tensor, mask: Tensor | None, tags: Tensor | None = None) -> Tensor:
+    live = emissions.new_ones(emissions.shape[:2], dtype=torch.bool) if mask is None else mask != 0
+    return live if tags is None or tags.dim() == 3 else live & (tags.long() != IGNORED)
+
+
+@_untraced
+def _on_gpu(parameters: list[Tensor], tags: Tensor, live: Tensor, scheme: bool) -> Tensor:
+    from zengo.nn import gpu
+
+    return gpu.log_likelihood(parameters, tags, live, scheme)
