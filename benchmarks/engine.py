@@ -44,10 +44,9 @@ def against_autograd(shape):
     np.testing.assert_allclose(chain().covariance(f, f), variance)
     for name, order, ours in (
         ("variance", 2, lambda: chain().covariance(f, f)),
-        ("order 4", 4, lambda: chain().moments(f, 4, central=True)),
         ("order 8", 8, lambda: chain().moments(f, 8, central=True)),
     ):
-        if order < 8 or shape == SHAPES[1]:  # Order 8 takes autograd gigabytes.
+        if order < 8 or shape != SHAPES[2]:  # Order 8 takes autograd gigabytes.
             theirs = seconds(lambda n=order: autograd_cumulant(scores, transitions, f, shape[0], n))
             row(name, shape, "nested autograd", *versus(theirs, seconds(ours)))
 

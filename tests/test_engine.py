@@ -90,6 +90,7 @@ def test_independent_tokens_have_a_binomial_count():
     pmf = stats.binom.pmf(k, n, p)
     assert_allclose(chain.distribution(ones), pmf, rtol=1e-9, atol=1e-290)
     assert_allclose(chain.covariance(ones, ones), n * p * (1 - p), rtol=1e-12)
+    assert_allclose(chain.covariance(ones + 1e6, ones + 1e6), n * p * (1 - p), rtol=1e-9)
     assert_allclose(chain.entropy(), n * stats.bernoulli.entropy(p), rtol=1e-12)
     assert_allclose(chain.expected_ratio(ones, ones, 10), pmf @ (k / (k + 10)), rtol=1e-11)
 

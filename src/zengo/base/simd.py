@@ -197,11 +197,11 @@ def maximum(a: Vector, b: Vector) -> Vector:
 
 
 _lanewise(maximum, _larger)
-for _name in ("add", "sub", "mul"):
+for _name in ("add", "sub", "mul", "truediv"):
     for _operator in (getattr(operator, _name), getattr(operator, f"i{_name}")):
         _lanewise(
             _operator,
-            lambda builder, a, b, name=_name: getattr(builder, f"f{name}")(
+            lambda builder, a, b, name=_name[-3:]: getattr(builder, f"f{name}")(
                 a, b, flags=("contract",)
             ),
         )

@@ -8,6 +8,7 @@ An element is a row of numbers that describes the distribution of additive funct
 - or the probabilities P(F = 0), P(F = 1), ..., which are moved along.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from zengo.base.jit import helper
 from zengo.base.simd import Vector, exp_above, lanes, load, maximum, splat, store
 
 NO_POINTS = np.empty((2, 0))
+_INVERSE_FACTORIALS = np.array([1 / math.factorial(n) for n in range(16)])
 
 
 class Algebra(NamedTuple):
@@ -93,12 +95,15 @@ def _binomial(rows: Array, r: int, start: int, end: int, stride: int, value: flo
 def _rotate(algebra: Algebra, rows: Array, r: int, value: float) -> None:
     """Multiply each cell by exp(value · z), for points z within the unit circle."""
     halvings, angle, count = 0, value, algebra.points.shape[1]
-    while abs(angle) > 0.5 and halvings < 64:
+    turns = algebra.points[1, 0] != 0  # The points are all real, or none is.
+    while turns and abs(angle) > 0.5 and halvings < 64:
         halvings, angle = halvings + 1, angle / 2
     for k in range(0, count, lanes(rows)):
         # The square of a clamped half overflows to infinity exactly when it should.
         root = exp_above(0 - maximum(-0.5 * value * load(algebra.points, 0, k), -700), -700)
-        cos, sin = _cos_sin(angle * load(algebra.points, 1, k), splat(rows, 1))
+        cos, sin = splat(rows, 1), splat(rows, 0)
+        if turns:
+            cos, sin = _cos_sin(angle * load(algebra.points, 1, k), sin)
         for _ in range(halvings):
             cos, sin = (cos - sin) * (cos + sin), 2 * cos * sin
         cos, sin = cos * (root * root), sin * (root * root)
@@ -109,10 +114,9 @@ def _rotate(algebra: Algebra, rows: Array, r: int, value: float) -> None:
 
 
 @helper
-def _cos_sin(x: Vector, one: Vector) -> tuple[Vector, Vector]:
+def _cos_sin(x: Vector, zero: Vector) -> tuple[Vector, Vector]:
     """Taylor series, to rounding for |x| <= 1/2."""
-    cos, sin, square = one, one, x * x
-    for n in range(14, 0, -2):
-        cos = one - cos * (square * (1 / (n * (n - 1))))
-        sin = one - sin * (square * (1 / (n * (n + 1))))
+    cos, sin, square = zero, zero, x * x
+    for n in range(14, -1, -2):
+        cos, sin = _INVERSE_FACTORIALS[n] - cos * square, _INVERSE_FACTORIALS[n + 1] - sin * square
     return cos, sin * x

@@ -4,7 +4,7 @@ Scores are a matrix with a row for each token or arc; links are the transitions 
 Results are always batched, and nothing is checked.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
@@ -19,6 +19,7 @@ from zengo.engine.layout import Layout, Piece
 from zengo.engine.moments import Gradients
 from zengo.engine.paths import Paths, sample_paths, top_paths
 from zengo.engine.posterior import Posterior
+from zengo.engine.runs import Runs
 from zengo.engine.sweep import Edges
 
 T = TypeVar("T")
@@ -26,10 +27,11 @@ CELLS_PER_SHARD = 1 << 15
 
 
 class Function(NamedTuple):
-    """An additive function. Only chains take single edges."""
+    """An additive function. On a chain it may also count runs of labels, or single edges."""
 
     nodes: Array
     links: Array | None = None
+    runs: Runs | None = None
     edges: Edges | None = None
 
     def take(self, rows: Array, link_rows: Array | slice) -> "Function":
@@ -37,7 +39,7 @@ class Function(NamedTuple):
         if (edges := self.edges) is not None:
             edges = Edges(*(part[np.isin(edges.tokens, rows)] for part in edges))
             edges = edges._replace(tokens=np.searchsorted(rows, edges.tokens))
-        return Function(self.nodes[rows], links, edges)
+        return Function(self.nodes[rows], links, self.runs and self.runs.take(rows), edges)
 
 
 class Batch:
@@ -78,7 +80,7 @@ class Batch:
         return log_partitions, *gradients
 
     def expectations(self, f: Function) -> Array:
-        if f.links is not None or f.edges is not None:
+        if f.links is not None:
             return self.first_order(f, None)[0]
         log_partitions, marginals = self.unweighted
         require_paths(log_partitions)
@@ -96,6 +98,45 @@ class Batch:
             return means, differentiate(posterior, terms, algebra, shares[piece.structures])
 
         return self.collect(work)
+
+    def covariances(self, f: Function, g: Function) -> Array:
+        """g · Hf, structure by structure, so g must be on nodes only."""
+        gradients = self.first_order(f, np.tile([0.0, 1.0], (self.size, 1)))[1]
+        assert gradients is not None
+        return sums(np.einsum("ij,ij->i", gradients[0], g.nodes), self.bounds)
+
+    def tilts_at_once(self, f: Function, g: Function) -> int:
+        return 1
+
+    def tilted_means(self, f: Function, g: Function, tilts: Array) -> tuple[Array, Array]:
+        """With each path's weight times exp(-tilt · G): log Z(tilted)/Z, E[F] and E[G], each shaped
+        like the tilts (structures, count). If g is on links, all structures share their tilts.
+
+        Also gives the size of the logarithms that were subtracted, which sets the rounding.
+        """
+        level, columns = self.levelled(), []
+        base = level.unweighted[0]
+        for tilted in level._tilted(g, tilts):
+            means = tilted.expectations(f), tilted.expectations(g)
+            columns.append([tilted.unweighted[0] - base, *means])
+        return np.stack(columns, axis=-1), np.abs(base)
+
+    def tilted_gradient(
+        self, f: Function, g: Function, tilts: Array, shares: Array
+    ) -> tuple[Array, Array]:
+        """The gradient of Σ shares[0] · log Z(tilted) + shares[1] · tilted E[F]."""
+        by_score, by_link = np.zeros(self.scores.shape), np.zeros(self.links.shape)
+        for tilted, own in zip(self.levelled()._tilted(g, tilts), shares.T, strict=True):
+            gradients = tilted.first_order(f, np.ascontiguousarray(own))[1]
+            assert gradients is not None
+            by_score += gradients[0]
+            by_link += gradients[1]
+        return by_score, by_link
+
+    def _tilted(self, g: Function, tilts: Array) -> Iterator[Self]:
+        for tilt in tilts.T:
+            links = self.links if g.links is None else self.links - tilt[0] * g.links
+            yield self.rescored(self.scores - self.by_row(tilt) * g.nodes, links)
 
     def extremes(self, f: Function) -> tuple[Array, Array]:
         """The least and the greatest F over each structure's possible paths."""
@@ -136,23 +177,25 @@ class Batch:
                 links[..., i] = f.links[piece.links]
         return Terms(nodes, links)
 
-    def runs(self, cells: int = CELLS_PER_SHARD) -> list[tuple[int, int]]:
+    def shards(self, cells: int = CELLS_PER_SHARD) -> list[tuple[int, int]]:
         # Each shard has a gradient for the links, which must not outweigh its own work.
         shared = min(self.links.size, self.scores.size) // 8
         return cut(self.bounds, max(cells, shared) // self.scores.shape[1] + 1)
 
-    def map(self, function: Callable[[Piece], T], runs: Sequence[tuple[int, int]] = ()) -> list[T]:
+    def map(
+        self, function: Callable[[Piece], T], shards: Sequence[tuple[int, int]] = ()
+    ) -> list[T]:
         def work(run: tuple[int, int]) -> T:
             return function(self.layout.piece(*run, self.scores, self.links))
 
         with Workers(self.n_jobs) as workers:
-            return workers.map(work, runs or self.runs())
+            return workers.map(work, shards or self.shards())
 
     def collect(
         self,
         function: Callable[[Piece, Posterior], tuple[Array, Gradients]],
         needs_paths: bool = True,
-        runs: Sequence[tuple[int, int]] = (),
+        shards: Sequence[tuple[int, int]] = (),
     ) -> tuple[Array, Gradients]:
         """Join each shard's values, and put its gradients in their places."""
 
@@ -162,7 +205,7 @@ class Batch:
                 require_paths(posterior.log_partitions, piece.structures.start)
             return piece.arcs, piece.links, *function(piece, posterior)
 
-        results = self.map(work, runs)
+        results = self.map(work, shards)
         values = np.concatenate([result[2] for result in results])
         if results[0][3] is None:
             return values, None

@@ -6,18 +6,22 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from zengo.base.arrays import Array
+from zengo.base.arrays import Array, sums
 from zengo.base.shards import Workers
 from zengo.engine.batch import CELLS_PER_SHARD, Batch, Function
 from zengo.engine.checks import require_paths
+from zengo.engine.covariance import WIDEST_TRANSITIONS, covariances
 from zengo.engine.layout import ChainLayout
 from zengo.engine.moments import Gradients
 from zengo.engine.paths import Paths
+from zengo.engine.runs import NO_RUNS, RunProbabilities, Runs
 from zengo.engine.sweep import NO_EDGES, Edges
 from zengo.engine.tangent import first_order
+from zengo.engine.tilts import LANES, Counted, tilted_pass
 from zengo.engine.trellis import Trellis
 
 T = TypeVar("T")
+_MOST_CELLS_IN_LANES = 1 << 20  # Of one sequence; each takes 384 bytes there.
 
 
 class ChainBatch(Batch):
@@ -53,16 +57,80 @@ class ChainBatch(Batch):
         log_partitions, pairs = zip(*self._each_run(work), strict=True)
         return np.concatenate(log_partitions), marginals, sum(pairs[1:], pairs[0])
 
-    def edge_marginals(self, tokens: Array, previous: Array, labels: Array) -> Array:
-        """P(y[t-1] = previous, y[t] = label), for tokens t that do not open a sequence."""
-        order = np.argsort(tokens, kind="stable")
-        edges = Edges(tokens[order], previous[order], labels[order], np.zeros(len(order)))
-        self.__dict__["unweighted"] = self.marginals(None, edges)[:2]
-        values = np.empty(len(order))
-        values[order] = edges.values
-        return values
+    def run_probabilities(self, runs: Runs) -> RunProbabilities:
+        found = RunProbabilities(runs)
+        self.unweighted = self.marginals(None, found.edges)[:2]
+        require_paths(self.unweighted[0])
+        found.finish(self.unweighted[1])
+        return found
+
+    def expectations(self, f: Function) -> Array:
+        if f.runs is None:
+            return super().expectations(f)
+        means = sums(
+            self.run_probabilities(f.runs).means, np.searchsorted(f.runs.starts, self.bounds)
+        )
+        return np.asarray(means + super().expectations(f._replace(runs=None)))
+
+    def covariances(self, f: Function, g: Function) -> Array:
+        plain = f.links is g.links is None and not self.layout.positional
+        if plain and self.links.min() > self.links.max() - WIDEST_TRANSITIONS:
+            parts = self._each_run(
+                lambda _, b: covariances(self._trellis, self.scores, b, f.nodes, g.nodes)
+            )
+            if np.isfinite(results := np.concatenate(parts)).all():
+                return results
+        # A token's mean adds the same to every path, and would only cost digits.
+        f, g = (
+            h._replace(nodes=h.nodes - np.einsum("ij,ij->i", self.unweighted[1], h.nodes)[:, None])
+            for h in (f, g)
+        )
+        return super().covariances(f, g)
+
+    def tilts_at_once(self, f: Function, g: Function) -> int:
+        roomy = np.diff(self.bounds).max(initial=0) * self.layout.labels <= _MOST_CELLS_IN_LANES
+        return LANES if roomy and not self.layout.positional and f.links is g.links is None else 1
+
+    def tilted_means(self, f: Function, g: Function, tilts: Array) -> tuple[Array, Array]:
+        found = self._in_lanes(f, g, tilts, np.empty((0, *tilts.shape)))
+        return (
+            super().tilted_means(f, g, tilts) if found is None else (found[0], np.zeros(self.size))
+        )
+
+    def tilted_gradient(
+        self, f: Function, g: Function, tilts: Array, shares: Array
+    ) -> tuple[Array, Array]:
+        found = self._in_lanes(f, g, tilts, shares)
+        return super().tilted_gradient(f, g, tilts, shares) if found is None else found[1:]
+
+    def _in_lanes(
+        self, f: Function, g: Function, tilts: Array, shares: Array
+    ) -> tuple[Array, Array, Array] | None:
+        """None if the lanes do not apply, or if some sequence is beyond their range."""
+        if self.tilts_at_once(f, g) == 1:
+            return None
+        counted, count = Counted(f.nodes, f.runs or NO_RUNS, g.nodes), tilts.shape[1]
+        by_score, parts = np.zeros(self.scores.shape if len(shares) else (0, 0)), []
+        for first in range(0, count, LANES):
+            own = [np.zeros((*x.shape[:-1], LANES)) for x in (tilts, shares)]
+            for padded, whole in zip(own, (tilts, shares), strict=True):
+                padded[..., : count - first] = whole[..., first : first + LANES]
+            parts.append(
+                tilted_pass(
+                    self._trellis, self.scores, self.bounds, counted, own[0], own[1], by_score
+                )
+            )
+        means = np.concatenate([part[0] for part in parts], axis=-1)[..., :count]
+        return (
+            (means, by_score, np.sum([part[1] for part in parts], axis=0))
+            if np.isfinite(means).all()
+            else None
+        )
 
     def first_order(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
+        if f.runs is not None:
+            nodes, edges = self.run_probabilities(f.runs).linearised()
+            f = Function(f.nodes + nodes, f.links, None, edges)
         if self.layout.positional:
             return self._first_order_on_graphs(f, shares)
         by_score = np.empty(self.scores.shape if shares is not None else (0, 0))
@@ -120,7 +188,7 @@ class ChainBatch(Batch):
             return function(slice(*run), self.bounds[run[0] : run[1] + 1])
 
         with Workers(self.n_jobs) as workers:
-            return workers.map(work, self.runs(4 * CELLS_PER_SHARD))
+            return workers.map(work, self.shards(4 * CELLS_PER_SHARD))
 
 
 def _within(edges: Edges, bounds: Array) -> Edges:

@@ -9,9 +9,15 @@ from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError, NoPathError
 
 
+def as_floats(values: ArrayLike) -> Array:
+    """The one kind of array that kernels are compiled for, copied only if need be."""
+    array = np.asarray(values, np.float64, order="C")
+    return array if array.flags.behaved else array.copy()
+
+
 def checked_scores(name: str, values: ArrayLike, *shapes: tuple[int, ...]) -> Array:
     """Float64 log weights, of one of the shapes if any are given."""
-    array = np.require(values, np.float64, ["C", "A", "W", "E"])
+    array = as_floats(values)
     if shapes and array.shape not in shapes:
         wanted = " or ".join(map(str, shapes))
         raise InputError(f"{name} must have shape {wanted}, not {array.shape}")
@@ -61,9 +67,7 @@ def checked_numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Arr
     if not (finite := np.isfinite(array)).all():
         place = np.argwhere(~finite)[0].tolist()
         raise InputError(f"{name}{place or ''} is {array[tuple(place)]}; it must be finite")
-    return np.require(
-        np.broadcast_to(array, shape) if not array.ndim else array, np.float64, ["C", "A", "W"]
-    )
+    return as_floats(array) if array.ndim else np.full(shape, array)
 
 
 def require_paths(totals: Array, first: int = 0) -> None:

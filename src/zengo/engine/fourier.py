@@ -87,7 +87,7 @@ def _read_circle(
 
     # Term n + size folds onto term n, and Cauchy's estimate bounds it.
     folded = (orders + size)[:, None]
-    bounds = np.array([(row - folded * _RADII).min(axis=1) for row in growth])
+    bounds = np.array([(row - folded * _RADII[::4]).min(axis=1) for row in growth[:, ::4]])
     own = growth[np.arange(len(growth)), chosen]
     aliasing = np.exp(bounds + np.outer(log_radii, folded) - own[:, None])[:, None]
     noise = np.abs(upper).max(axis=-1, keepdims=True) * (1 + aliasing / 1e-15)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, owners
+from zengo.engine.checks import as_floats
 
 END = -1
 
@@ -49,7 +50,7 @@ def chain_graph(scores: Array, transitions: Array, bounds: Array) -> Graph:
         right,
         owners(junctions),
         left,
-        np.require(transitions, np.float64, ["C", "W"]).reshape(-1, labels),
+        as_floats(transitions).reshape(-1, labels),
     )
 
 

@@ -6,7 +6,7 @@ relative error, and the rule grows until that is within the tolerance.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +18,6 @@ from zengo.engine.batch import CELLS_PER_SHARD, Batch, Function
 from zengo.engine.moments import Gradients
 
 MOST_NODES = 256
-
-#: Given a tilted batch and its rows in the whole one: each E[F], and an additive function with
-#: the same Hessian-vector product as F. For an additive F that is F itself.
-Numerator = Callable[[Batch, Array, Array | slice], tuple[Array, Function]]
 
 
 class Pools(NamedTuple):
@@ -40,17 +36,31 @@ class Pools(NamedTuple):
         return Pools(bounds, self.offsets[chosen], *ends, self.mean[chosen], self.step)
 
 
-def additive(f: Function) -> Numerator:
-    def numerator(tilted: Batch, rows: Array, link_rows: Array | slice) -> tuple[Array, Function]:
-        own = f if len(rows) == len(f.nodes) else f.take(rows, link_rows)
-        return tilted.expectations(own), own
+class _Part(NamedTuple):
+    """Some of the pools, cut out with their rows of the batch that they came from."""
 
-    return numerator
+    batch: Batch
+    f: Function
+    g: Function
+    pools: Pools
+    rows: Array | slice = slice(None)
+    link_rows: Array | slice = slice(None)
+
+    def take(self, chosen: Array, n_jobs: int | None) -> "_Part":
+        if len(chosen) == len(self.pools.offsets):
+            return _Part(*self[:4])
+        structures = ranges(self.pools.bounds[chosen], np.diff(self.pools.bounds)[chosen])
+        batch, rows, link_rows = self.batch.take(structures, n_jobs)
+        f, g = self.f.take(rows, link_rows), self.g.take(rows, link_rows)
+        return _Part(batch, f, g, self.pools.take(chosen), rows, link_rows)
+
+    def by_structure(self, values: Array) -> Array:
+        return np.repeat(values, np.diff(self.pools.bounds), axis=0)
 
 
 def integrate(
     batch: Batch,
-    numerator: Numerator,
+    f: Function,
     g: Function,
     pools: Pools,
     tolerance: float,
@@ -58,123 +68,84 @@ def integrate(
     weights: Array | None,
 ) -> tuple[Array, Gradients]:
     """Each pool's ratio, and the gradient of Σ weights · ratios. An order fixes the rule."""
-    count = len(pools.offsets)
-    nodes = np.full(count, order) if order else _likely_nodes(batch, g, pools, tolerance)
-    tasks = _tasks(batch, g, pools, nodes)
+    whole, count = _Part(batch, f, g, pools), len(pools.offsets)
+    # Shared links can take only one tilt at a time, and each pool has its own.
+    runs = cut(batch.bounds[pools.bounds], 2 * CELLS_PER_SHARD // batch.scores.shape[1] + 1)
+    runs = [(p, p + 1) for p in range(count)] if g.links is not None or not count else runs
+    first_size = order or max(batch.tilts_at_once(f, g), 4)
 
-    def work(chosen: Array) -> tuple[Array, Array | slice, Array, Gradients]:
-        structures = ranges(pools.bounds[chosen], np.diff(pools.bounds)[chosen])
-        part, rows, link_rows = batch.take(structures, batch.n_jobs if len(tasks) == 1 else 1)
-        own = pools.take(chosen)
-        passes = _Passes(
-            part, lambda t: numerator(t, rows, link_rows), g.take(rows, link_rows), own
+    def work(run: tuple[int, int]) -> tuple[_Part, Array, Gradients]:
+        part, own = (
+            whole.take(np.arange(*run), 1),
+            None if weights is None else weights[slice(*run)],
         )
-        size = int(nodes[chosen[0]])
-        while not passes.evaluate(size, tolerance) and not order:
-            if size == MOST_NODES:
-                raise InputError(
-                    f"quadrature with {size} nodes misses the tolerance of {tolerance:g}: "
-                    "G + offset comes too near 0 for its range"
-                )
-            size = min(size + size // 2 + 1, MOST_NODES)
-        gradients = None if weights is None else passes.gradients(weights[chosen])
-        return rows, link_rows, passes.ratios, gradients
+        return part, *_refine(part, first_size, np.inf if order else tolerance, own)
 
-    ratios, by_score, by_link = (
-        np.empty(count),
-        np.empty(batch.scores.shape),
-        np.zeros(batch.links.shape),
-    )
     with Workers(batch.n_jobs) as workers:
-        for chosen, result in zip(tasks, workers.stream(work, tasks), strict=True):
-            rows, link_rows, ratios[chosen], gradients = result
-            if gradients is not None:
-                by_score[rows] = gradients[0]
-                by_link[link_rows] += gradients[1]
+        results = zip((slice(*run) for run in runs), workers.stream(work, runs), strict=True)
+        return _assemble(whole, ((where, *result) for where, result in results), weights)
+
+
+def _refine(
+    part: _Part, size: int, tolerance: float, weights: Array | None
+) -> tuple[Array, Gradients]:
+    """Apply a rule of this size, and one twice as long to the pools that it fails."""
+    batch, f, g, pools = part[:4]
+    tilts, log_weights = _rule(size, pools)
+    means, magnitudes = batch.tilted_means(f, g, part.by_structure(tilts))
+    log_ratios, tops, bottoms = (sums(each, pools.bounds) for each in means)
+    shares = np.exp(log_weights + log_ratios)
+    ratios, unity = (
+        (shares * tops).sum(axis=1),
+        (shares * (bottoms + pools.offsets[:, None])).sum(axis=1),
+    )
+    rounding = 4e-16 * (sums(4 * (magnitudes + np.diff(batch.bounds)), pools.bounds) + 8 * size)
+    passed = np.abs(1 - unity) <= tolerance + rounding
+    if size == MOST_NODES and not passed.all():
+        raise InputError(
+            f"quadrature with {size} nodes misses the tolerance of {tolerance:g}: "
+            "G + offset comes too near 0 for its range"
+        )
+
+    def finish(piece: _Part, chosen: Array) -> tuple[Array, Gradients]:
+        """Each node gives share · E[F], and its share is proportional to Z(tilted) / Z."""
+        if weights is None:
+            return ratios[chosen], None
+        slopes = weights[chosen, None] * shares[chosen]
+        both = np.stack([piece.by_structure(slopes * tops[chosen]), piece.by_structure(slopes)])
+        rise = piece.batch.tilted_gradient(
+            piece.f, piece.g, piece.by_structure(tilts[chosen]), both
+        )
+        fall = piece.batch.marginals(piece.by_structure(weights[chosen] * ratios[chosen]))
+        return ratios[chosen], (rise[0] - fall[1], rise[1] - fall[2])
+
+    results = []
+    if len(chosen := np.flatnonzero(passed)):
+        piece = part.take(chosen, 1)
+        results.append((chosen, piece, *finish(piece, chosen)))
+    if len(chosen := np.flatnonzero(~passed)):
+        piece, own = part.take(chosen, 1), None if weights is None else weights[chosen]
+        results.append((chosen, piece, *_refine(piece, min(2 * size, MOST_NODES), tolerance, own)))
+    return results[0][2:] if len(results) == 1 else _assemble(part, results, weights)
+
+
+def _assemble(
+    whole: _Part,
+    results: Iterable[tuple[Array | slice, _Part, Array, Gradients]],
+    weights: Array | None,
+) -> tuple[Array, Gradients]:
+    ratios, batch = np.empty(len(whole.pools.offsets)), whole.batch
+    by_score, by_link = np.empty(batch.scores.shape), np.zeros(batch.links.shape)
+    for where, part, values, gradients in results:
+        ratios[where] = values
+        if gradients is not None:
+            by_score[part.rows] = gradients[0]
+            by_link[part.link_rows] += gradients[1]
     return ratios, None if weights is None else (by_score, by_link)
 
 
-def _tasks(batch: Batch, g: Function, pools: Pools, nodes: Array) -> list[Array]:
-    """Pools that can be tilted together: they need as many nodes, and leave shared links alone."""
-    if g.links is not None:
-        return list(np.arange(len(nodes))[:, None])
-    cells, tasks = np.diff(batch.bounds[pools.bounds]) * batch.scores.shape[1], []
-    for size in np.unique(nodes):
-        alike = np.flatnonzero(nodes == size)
-        tasks += [alike[a:b] for a, b in cut(bounds_of(cells[alike]), 2 * CELLS_PER_SHARD)]
-    return tasks
-
-
-class _Passes:
-    def __init__(
-        self,
-        batch: Batch,
-        numerator: Callable[[Batch], tuple[Array, Function]],
-        g: Function,
-        pools: Pools,
-    ) -> None:
-        self._batch, self._numerator, self._g, self._pools = batch.levelled(), numerator, g, pools
-        self._sizes = np.diff(pools.bounds)
-
-    def evaluate(self, size: int, tolerance: float) -> bool:
-        """Set `ratios` by a rule of this size. Is every pool's error within the tolerance?"""
-        batch, g, pools = self._batch, self._g, self._pools
-        self._nodes: list[tuple[Batch, Function, Array, Array]] = []
-        self.ratios, unity = np.zeros((2, len(pools.offsets)))
-        base = sums(batch.unweighted[0], pools.bounds)
-        for tilt, log_weight in zip(*_rule(size, pools), strict=True):
-            scores = g.nodes * batch.by_row(np.repeat(-tilt, self._sizes))
-            scores += batch.scores
-            tilted = batch.rescored(
-                scores, batch.links - (0 if g.links is None else tilt * g.links)
-            )
-            tops, f = self._numerator(tilted)
-            top, bottom = (sums(each, pools.bounds) for each in (tops, tilted.expectations(g)))
-            share = np.exp(log_weight + (sums(tilted.unweighted[0], pools.bounds) - base))
-            self.ratios += share * top
-            unity += share * (bottom + pools.offsets)
-            del tilted.unweighted
-            self._nodes.append((tilted, f, share, top))
-        rounding = 4e-16 * (np.abs(base) + np.diff(batch.bounds[pools.bounds]) + 8 * size)
-        return bool((np.abs(1 - unity) <= tolerance + rounding).all())
-
-    def gradients(self, weights: Array) -> tuple[Array, Array]:
-        """Each node gives share · E[F], and its share is proportional to Z(tilted) / Z."""
-        _, by_score, by_link = self._batch.marginals(np.repeat(-weights * self.ratios, self._sizes))
-        for tilted, f, share, top in self._nodes:
-            shares = np.stack([weights * share * top, weights * share], axis=1)
-            gradients = tilted.first_order(f, np.repeat(shares, self._sizes, axis=0))[1]
-            assert gradients is not None
-            by_score += gradients[0]
-            by_link += gradients[1]
-        return by_score, by_link
-
-
-def _likely_nodes(batch: Batch, g: Function, pools: Pools, tolerance: float) -> Array:
-    """A first guess. A rule of n nodes errs by about (x / (2·mean + x))^(2n) at D = mean + x, and
-    Bennett's inequality, with G's own variance, says roughly how likely each x is."""
-    gradients = batch.first_order(g, np.tile([0.0, 1.0], (batch.size, 1)))[1]
-    assert gradients is not None
-    variances = sums(np.einsum("ij,ij->i", gradients[0], g.nodes), batch.bounds[pools.bounds])
-    jump = pools.step or float(np.abs(g.nodes).max(initial=0)) or 1.0
-    variances = np.maximum(variances, 1e-30 if g.links is None else jump * pools.mean)[:, None]
-    distances = np.maximum(np.sqrt(variances), jump / 2) * np.r_[-12:0, 1:13]
-    mean = pools.mean[:, None]
-    x = np.clip(mean + distances, pools.lowest[:, None], pools.highest[:, None]) - mean
-    u = np.abs(x) * jump / variances
-    log_tail = -variances / jump**2 * ((1 + u) * np.log1p(u) - u)
-    log_error = np.log(np.clip(np.abs(x) / (2 * mean + x), 1e-30, 0.999))
-    needed = (np.log(tolerance / 8) - log_tail) / (2 * log_error)
-    if pools.step:  # The rule is exact on 2n whole numbers around the mean.
-        covered = np.maximum(np.abs(x), 1) + 0.5
-        needed = np.minimum(
-            needed, np.minimum(covered, (mean + np.abs(x) - pools.lowest[:, None] + 1) / 2)
-        )
-    return np.asarray(np.clip(np.ceil(needed.max(axis=1)), 1, MOST_NODES), np.int64)
-
-
 def _rule(size: int, pools: Pools) -> tuple[Array, Array]:
-    """Tilts s and log weights, a column for each pool, with 1/D ≈ Σ weight · exp(-s·G).
+    """Tilts s and log weights, a row for each pool, with 1/D ≈ Σ weight · exp(-s·G).
 
     For whole G it is Gauss-Jacobi in t = exp(-s), exact for D = a to a + 2·size - 1. Otherwise it
     is that rule's limit for small steps, Gauss-Laguerre, which is most accurate at D = a.
@@ -196,7 +167,7 @@ def _rule(size: int, pools: Pools) -> tuple[Array, Array]:
         which
     ].transpose(1, 2, 0)
     tilts = -np.log1p(-nodes) / steps
-    return tilts, log_weights - np.log(anchors) + tilts * (anchors - pools.offsets)
+    return tilts.T, (log_weights - np.log(anchors) + tilts * (anchors - pools.offsets)).T
 
 
 @functools.lru_cache(4096)

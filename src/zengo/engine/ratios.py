@@ -13,14 +13,14 @@ from zengo.engine.generalised import Terms
 from zengo.engine.layout import Piece
 from zengo.engine.moments import HIGHEST_ORDER, Gradients, direct, moment_gradients
 from zengo.engine.posterior import Posterior
-from zengo.engine.quadrature import MOST_NODES, Numerator, Pools, additive, integrate
+from zengo.engine.quadrature import MOST_NODES, Pools, integrate
 
 TOLERANCE = 1e-13
 
 
 def expected_ratios(
     batch: Batch,
-    f: Function | Numerator,
+    f: Function,
     g: Function,
     offsets: Array,
     weights: Array | None,
@@ -44,14 +44,13 @@ def expected_ratios(
             f"G + offset must be positive, but is {lowest[pool]:g} on a path of sequence {pool}"
         )
     if method == "taylor" and batch.size:
-        if pooled is not None or not isinstance(f, Function):
+        if pooled is not None:
             raise InputError("the Taylor series does not pool sequences; use quadrature")
         return _taylor(batch, f, g, offsets, lowest, tolerance, order, weights)
     whole = all((part == np.rint(part)).all() for part in g[:2] if part is not None)
     mean = np.clip(sums(batch.expectations(g), bounds) + offsets, lowest, highest)
     pools = Pools(bounds, offsets, lowest, highest, mean, float(whole))
-    numerator = additive(f) if isinstance(f, Function) else f
-    return integrate(batch, numerator, g, pools, tolerance, order, weights)
+    return integrate(batch, f, g, pools, tolerance, order, weights)
 
 
 def _taylor(
@@ -90,7 +89,7 @@ def _taylor(
             return ratio, None
         return ratio, moment_gradients(posterior, terms, table, series * weights[piece.structures])
 
-    return batch.collect(work, runs=[(b, b + 1) for b in range(batch.size)])
+    return batch.collect(work, shards=[(b, b + 1) for b in range(batch.size)])
 
 
 def _shortfall(posterior: Posterior, terms: Terms) -> tuple[Terms, float]:

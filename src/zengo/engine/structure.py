@@ -13,7 +13,13 @@ from zengo.base.arrays import Array, pieces, sums
 from zengo.base.errors import InputError
 from zengo.engine import moments
 from zengo.engine.batch import Batch, Function
-from zengo.engine.checks import checked_choice, checked_count, checked_numbers, require_paths
+from zengo.engine.checks import (
+    as_floats,
+    checked_choice,
+    checked_count,
+    checked_numbers,
+    require_paths,
+)
 from zengo.engine.layout import Piece
 from zengo.engine.moments import Gradients
 from zengo.engine.paths import Path, Paths
@@ -142,14 +148,12 @@ class Structure(ABC):
 
     def covariance(self, f: Any, g: Any, *, gradient: Wanted = False) -> Any:
         """E[(F - E[F]) (G - E[G])]"""
-        first, second, weights = self.function(f), self.function(g, "g"), self.weights(gradient)
+        first, weights = self.function(f), self.weights(gradient)
+        second = first if g is f else self.function(g, "g")
         if second.links is not None:
             first, second = second, first
-        if weights is None and second.links is None:  # It is g · Hf, structure by structure.
-            gradients = self.batch.first_order(first, _shares(np.ones(self.batch.size)))[1]
-            assert gradients is not None
-            products = np.einsum("ij,ij->i", gradients[0], second.nodes)
-            return self.answer(sums(products, self.batch.bounds), None)
+        if weights is None and second.links is None:
+            return self.answer(self.batch.covariances(first, second), None)
         corner = None if weights is None else np.multiply.outer(weights, [[0.0, 0.0], [0.0, 1.0]])
         table, gradients = self._moments([first, second], [1, 1], True, "direct", corner)
         return self.answer(table[:, 1, 1], gradients)
@@ -242,9 +246,11 @@ class Structure(ABC):
         structure, or `count` of them."""
         count = self.batch.size if count is None else count
         if isinstance(gradient, bool | np.bool_):
+            if not gradient:
+                return None
             weights = np.zeros((count, math.prod(shape)))
             weights[:, -1] = 1
-            return weights.reshape(count, *shape) if gradient else None
+            return weights.reshape(count, *shape)
         given = checked_numbers("gradient", gradient, (count,) * self.batched + shape)
         return given.reshape(count, *shape)
 
@@ -319,7 +325,9 @@ def _shares(weights: Array | None) -> Array | None:
 
 def _live_values(name: str, values: ArrayLike, scores: Array) -> Array:
     array = np.asarray(values, np.float64)
-    if array.shape == scores.shape and not np.isfinite(array).all():
+    if array.shape == scores.shape:
+        if np.isfinite(array).all():
+            return as_floats(array)
         array = np.where(np.isinf(array) & np.isneginf(scores), 0, array)
     return checked_numbers(name, array, scores.shape)
 
@@ -327,5 +335,5 @@ def _live_values(name: str, values: ArrayLike, scores: Array) -> Array:
 def _where_likely(batch: Batch, nodes: Array, links: Array) -> Function:
     """Scores as a function. Those that never occur may be infinite or huge, and become 0."""
     log_partitions, on_nodes, on_links = batch.marginals(np.ones(batch.size))
-    batch.__dict__["unweighted"] = log_partitions, on_nodes
+    batch.unweighted = log_partitions, on_nodes
     return Function(np.where(on_nodes > 0, nodes, 0), np.where(on_links > 0, links, 0))

@@ -9,10 +9,11 @@ from torch import Tensor
 
 from zengo.base.arrays import Array, pieces
 from zengo.base.shards import Workers
+from zengo.engine.batch import Function
 from zengo.engine.checks import require_paths
 from zengo.nn.autograd import Stage
 from zengo.nn.packed import Packed, as_array
-from zengo.spans.probability import RunProbabilities, SpanLabels, probabilities
+from zengo.spans.probability import SpanLabels, probabilities
 from zengo.spans.scheme import Spans
 
 
@@ -62,13 +63,12 @@ def marginals(packed: Packed) -> list[Stage]:
 
 def span_probabilities(packed: Packed, labels: SpanLabels, spans: Spans) -> list[Stage]:
     batch = packed.chain().batch
-    require_paths(batch.unweighted[0])
 
     def gradient(upstream: Tensor) -> tuple[Tensor, ...]:
-        runs = labels.runs(spans, batch.bounds)
-        runs = runs._replace(signs=runs.signs * as_array(upstream, torch.float64)[runs.spans])
+        runs, owned = labels.runs(spans, batch.bounds)
+        runs = runs._replace(values=runs.values * as_array(upstream, torch.float64)[owned])
         shares = np.tile([0.0, 1.0], (batch.size, 1))
-        gradients = batch.first_order(RunProbabilities(batch, runs).linearised(), shares)[1]
+        gradients = batch.first_order(Function(np.zeros(batch.scores.shape), None, runs), shares)[1]
         assert gradients is not None
         return packed.unstack(*gradients)
 

@@ -14,15 +14,13 @@ from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array, locate_all, sums
 from zengo.base.errors import InputError
-from zengo.engine.batch import Batch, Function
+from zengo.engine.batch import Function
 from zengo.engine.chain import Chain
-from zengo.engine.chain_batch import ChainBatch
 from zengo.engine.checks import checked_bounds, checked_indices, checked_numbers
 from zengo.engine.moments import Gradients
-from zengo.engine.quadrature import Numerator
 from zengo.engine.ratios import TOLERANCE, expected_ratios
 from zengo.engine.structure import Structure, Wanted
-from zengo.spans.probability import RunProbabilities, SpanLabels
+from zengo.spans.probability import SpanLabels
 from zengo.spans.scheme import INNER, Spans, require_span_labels, schemes_for
 
 
@@ -64,19 +62,7 @@ def expected_span_f(chain: Chain, gold: Any, labels: Sequence[str], **options: A
     if options.get("method") == "taylor":
         return chain.answer(*_with_gold_state(chain, names, spans, predicted, golds, options))
 
-    def correct(tilted: Batch, rows: Array, _: Array | slice) -> tuple[Array, Function]:
-        assert isinstance(tilted, ChainBatch)
-        own = spans
-        if len(rows) < len(steps):
-            picked = np.minimum(np.searchsorted(spans.starts, rows), len(spans.starts) - 1)
-            at = np.flatnonzero(spans.starts[picked] == rows) if len(spans.starts) else rows[:0]
-            own = spans.take(picked[at])
-            own = Spans(at, at + own.ends - own.starts, own.kinds)
-        runs = names.runs(own, tilted.bounds)
-        found = RunProbabilities(tilted, runs)
-        sequences = locate_all(tilted.bounds, own.starts)[runs.spans]
-        return np.bincount(sequences, found.signed, tilted.size), found.linearised()
-
+    correct = Function(np.zeros(batch.scores.shape), None, names.runs(spans, batch.bounds)[0])
     return chain.answer(*_expected_f(chain, correct, predicted, golds, **options))
 
 
@@ -88,7 +74,7 @@ def span_labels(labels: Sequence[str]) -> SpanLabels:
 
 def _expected_f(
     structure: Structure,
-    correct: Function | Numerator,
+    correct: Function,
     predicted: Function,
     golds: Array,
     *,

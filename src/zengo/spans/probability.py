@@ -3,16 +3,24 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, edges, followers, locate_all, owners, pieces, ranges
+from zengo.base.arrays import (
+    Array,
+    bounds_of,
+    edges,
+    locate_all,
+    pieces,
+    ranges,
+    sums,
+)
 from zengo.base.errors import InputError
 from zengo.engine.batch import Function
 from zengo.engine.chain_batch import ChainBatch
 from zengo.engine.lattice import Lattice
-from zengo.engine.sweep import Edges
+from zengo.engine.runs import Runs
 from zengo.spans.scheme import (
     FIRST,
     INNER,
@@ -28,17 +36,6 @@ from zengo.spans.scheme import (
 )
 
 MISSING = -1
-
-
-class Runs(NamedTuple):
-    """Run r has the labels `steps[bounds[r]:bounds[r + 1]]` on the tokens beside them. A span's
-    indicator is the signed sum of its runs' indicators."""
-
-    tokens: Array
-    steps: Array
-    bounds: Array
-    signs: Array
-    spans: Array
 
 
 class SpanLabels:
@@ -109,14 +106,22 @@ class SpanLabels:
         )
         return np.flatnonzero(alike & (roles[:, INNER] != MISSING) & ~np.isin(spans.ends, bounds))
 
-    def runs(self, spans: Spans, bounds: Array) -> Runs:
-        """Each span's own run, less the run one token longer where it is left open."""
+    def runs(self, spans: Spans, bounds: Array) -> tuple[Runs, Array]:
+        """The spans' indicators as runs, and the span that each run is for. A span is its own run,
+        less the run one token longer where it is left open."""
         opened = self.left_open(spans, bounds)
-        longer = spans.take(opened)._replace(ends=spans.ends[opened] + 1)
-        every = Spans(*map(np.concatenate, zip(spans, longer, strict=True)))
-        signs = np.repeat([1.0, -1.0], [len(spans.starts), len(opened)])
         owned = np.append(np.arange(len(spans.starts)), opened)
-        return Runs(*self.spell(every), bounds_of(every.ends - every.starts), signs, owned)
+        longer = np.arange(len(owned)) >= len(spans.starts)
+        every = Spans(spans.starts[owned], spans.ends[owned] + longer, spans.kinds[owned])
+        lacking = sums(
+            1.0 * (self.spell(every)[1] == MISSING), bounds_of(every.ends - every.starts)
+        )
+        kept = np.flatnonzero(lacking == 0)
+        kept = kept[np.argsort(every.starts[kept], kind="stable")]
+        starts, ends, _ = every = every.take(kept)
+        return Runs(
+            starts, self.spell(every)[1], bounds_of(ends - starts), 1.0 - 2 * longer[kept]
+        ), owned[kept]
 
     def openings(self, batch: ChainBatch, kind: int | None = None) -> Function:
         """The number of spans, or of one type, counted as conlleval counts them."""
@@ -140,38 +145,10 @@ class SpanLabels:
         return Function(nodes, links if links.any() else None)
 
 
-class RunProbabilities:
-    """On a Markov chain, P(run) = Π P(its edges) / Π P(its inner nodes)."""
-
-    def __init__(self, batch: ChainBatch, runs: Runs) -> None:
-        self._runs, self._shape, self._later = runs, batch.scores.shape, followers(runs.bounds)
-        self._steps, later = np.maximum(runs.steps, 0), self._later
-        self._edges = runs.tokens[later], self._steps[later - 1], self._steps[later]
-        self._on_edges = batch.edge_marginals(*self._edges)
-        self._on_nodes = batch.unweighted[1][runs.tokens, self._steps]
-        factors = self._on_nodes.copy()
-        factors[later] = _ratios(self._on_edges, self._on_nodes[later - 1])
-        factors[runs.steps == MISSING] = 0
-        self.signed = np.multiply.reduceat(factors, runs.bounds[:-1]) * runs.signs
-
-    def linearised(self) -> Function:
-        """The additive function whose mean has the same value and gradient as the runs' sum."""
-        runs, later = self._runs, self._later
-        by_token = self.signed[owners(runs.bounds)]
-        powers = np.ones(len(runs.tokens))  # Of a node's marginal: 1, less 1 for each of its edges.
-        powers[later] -= 1
-        powers[later - 1] -= 1
-        nodes = np.zeros(self._shape)
-        np.add.at(nodes, (runs.tokens, self._steps), powers * _ratios(by_token, self._on_nodes))
-        order = np.argsort(self._edges[0], kind="stable")
-        parts = *self._edges, _ratios(by_token[later], self._on_edges)
-        return Function(nodes, None, Edges(*(part[order] for part in parts)))
-
-
 def probabilities(batch: ChainBatch, labels: SpanLabels, spans: Spans) -> Array:
     """For each span, the probability that exactly its tokens form a span of its type."""
-    runs = labels.runs(spans, batch.bounds)
-    totals = np.bincount(runs.spans, RunProbabilities(batch, runs).signed, len(spans.starts))
+    runs, owned = labels.runs(spans, batch.bounds)
+    totals = np.bincount(owned, batch.run_probabilities(runs).means, len(spans.starts))
     return np.asarray(np.clip(totals, 0, 1))
 
 
@@ -223,7 +200,3 @@ def most_gainful(spans: Spans, gains: Array) -> Array:
         chosen[rivals] = False
         chosen[rivals[steps[steps < len(rivals)]]] = True
     return np.flatnonzero(chosen)
-
-
-def _ratios(parts: Array, wholes: Array) -> Array:
-    return np.divide(parts, wholes, out=np.zeros(len(parts)), where=wholes > 0)
