@@ -60,15 +60,18 @@ def write_repeated(corpus, tokens, path):
 
 
 def compare():
-    heading("1M tokens", "CRFsuite", "zengo", "ratio", "zengo's peak MB at 1M / 10M tokens")
+    heading("1M tokens", "CRFsuite", "zengo", "ratio", "by threshold", "ratio", "MB at 1M / 10M")
     for corpus in ("conll2000", "spanish", "wnut17"):
         run(ZENGO, "train", corpus_path(corpus, "train"), "-o", "ours")
+        run(ZENGO, "train", corpus_path(corpus, "train"), "-o", "for-f", "--decoding", "0.3")
         run(sys.executable, __file__, "--train", corpus_path(corpus, "train"), "theirs")
         write_repeated(corpus, 10**6, "large")
         write_repeated(corpus, 10**7, "larger")
         ours, memory = run(ZENGO, "tag", "ours", "large", repeats=5)
+        for_f, _ = run(ZENGO, "tag", "for-f", "large", repeats=3)
         theirs, _ = run(sys.executable, __file__, "--tag", "theirs", "large")
-        row(corpus, *versus(theirs, ours), f"{memory} / {run(ZENGO, 'tag', 'ours', 'larger')[1]}")
+        memories = f"{memory} / {run(ZENGO, 'tag', 'ours', 'larger')[1]}"
+        row(corpus, *versus(theirs, ours), *versus(theirs, for_f)[1:], memories)
 
     Path("short").write_text("Anna flew from Oslo to New York on Monday.\n")
     heading("command", "time")

@@ -1,6 +1,6 @@
 """`zengo.CRF` beside `sklearn_crfsuite.CRF`: fitting and predicting from Python features.
 
-    python benchmarks/crf.py [conll2000] [spanish] [ewt]
+    python benchmarks/crf.py [conll2000] [spanish] [ewt] [--l2-only]
 
 Both sides run with their default stopping rules. zengo's "to match" time leaves out only the
 iterations after its objective came within a relative 1e-4 of CRFsuite's final one.
@@ -15,6 +15,7 @@ import sklearn.base  # noqa: F401  (Both sides need it, so neither is timed impo
 from harness import duration, heading, in_new_process, row, seconds, versus
 from workloads import features_and_labels
 
+CORPORA = "conll2000", "spanish", "ewt"
 PENALTIES = (0, 1), (0.1, 0.1)
 
 
@@ -34,14 +35,14 @@ def measure(side, corpus, c1, c2):
     print(json.dumps(result))
 
 
-def compare(corpora):
+def compare(corpora, penalties):
     in_new_process(__file__, "--measure", "zengo", "wnut17", 0, 1)  # Fills the kernel cache.
     heading(
         *("corpus", "c1, c2", "CRFsuite", "zengo to match", "ratio", "zengo's whole fit"),
         *("final objectives", "peak MB"),
     )
     predictions = {}
-    for c1, c2 in PENALTIES:
+    for c1, c2 in penalties:
         for corpus in corpora:
             theirs, ours = (
                 in_new_process(__file__, "--measure", side, corpus, c1, c2)
@@ -64,4 +65,5 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--measure"]:
         measure(*sys.argv[2:])
     else:
-        compare(sys.argv[1:] or ["conll2000", "spanish", "ewt"])
+        named = [name for name in sys.argv[1:] if name != "--l2-only"]
+        compare(named or CORPORA, PENALTIES[:1] if "--l2-only" in sys.argv else PENALTIES)

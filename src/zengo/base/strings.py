@@ -14,11 +14,11 @@ from numba.core import cgutils
 
 from zengo.base.arrays import Array, bounds_of, grown
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import intrinsic
+from zengo.base.simd import intrinsic, prefetch
 
 ABSENT = -1
 _BATCH = 1 << 16  # Strings added at a time, since room is reserved as if all were new.
-_STRIDE = 24  # Most strings take one stride, so the loops over them are predictable.
+_STRIDE = 16  # Most strings take one stride, so the loops over them are predictable.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LOW_HALF, _HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
 
@@ -224,11 +224,15 @@ def _number(
     ids: Array,
 ) -> int:
     """Open addressing with linear probing. Gives the vocabulary's new size."""
-    # Hashing first leaves a short second loop, whose cache misses the processor can overlap.
     hashes, mask = ids.view(np.uint32), len(slots) - 1
     for i in range(len(starts)):
         hashes[i] = _hash(data, starts[i], ends[i])
     for i in range(len(starts)):
+        # A slot, its bounds and its bytes are three cache misses in a row, so each is sent for early.
+        if i + 24 < len(starts):
+            prefetch(slots, hashes[i + 24] & mask)
+            prefetch(bounds, np.int64(slots[hashes[i + 16] & mask] & _LOW_HALF))
+            prefetch(known, bounds[max(np.int64(slots[hashes[i + 8] & mask] & _LOW_HALF) - 1, 0)])
         code, found = np.uint64(hashes[i]), ABSENT
         slot = np.int64(code) & mask
         while slots[slot] != 0:

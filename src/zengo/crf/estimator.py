@@ -33,7 +33,7 @@ from zengo.crf.inspection import SequenceTagger, TrainingLog
 from zengo.crf.items import Items, map_items, read_items
 from zengo.crf.model import Model
 from zengo.crf.support import Selection
-from zengo.crf.training import OBJECTIVES, Labelling, Trainer, f_settings
+from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Trainer, f_settings
 from zengo.engine.chain import Chain
 from zengo.engine.checks import checked_choice
 from zengo.optim.lbfgs import Settings
@@ -107,7 +107,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         warm_start: bool = False,
         objective: str = "likelihood",
-        margin: float = 2.0,
+        margin: float = MARGIN,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
         self.training_log_: TrainingLog | None = None

@@ -10,11 +10,21 @@ from zengo.base.arrays import Array, owners
 from zengo.base.jit import helper, kernel
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.sequences import Label
-from zengo.base.simd import accumulate, lanes, load, padded_rows, padded_width, splat, store
+from zengo.base.simd import (
+    lanes,
+    load,
+    padded_rows,
+    padded_width,
+    prefetch,
+    splat,
+    store,
+)
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.features import Features
 from zengo.engine.likelihood import add_ends
 from zengo.engine.trellis import Trellis
+
+_SPARSE = -2
 
 
 class StateWeights(NamedTuple):
@@ -52,7 +62,8 @@ class Model:
     def scores(self, features: Features) -> Array:
         """(tokens, padded labels), start and end scores included."""
         scores = np.empty((len(features.items) - 1, self._dense[1].shape[1]))
-        _score(*features[1:], *self.weights, *self._dense, scores)
+        lists = np.empty((2, len(features.attributes) + 1), np.uint32)
+        _score(*features[1:], *self.weights, *self._dense, lists, scores)
         return self.links.add_ends(scores, features.bounds) if self._has_ends else scores
 
     def cooled(self, temperature: float) -> "Model":
@@ -90,7 +101,8 @@ class Model:
         """Whole rows for the attributes that have enough labels to gain by them."""
         sizes, width = np.diff(self.weights.bounds), padded_width(len(self.labels), np.float64)
         dense = sizes > width // 8
-        rows = np.where(dense, np.cumsum(dense, dtype=np.int32) - 1, ABSENT)
+        rows = np.where(dense, np.cumsum(dense, dtype=np.int32) - 1, _SPARSE)
+        rows = np.append(rows, np.int32(ABSENT))  # The row of the attribute ABSENT, which is last.
         table = padded_rows(int(dense.sum()), len(self.labels), np.float64)
         _fill_rows(self.weights, rows, table)
         return rows, table
@@ -146,7 +158,7 @@ def _spread(weights: StateWeights, attribute: int, value: float, row: Array) -> 
 def _fill_rows(weights: StateWeights, rows: Array, table: Array) -> None:
     table[:] = 0
     for attribute, row in enumerate(rows):
-        if row != ABSENT:
+        if row >= 0:
             _spread(weights, attribute, 1.0, table[row])
 
 
@@ -160,18 +172,25 @@ def _score(
     weight_values: Array,
     rows: Array,
     table: Array,
+    lists: Array,
     scores: Array,
 ) -> None:
     weights = StateWeights(weight_bounds, weight_labels, weight_values)
+    dense, sparse = lists[0], lists[1]
     for t in range(len(scores)):
+        common = rare = 0
+        for entry in range(items[t], items[t + 1]):  # Sorted into two lists with no branch.
+            if entry + 64 < len(attributes):
+                prefetch(rows, attributes[entry + 64])
+                prefetch(weight_bounds, attributes[entry + 64])
+            dense[common] = sparse[rare] = entry
+            common += rows[attributes[entry]] >= 0
+            rare += rows[attributes[entry]] == _SPARSE
         for j in range(0, table.shape[1], lanes(table)):
-            store(scores, t, j, splat(scores, 0))
-        for entry in range(items[t], items[t + 1]):
-            attribute, value = attributes[entry], values[entry] if len(values) else 1.0
-            if attribute == ABSENT:
-                continue
-            if rows[attribute] == ABSENT:
-                _spread(weights, attribute, value, scores[t])
-                continue
-            for j in range(0, table.shape[1], lanes(table)):
-                accumulate(scores, t, j, value * load(table, rows[attribute], j))
+            score = splat(scores, 0)
+            for entry in dense[:common]:
+                value = values[entry] if len(values) else 1.0
+                score += value * load(table, rows[attributes[entry]], j)
+            store(scores, t, j, score)
+        for entry in sparse[:rare]:
+            _spread(weights, attributes[entry], values[entry] if len(values) else 1.0, scores[t])

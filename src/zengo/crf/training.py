@@ -22,6 +22,7 @@ from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
 from zengo.spans.expected import span_labels
 
 OBJECTIVES = "likelihood", "softmax-margin", "f1"
+MARGIN = 2.0
 
 
 class Labelling(NamedTuple):
@@ -47,7 +48,7 @@ Extractor = Callable[[int, int, Vocabulary], Features]
 def f_settings(settings: Settings) -> Settings:
     """For `fit_for_f`, whose passes are dear and whose gains come early."""
     return replace(
-        settings, max_iterations=min(settings.max_iterations or 15, 15), period=3, delta=1e-3
+        settings, max_iterations=min(settings.max_iterations or 10, 10), period=3, delta=1e-3
     )
 
 

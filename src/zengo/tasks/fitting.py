@@ -17,7 +17,7 @@ from zengo.crf.lexicon import NO_CLASS, Lexicon
 from zengo.crf.model import Links
 from zengo.crf.support import Selection
 from zengo.crf.templates import Templates, default_templates
-from zengo.crf.training import OBJECTIVES, Labelling, Reporter, Trainer, f_settings
+from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Reporter, Trainer, f_settings
 from zengo.crf.views import View
 from zengo.engine.chain import Chain
 from zengo.engine.checks import checked_choice
@@ -27,9 +27,8 @@ from zengo.tasks.dev import THRESHOLDS, Dev
 from zengo.tasks.labeller import Labeller, annotation_of, require_possible
 from zengo.tasks.options import Options, Progress
 
-#: (c1, c2), and margins: the default, then the others to try on dev data.
+#: (c1, c2): the default, then the others to try on dev data.
 PENALTIES = (0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02)
-MARGINS = [2.0, 5.0]
 SETTINGS = Settings(max_iterations=150, delta=1e-3)
 SELECTION = Selection(all_states_from=100, all_transitions=True)
 
@@ -106,9 +105,9 @@ class Fitting:
         settings = self._grid[[trial is base for trial in trials].index(True)]
 
         trials = [base] if "likelihood" in self._objectives else []
-        for margin in self._margins:
-            facts = base.facts | {"objective": "softmax-margin", "margin": margin}
-            result = trainer.fit(settings, self._reporter(facts, settings), base.weights, margin)
+        if "softmax-margin" in self._objectives:
+            facts = base.facts | {"objective": "softmax-margin", "margin": MARGIN}
+            result = trainer.fit(settings, self._reporter(facts, settings), base.weights, MARGIN)
             trials.append(self._trial(result.weights, facts))
         if "f1" in self._objectives:
             facts, settings = base.facts | {"objective": "f1"}, f_settings(settings)
@@ -133,8 +132,7 @@ class Fitting:
             self._objectives = [*OBJECTIVES[: 3 if self._coding.scheme and not partial else 2]][
                 tried
             ]
-        self._margins = MARGINS[tried] if "softmax-margin" in self._objectives else []
-        self._stages = len(self._grid) + len(self._margins) + ("f1" in self._objectives)
+        self._stages = len(self._grid) + len({*self._objectives} - {"likelihood"})
 
         can_abstain = self._coding.spans.outside is not None
         self._thresholds: list[float | None] = [options.threshold]
