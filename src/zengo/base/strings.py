@@ -131,9 +131,6 @@ class Vocabulary:
             self.size = _number(*batch, *table, self.size, True, ids[first:])
         return ids
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Vocabulary, (Strings.packed(*self.strings.pack()),)
-
     def _reserve(self, strings: Strings) -> None:
         most = self.size + strings.size
         if most >= np.iinfo(np.int32).max:
@@ -228,7 +225,7 @@ def _number(
     for i in range(len(starts)):
         hashes[i] = _hash(data, starts[i], ends[i])
     for i in range(len(starts)):
-        # A slot, its bounds and its bytes are three cache misses in a row, so each is sent for early.
+        # A slot, its bounds and its bytes are three cache misses in a row; each is sent for early.
         if i + 24 < len(starts):
             prefetch(slots, hashes[i + 24] & mask)
             prefetch(bounds, np.int64(slots[hashes[i + 16] & mask] & _LOW_HALF))

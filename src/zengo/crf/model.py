@@ -1,6 +1,5 @@
 """A fitted CRF: weights, and the scores and labels that they give to features."""
 
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from zengo.base import modelfile
 from zengo.base.arrays import Array, owners
 from zengo.base.jit import helper, kernel
+from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.sequences import Label
 from zengo.base.simd import (
@@ -96,7 +96,7 @@ class Model:
             for i, j in np.argwhere(np.isfinite(transitions) & (transitions != 0))
         }
 
-    @cached_property
+    @lazy
     def _dense(self) -> tuple[Array, Array]:
         """Whole rows for the attributes that have enough labels to gain by them."""
         sizes, width = np.diff(self.weights.bounds), padded_width(len(self.labels), np.float64)

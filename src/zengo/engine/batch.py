@@ -5,12 +5,12 @@ Results are always batched, and nothing is checked.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from zengo.base.arrays import Array, join_bounds, sums
+from zengo.base.lazy import lazy
 from zengo.base.shards import Workers, cut
 from zengo.engine.algebra import algebra_of
 from zengo.engine.checks import require_paths
@@ -63,7 +63,7 @@ class Batch:
         """A value for each structure, as a column beside the scores."""
         return np.repeat(values, np.diff(self.bounds))[:, None]
 
-    @cached_property
+    @lazy
     def unweighted(self) -> tuple[Array, Array]:
         """The log partitions and the marginals of the nodes. Callers must not change them."""
         return self.marginals(None)[:2]

@@ -1,12 +1,12 @@
 """`ChainBatch`: a `Batch` of chains, on the vectorised trellis wherever that applies."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
 
 from zengo.base.arrays import Array, sums
+from zengo.base.lazy import lazy
 from zengo.base.shards import Workers
 from zengo.engine.batch import CELLS_PER_SHARD, Batch, Function
 from zengo.engine.checks import require_paths
@@ -27,7 +27,7 @@ _MOST_CELLS_IN_LANES = 1 << 20  # Of one sequence; each takes 384 bytes there.
 class ChainBatch(Batch):
     layout: ChainLayout
 
-    @cached_property
+    @lazy
     def _trellis(self) -> Trellis:
         return Trellis(self.links)
 

@@ -70,9 +70,10 @@ class Structure(ABC):
 
     def marginals(self) -> Array:
         """The probability that a path uses each score."""
-        log_partitions, marginals = self.batch.unweighted
+        # The caller will own the array, so one that was kept for other queries is given up.
+        kept = vars(self.batch).pop("unweighted", None)
+        log_partitions, marginals, *_ = kept or self.batch.marginals(None)
         require_paths(log_partitions)
-        del self.batch.unweighted  # The caller owns the array now.
         return marginals.reshape(self._shape)
 
     def transition_marginals(self) -> Any:

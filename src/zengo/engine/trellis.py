@@ -5,13 +5,13 @@ checked here: `Chain` is the door for users' arrays.
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from zengo.base.arrays import Array, bounds_of, ranges
 from zengo.base.jit import kernel
+from zengo.base.lazy import lazy
 from zengo.base.simd import lanes, load, pad, padded_rows, store, store_first
 from zengo.engine.graph import chain_graph
 from zengo.engine.posterior import Posterior
@@ -35,7 +35,7 @@ class Trellis:
         top = float(transitions.max())
         self._shift = top if top > -math.inf else 0.0
 
-    @cached_property
+    @lazy
     def factors(self) -> Factors:
         floor = _FLOORS[self.dtype]
         forward = np.exp(self.transitions - self._shift)
@@ -43,14 +43,14 @@ class Trellis:
         both = pad(forward, 0, self.dtype), pad(forward.T + floor, 0, self.dtype)
         return Factors(*both, self._shift, floor)
 
-    @cached_property
+    @lazy
     def _centred(self) -> tuple[Array, Array]:
         centred = self.transitions - self._shift
         into = np.zeros((self.labels + 1, self.labels), self.dtype)
         into[:-1] = centred.T
         return pad(centred, -math.inf, self.dtype), into
 
-    @cached_property
+    @lazy
     def rounded(self) -> Array:
         """The scores that the factors stand for, once rounded to the trellis's dtype."""
         factors = self.factors.forward[:, : self.labels].astype(np.float64)

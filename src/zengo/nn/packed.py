@@ -1,7 +1,6 @@
 """A padded batch of tensors as the engine's stacked arrays, and the way back."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -10,6 +9,7 @@ from torch import Tensor
 from zengo.base.arrays import Array, locate
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
+from zengo.base.lazy import lazy
 from zengo.base.shards import cut
 from zengo.engine.chain import Chain
 from zengo.engine.likelihood import add_ends
@@ -74,7 +74,7 @@ class Packed:
         tensor = torch.from_numpy(array.astype(self.scores.dtype, copy=False))
         return tensor if self.device.type == "cpu" else tensor.to(self.device)
 
-    @cached_property
+    @lazy
     def usable(self) -> bool:
         """Whether no score is NaN or +inf."""
         return bool(self.scores.max(initial=0) < np.inf and self.transitions.max() < np.inf)
@@ -92,7 +92,7 @@ class Packed:
     def runs(self) -> list[tuple[int, int]]:
         return cut(self.bounds, _PRODUCTS_PER_SHARD // self.transitions.size + 1)
 
-    @cached_property
+    @lazy
     def trellis(self) -> Trellis:
         return Trellis(self.transitions, self.scores.dtype)
 

@@ -4,11 +4,10 @@ Whatever the scheme, a model learns four labels for each type: S, B, I and E. A 
 run of labels, whatever surrounds it, and its edges get weights of their own.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from zengo.base.arrays import Array, edges
+from zengo.base.lazy import lazy
 from zengo.spans.annotation import Annotation
 from zengo.spans.probability import SpanLabels
 from zengo.spans.scheme import (
@@ -51,7 +50,7 @@ class Coding:
         numbers = {name: number for number, name in enumerate(self.names)}
         self._written = np.array([[numbers[x] for x in each] for each in (written, touching)])
 
-    @cached_property
+    @lazy
     def spans(self) -> SpanLabels:
         return SpanLabels(self.labels, self.scheme and "bioes")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, pieces
 from zengo.base.errors import InputError, NoPathError
+from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
 from zengo.corpus.table import Table
 from zengo.crf.lexicon import Lexicon
@@ -79,7 +79,7 @@ class Analysis:
         )
         self._scores, self.bounds, self._pinned = scores, bounds, pinned
 
-    @cached_property
+    @lazy
     def chain(self) -> Chain:
         scores, transitions = (
             self._scores[:, : len(self._coding.labels)],
@@ -87,7 +87,7 @@ class Analysis:
         )
         return Chain(scores, transitions, np.diff(self.bounds), n_jobs=1)
 
-    @cached_property
+    @lazy
     def steps(self) -> Array:
         """Each token's predicted model label."""
         model, threshold = self._labeller.model, self._labeller.threshold
