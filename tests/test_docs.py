@@ -23,10 +23,8 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
 
 
 def test_the_lattice_example_converges_to_rounding(tmp_path):
-    command, environment = (
-        [sys.executable, ROOT / "examples" / "niwa.py", tmp_path],
-        {"MPLBACKEND": "agg"},
-    )
+    command = [sys.executable, ROOT / "examples" / "niwa.py", tmp_path]
+    environment = {"MPLBACKEND": "agg"}
     output = subprocess.check_output(command, env=os.environ | environment, text=True)
     errors = [float(error) for error in re.findall(r"\de-\d+", output)]
     assert len(errors) == 18

@@ -65,10 +65,8 @@ def test_the_fft_does_the_high_orders_and_is_accurate(long_chain, central, monke
 def test_skewed_terms_of_opposite_sign_do_not_cancel(method, order):
     chain, f = Chain([[0, -3], [0, -3]], np.zeros((2, 2))), np.array([[0, 5.0], [0, -4.9]])
     p = 1 / (1 + math.exp(3))
-    values, chances = (
-        np.array([0, 5, -4.9, 0.1]),
-        np.array([(1 - p) ** 2, p - p * p, p - p * p, p * p]),
-    )
+    values = np.array([0, 5, -4.9, 0.1])
+    chances = np.array([(1 - p) ** 2, p - p * p, p - p * p, p * p])
     expected = chances @ values[:, None] ** np.arange(order + 1)
     assert_allclose(chain.moments(f, order, method=method), expected, rtol=1e-9)
     if order > 60:

@@ -144,10 +144,8 @@ def test_n7_n8_forbidden_scores_have_finite_gradients():
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("level", [0, 200])
 def test_n11_half_precision(dtype, level):
-    crf, emissions = (
-        zeros().to(dtype),
-        torch.full((1, 512, 2), level, dtype=dtype, requires_grad=True),
-    )
+    crf = zeros().to(dtype)
+    emissions = torch.full((1, 512, 2), level, dtype=dtype, requires_grad=True)
     value, gradient, *_ = with_gradients(crf(emissions, torch.zeros(1, 512).long()), crf, emissions)
     assert value.item() == pytest.approx(-354.891, abs=1e-3)
     assert_close(gradient, torch.tensor([0.5, -0.5], dtype=dtype).expand(1, 512, 2))
@@ -189,6 +187,14 @@ def test_n18_a_scheme_allows_exactly_its_well_formed_sequences(scheme, prefixes)
     assert len(every) == 41  # The ways to mark spans of two types on three tokens.
     with pytest.raises(InputError, match="break the scheme"):
         crf(emissions, torch.tensor([[0, labels.index("B-X" if scheme == "iob1" else "I-X"), 0]]))
+
+
+def test_constraints_survive_building_on_the_meta_device():
+    original, emissions = layer(IOB2), batch()[0]
+    with torch.device("meta"):
+        twin = CRF(5, True, labels=IOB2)
+    twin.to_empty(device="cpu").load_state_dict(original.state_dict())
+    assert twin.decode(emissions) == original.decode(emissions)
 
 
 def test_n22_n23_n24_entropy_and_top():

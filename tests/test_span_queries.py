@@ -107,10 +107,8 @@ def test_expected_f_of_spans_and_of_labels(drawn, method, beta):
 )
 def test_counts_pool_over_groups_of_sentences(scheme, golds):
     rng, count = np.random.default_rng(0), len(LABELS[scheme])
-    transitions, parts = (
-        rng.normal(size=(count, count)),
-        [rng.normal(size=(len(g), count)) for g in golds],
-    )
+    transitions = rng.normal(size=(count, count))
+    parts = [rng.normal(size=(len(g), count)) for g in golds]
     each = [chain_case({"scores": scores, "transitions": transitions}) for scores in parts]
     tallies = [
         np.array([span_counts(p, gold, scheme) for p in c.steps])

@@ -14,7 +14,6 @@ from zengo.base.arrays import bounds_of
 from zengo.base.strings import Strings, Vocabulary
 from zengo.crf.lexicon import Lexicon
 from zengo.crf.templates import Templates
-from zengo.crf.views import View
 
 TOKENS, LABELS = entity_corpus()
 
@@ -91,6 +90,8 @@ def test_a_large_batch_equals_its_sentences(tagger):
     tokens, _ = entity_corpus(12_000, seed=2)
     predicted = tagger.predict(tokens)
     assert [tagger.predict([s])[0] for s in tokens[::97]] == predicted[::97]
+    alone = [tagger.entropy([s])[0] for s in tokens[::97]]
+    assert tagger.entropy(tokens)[::97] == pytest.approx(alone, rel=1e-9)
 
 
 def test_save_and_pickle(tagger, tmp_path):
@@ -141,7 +142,7 @@ def test_the_lexicon_names_usual_classes_and_hides_a_tokens_own_part():
     words = ["Bank", "bank", "BANK", "once", "bank", "bank", "bank", "bank", "bank", "to"]
     classes = np.array([1, 1, 0, 2, 0, 0, 0, 0, 2, 2])
     lexicon, held_out = Lexicon.learn(Strings.of(words), np.arange(11), classes, ["N", "V", "X"])
-    view = lexicon.view(View(Strings.of(["bank", "once", "new"]), np.arange(3)))
+    view = lexicon.view(Strings.of(["bank", "once", "new"]))
     assert view.values.take(view.ids).tolist() == ["N+V", "X", "?"]
     assert lexicon.names.take(held_out[:4]).tolist() == ["N+X", "N+X", "N+V", "?"]
 

@@ -229,7 +229,8 @@ def _number(
         if i + 24 < len(starts):
             prefetch(slots, hashes[i + 24] & mask)
             prefetch(bounds, np.int64(slots[hashes[i + 16] & mask] & _LOW_HALF))
-            prefetch(known, bounds[max(np.int64(slots[hashes[i + 8] & mask] & _LOW_HALF) - 1, 0)])
+            number = np.int64(slots[hashes[i + 8] & mask] & _LOW_HALF)
+            prefetch(known, bounds[number - (number > 0)])
         code, found = np.uint64(hashes[i]), ABSENT
         slot = np.int64(code) & mask
         while slots[slot] != 0:

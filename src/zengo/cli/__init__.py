@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 from zengo.base.errors import InputError
@@ -11,6 +12,8 @@ from zengo.cli.commands import app
 def main() -> None:
     # Commands make few reference cycles, and collecting while Numba loads slows every start.
     gc.set_threshold(200_000)
+    # Nothing here calls BLAS, whose idle threads would spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

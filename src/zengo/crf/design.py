@@ -45,12 +45,10 @@ class Design:
         dense = 2 * counts * sizes > (counts + 4) * vectors + 2 * sizes
         dense[np.argsort(-counts * dense, kind="stable")[_MOST_ROWS:]] = False
         order = np.concatenate([np.flatnonzero(dense), np.flatnonzero(~dense)])
-        present, counts, sizes, self._rows = (
-            present[order],
-            counts[order],
-            sizes[order],
-            dense.sum(),
-        )
+        present = present[order]
+        counts = counts[order]
+        sizes = sizes[order]
+        self._rows = dense.sum()
 
         # The weights that this shard touches; its gradient is in this order.
         self._used = ranges(support.bounds[present], sizes).astype(np.uint32)

@@ -37,7 +37,7 @@ from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Trainer, f_setting
 from zengo.engine.chain import Chain
 from zengo.engine.checks import checked_choice
 from zengo.optim.lbfgs import Settings
-from zengo.spans.probability import SpanLabels
+from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import choose_scheme
 
 T = TypeVar("T")
@@ -134,7 +134,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         for s in np.flatnonzero(weights == 0):
             X[s] = y[s] = []
         labelling = Labelling(*number_choices(y), bounds_in(y), weights)
-        spans = self.objective == "f1" and _scores_spans(labelling)
+        items = _items_of_f(labelling) if self.objective == "f1" else None
         previous = self._find_model() if self.warm_start else None
 
         with Workers(self.n_jobs) as workers:
@@ -148,8 +148,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             start = None if previous is None else trainer.weights_from(previous)
             margin = self.margin if self.objective == "softmax-margin" else 0
             result = trainer.fit(settings, log.record, start, margin)
-            if self.objective == "f1":
-                result = trainer.fit_for_f(f_settings(settings), log.record, result.weights, spans)
+            if items is not None:
+                result = trainer.fit_for_f(f_settings(settings), log.record, result.weights, items)
         self._adopt(trainer.model(result.weights))
         self.training_log_, log.stop_reason = log, result.reason
         log.say(result.reason)
@@ -307,10 +307,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def _dicts(self, marginals: Array) -> list[dict[Label, float]]:
         # Filling copies of one dict spares each from growing.
-        blank, values = (
-            dict.fromkeys(self.require_model().labels, 0.0),
-            iter(marginals.ravel().data),
-        )
+        blank = dict.fromkeys(self.require_model().labels, 0.0)
+        values = iter(marginals.ravel().data)
         dicts = [blank.copy() for _ in range(len(marginals))]
         for each in dicts:
             each.update(zip(blank, values))  # noqa: B905  (The keyword would slow each call.)
@@ -322,16 +320,13 @@ def _single_scores(model: Model, xseq: Iterable[Any]) -> tuple[Array, Array]:
     return model.scores(features), features.bounds
 
 
-def _scores_spans(labelling: Labelling) -> bool:
-    """Whether F1 is over spans, not tokens."""
+def _items_of_f(labelling: Labelling) -> SpanLabels:
     if labelling.partial or not np.isin(labelling.weights, (0, 1)).all():
         raise InputError('objective="f1" needs complete labels, and weights of 0 or 1')
-    names, gold = (
-        [str(label) for label in labelling.labels],
-        labelling.choices.argmax(axis=1)[labelling.gold],
-    )
+    names = [str(label) for label in labelling.labels]
+    gold = labelling.choices.argmax(axis=1)[labelling.gold]
     scheme = choose_scheme("auto", names, gold, labelling.bounds, placer(labelling.bounds))
-    return SpanLabels(names, scheme).scheme is not None
+    return SpanLabels(names, scheme)
 
 
 def _allowed(fixed: list[list[Any]], labels: list[Label]) -> Array:

@@ -50,8 +50,8 @@ class Lexicon:
         entries, by_token = np.split(ids.astype(np.int32), [words.size + 1])
         return cls(words, entries, Strings.of(names)), by_token
 
-    def view(self, lower: View) -> View:
-        return View(self.names, self.entries[self.words.find(lower.values)][lower.ids])
+    def view(self, lower: Strings) -> View:
+        return View(self.names, self.entries[self.words.find(lower)])
 
     def arrays(self) -> dict[str, Array]:
         words = string_arrays("lexicon_word", self.words.strings)

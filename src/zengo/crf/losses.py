@@ -4,7 +4,6 @@ Each takes the scores and the trellis, overwrites the scores with the gradient b
 the loss and its gradient by transition.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +13,8 @@ from zengo.base.simd import pad
 from zengo.engine.chain import Chain
 from zengo.engine.likelihood import partial_losses, path_losses
 from zengo.engine.trellis import Trellis
-from zengo.spans.expected import expected_label_f, expected_span_f
-from zengo.spans.scheme import OUTSIDE
+from zengo.spans.expected import pooled_f
+from zengo.spans.labels import SpanLabels
 
 
 class Target(NamedTuple):
@@ -47,22 +46,13 @@ def partial_likelihood(
 
 
 def f_shortfall(
-    target: Target,
-    labels: Sequence[str],
-    spans: bool,
-    items: float,
-    scores: Array,
-    trellis: Trellis,
+    target: Target, labels: SpanLabels, scores: Array, trellis: Trellis
 ) -> tuple[float, Array]:
-    """2 · items · (1 - expected F1), about the expected number of errors. Counts are pooled over
-    the shard, since a sentence with no gold span would score 0 for any prediction."""
-    lengths = np.diff(target.bounds)
-    chain = Chain(scores[:, : len(labels)], trellis.transitions, lengths, n_jobs=1)
-    options = {"groups": [len(lengths)], "tolerance": 1e-8, "gradient": [-2 * items]}
-    if spans:
-        f, gradient = expected_span_f(chain, target.gold, labels, **options)
-    else:
-        outside = labels.index(OUTSIDE) if OUTSIDE in labels else None
-        f, gradient = expected_label_f(chain, target.gold, outside, **options)
-    scores[:, : len(labels)] = gradient.scores
-    return float(2 * items * (1 - f[0])), gradient.transitions
+    """2 · gold items · (1 - expected F1), about the expected number of errors. Counts are pooled
+    over the shard, since a sentence with no gold span would score 0 for any prediction."""
+    used = scores[:, : trellis.labels]
+    chain = Chain(used, trellis.transitions, np.diff(target.bounds), n_jobs=1)
+    size = 2 * max(len(labels.spans(target.gold, target.bounds).starts), 1)
+    [f], gradient = pooled_f(chain, target.gold, labels, tolerance=1e-8, gradient=[-size])
+    used[:] = gradient.scores
+    return float(size * (1 - f)), gradient.transitions

@@ -10,15 +10,7 @@ from zengo.base.jit import helper, kernel
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.sequences import Label
-from zengo.base.simd import (
-    lanes,
-    load,
-    padded_rows,
-    padded_width,
-    prefetch,
-    splat,
-    store,
-)
+from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.features import Features
 from zengo.engine.likelihood import add_ends

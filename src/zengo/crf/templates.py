@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
-from zengo.base.jit import helper, kernel
-from zengo.base.strings import Strings, append, concatenate
+from zengo.base.jit import kernel
+from zengo.base.simd import accumulate, lanes, load
+from zengo.base.strings import Strings
 from zengo.crf.features import ALL_ONES, Features
-from zengo.crf.views import VIEW_NAME, View, make_views
+from zengo.crf.model import Model
+from zengo.crf.naming import Atom, Grid, Namer
+from zengo.crf.views import VIEW_NAME, View, WordViews
 
 _ATOM = re.compile(rf"(?P<view>{VIEW_NAME.pattern})\[(?P<offset>[-+]?[0-8])\]")
-_SEPARATOR = ord("|")
-_NO_ROOM = -1
+_WORTH_FACTORING = 256  # Tokens. Among fewer, too few words recur.
 
 
 def default_templates(columns: int) -> list[str]:
@@ -33,149 +34,101 @@ def default_templates(columns: int) -> list[str]:
     return templates + [f"lower[{i}]|{view}[{j}]" for view in extras for i, j in crossings]
 
 
-class _Plan(NamedTuple):
-    """Template i is called `titles[i]`, and has atoms `atoms[i]:atoms[i + 1]`."""
-
-    titles: Strings
-    atoms: Array
-    views: Array
-    offsets: Array
-
-
 class Templates:
     """A template is "bias", or atoms such as "lower[-1]" joined by "|". It gives each token the
     attribute "template=values", such as "lower[-1]|lower[0]=new|york"."""
 
     def __init__(self, templates: Sequence[str], columns: int) -> None:
         self.templates, self.columns = list(templates), columns
-        parsed = [[] if t == "bias" else [self._atom(a) for a in t.split("|")] for t in templates]
-        atoms = [atom for template in parsed for atom in template]
-        self._views = list(dict.fromkeys(view for view, _ in atoms))
-        self._plan = _Plan(
-            Strings.of([template + "=" * (template != "bias") for template in templates]),
-            bounds_of([len(template) for template in parsed]),
-            np.array([self._views.index(view) for view, _ in atoms], np.int64),
-            np.array([offset for _, offset in atoms], np.int64),
-        )
-        self._reach = max((abs(offset) for _, offset in atoms), default=0)
-        distances = range(1, self._reach + 1)
-        self._markers = Strings.of(
-            [f"<{side}{d}>" for side in ("start-", "end+") for d in distances]
+        parsed = [(t, [] if t == "bias" else [*map(self._atom, t.split("|"))]) for t in templates]
+        reach = max((abs(atom.offset) for _, atoms in parsed for atom in atoms), default=0)
+        self._all = Namer(parsed, reach)
+
+        # Most templates look at one word alone. Their scores are summed once for each word.
+        groups: dict[int | None, list[tuple[str, list[Atom]]]] = {}
+        for title, atoms in parsed:
+            groups.setdefault(_word_offset(atoms), []).append((title, atoms))
+        self._by_token = Namer(groups.pop(None, []), reach)
+        self._offsets = np.array(list(groups), np.int64)
+        self._group_sizes = np.array([len(group) for group in groups.values()], np.int64)
+        by_word = [template for group in groups.values() for template in group]
+        self._by_word = Namer(
+            [(t, [Atom(a.view, 0) for a in atoms]) for t, atoms in by_word], reach
         )
 
     def features(
         self,
         columns: Sequence[Strings],
         bounds: Array,
-        usual: Callable[[View], View],
+        usual: View | None,
         number: Callable[[Strings], Array],
     ) -> Features:
-        """`number` turns attribute names into numbers. It sees few names twice."""
-        views, tokens, count = (
-            make_views(self._views, columns, usual),
-            bounds[-1],
-            len(self.templates),
+        """For training, where each token has its own `usual` view. `number` numbers names."""
+        words = WordViews(columns[0])
+        views = [
+            usual if name == "usual" and usual else _token_view(name, words, columns)
+            for name in self._all.views
+        ]
+        return _features(
+            self._all, views, Grid.of_sentences(bounds, self._all.reach), bounds, number
         )
-        values = concatenate([self._markers, *(view.values for view in views)])
-        firsts = bounds_of([view.values.size for view in views])
-        padded = np.empty((len(views), tokens + self._markers.size * (len(bounds) - 1)), np.int32)
-        places = np.empty(tokens, np.int64)
-        _pad(np.array([view.ids for view in views], np.int32, ndmin=2), bounds, padded, places)
 
-        chosen, ends = np.empty((count, tokens), np.int32), np.empty(count * tokens + 1, np.int64)
-        keys, memo = np.empty(tokens, np.int64), np.empty(16 * tokens + 64, np.int32)
-        tables, room, made = (values, firsts, padded, places), 32 * chosen.size + 64, _NO_ROOM
-        while made == _NO_ROOM:
-            names, room = np.empty(room, np.uint8), 4 * room
-            made = _name(self._plan, *tables, self._reach, keys, memo, names, ends, chosen)
-        attributes = np.empty(chosen.size, np.int32)
-        _gather(number(Strings.packed(names, ends[: made + 1])), chosen, attributes)
-        return Features(bounds, np.arange(tokens + 1) * count, attributes, ALL_ONES)
+    def scores(
+        self,
+        columns: Sequence[Strings],
+        bounds: Array,
+        usual: Callable[[Strings], View],
+        model: Model,
+    ) -> Array:
+        """What the model makes of these features. `usual` looks lower-case words up."""
+        words, number = WordViews(columns[0], usual), model.attributes.find
+        namer = self._by_token if bounds[-1] >= _WORTH_FACTORING else self._all
+        grid = Grid.of_sentences(bounds, namer.reach)
+        views = [_token_view(name, words, columns) for name in namer.views]
+        scores = model.scores(_features(namer, views, grid, bounds, number))
+        if namer is self._by_token:
+            listing = Grid.of_list(words.count, namer.reach)
+            attributes = self._by_word.attributes(
+                [*map(words.view, self._by_word.views)], listing, number
+            )
+            items = bounds_of(np.tile(self._group_sizes, len(listing.places)))
+            table = model.scores(Features(np.zeros(1, np.int64), items, attributes, ALL_ONES))
+            _add_words(table, grid.lay_out([words.ids])[0], grid.places, self._offsets, scores)
+        return scores
 
-    def _atom(self, text: str) -> tuple[str, int]:
+    def _atom(self, text: str) -> Atom:
         if not (match := _ATOM.fullmatch(text)):
             raise InputError(f"{text!r} is not a view with an offset from -8 to 8, like lower[-1]")
         if match["view"].startswith("column") and int(match["view"][6:]) > self.columns:
             raise InputError(f"{text!r} is beyond the {self.columns} input columns")
-        return match["view"], int(match["offset"])
+        return Atom(match["view"], int(match["offset"]))
+
+
+def _word_offset(atoms: list[Atom]) -> int | None:
+    """The offset of the one word that a template looks at, if that is all it looks at."""
+    offsets = {None if atom.view.startswith("column") else atom.offset for atom in atoms} or {0}
+    return offsets.pop() if len(offsets) == 1 else None
+
+
+def _token_view(name: str, words: WordViews, columns: Sequence[Strings]) -> View:
+    if name.startswith("column"):
+        return View(*columns[int(name[6:]) - 1].distinct())
+    values, ids = words.view(name)
+    return View(values, ids[words.ids])
+
+
+def _features(
+    namer: Namer, views: list[View], grid: Grid, bounds: Array, number: Callable[[Strings], Array]
+) -> Features:
+    items = np.arange(bounds[-1] + 1) * namer.count
+    return Features(bounds, items, namer.attributes(views, grid, number), ALL_ONES)
 
 
 @kernel
-def _pad(ids: Array, bounds: Array, padded: Array, places: Array) -> None:
-    """Put the markers around each sentence. They take the lowest ids, and values follow them."""
-    reach = (padded.shape[1] - bounds[-1]) // max(2 * (len(bounds) - 1), 1)
-    for s in range(len(bounds) - 1):
-        shift = (2 * s + 1) * reach
-        for t in range(bounds[s], bounds[s + 1]):
-            places[t] = t + shift
-        for view in range(len(padded)):
-            for d in range(reach):
-                padded[view, bounds[s] + shift - 1 - d] = d
-                padded[view, bounds[s + 1] + shift + d] = reach + d
-            for t in range(bounds[s], bounds[s + 1]):
-                padded[view, t + shift] = ids[view, t] + 2 * reach
-
-
-@helper
-def _put(names: Array, at: int, strings: Strings, i: int) -> int:
-    if at == _NO_ROOM or at + strings.ends[i] - strings.starts[i] >= len(names):
-        return _NO_ROOM
-    return append(names, at, strings.data, strings.starts[i], strings.ends[i])
-
-
-@kernel
-def _name(
-    plan: _Plan,
-    values: Strings,
-    firsts: Array,
-    padded: Array,
-    places: Array,
-    reach: int,
-    keys: Array,
-    memo: Array,
-    names: Array,
-    ends: Array,
-    chosen: Array,
-) -> int:
-    """Write attribute names, with `chosen[template, token]` pointing at them. Gives their count.
-
-    Where a template has few possible values, a memo keyed by them lets tokens share a name.
-    """
-    made = ends[0] = 0
-    for template in range(len(chosen)):
-        atoms = range(plan.atoms[template], plan.atoms[template + 1])
-        keys[:], possible = 0, 1
-        for atom in atoms:
-            view = plan.views[atom]
-            size = firsts[view + 1] - firsts[view] + 2 * reach
-            possible = min(possible * size, len(memo) + 1)
-            if possible <= len(memo):
-                for t in range(len(keys)):
-                    keys[t] = keys[t] * size + padded[view, places[t] + plan.offsets[atom]]
-        remembered = possible <= len(memo)
-        memo[: possible * remembered] = -1
-        for t in range(len(keys)):
-            if remembered and memo[keys[t]] >= 0:
-                chosen[template, t] = memo[keys[t]]
-                continue
-            end = _put(names, ends[made], plan.titles, template)
-            for atom in atoms:
-                value = padded[plan.views[atom], places[t] + plan.offsets[atom]]
-                end = _put(
-                    names, end, values, value + (value >= 2 * reach) * firsts[plan.views[atom]]
-                )
-                if end != _NO_ROOM and atom + 1 < atoms.stop:
-                    names[end], end = _SEPARATOR, end + 1
-            if end == _NO_ROOM:
-                return _NO_ROOM
-            chosen[template, t] = memo[keys[t]] = made
-            made += 1
-            ends[made] = end
-    return made
-
-
-@kernel
-def _gather(numbers: Array, chosen: Array, attributes: Array) -> None:
-    for t in range(chosen.shape[1]):
-        for template in range(len(chosen)):
-            attributes[t * len(chosen) + template] = numbers[chosen[template, t]]
+def _add_words(table: Array, words: Array, places: Array, offsets: Array, scores: Array) -> None:
+    """Row w · len(offsets) + n of the table is what word w gives the token offsets[n] before it."""
+    for t in range(len(scores)):
+        for n, offset in enumerate(offsets):
+            row = words[places[t] + offset] * len(offsets) + n
+            for j in range(0, table.shape[1], lanes(table)):
+                accumulate(scores, t, j, load(table, row, j))

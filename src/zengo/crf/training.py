@@ -19,7 +19,7 @@ from zengo.crf.model import Links, Model, StateWeights
 from zengo.crf.support import Selection, find_support
 from zengo.engine.trellis import Trellis
 from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
-from zengo.spans.expected import span_labels
+from zengo.spans.labels import SpanLabels
 
 OBJECTIVES = "likelihood", "softmax-margin", "f1"
 MARGIN = 2.0
@@ -102,17 +102,11 @@ class Trainer:
             partial(self._evaluate, losses), start, self._scale, settings, self._workers, report
         )
 
-    def fit_for_f(self, settings: Settings, report: Reporter, start: Array, spans: bool) -> Result:
+    def fit_for_f(
+        self, settings: Settings, report: Reporter, start: Array, labels: SpanLabels
+    ) -> Result:
         """Maximise expected F1. The penalties apply to the change from the starting weights."""
-        names = [str(label) for label in self._labels]
-        losses: list[Loss] = []
-        for target in self._targets:
-            items = (
-                len(span_labels(names).spans(target.gold, target.bounds).starts)
-                if spans
-                else len(target.gold)
-            )
-            losses.append(partial(f_shortfall, target, names, spans, max(items, 1)))
+        losses: list[Loss] = [partial(f_shortfall, target, labels) for target in self._targets]
 
         def objective(change: Array, gradient: Array) -> float:
             return self._evaluate(losses, start + change, gradient)

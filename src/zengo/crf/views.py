@@ -5,7 +5,7 @@ Model files name their views, so what a name means must never change.
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +15,13 @@ from zengo.base.jit import kernel
 from zengo.base.strings import Strings
 
 VIEW_NAME = re.compile(r"(word|lower|shape|pattern|usual)|(prefix|suffix|column)([1-9][0-9]{0,3})")
+_LONGEST_RUNS = {"shape": 1, "pattern": 4}
 _SCRIPTS = {"HIRAGANA": "h", "KATAKANA": "k", "KATAKANA-HIRAGANA": "k", "CJK": "c"}
 _CATEGORIES = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d", "So": "e"}
 
 
 class View(NamedTuple):
-    """Token t has the value `values[ids[t]]`."""
+    """Token or word t has the value `values[ids[t]]`."""
 
     values: Strings
     ids: Array
@@ -49,38 +50,36 @@ def lower_case(words: Strings) -> Strings:
     return Strings.split(words.joined().lower())
 
 
-def make_views(
-    names: Sequence[str], columns: Sequence[Strings], usual: Callable[[View], View]
-) -> list[View]:
-    """`usual` looks lower-case words up in a lexicon. Views are worked out once for each word."""
-    words, word_ids = columns[0].distinct()
-    lower, kinds = lower_case(words), Strings.split(words.joined().translate(_KINDS))
+class WordViews:
+    """Views of a column's distinct words, each worked out once. Token t is word `ids[t]`."""
 
-    def runs(longest: int) -> View:
-        ends = np.empty_like(kinds.ends)
-        data = kinds.data.copy()
-        _shorten_runs(data, kinds.starts, kinds.ends, longest, ends)
-        values, ids = Strings(data, kinds.starts, ends).distinct()
-        return View(values, ids[word_ids])
+    def __init__(self, column: Strings, usual: Callable[[Strings], View] | None = None) -> None:
+        self._words, self.ids = column.distinct()
+        self.count, self._usual = self._words.size, usual
+        self._lower = lower_case(self._words)
+        self._kinds = Strings.split(self._words.joined().translate(_KINDS))
+        self._made: dict[str, View] = {}
 
-    def affix(characters: int) -> View:
-        cuts = np.empty_like(lower.starts)
-        _cut_characters(*lower, characters, cuts)
-        cut = lower._replace(ends=cuts) if characters > 0 else lower._replace(starts=cuts)
-        return View(cut, word_ids)
+    def view(self, name: str) -> View:
+        if name not in self._made:
+            self._made[name] = self._make(name)
+        return self._made[name]
 
-    makers: dict[str, Callable[[int], View]] = {
-        "word": lambda _: View(words, word_ids),
-        "lower": lambda _: View(lower, word_ids),
-        "shape": lambda _: runs(1),
-        "pattern": lambda _: runs(4),
-        "usual": lambda _: usual(View(lower, word_ids)),
-        "prefix": affix,
-        "suffix": lambda size: affix(-size),
-        "column": lambda number: View(*columns[number - 1].distinct()),
-    }
-    stems = [name.rstrip("0123456789") for name in names]
-    return [makers[stem](int(n[len(stem) :] or 0)) for n, stem in zip(names, stems, strict=True)]
+    def _make(self, name: str) -> View:
+        lower, own = self._lower, np.arange(self.count, dtype=np.int32)
+        if name in ("word", "lower"):
+            return View(self._words if name == "word" else lower, own)
+        if name == "usual":
+            assert self._usual is not None
+            return self._usual(lower)
+        cuts = np.empty(self.count, np.int64)
+        if name in _LONGEST_RUNS:
+            data, starts = self._kinds.data.copy(), self._kinds.starts
+            _shorten_runs(data, starts, self._kinds.ends, _LONGEST_RUNS[name], cuts)
+            return View(*Strings(data, starts, cuts).distinct())
+        prefix = name.startswith("prefix")
+        _cut_characters(*lower, int(name[6:]) * (1 if prefix else -1), cuts)
+        return View(*lower._replace(**{"ends" if prefix else "starts": cuts}).distinct())
 
 
 @kernel

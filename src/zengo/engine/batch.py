@@ -34,6 +34,15 @@ class Function(NamedTuple):
     runs: Runs | None = None
     edges: Edges | None = None
 
+    def parts(self) -> list[Array]:
+        return [self.nodes] if self.links is None else [self.nodes, self.links]
+
+    def is_whole(self) -> bool:
+        return all((part == np.rint(part)).all() for part in self.parts())
+
+    def is_negative_somewhere(self) -> bool:
+        return any((part < 0).any() for part in self.parts())
+
     def take(self, rows: Array, link_rows: Array | slice) -> "Function":
         links = None if self.links is None else self.links[link_rows]
         if (edges := self.edges) is not None:

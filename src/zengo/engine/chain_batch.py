@@ -44,9 +44,8 @@ class ChainBatch(Batch):
         """Also fills in the marginals of any single edges."""
         if self.layout.positional:
             results = super().marginals(weights)
-            edges.values[:] = results[2][
-                edges.tokens * self.layout.labels + edges.previous, edges.labels
-            ]
+            rows = edges.tokens * self.layout.labels + edges.previous
+            edges.values[:] = results[2][rows, edges.labels]
             return results
         marginals = np.empty(self.scores.shape)
 
@@ -80,12 +79,12 @@ class ChainBatch(Batch):
             )
             if np.isfinite(results := np.concatenate(parts)).all():
                 return results
-        # A token's mean adds the same to every path, and would only cost digits.
-        f, g = (
-            h._replace(nodes=h.nodes - np.einsum("ij,ij->i", self.unweighted[1], h.nodes)[:, None])
-            for h in (f, g)
-        )
-        return super().covariances(f, g)
+        return super().covariances(self._centred(f), self._centred(g))
+
+    def _centred(self, f: Function) -> Function:
+        """A token's mean adds the same to every path, and would only cost digits."""
+        means = np.einsum("ij,ij->i", self.unweighted[1], f.nodes)
+        return f._replace(nodes=f.nodes - means[:, None])
 
     def tilts_at_once(self, f: Function, g: Function) -> int:
         roomy = np.diff(self.bounds).max(initial=0) * self.layout.labels <= _MOST_CELLS_IN_LANES
@@ -93,9 +92,9 @@ class ChainBatch(Batch):
 
     def tilted_means(self, f: Function, g: Function, tilts: Array) -> tuple[Array, Array]:
         found = self._in_lanes(f, g, tilts, np.empty((0, *tilts.shape)))
-        return (
-            super().tilted_means(f, g, tilts) if found is None else (found[0], np.zeros(self.size))
-        )
+        if found is None:
+            return super().tilted_means(f, g, tilts)
+        return found[0], np.zeros(self.size)
 
     def tilted_gradient(
         self, f: Function, g: Function, tilts: Array, shares: Array
@@ -112,20 +111,13 @@ class ChainBatch(Batch):
         counted, count = Counted(f.nodes, f.runs or NO_RUNS, g.nodes), tilts.shape[1]
         by_score, parts = np.zeros(self.scores.shape if len(shares) else (0, 0)), []
         for first in range(0, count, LANES):
-            own = [np.zeros((*x.shape[:-1], LANES)) for x in (tilts, shares)]
-            for padded, whole in zip(own, (tilts, shares), strict=True):
-                padded[..., : count - first] = whole[..., first : first + LANES]
-            parts.append(
-                tilted_pass(
-                    self._trellis, self.scores, self.bounds, counted, own[0], own[1], by_score
-                )
-            )
+            own_tilts, own_shares = (_lanes_from(each, first) for each in (tilts, shares))
+            inputs = self._trellis, self.scores, self.bounds, counted, own_tilts, own_shares
+            parts.append(tilted_pass(*inputs, by_score))
         means = np.concatenate([part[0] for part in parts], axis=-1)[..., :count]
-        return (
-            (means, by_score, np.sum([part[1] for part in parts], axis=0))
-            if np.isfinite(means).all()
-            else None
-        )
+        if not np.isfinite(means).all():
+            return None
+        return means, by_score, np.sum([part[1] for part in parts], axis=0)
 
     def first_order(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
         if f.runs is not None:
@@ -189,6 +181,13 @@ class ChainBatch(Batch):
 
         with Workers(self.n_jobs) as workers:
             return workers.map(work, self.shards(4 * CELLS_PER_SHARD))
+
+
+def _lanes_from(array: Array, first: int) -> Array:
+    """One vector's worth of the last axis, filled out with zeros."""
+    lanes = np.zeros((*array.shape[:-1], LANES))
+    lanes[..., : array.shape[-1] - first] = array[..., first : first + LANES]
+    return lanes
 
 
 def _within(edges: Edges, bounds: Array) -> Edges:

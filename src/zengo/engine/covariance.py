@@ -47,12 +47,10 @@ def _forward(
             scale, from_f, from_g = 1 / mass, mean_f, mean_g
             ones = fs = gs = both = splat(rows, 0)
             for j in range(0, labels, lanes(rows)):
-                a, b, c, d = (
-                    splat(rows, t == bounds[s]),
-                    splat(rows, 0),
-                    splat(rows, 0),
-                    splat(rows, 0),
-                )
+                a = splat(rows, t == bounds[s])
+                b = splat(rows, 0)
+                c = splat(rows, 0)
+                d = splat(rows, 0)
                 for i in range(labels if t > bounds[s] else 0):
                     factor = load(factors, i, j)
                     a, b = a + rows[old, i] * factor, b + rows[old + 1, i] * factor
@@ -60,10 +58,8 @@ def _forward(
                 weight = scale * exp_above(
                     load_first(scores, t, j, labels - j, -np.inf) - top, _CUTOFF
                 )
-                x, y = (
-                    load_first(f, t, j, labels - j, 0) - from_f,
-                    load_first(g, t, j, labels - j, 0) - from_g,
-                )
+                x = load_first(f, t, j, labels - j, 0) - from_f
+                y = load_first(g, t, j, labels - j, 0) - from_g
                 c += y * a
                 a, b, c, d = (
                     weight * a,

@@ -15,7 +15,7 @@ from zengo.engine.posterior import Posterior
 HIGHEST_ORDER = 1024
 MOST_MOMENTS = 2**16
 #: Past these orders the FFT is faster: for f on nodes only, and on edges too.
-_CROSSOVER = 28, 16
+_CROSSOVER = 20, 12
 _ALWAYS_ACCURATE = 10  # Up to this order, terms of opposite sign cost the direct method little.
 
 Gradients = tuple[Array, Array] | None

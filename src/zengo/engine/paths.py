@@ -44,11 +44,9 @@ def top_paths(graph: Graph, k: int) -> Paths:
 def sample_paths(graph: Graph, forward: Forward, n: int, rng: np.random.Generator) -> Paths:
     """n for each structure, all of which must have a path."""
     slots = bounds_of(np.repeat(np.diff(graph.states) - 1, n))
-    trails, starts, scores = (
-        np.empty(slots[-1], np.int64),
-        slots[1:].copy(),
-        np.zeros(len(slots) - 1),
-    )
+    trails = np.empty(slots[-1], np.int64)
+    starts = slots[1:].copy()
+    scores = np.zeros(len(slots) - 1)
     _sample(graph, forward, n, rng.random(slots[-1]), arc_buffer(graph), trails, starts, scores)
     lengths = slots[1:] - starts
     owned = np.arange(len(graph.states)) * n

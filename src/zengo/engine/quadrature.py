@@ -28,12 +28,12 @@ class Pools(NamedTuple):
     lowest: Array  # Of D.
     highest: Array
     mean: Array
-    step: float  # 1 if G is a whole number on every path, else 0.
+    whole: bool  # Whether G is a whole number on every path.
 
     def take(self, chosen: Array) -> "Pools":
         ends = self.lowest[chosen], self.highest[chosen]
         bounds = bounds_of(np.diff(self.bounds)[chosen])
-        return Pools(bounds, self.offsets[chosen], *ends, self.mean[chosen], self.step)
+        return Pools(bounds, self.offsets[chosen], *ends, self.mean[chosen], self.whole)
 
 
 class _Part(NamedTuple):
@@ -75,10 +75,8 @@ def integrate(
     first_size = order or max(batch.tilts_at_once(f, g), 4)
 
     def work(run: tuple[int, int]) -> tuple[_Part, Array, Gradients]:
-        part, own = (
-            whole.take(np.arange(*run), 1),
-            None if weights is None else weights[slice(*run)],
-        )
+        part = whole.take(np.arange(*run), 1)
+        own = None if weights is None else weights[slice(*run)]
         return part, *_refine(part, first_size, np.inf if order else tolerance, own)
 
     with Workers(batch.n_jobs) as workers:
@@ -95,10 +93,8 @@ def _refine(
     means, magnitudes = batch.tilted_means(f, g, part.by_structure(tilts))
     log_ratios, tops, bottoms = (sums(each, pools.bounds) for each in means)
     shares = np.exp(log_weights + log_ratios)
-    ratios, unity = (
-        (shares * tops).sum(axis=1),
-        (shares * (bottoms + pools.offsets[:, None])).sum(axis=1),
-    )
+    ratios = (shares * tops).sum(axis=1)
+    unity = (shares * (bottoms + pools.offsets[:, None])).sum(axis=1)
     rounding = 4e-16 * (sums(4 * (magnitudes + np.diff(batch.bounds)), pools.bounds) + 8 * size)
     passed = np.abs(1 - unity) <= tolerance + rounding
     if size == MOST_NODES and not passed.all():
@@ -150,22 +146,18 @@ def _rule(size: int, pools: Pools) -> tuple[Array, Array]:
     For whole G it is Gauss-Jacobi in t = exp(-s), exact for D = a to a + 2·size - 1. Otherwise it
     is that rule's limit for small steps, Gauss-Laguerre, which is most accurate at D = a.
     """
-    if pools.step:
+    if pools.whole:
         spare = np.maximum(pools.highest - pools.lowest - 2 * size + 1, 0)
         anchors = pools.lowest + np.clip(np.round(pools.mean - pools.lowest - size + 0.5), 0, spare)
         steps = np.ones(len(anchors))
     else:
         # A long rule is here to cover the whole range, which it does best from its middle.
-        anchors = (
-            pools.mean
-            if size <= 16
-            else np.sqrt(pools.lowest * np.minimum(pools.highest, 4 * pools.mean))
-        )
+        middle = np.sqrt(pools.lowest * np.minimum(pools.highest, 4 * pools.mean))
+        anchors = pools.mean if size <= 16 else middle
         steps = anchors * 2.0**-40
     powers, which = np.unique(anchors / steps, return_inverse=True)
-    nodes, log_weights = np.array([_jacobi(size, power) for power in powers.tolist()])[
-        which
-    ].transpose(1, 2, 0)
+    rules = np.array([_jacobi(size, power) for power in powers.tolist()])
+    nodes, log_weights = rules[which].transpose(1, 2, 0)
     tilts = -np.log1p(-nodes) / steps
     return tilts.T, (log_weights - np.log(anchors) + tilts * (anchors - pools.offsets)).T
 
@@ -173,6 +165,7 @@ def _rule(size: int, pools: Pools) -> tuple[Array, Array]:
 @functools.lru_cache(4096)
 def _jacobi(size: int, power: float) -> tuple[Array, Array]:
     """Gauss nodes and log weights for the density power · (1 - u)^(power - 1) on [0, 1]."""
+    # The three-term recurrence comes from the Beta distribution's canonical moments.
     m = np.arange(1, 2 * size + 1)
     canonical = ((m + 1) // 2) / (m + power)
     zeta = np.append(0, canonical * np.append(1, ((m // 2 + power) / (m + power))[:-1]))
@@ -181,10 +174,8 @@ def _jacobi(size: int, power: float) -> tuple[Array, Array]:
     # A weight is 1 / Σ p_k(node)², over the orthonormal polynomials; rescaling stops overflow.
     before, now, log_total = np.zeros(size), np.ones(size), np.zeros(size)
     for k in range(size - 1):
-        before, now = (
-            now,
-            ((nodes - centres[k]) * now - (links[k - 1] if k else 0) * before) / links[k],
-        )
+        following = (nodes - centres[k]) * now - (links[k - 1] if k else 0) * before
+        before, now = now, following / links[k]
         norm = np.sqrt(1 + now**2)
         before, now, log_total = before / norm, now / norm, log_total + 2 * np.log(norm)
     return nodes, -log_total

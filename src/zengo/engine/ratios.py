@@ -47,9 +47,8 @@ def expected_ratios(
         if pooled is not None:
             raise InputError("the Taylor series does not pool sequences; use quadrature")
         return _taylor(batch, f, g, offsets, lowest, tolerance, order, weights)
-    whole = all((part == np.rint(part)).all() for part in g[:2] if part is not None)
     mean = np.clip(sums(batch.expectations(g), bounds) + offsets, lowest, highest)
-    pools = Pools(bounds, offsets, lowest, highest, mean, float(whole))
+    pools = Pools(bounds, offsets, lowest, highest, mean, g.is_whole())
     return integrate(batch, f, g, pools, tolerance, order, weights)
 
 

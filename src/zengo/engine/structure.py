@@ -121,18 +121,13 @@ class Structure(ABC):
         """KL(self ‖ other), for the same structure with other scores. The gradient is self's."""
         ours, theirs = self.batch.levelled(), self._comparable(other).levelled()
         require_paths(theirs.unweighted[0])
-        closed = [np.isneginf(part) for part in (theirs.scores, theirs.links)]
-        gaps = (
-            np.subtract(a, b, out=np.zeros(a.shape), where=~shut)
-            for a, b, shut in zip(
-                (ours.scores, ours.links), (theirs.scores, theirs.links), closed, strict=True
-            )
-        )
+        closed = Function(1.0 * np.isneginf(theirs.scores), 1.0 * np.isneginf(theirs.links))
+        gaps = _gaps(ours.scores, theirs.scores), _gaps(ours.links, theirs.links)
         weights = self.weights(gradient)
         means, gradients = ours.first_order(_where_likely(ours, *gaps), _shares(weights))
         values = np.maximum(means - ours.unweighted[0] + theirs.unweighted[0], 0)
-        if any(shut.any() for shut in closed):
-            values[ours.extremes(Function(1.0 * closed[0], 1.0 * closed[1]))[1] > 0] = np.inf
+        if any(part.any() for part in closed.parts()):
+            values[ours.extremes(closed)[1] > 0] = np.inf
         if weights is not None and np.isinf(values).any():
             raise InputError("the KL divergence is infinite, so it has no gradient")
         return self.answer(values, gradients)
@@ -183,11 +178,7 @@ class Structure(ABC):
         """P(F = 0), P(F = 1), ... up to the largest possible F, for whole numbers f >= 0.
         `gradient=True` means the last probability's."""
         function = self.function(f)
-        if any(
-            ((part < 0) | (part != np.rint(part))).any()
-            for part in function[:2]
-            if part is not None
-        ):
+        if function.is_negative_somewhere() or not function.is_whole():
             raise InputError("a distribution needs f to be whole numbers, at least 0")
         highest = self.batch.extremes(function)[1]
         if (largest := int(highest.max(initial=0))) > LARGEST_COUNT:
@@ -228,16 +219,10 @@ class Structure(ABC):
 
     def function(self, f: Any, name: str = "f") -> Function:
         """A user's additive function, checked. Its values on forbidden scores do not count."""
-        paired = isinstance(f, tuple | list) and len(f) == 2 and np.shape(f[0]) == self._shape
-        if isinstance(f, tuple) and len(f) == 2 and np.ndim(f[1]) > max(np.ndim(f[0]), 1):
-            paired = True
-        nodes, links = f if paired else (f, None)
+        nodes, links = f if _is_pair(f, self._shape) else (f, None)
         nodes = _live_values(name, nodes, self.batch.scores.reshape(self._shape))
-        links = (
-            None
-            if links is None
-            else _live_values(f"{name}[1]", self._links_in(links), self.batch.links)
-        )
+        if links is not None:
+            links = _live_values(f"{name}[1]", self._links_in(links), self.batch.links)
         return Function(nodes.reshape(self.batch.scores.shape), links)
 
     def weights(
@@ -275,9 +260,7 @@ class Structure(ABC):
             )
 
         if not self.batch.size:
-            nothing = (
-                None if weights is None else (self.batch.scores, np.zeros(self.batch.links.shape))
-            )
+            nothing = None if weights is None else self.batch.marginals(np.empty(0))[1:]
             return np.empty((0, *(n + 1 for n in orders))), nothing
         return self.batch.collect(work)
 
@@ -322,6 +305,17 @@ class Structure(ABC):
 
 def _shares(weights: Array | None) -> Array | None:
     return None if weights is None else np.stack([np.zeros(len(weights)), weights], axis=1)
+
+
+def _gaps(ours: Array, theirs: Array) -> Array:
+    return np.subtract(ours, theirs, out=np.zeros(ours.shape), where=theirs > -np.inf)
+
+
+def _is_pair(f: Any, shape: tuple[int, ...]) -> bool:
+    """Two arrays, or a number and an array; not one array that happens to have two rows."""
+    if not (isinstance(f, tuple | list) and len(f) == 2):
+        return False
+    return np.shape(f[0]) == shape or np.ndim(f[1]) > max(np.ndim(f[0]), 1)
 
 
 def _live_values(name: str, values: ArrayLike, scores: Array) -> Array:

@@ -64,19 +64,8 @@ def tilted_pass(
     cells = len(tables.scales) * labels
     lanes = _Lanes(*padded_rows(6 * cells, LANES, np.float64).reshape(6, cells, LANES))
     means, pairs = np.full((4, len(tilts), LANES), np.nan), np.zeros((labels, labels))
-    _tilted(
-        scores,
-        bounds,
-        trellis.factors,
-        tables,
-        counted,
-        tilts,
-        shares,
-        lanes,
-        means,
-        by_score,
-        pairs,
-    )
+    results = means, by_score, pairs
+    _tilted(scores, bounds, trellis.factors, tables, counted, tilts, shares, lanes, *results)
     with np.errstate(divide="ignore"):
         means[0] = np.log(means[0]) - tilts * means[3]
     return means[:3], pairs * trellis.factors.forward[:, :labels]
@@ -96,14 +85,13 @@ def _sweep_lanes(g: Array, tilt: Vector, factors: Factors, tables: Tables, lanes
         for j in range(labels):
             centre += g[t, j] * (tables.alpha[t, j] * tables.beta[t, j])
         mean, level, row = mean + centre, _exp(centre * tilt), t * labels
-        for j in range(labels):  # Counts are mostly 0 or 1, which need no exponential.
-            step = (
-                level
-                if g[t, j] == 0
-                else level * per_unit
-                if g[t, j] == 1
-                else _exp((centre - g[t, j]) * tilt)
-            )
+        for j in range(labels):
+            if g[t, j] == 0:  # Counts are mostly 0 or 1, which need no exponential.
+                step = level
+            elif g[t, j] == 1:
+                step = level * per_unit
+            else:
+                step = _exp((centre - g[t, j]) * tilt)
             step *= tables.emissions[t, j] * (tables.scales[t - 1] if t > 0 else 1.0)
             store(lanes.steps, row + j, 0, step)
             if t > 0:
@@ -112,9 +100,9 @@ def _sweep_lanes(g: Array, tilt: Vector, factors: Factors, tables: Tables, lanes
     for t in range(length - 1, -1, -1):
         row, ahead = t * labels, lanes.arrivals[(t + 1) * labels : (t + 2) * labels]
         for i in range(labels):
-            cell = (
-                mix(factors.forward[i], ahead, 0) if t + 1 < length else splat(g, tables.scales[t])
-            )
+            cell = splat(g, tables.scales[t])
+            if t + 1 < length:
+                cell = mix(factors.forward[i], ahead, 0)
             store(lanes.beta, row + i, 0, cell)
             store(lanes.arrivals, row + i, 0, cell * load(lanes.steps, row + i, 0))
     return mean
@@ -128,9 +116,8 @@ def _along(
     labels, steps = len(factors.forward), runs.steps[runs.bounds[r] : runs.bounds[r + 1]]
     top, weight = (runs.starts[r] - first) * labels, splat(lanes.steps, runs.values[r])
     for n in range(1, len(steps)):
-        weight *= factors.forward[steps[n - 1], steps[n]] * load(
-            lanes.steps, top + n * labels + steps[n], 0
-        )
+        factor = factors.forward[steps[n - 1], steps[n]]
+        weight *= factor * load(lanes.steps, top + n * labels + steps[n], 0)
     return top + steps[0], top + (len(steps) - 1) * labels + steps[-1], weight
 
 
@@ -154,24 +141,18 @@ def _differentiate(
         for j in range(labels):
             cell = slope * f[t, j] * load(lanes.alpha, row + j, 0)
             if t > 0:
-                cell += mix(factors.backward[j], lanes.before[row - labels : row], 0) * load(
-                    lanes.steps, row + j, 0
-                )
+                carried = mix(factors.backward[j], lanes.before[row - labels : row], 0)
+                cell += carried * load(lanes.steps, row + j, 0)
             accumulate(lanes.before, row + j, 0, cell)
     for t in range(length - 1, -1, -1):
         row, ahead = t * labels, lanes.after[(t + 1) * labels : (t + 2) * labels]
         for i in range(labels):
             beta = load(lanes.beta, row + i, 0)
             onward = mix(factors.forward[i], ahead, 0) if t + 1 < length else level * beta
-            by_score[t, i] += total(
-                load(lanes.before, row + i, 0) * beta + load(lanes.alpha, row + i, 0) * onward
-            )
-            accumulate(
-                lanes.after,
-                row + i,
-                0,
-                (onward + slope * f[t, i] * beta) * load(lanes.steps, row + i, 0),
-            )
+            so_far = load(lanes.before, row + i, 0) * beta
+            by_score[t, i] += total(so_far + load(lanes.alpha, row + i, 0) * onward)
+            onward += slope * f[t, i] * beta
+            accumulate(lanes.after, row + i, 0, onward * load(lanes.steps, row + i, 0))
     for start in range(labels, length * labels, _TOKENS_PER_PAIR_SUM * labels):
         rows = range(start, min(start + _TOKENS_PER_PAIR_SUM * labels, length * labels), labels)
         for i in range(labels):
@@ -200,10 +181,8 @@ def _add_runs(
     """A run counts for the paths on from its end and back from its start, and for its own cells."""
     for r in chosen:
         opening, closing, weight = _along(runs, r, first, factors, lanes)
-        so_far, onward = (
-            slope * weight * load(lanes.alpha, opening, 0),
-            load(lanes.beta, closing, 0),
-        )
+        so_far = slope * weight * load(lanes.alpha, opening, 0)
+        onward = load(lanes.beta, closing, 0)
         accumulate(lanes.before, closing, 0, so_far)
         accumulate(lanes.after, opening, 0, slope * weight * onward * load(lanes.steps, opening, 0))
         mass = total(so_far * onward)
@@ -242,11 +221,9 @@ def _tilted(
         for t in range(last - first):
             for j in range(labels):
                 mass = load(lanes.alpha, t * labels + j, 0) * load(lanes.beta, t * labels + j, 0)
-                top, bottom, whole = (
-                    top + f[t, j] * mass,
-                    bottom + g[t, j] * mass,
-                    whole + (t == 0) * 1.0 * mass,
-                )
+                top = top + f[t, j] * mass
+                bottom = bottom + g[t, j] * mass
+                whole = whole + (t == 0) * 1.0 * mass
         for r in range(first_run, last_run):
             opening, closing, weight = _along(runs, r, first, factors, lanes)
             top += load(lanes.alpha, opening, 0) * weight * load(lanes.beta, closing, 0)

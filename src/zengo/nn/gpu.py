@@ -32,10 +32,8 @@ def log_likelihood(
     allowed = (
         tags if tags.dim() == 3 else tags[..., None] == torch.arange(labels, device=tags.device)
     )
-    doubled, twice = (
-        torch.cat([emissions.masked_fill(~allowed, -torch.inf), emissions]),
-        live.repeat(2, 1),
-    )
+    doubled = torch.cat([emissions.masked_fill(~allowed, -torch.inf), emissions])
+    twice = live.repeat(2, 1)
     alphas, totals = torch.empty_like(doubled), doubled.new_empty(2 * count, dtype=torch.float64)
     _launch(gpu_kernels.forward, doubled, start, end, transitions, twice, alphas, totals)
     each = totals[:count] - totals[count:]

@@ -90,10 +90,8 @@ def backward(
     """Each sequence's marginals, those of its first and last token, and its summed pairs."""
     sequence, k = tl.program_id(0).to(tl.int64), tl.arange(0, BLOCK)
     matrix, beta = _matrix(transitions, labels, BLOCK), _row(end, 0, labels, BLOCK)
-    onward, summed = (
-        tl.full((BLOCK, BLOCK), NEVER, tl.float32),
-        tl.zeros((BLOCK, BLOCK), tl.float32),
-    )
+    onward = tl.full((BLOCK, BLOCK), NEVER, tl.float32)
+    summed = tl.zeros((BLOCK, BLOCK), tl.float32)
     first, last, seen = tl.zeros((BLOCK,), tl.float32), tl.zeros((BLOCK,), tl.float32), 0
     for back in range(length):
         token = sequence * length + length - 1 - back

@@ -15,12 +15,12 @@ from zengo.nn import queries
 from zengo.nn.autograd import differentiable
 from zengo.nn.likelihood import IGNORED, Likelihood, log_likelihood_op, read_tags
 from zengo.nn.packed import Packed, as_array
-from zengo.spans.expected import expected_label_f, expected_span_f
-from zengo.spans.probability import SpanLabels, found_spans
-from zengo.spans.scheme import OUTSIDE, SCHEMES, Span, forbidden, require_span_labels, schemes_for
+from zengo.spans.expected import pooled_f
+from zengo.spans.labels import SpanLabels
+from zengo.spans.probability import found_spans
+from zengo.spans.scheme import SCHEMES, Span, forbidden, require_span_labels, schemes_for
 
 F = TypeVar("F", bound=Callable[..., Any])
-_FORBIDDEN = "forbidden_starts", "forbidden_ends", "forbidden_transitions"
 
 
 def _untraced(method: F) -> F:
@@ -64,10 +64,11 @@ class CRF(nn.Module):
         self.start_transitions = nn.Parameter(torch.empty(num_tags))
         self.end_transitions = nn.Parameter(torch.empty(num_tags))
         self.transitions = nn.Parameter(torch.empty(num_tags, num_tags))
-        if self.scheme:  # Not persistent, so that checkpoints are the same as pytorch-crf's.
+        # Not buffers, so that checkpoints stay pytorch-crf's and `to_empty` cannot lose them.
+        self._forbidden: list[Tensor] = []
+        if self.scheme:
             transitions, start, end = forbidden(self.labels, self.scheme)
-            for name, table in zip(_FORBIDDEN, (start, end, transitions), strict=True):
-                self.register_buffer(name, torch.tensor(table), persistent=False)
+            self._forbidden = [torch.from_numpy(table) for table in (start, end, transitions)]
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
@@ -89,19 +90,16 @@ class CRF(nn.Module):
             raise InputError(f"invalid reduction: {reduction}")
         parameters, live = self._inputs(emissions, mask)
         tags = self._checked_tags(emissions, tags)
+        emissions, scheme = parameters[0], bool(self.scheme)
         if self.backend == "triton":
-            each = _on_gpu(
-                parameters, tags, _live_tensor(parameters[0], live, tags), bool(self.scheme)
-            )
+            each = _on_gpu(parameters, tags, _live_tensor(emissions, live, tags), scheme)
         elif torch.compiler.is_compiling():
-            each = log_likelihood_op(
-                parameters, tags, _live_tensor(parameters[0], live), bool(self.scheme)
-            )
+            each = log_likelihood_op(parameters, tags, _live_tensor(emissions, live), scheme)
         else:
-            given = read_tags(parameters, tags, _live_array(parameters[0], live))
-            each = differentiable(Likelihood(*given, bool(self.scheme)).stages, parameters)
+            given = read_tags(parameters, tags, _live_array(emissions, live))
+            each = differentiable(Likelihood(*given, scheme).stages, parameters)
         if reduction == "token_mean":
-            return each.sum() / _live_tensor(parameters[0], live, tags).sum().clamp(min=1)
+            return each.sum() / _live_tensor(emissions, live, tags).sum().clamp(min=1)
         return each if reduction == "none" else each.sum() if reduction == "sum" else each.mean()
 
     @_untraced
@@ -175,14 +173,10 @@ class CRF(nn.Module):
         packed, gold = read_tags(
             parameters, self._checked_tags(emissions, tags), _live_array(parameters[0], live)
         )
-        options = {"beta": beta, "groups": [len(packed.live)], "tolerance": 1e-11}
-        if self.scheme:
-            query = functools.partial(
-                expected_span_f, packed.chain(), gold, self._span_labels().labels, **options
-            )
-        else:
-            outside = self.labels.index(OUTSIDE) if OUTSIDE in self.labels else None
-            query = functools.partial(expected_label_f, packed.chain(), gold, outside, **options)
+        labels = self._span_labels()
+        query = functools.partial(
+            pooled_f, packed.chain(), gold, labels, beta=beta, tolerance=1e-11
+        )
         return 1 - differentiable(queries.numbers(packed, query), parameters)[0]
 
     def _span_labels(self) -> SpanLabels:
@@ -203,13 +197,10 @@ class CRF(nn.Module):
             _require_shape("mask", emissions, mask.shape)
         links: list[Tensor] = [self.start_transitions, self.end_transitions, self.transitions]
         if self.scheme:
-            links = [
-                x.masked_fill(getattr(self, name), -torch.inf)
-                for x, name in zip(links, _FORBIDDEN, strict=True)
-            ]
-        return [self._batch_first(emissions), *links], None if mask is None else self._batch_first(
-            mask
-        )
+            pairs = zip(links, self._forbidden, strict=True)
+            links = [x.masked_fill(table.to(x.device), -torch.inf) for x, table in pairs]
+        live = None if mask is None else self._batch_first(mask)
+        return [self._batch_first(emissions), *links], live
 
     def _checked_tags(self, emissions: Tensor, tags: Tensor) -> Tensor:
         partial = tags.dtype == torch.bool and tags.shape == emissions.shape
@@ -225,9 +216,8 @@ class CRF(nn.Module):
 
 def _scheme_of(labels: list[str], wanted: str) -> str | None:
     checked_choice("scheme", wanted, "auto", "none", *SCHEMES)
-    if wanted == "none" or (
-        wanted == "auto" and not any(x[:2] in ("B-", "I-", "S-", "U-") for x in labels)
-    ):
+    has_spans = any(label[:2] in ("B-", "I-", "S-", "U-") for label in labels)
+    if wanted == "none" or (wanted == "auto" and not has_spans):
         return None
     require_span_labels(labels, np.arange(len(labels)), "label {}".format)
     fitting = schemes_for(labels)

@@ -13,7 +13,8 @@ from zengo.engine.batch import Function
 from zengo.engine.checks import require_paths
 from zengo.nn.autograd import Stage
 from zengo.nn.packed import Packed, as_array
-from zengo.spans.probability import SpanLabels, probabilities
+from zengo.spans.labels import SpanLabels
+from zengo.spans.probability import probabilities
 from zengo.spans.scheme import Spans
 
 

@@ -9,15 +9,8 @@ import numpy as np
 from zengo.base.arrays import Array, edges
 from zengo.base.lazy import lazy
 from zengo.spans.annotation import Annotation
-from zengo.spans.probability import SpanLabels
-from zengo.spans.scheme import (
-    OUTSIDE,
-    SCHEMES,
-    SINGLE,
-    forbidden,
-    suffixes_of,
-    type_name,
-)
+from zengo.spans.labels import SpanLabels
+from zengo.spans.scheme import OUTSIDE, SCHEMES, SINGLE, forbidden, suffixes_of, type_name
 
 _PREFIXES = SCHEMES["bioes"]
 

@@ -20,8 +20,8 @@ from zengo.engine.checks import checked_bounds, checked_indices, checked_numbers
 from zengo.engine.moments import Gradients
 from zengo.engine.ratios import TOLERANCE, expected_ratios
 from zengo.engine.structure import Structure, Wanted
-from zengo.spans.probability import SpanLabels
-from zengo.spans.scheme import INNER, Spans, require_span_labels, schemes_for
+from zengo.spans.labels import SpanLabels
+from zengo.spans.scheme import INNER, OUTSIDE, Spans, require_span_labels, schemes_for
 
 
 def expected_f(
@@ -31,7 +31,7 @@ def expected_f(
     and the number of gold items."""
     functions = structure.function(correct, "correct"), structure.function(predicted, "predicted")
     golds = checked_numbers("gold", gold, (structure.batch.size,))
-    if any((part < 0).any() for part in (golds, *functions[1][:2]) if part is not None):
+    if (golds < 0).any() or functions[1].is_negative_somewhere():
         raise InputError("the counts of gold and predicted items cannot be negative")
     return structure.answer(*_expected_f(structure, *functions, golds, **options))
 
@@ -66,6 +66,14 @@ def expected_span_f(chain: Chain, gold: Any, labels: Sequence[str], **options: A
     return chain.answer(*_expected_f(chain, correct, predicted, golds, **options))
 
 
+def pooled_f(chain: Chain, gold: Array, labels: SpanLabels, **options: Any) -> Any:
+    """One F for the whole batch: of spans, or with plain labels of the tokens that are not O."""
+    if labels.scheme:
+        return expected_span_f(chain, gold, labels.labels, groups=[chain.batch.size], **options)
+    outside = labels.labels.index(OUTSIDE) if OUTSIDE in labels.labels else None
+    return expected_label_f(chain, gold, outside, groups=[chain.batch.size], **options)
+
+
 def span_labels(labels: Sequence[str]) -> SpanLabels:
     """Labels whose scheme is known by their prefixes alone, so that B and I mean IOB2."""
     require_span_labels(labels, np.arange(len(labels)), lambda number: f"label {number}")
@@ -91,21 +99,15 @@ def _expected_f(
     pooled = None if groups is None else checked_bounds(groups, batch.size, "groups")
     bounds = np.arange(batch.size + 1) if pooled is None else pooled
     golds, weights = sums(golds, bounds), structure.weights(gradient, count=len(bounds) - 1)
-    offsets, scaled = (
-        np.where(golds > 0, beta**2 * golds, 1),
-        None if weights is None else scale * weights,
-    )
+    offsets = np.where(golds > 0, beta**2 * golds, 1)
+    scaled = None if weights is None else scale * weights
     ratios, gradients = expected_ratios(
         batch, correct, predicted, offsets, scaled, method, tolerance, order, pooled
     )
     values = scale * ratios
     if (golds == 0).any():  # P(nothing is predicted) = Z(with every item forbidden) / Z.
         base = batch.levelled()
-        links = (
-            base.links
-            if predicted.links is None
-            else np.where(predicted.links > 0, -np.inf, base.links)
-        )
+        links = np.where(predicted.links is not None and predicted.links > 0, -np.inf, base.links)
         quiet = base.rescored(np.where(predicted.nodes > 0, -np.inf, base.scores), links)
         chances = np.exp(sums(quiet.unweighted[0] - base.unweighted[0], bounds)) * (golds == 0)
         values += chances
@@ -134,15 +136,12 @@ def _with_gold_state(
     same = np.tile(np.append(np.arange(extra), 0), (tokens, 1))  # The label that each stands for.
     same[inside, extra] = gold
     rows = np.arange(tokens)[:, None]
-    on_nodes, on_links = (
-        (rows, same),
-        (rows[..., None], np.roll(same, 1, axis=0)[..., None], same[:, None]),
-    )
+    on_nodes = (rows, same)
+    on_links = (rows[..., None], np.roll(same, 1, axis=0)[..., None], same[:, None])
 
     scores, transitions = batch.scores[on_nodes], batch.by_position(batch.links)[on_links]
-    scores[np.setdiff1d(rows, inside), extra] = scores[
-        spans.starts, same[spans.starts, extra]
-    ] = -np.inf
+    scores[np.setdiff1d(rows, inside), extra] = -np.inf
+    scores[spans.starts, same[spans.starts, extra]] = -np.inf
     inner = np.setdiff1d(inside, spans.starts)
     transitions[inner, :extra, extra] = transitions[inner, extra, same[inner, extra]] = -np.inf
     finished, lengthened = np.zeros(scores.shape), np.zeros(transitions.shape)

@@ -44,7 +44,8 @@ class Scorer:
 
     def report(self, predicted: Array, strict: bool = False, scheme: str = "auto") -> Report:
         """For numbers among the coding's names."""
-        scheme = self._coding.scheme or "none" if scheme == "auto" else scheme
+        if scheme == "auto":
+            scheme = self._coding.scheme or "none"
         table = self._table
         return score(self.names, self.gold, predicted, table.bounds, table.place, strict, scheme)
 
@@ -53,13 +54,11 @@ class Dev:
     def __init__(
         self, table: Table, coding: Coding, unlabelled: str | None, workers: Workers
     ) -> None:
-        self._scorer, self._coding, self._workers = (
-            Scorer(table, coding, unlabelled),
-            coding,
-            workers,
-        )
-        self._runs = cut(table.bounds, min(TOKENS_PER_SHARD, max(table.tokens // 2 + 1, 4096)))
-        self._table, self._parts = table, [table.part(*run) for run in self._runs]
+        self._scorer = Scorer(table, coding, unlabelled)
+        self._coding = coding
+        self._workers = workers
+        runs = cut(table.bounds, min(TOKENS_PER_SHARD, max(table.tokens // 2 + 1, 4096)))
+        self._table, self._parts = table, [table.part(*run) for run in runs]
         self._quality([np.zeros(part.tokens, np.int64) for part in self._parts])  # Faults show now.
 
     def quality(self, labeller: Labeller) -> float:
@@ -81,11 +80,8 @@ class Dev:
             quality, threshold, steps = self._best_decoding(
                 labeller, scores, temperature, thresholds
             )
-        return (
-            quality,
-            replace(labeller, model=labeller.model.cooled(temperature), threshold=threshold),
-            temperature,
-        )
+        tuned = replace(labeller, model=labeller.model.cooled(temperature), threshold=threshold)
+        return quality, tuned, temperature
 
     def _quality(self, steps: Sequence[Array]) -> float:
         return headline(

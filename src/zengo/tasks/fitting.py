@@ -84,9 +84,7 @@ class Fitting:
         def extract(first: int, last: int, attributes: Vocabulary) -> Features:
             part = table.part(first, last)
             usual = View(self._lexicon.names, entries[table.bounds[first] : table.bounds[last]])
-            return self._templates.features(
-                part.columns, part.bounds, lambda _: usual, attributes.add
-            )
+            return self._templates.features(part.columns, part.bounds, usual, attributes.add)
 
         self._trainer = Trainer(extract, labelling, SELECTION, workers, constraints)
 
@@ -96,13 +94,9 @@ class Fitting:
         for settings in self._grid:
             facts = {"c1": float(settings.c1), "c2": float(settings.c2), "objective": "likelihood"}
             start = trials[-1].weights if trials else None
-            trials.append(
-                self._trial(
-                    trainer.fit(settings, self._reporter(facts, settings), start).weights, facts
-                )
-            )
-        base = max(trials, key=lambda trial: trial.quality)
-        settings = self._grid[[trial is base for trial in trials].index(True)]
+            result = trainer.fit(settings, self._reporter(facts, settings), start)
+            trials.append(self._trial(result.weights, facts))
+        base, settings = max(zip(trials, self._grid, strict=True), key=lambda pair: pair[0].quality)
 
         trials = [base] if "likelihood" in self._objectives else []
         if "softmax-margin" in self._objectives:
@@ -111,9 +105,8 @@ class Fitting:
             trials.append(self._trial(result.weights, facts))
         if "f1" in self._objectives:
             facts, settings = base.facts | {"objective": "f1"}, f_settings(settings)
-            result = trainer.fit_for_f(
-                settings, self._reporter(facts, settings), base.weights, bool(self._coding.scheme)
-            )
+            report = self._reporter(facts, settings)
+            result = trainer.fit_for_f(settings, report, base.weights, self._coding.spans)
             trials.append(self._trial(result.weights, facts))
         best = max(map(self._decoded, trials), key=lambda trial: trial.quality)
         return best.labeller, self._summary | best.facts | {"threshold": best.labeller.threshold}
@@ -129,9 +122,8 @@ class Fitting:
         if options.objective == "f1" and partial:
             raise InputError("the f1 objective needs complete labels")
         if options.objective == "auto":
-            self._objectives = [*OBJECTIVES[: 3 if self._coding.scheme and not partial else 2]][
-                tried
-            ]
+            suits_f = self._coding.scheme and not partial
+            self._objectives = [name for name in list(OBJECTIVES)[tried] if suits_f or name != "f1"]
         self._stages = len(self._grid) + len({*self._objectives} - {"likelihood"})
 
         can_abstain = self._coding.spans.outside is not None
@@ -147,12 +139,10 @@ class Fitting:
         return lambda iteration: self._progress(state._replace(iteration=iteration.num))
 
     def _trial(self, weights: Array, facts: dict[str, Any]) -> _Trial:
-        labeller = Labeller(
-            self._templates, self._lexicon, self._trainer.model(weights), self._coding
-        )
-        return _Trial(
-            0.0 if self._dev is None else self._dev.quality(labeller), labeller, weights, facts
-        )
+        model = self._trainer.model(weights)
+        labeller = Labeller(self._templates, self._lexicon, model, self._coding)
+        quality = 0.0 if self._dev is None else self._dev.quality(labeller)
+        return _Trial(quality, labeller, weights, facts)
 
     def _decoded(self, trial: _Trial) -> _Trial:
         if self._dev is None:
@@ -172,8 +162,6 @@ def describe(facts: dict[str, Any]) -> str:
 def _classes(coding: Coding, choices: Array) -> tuple[list[str], Array]:
     """The lexicon's classes, and the class of each set of labels, if it has only one."""
     names, classes = coding.classes()
-    lowest, highest = (
-        np.where(choices, classes, len(names)).min(axis=1),
-        (choices * classes).max(axis=1),
-    )
+    lowest = np.where(choices, classes, len(names)).min(axis=1)
+    highest = (choices * classes).max(axis=1)
     return names, np.where(lowest == highest, lowest, NO_CLASS)

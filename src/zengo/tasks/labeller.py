@@ -35,10 +35,7 @@ class Labeller:
         table.require_width(self.templates.columns, "the model reads")
         # A table with no tokens cannot tell how many columns it has.
         columns = table.columns if table.tokens else table.columns[:1] * self.templates.columns
-        number = self.model.attributes.find
-        return self.model.scores(
-            self.templates.features(columns, table.bounds, self.lexicon.view, number)
-        )
+        return self.templates.scores(columns, table.bounds, self.lexicon.view, self.model)
 
     def analyse(self, table: Table, fixed: Annotation | None = None) -> "Analysis":
         scores = self.scores(table)
@@ -72,19 +69,15 @@ class Analysis:
     def __init__(
         self, labeller: Labeller, scores: Array, bounds: Array, pinned: Array | None = None
     ) -> None:
-        self._labeller, self._coding, self._labels = (
-            labeller,
-            labeller.coding,
-            labeller.coding.spans,
-        )
+        self._labeller = labeller
+        self._coding = labeller.coding
+        self._labels = labeller.coding.spans
         self._scores, self.bounds, self._pinned = scores, bounds, pinned
 
     @lazy
     def chain(self) -> Chain:
-        scores, transitions = (
-            self._scores[:, : len(self._coding.labels)],
-            self._labeller.model.links.transitions,
-        )
+        scores = self._scores[:, : len(self._coding.labels)]
+        transitions = self._labeller.model.links.transitions
         return Chain(scores, transitions, np.diff(self.bounds), n_jobs=1)
 
     @lazy
