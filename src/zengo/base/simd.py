@@ -241,6 +241,18 @@ largest: Callable[[Vector], float] = _reduction(_larger)
 
 
 @intrinsic
+def first_equal(_: Any, vector: Any, value: Any) -> Any:
+    """The lowest lane that holds the value, or the number of lanes if none does."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        equal = builder.fcmp_ordered("==", args[0], _repeat(builder, args[1], vector.lanes))
+        bits = builder.bitcast(equal, ir.IntType(vector.lanes))
+        return builder.zext(builder.cttz(bits, ir.IntType(1)(0)), _INT64)
+
+    return types.int64(vector, vector.dtype), generate
+
+
+@intrinsic
 def exp_above(_: Any, vector: Any, cutoff: Any) -> Any:
     """exp(x) where x > cutoff, else 0. Both must be such that results are normal numbers."""
     bits = vector.dtype.bitwidth

@@ -23,7 +23,7 @@ class Lines:
         self._data = as_bytes(chunk.data)
         text = self._data.copy() if quoted else self._data
         self._fields = Strings(text, *np.empty((2, len(text)), np.int64))
-        self._firsts, self._tails, self._ends = np.zeros((3, chunk.data.count(b"\n") + 1), np.int64)
+        self._firsts, self._tails, self._ends = np.zeros((3, chunk.lines + 1), np.int64)
         lines = self._firsts, self._tails, self._ends
         done = _split(*self._fields, ord(separator), quoted, *lines)
         if done < len(self._firsts) - 1:

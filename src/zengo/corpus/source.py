@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Self, cast
 
+import numpy as np
+
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
 
-_CHARACTERS_PER_CHUNK = 1 << 19
+_CHARACTERS_PER_CHUNK = 3 << 18
 
 
 class Chunk(NamedTuple):
@@ -21,6 +23,7 @@ class Chunk(NamedTuple):
     data: bytes
     source: str
     first_line: int
+    lines: int
 
     def place(self, line: int) -> str:
         return f"{self.source}, line {self.first_line + line}"
@@ -65,7 +68,7 @@ class Source:
                 if ends_sentence(line):
                     break
             chunk = self._chunk("".join(lines))
-            self._line += chunk.data.count(b"\n")
+            self._line += chunk.lines
             yield chunk
             text = self._read_lines()
 
@@ -92,7 +95,8 @@ class Source:
             line = self._line + text.count("\n", 0, fault)
             clue = " (it has a NUL)" if text[fault] == "\0" else ""
             raise self._wrong_encoding(f"{self.name}, line {line}", clue)
-        return Chunk(data, self.name, self._line)
+        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        return Chunk(data, self.name, self._line, lines)
 
     def _wrong_encoding(self, place: str, clue: str = "") -> InputError:
         return InputError(

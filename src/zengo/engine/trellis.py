@@ -48,7 +48,7 @@ class Trellis:
         centred = self.transitions - self._shift
         into = np.zeros((self.labels + 1, self.labels), self.dtype)
         into[:-1] = centred.T
-        return pad(centred, -math.inf, self.dtype), into
+        return pad(centred, -math.inf, self.dtype), pad(into, -math.inf, self.dtype)
 
     @lazy
     def rounded(self) -> Array:

@@ -4,7 +4,17 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import Vector, lanes, largest, load, load_first, maximum, splat, store
+from zengo.base.simd import (
+    Vector,
+    first_equal,
+    lanes,
+    largest,
+    load,
+    load_first,
+    maximum,
+    splat,
+    store,
+)
 from zengo.engine.sweep import row_maximum
 
 
@@ -20,12 +30,16 @@ def _best_arrival(previous: Array, transitions: Array, j: int) -> Vector:
 
 
 @helper
-def _first_best(best: Array, onward: Array, labels: int) -> int:
-    choice, top = 0, -np.inf
-    for i in range(labels):
-        if best[i] + onward[i] > top:
-            choice, top = i, best[i] + onward[i]
-    return choice
+def _first_best(best: Array, t: int, into: Array, label: int) -> int:
+    """The lowest i that maximises best[t, i] + into[label, i]."""
+    top = splat(best, -np.inf)
+    for j in range(0, best.shape[1], lanes(best)):
+        top = maximum(load(best, t, j) + load(into, label, j), top)
+    for j in range(0, best.shape[1], lanes(best)):
+        lane = first_equal(load(best, t, j) + load(into, label, j), largest(top))
+        if lane < lanes(best):
+            return int(j + lane)
+    return 0
 
 
 @kernel
@@ -62,5 +76,5 @@ def viterbi(
 
         label = labels  # The last row of `into` is zeros: the way into the end.
         for t in range(len(rows) - 1, -1, -1):
-            label = _first_best(best[t], into[label], labels)
+            label = _first_best(best, t, into, label)
             steps[bounds[s] + t] = label
