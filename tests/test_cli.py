@@ -180,6 +180,11 @@ def test_a_mistake_is_one_line(folder, line, message):
     assert not (folder / "m").exists()
 
 
+@pytest.mark.parametrize("line", ["tag", "nonsense", "tag model --top 0", "demo --nonsense"])
+def test_a_usage_mistake_is_one_line(folder, line):
+    assert re.fullmatch(r"zengo: .* See --help\.\n", command(folder, line, status=2))
+
+
 def test_an_interrupted_run_leaves_the_old_model(folder, tmp_path):
     (tmp_path / "big.txt").write_text(column_text(*entity_corpus(60_000)), encoding="utf-8")
     (tmp_path / "m").write_bytes(b"old")

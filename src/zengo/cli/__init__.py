@@ -4,9 +4,15 @@ import gc
 import io
 import os
 import sys
+from typing import cast
+
+import typer
 
 from zengo.base.errors import InputError
 from zengo.cli.commands import app
+
+# Typer does not export the class of all its usage errors, only this one of its kinds.
+_UsageError = cast(type[typer.BadParameter], typer.BadParameter.__base__)
 
 
 def main() -> None:
@@ -17,7 +23,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except _UsageError as error:
+        print(f"zengo: {error.format_message()} See --help.", file=sys.stderr)
+        sys.exit(2)
     except (InputError, OSError, MemoryError) as error:
         named = isinstance(error, OSError) and error.filename is not None
         cause = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]

@@ -183,5 +183,5 @@ def require_span_labels(labels: Sequence[str], ids: Array, place: Callable[[int]
     for token in np.flatnonzero(stray[ids]):
         raise InputError(
             f"{place(int(token))}: {labels[ids[token]]!r} is not O or a span label like B-X; "
-            "correct it, or set the scheme to none to treat all labels as plain"
+            "correct it, name it as the unlabelled mark, or set the scheme to none"
         )
