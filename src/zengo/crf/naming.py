@@ -12,6 +12,7 @@ from zengo.crf.views import View
 
 _SEPARATOR = ord("|")
 _NO_ROOM = -1
+_SCATTER = 0x2545F4914F6CDD1D
 
 
 class Atom(NamedTuple):
@@ -83,7 +84,11 @@ class Namer:
         tables = values, firsts, grid.lay_out([view.ids for view in views]), grid.places
         chosen = np.empty((self.count, places), np.int32)
         ends, keys = np.empty(chosen.size + 1, np.int64), np.empty(places, np.int64)
-        memo, room, made = np.empty(16 * places + 64, np.int32), 32 * chosen.size + 64, _NO_ROOM
+        memo, room, made = (
+            np.zeros(1 << places.bit_length(), np.uint32),
+            32 * chosen.size + 64,
+            _NO_ROOM,
+        )
         while made == _NO_ROOM:
             names, room = np.empty(room, np.uint8), 4 * room
             made = _name(self._plan, *tables, self.reach, keys, memo, names, ends, chosen)
@@ -115,24 +120,23 @@ def _name(
 ) -> int:
     """Write attribute names, with `chosen[template, token]` pointing at them. Gives their count.
 
-    Where a template has few possible values, a memo keyed by them lets tokens share a name.
+    A token's values make one key, and the memo remembers a token that had it, to share its name.
     """
     made = ends[0] = 0
     for template in range(len(chosen)):
         atoms = range(plan.atoms[template], plan.atoms[template + 1])
-        keys[:], possible = 0, 1
+        keys[:], possible = 0, 1.0
         for atom in atoms:
             view = plan.views[atom]
             size = firsts[view + 1] - firsts[view] + 2 * reach
-            possible = min(possible * size, len(memo) + 1)
-            if possible <= len(memo):
-                for t in range(len(keys)):
-                    keys[t] = keys[t] * size + cells[view, places[t] + plan.offsets[atom]]
-        remembered = possible <= len(memo)
-        memo[: possible * remembered] = -1
+            possible *= size
+            for t in range(len(keys)):
+                keys[t] = keys[t] * size + cells[view, places[t] + plan.offsets[atom]]
         for t in range(len(keys)):
-            if remembered and memo[keys[t]] >= 0:
-                chosen[template, t] = memo[keys[t]]
+            slot = (keys[t] * _SCATTER >> 24) & (len(memo) - 1)
+            earlier = memo[slot]  # It may be left from another template, so its key is checked.
+            if earlier < t and keys[earlier] == keys[t] and possible < 2.0**63:
+                chosen[template, t] = chosen[template, earlier]
                 continue
             end = _put(names, ends[made], plan.titles, template)
             for atom in atoms:
@@ -144,7 +148,7 @@ def _name(
                     names[end], end = _SEPARATOR, end + 1
             if end == _NO_ROOM:
                 return _NO_ROOM
-            chosen[template, t] = memo[keys[t]] = made
+            chosen[template, t], memo[slot] = made, t
             made += 1
             ends[made] = end
     return made
