@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from zengo import Chain, InputError, NoPathError
+from zengo.engine.trellis import Trellis
 
 INF = np.inf
 
@@ -98,6 +99,19 @@ def test_any_layout_is_accepted_and_left_unchanged():
     scores.flags.writeable = False
     expected = Chain(scores.tolist(), np.eye(3), start=[1, 2, 3]).marginals()
     assert_array_equal(Chain(scores, np.eye(3), start=[1, 2, 3]).marginals(), expected)
+
+
+def test_c28_other_threads_run_while_a_kernel_does():
+    scores, bounds = np.zeros((400_000, 20)), np.arange(0, 400_001, 20)
+    steps, seen_midway = np.empty(400_000, np.int64), False
+    for _ in range(5):
+        steps[:] = -1
+        worker = threading.Thread(target=Trellis(np.eye(20)).viterbi, args=(scores, bounds, steps))
+        worker.start()
+        while worker.is_alive() and not seen_midway:
+            seen_midway = steps[0] == 0 and steps[-1] == -1
+        worker.join()
+    assert seen_midway
 
 
 def test_one_chain_serves_many_threads():

@@ -26,6 +26,7 @@ def folder(tmp_path_factory):
         "wide.txt": column_text(TEST[0], TEST[0], TEST[1]),
         "train.conllu": CONLLU * 5,
         "blank.conllu": re.sub(r"(?m)^(\d\t[^\t]*\t[^\t]*\t[^\t]*\t)\w+", r"\1_", CONLLU),
+        "swapped.txt": column_text(TEST[1], TEST[0]),
         "ragged.txt": "a O\nb O\nc\n",
         "empty.txt": "\n",
     }
@@ -60,6 +61,13 @@ def test_columns_come_back_line_for_line(folder, separator):
     assert command(folder, "tag model", text) == "\n" + column_text(
         *TEST, TEST[1], separator=separator
     )
+
+
+def test_gold_labels_are_not_taken_for_a_missing_input_column(folder):
+    command(folder, "train wide.txt -o two")
+    assert "an input column is missing" in command(folder, "tag two test.txt", status=1)
+    command(folder, "train - -o stacked", column_text(TOKENS, LABELS, LABELS))
+    assert command(folder, "tag stacked test.txt") == column_text(*TEST, TEST[1])
 
 
 def test_bare_tokens_and_document_markers(folder):
@@ -166,6 +174,7 @@ def test_inspect(folder):
         ("train train.txt -o m --model nonsense", "model must be one of"),
         ("tag train.txt test.txt", "train.txt: not a zengo model"),
         ("tag model wide.txt", "wide.txt, line 1: tokens have 2 input"),
+        ("tag model swapped.txt", "column 1 looks like the labels"),
         ("tag model ragged.txt", "ragged.txt, line 3"),
         ("tag features.zengo test.txt", "reads Python features"),
         ("eval model", "eval takes MODEL and GOLD"),

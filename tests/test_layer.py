@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -286,6 +287,21 @@ def test_torch_compile():
         return crf.decode(2 * x, mask), crf.entropy(x, mask) + 1
 
     assert_close(torch.compile(others, backend="aot_eager")(emissions), others(emissions))
+
+
+def test_memory_has_no_term_in_tokens_times_tags_squared():
+    (emissions, tags, _), crf = batch(8, 64, 120), layer(120)
+
+    def step():
+        (crf(emissions, tags) + crf.entropy(emissions).sum()).backward()
+        crf.decode(emissions)
+
+    step()  # Compiling takes memory of its own.
+    tracemalloc.start()
+    step()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert emissions.nbytes < peak < emissions.nbytes * 120 / 3
 
 
 def test_copies_and_inputs_are_left_alone():

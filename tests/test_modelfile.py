@@ -96,6 +96,13 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
         zengo.load(tmp_path / "m")
 
 
+def test_c17_a_loaded_model_owns_its_bytes(tmp_path):
+    (tmp_path / "m").write_bytes(TAGGER.read_bytes())
+    loaded = zengo.load(tmp_path / "m")
+    (tmp_path / "m").write_bytes(bytes(TAGGER.stat().st_size))
+    assert loaded.confidences(["Anna met Bo"]) == zengo.load(TAGGER).confidences(["Anna met Bo"])
+
+
 def test_a_transposed_array_survives(tmp_path):
     array = np.arange(6.0).reshape(2, 3).T
     modelfile.write(tmp_path / "m", modelfile.Contents("test", {}, {"a": array}))

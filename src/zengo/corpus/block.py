@@ -25,6 +25,8 @@ class Request:
     known_labels: Collection[str] = ()
     tokeniser: Tokeniser = field(default_factory=Tokeniser)
     conllu_column: str | None = None
+    #: Whether the model's last input column had values that are also its labels.
+    labels_as_input: bool = False
 
 
 @dataclass(frozen=True)

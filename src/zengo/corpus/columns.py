@@ -33,11 +33,20 @@ class Columns:
             self._label = int(request.column) - 1
         elif request.labelled is not False and last > inputs:
             self._label = last - 1
-            if (spans := sample.span_columns()) and spans[-1] < self._label and not request.inputs:
+            # A model may have span labels among its extra inputs, but not as its words.
+            spans = sample.span_columns()
+            if spans and spans[-1] < (1 if request.inputs else self._label):
                 raise InputError(
                     f"{source}: column {spans[-1] + 1} looks like the labels, but the token must "
                     "come first and the label last; reorder them, or name the label's --column"
                 )
+        elif (
+            width == inputs and not request.labels_as_input and sample.ends_in(request.known_labels)
+        ):
+            raise InputError(
+                f"{source}: the model reads {inputs} input columns, but column {inputs} here holds "
+                "its labels; an input column is missing"
+            )
         self.inputs = max(last, 1) if self._label is None else self._label
         if sample.rows and request.labelled and width <= inputs:
             found = f"lines have {width} field(s), and {inputs + 1} are needed"

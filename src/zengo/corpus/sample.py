@@ -48,6 +48,12 @@ class Sample:
             if _share(map(_SPAN_LABEL.fullmatch, values)) > 0.5
         ]
 
+    def ends_in(self, labels: Collection[str]) -> bool:
+        """Whether most lines end in a label. "." does not count, as it also ends sentences."""
+        return (
+            _share(len(row) > 1 and row[-1] in labels and row[-1] != "." for row in self.rows) > 0.5
+        )
+
     def is_raw_text(self, inputs: int | None, labels: Collection[str]) -> bool:
         """Given, if there is a model, how many columns it reads and what labels it has."""
         rows = self.rows
@@ -58,8 +64,7 @@ class Sample:
         if inputs is None:
             long_lines = sum(len(" ".join(row).split()) for row in rows) >= 4 * len(rows)
             return long_lines and (self._regularity <= 0.5 or len(rows) < 5)
-        # Some tag sets have "." as a label, but it also ends tokenised sentences.
-        if _share(len(row) > 1 and row[-1] in labels and row[-1] != "." for row in rows) > 0.5:
+        if self.ends_in(labels):
             return False
         spaced = self.width == 1 and _share(" " in row[0] for row in rows) > 0.25
         return spaced or self._regularity <= 0.5 or self.width > inputs + (len(rows) > 4)

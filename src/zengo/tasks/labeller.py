@@ -9,6 +9,7 @@ from zengo.base.arrays import Array, bounds_of, pieces
 from zengo.base.errors import InputError, NoPathError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
+from zengo.base.strings import ABSENT, Strings
 from zengo.corpus.table import Table
 from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Model
@@ -36,6 +37,11 @@ class Labeller:
         # A table with no tokens cannot tell how many columns it has.
         columns = table.columns if table.tokens else table.columns[:1] * self.templates.columns
         return self.templates.scores(columns, table.bounds, self.lexicon.view, self.model)
+
+    def reads_its_own_labels(self) -> bool:
+        """Whether the last input column was seen to hold labels, as when taggers are stacked."""
+        names = [f"column{self.templates.columns}[0]={label}" for label in self.coding.names]
+        return bool((self.model.attributes.find(Strings.of(names)) != ABSENT).any())
 
     def analyse(self, table: Table, fixed: Annotation | None = None) -> "Analysis":
         scores = self.scores(table)

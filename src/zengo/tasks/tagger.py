@@ -151,6 +151,7 @@ class Tagger:
             known_labels=self.labels,
             tokeniser=self.tokeniser,
             conllu_column=self.conllu_column,
+            labels_as_input=self.labeller.reads_its_own_labels(),
         )
 
     def save(self, path: FilePath) -> None:
