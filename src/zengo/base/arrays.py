@@ -58,6 +58,12 @@ def ranges(starts: Array, lengths: Array) -> Array:
     return np.asarray(np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1]))
 
 
+def take_pieces(bounds: Array, chosen: Array) -> tuple[Array, Array]:
+    """The chosen pieces' bounds once they are laid end to end, and their elements."""
+    lengths = bounds[chosen + 1] - bounds[chosen]
+    return bounds_of(lengths), ranges(bounds[chosen], lengths)
+
+
 def sums(flat: Array, bounds: Array) -> Array:
     """The sum of each piece."""
     totals = np.zeros((len(bounds) - 1, *flat.shape[1:]))

@@ -14,3 +14,9 @@ class NoPathError(InputError):
 
     def __str__(self) -> str:
         return f"sequence {self.sequence} has no path: every one has a score of -inf"
+
+
+def checked_choice(name: str, value: str, *choices: str) -> str:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value

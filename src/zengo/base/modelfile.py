@@ -48,6 +48,11 @@ class Contents(NamedTuple):
         return vocabulary
 
 
+def plain_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Settings that JSON can hold: a grid search leaves NumPy numbers among them."""
+    return {k: v.item() if isinstance(v, np.generic) else v for k, v in settings.items()}
+
+
 def string_arrays(name: str, strings: Strings) -> dict[str, Array]:
     """What `Contents.strings` reads."""
     return dict(zip((f"{name}_names", f"{name}_bounds"), strings.pack(), strict=True))

@@ -2,7 +2,7 @@
 
 import re
 
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, checked_choice
 from zengo.base.modelfile import FilePath
 from zengo.corpus.block import Format, Request
 from zengo.corpus.columns import Columns
@@ -52,8 +52,7 @@ def read_table(path: FilePath, request: Request, encoding: str) -> tuple[Table, 
 
 def choose_format(source: Source, request: Request) -> Format:
     name, wanted = source.name.lower().removesuffix(".gz"), request.format
-    if wanted not in FORMATS:
-        raise InputError(f"format must be one of {', '.join(FORMATS)}, not {wanted!r}")
+    checked_choice("format", wanted, *FORMATS)
     if wanted == "auto" and (name.endswith((".jsonl", ".ndjson")) or _JSON.match(source.head)):
         wanted = "jsonl"
     if wanted == "auto" and (name.endswith(".conllu") or looks_like_conllu(source.head)):

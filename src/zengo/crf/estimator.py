@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 
 from zengo.base import modelfile
 from zengo.base.arrays import Array, pieces
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, checked_choice
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import (
     Label,
@@ -35,7 +35,6 @@ from zengo.crf.model import Model
 from zengo.crf.support import Selection
 from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Trainer, f_settings
 from zengo.engine.chain import Chain
-from zengo.engine.checks import checked_choice
 from zengo.optim.lbfgs import Settings
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import choose_scheme
@@ -257,11 +256,9 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         )
 
     def _contents(self) -> Contents:
-        parameters = {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in self.get_params().items()
-            if name not in ("model_filename", "n_jobs", "verbose")
-        }
+        local = "model_filename", "n_jobs", "verbose"
+        kept = {name: value for name, value in self.get_params().items() if name not in local}
+        parameters = modelfile.plain_settings(kept)
         return self.require_model().contents("crf", {"parameters": parameters})
 
     def _adopt(self, model: Model | None) -> None:

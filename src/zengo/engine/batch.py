@@ -108,11 +108,15 @@ class Batch:
 
         return self.collect(work)
 
-    def covariances(self, f: Function, g: Function) -> Array:
-        """g · Hf, structure by structure, so g must be on nodes only."""
+    def hessian_product(self, f: Function) -> tuple[Array, Array]:
+        """The gradient of Σ E[F], by score and by link."""
         gradients = self.first_order(f, np.tile([0.0, 1.0], (self.size, 1)))[1]
         assert gradients is not None
-        return sums(np.einsum("ij,ij->i", gradients[0], g.nodes), self.bounds)
+        return gradients
+
+    def covariances(self, f: Function, g: Function) -> Array:
+        """g · Hf, structure by structure, so g must be on nodes only."""
+        return sums(np.einsum("ij,ij->i", self.hessian_product(f)[0], g.nodes), self.bounds)
 
     def tilts_at_once(self, f: Function, g: Function) -> int:
         return 1

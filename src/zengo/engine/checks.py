@@ -53,12 +53,6 @@ def checked_count(name: str, value: int, least: int) -> int:
     return min(int(value), np.iinfo(np.int64).max)
 
 
-def checked_choice(name: str, value: str, *choices: str) -> str:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-    return value
-
-
 def checked_numbers(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
     """Finite float64 numbers of this shape; a single number stands for all."""
     array = np.asarray(values, np.float64)

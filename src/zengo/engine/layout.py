@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, ranges
+from zengo.base.arrays import Array, take_pieces
 from zengo.engine.graph import Graph, chain_graph, lattice_graph
 
 
@@ -29,11 +29,6 @@ class Layout(Protocol):
         """Some of the structures, with their rows of the scores and of the links."""
 
 
-def _take_rows(bounds: Array, chosen: Array) -> tuple[Array, Array]:
-    lengths = bounds[chosen + 1] - bounds[chosen]
-    return bounds_of(lengths), ranges(bounds[chosen], lengths)
-
-
 @dataclass(frozen=True)
 class ChainLayout:
     bounds: Array
@@ -48,7 +43,7 @@ class ChainLayout:
         return Piece(slice(first, last), arcs, arcs if self.positional else slice(None), graph)
 
     def take(self, chosen: Array) -> tuple["ChainLayout", Array, Array | slice]:
-        bounds, rows = _take_rows(self.bounds, chosen)
+        bounds, rows = take_pieces(self.bounds, chosen)
         layout = ChainLayout(bounds, self.labels, self.positional)
         if not self.positional:
             return layout, rows, slice(None)
@@ -73,5 +68,5 @@ class LatticeLayout:
         return Piece(slice(first, last), order, slice(None), graph)
 
     def take(self, chosen: Array) -> tuple["LatticeLayout", Array, Array | slice]:
-        bounds, rows = _take_rows(self.bounds, chosen)
+        bounds, rows = take_pieces(self.bounds, chosen)
         return LatticeLayout(bounds, self.arcs[:, rows]), rows, slice(None)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, ranges, sums
+from zengo.base.arrays import Array, bounds_of, sums, take_pieces
 from zengo.base.errors import InputError
 from zengo.base.shards import Workers, cut
 from zengo.engine.batch import CELLS_PER_SHARD, Batch, Function
@@ -46,11 +46,11 @@ class _Part(NamedTuple):
     rows: Array | slice = slice(None)
     link_rows: Array | slice = slice(None)
 
-    def take(self, chosen: Array, n_jobs: int | None) -> "_Part":
+    def take(self, chosen: Array) -> "_Part":
         if len(chosen) == len(self.pools.offsets):
             return _Part(*self[:4])
-        structures = ranges(self.pools.bounds[chosen], np.diff(self.pools.bounds)[chosen])
-        batch, rows, link_rows = self.batch.take(structures, n_jobs)
+        _, structures = take_pieces(self.pools.bounds, chosen)
+        batch, rows, link_rows = self.batch.take(structures, n_jobs=1)
         f, g = self.f.take(rows, link_rows), self.g.take(rows, link_rows)
         return _Part(batch, f, g, self.pools.take(chosen), rows, link_rows)
 
@@ -75,7 +75,7 @@ def integrate(
     first_size = order or max(batch.tilts_at_once(f, g), 4)
 
     def work(run: tuple[int, int]) -> tuple[_Part, Array, Gradients]:
-        part = whole.take(np.arange(*run), 1)
+        part = whole.take(np.arange(*run))
         own = None if weights is None else weights[slice(*run)]
         return part, *_refine(part, first_size, np.inf if order else tolerance, own)
 
@@ -117,10 +117,10 @@ def _refine(
 
     results = []
     if len(chosen := np.flatnonzero(passed)):
-        piece = part.take(chosen, 1)
+        piece = part.take(chosen)
         results.append((chosen, piece, *finish(piece, chosen)))
     if len(chosen := np.flatnonzero(~passed)):
-        piece, own = part.take(chosen, 1), None if weights is None else weights[chosen]
+        piece, own = part.take(chosen), None if weights is None else weights[chosen]
         results.append((chosen, piece, *_refine(piece, min(2 * size, MOST_NODES), tolerance, own)))
     return results[0][2:] if len(results) == 1 else _assemble(part, results, weights)
 

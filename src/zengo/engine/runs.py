@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, followers, owners, ranges
+from zengo.base.arrays import Array, bounds_of, followers, owners, ranges, take_pieces
 from zengo.engine.sweep import Edges
 
 
@@ -20,12 +20,9 @@ class Runs(NamedTuple):
     def take(self, rows: Array) -> "Runs":
         """The runs within these rows, which are whole sequences in rising order."""
         firsts, lasts = (np.searchsorted(self.starts, rows, side) for side in ("left", "right"))
-        chosen = ranges(firsts, lasts - firsts)
-        lengths = self.bounds[chosen + 1] - self.bounds[chosen]
-        steps = self.steps[ranges(self.bounds[chosen], lengths)]
-        return Runs(
-            owners(bounds_of(lasts - firsts)), steps, bounds_of(lengths), self.values[chosen]
-        )
+        chosen, starts = ranges(firsts, lasts - firsts), owners(bounds_of(lasts - firsts))
+        bounds, steps = take_pieces(self.bounds, chosen)
+        return Runs(starts, self.steps[steps], bounds, self.values[chosen])
 
 
 NO_RUNS = Runs(np.empty(0, np.int64), np.empty(0, np.int64), np.zeros(1, np.int64), np.empty(0))

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array, pieces, sums
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, checked_choice
 from zengo.engine import moments
 from zengo.engine.batch import Batch, Function
 from zengo.engine.checks import (
     as_floats,
-    checked_choice,
     checked_count,
     checked_numbers,
     require_paths,
@@ -140,7 +139,7 @@ class Structure(ABC):
 
     def hessian_vector(self, f: Any) -> Gradient:
         """The log partition's Hessian times f, which is the gradient of E[F]."""
-        return self.expectation(f, gradient=True)[1]  # type: ignore[no-any-return]
+        return self.gradient(*self.batch.hessian_product(self.function(f)))
 
     def covariance(self, f: Any, g: Any, *, gradient: Wanted = False) -> Any:
         """E[(F - E[F]) (G - E[G])]"""

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import DTypeLike
 
-from zengo.base.arrays import Array, bounds_of, ranges
+from zengo.base.arrays import Array, take_pieces
 from zengo.base.jit import kernel
 from zengo.base.lazy import lazy
 from zengo.base.simd import lanes, load, pad, padded_rows, store, store_first
@@ -107,13 +107,12 @@ class Trellis:
         edges: Edges,
     ) -> None:
         again, labels = np.flatnonzero(np.isnan(log_partitions)), self.labels
-        lengths = np.diff(bounds)[again]
-        rows = ranges(bounds[again], lengths)
+        own_bounds, rows = take_pieces(bounds, again)
         wanted = np.flatnonzero(np.isin(edges.tokens, rows))
         # Single edges are read from a table for each position.
         shape = (len(rows), labels, labels) if len(wanted) else (labels, labels)
         transitions = np.broadcast_to(self.transitions, shape)
-        posterior = Posterior(chain_graph(scores[rows, :labels], transitions, bounds_of(lengths)))
+        posterior = Posterior(chain_graph(scores[rows, :labels], transitions, own_bounds))
         log_partitions[again] = posterior.log_partitions
         on_arcs, on_links = posterior.marginals(weights[again])
         marginals[rows, :labels] = on_arcs.reshape(-1, labels)

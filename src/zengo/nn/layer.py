@@ -9,8 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError
-from zengo.engine.checks import checked_choice
+from zengo.base.errors import InputError, checked_choice
 from zengo.nn import queries
 from zengo.nn.autograd import differentiable
 from zengo.nn.likelihood import IGNORED, Likelihood, log_likelihood_op, read_tags

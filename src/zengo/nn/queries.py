@@ -68,9 +68,7 @@ def span_probabilities(packed: Packed, labels: SpanLabels, spans: Spans) -> list
     def gradient(upstream: Tensor) -> tuple[Tensor, ...]:
         runs, owned = labels.runs(spans, batch.bounds)
         runs = runs._replace(values=runs.values * as_array(upstream, torch.float64)[owned])
-        shares = np.tile([0.0, 1.0], (batch.size, 1))
-        gradients = batch.first_order(Function(np.zeros(batch.scores.shape), None, runs), shares)[1]
-        assert gradients is not None
-        return packed.unstack(*gradients)
+        f = Function(np.zeros(batch.scores.shape), None, runs)
+        return packed.unstack(*batch.hessian_product(f))
 
     return [lambda: (packed.tensor(probabilities(batch, labels, spans)),), gradient]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, edges
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, checked_choice
 
 #: Each scheme's prefixes for a span of one token, and for the first, inner and last of a longer
 #: one. IOB1 also opens a span with B where it touches one of the same type.
@@ -143,10 +143,7 @@ def choose_scheme(
     known: Array | None = None,
 ) -> str | None:
     """The scheme named, or for "auto" the one that fits best. None means plain labels."""
-    if wanted not in ("auto", "none", *SCHEMES):
-        raise InputError(
-            f"scheme must be auto, none or one of {', '.join(SCHEMES)}, not {wanted!r}"
-        )
+    checked_choice("scheme", wanted, "auto", "none", *SCHEMES)
     if wanted == "none":
         return None
     # Partial labels may name a label only within a set, so all of theirs count as used.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, checked_choice
 from zengo.base.sequences import check_label_count
 from zengo.base.shards import Workers
 from zengo.base.strings import Vocabulary
@@ -20,7 +20,6 @@ from zengo.crf.templates import Templates, default_templates
 from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Reporter, Trainer, f_settings
 from zengo.crf.views import View
 from zengo.engine.chain import Chain
-from zengo.engine.checks import checked_choice
 from zengo.optim.lbfgs import Settings
 from zengo.spans.coding import Coding, learn_coding
 from zengo.tasks.dev import THRESHOLDS, Dev

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from zengo.base import modelfile
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, checked_choice
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.shards import Workers, cut
 from zengo.corpus.block import Request
@@ -18,7 +18,6 @@ from zengo.corpus.tokeniser import Tokeniser
 from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Model
 from zengo.crf.templates import Templates
-from zengo.engine.checks import checked_choice
 from zengo.spans.coding import Coding
 from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
@@ -162,10 +161,7 @@ class Tagger:
         labeller = self.labeller
         config = {
             "model": self.model,
-            "options": {
-                k: v.item() if isinstance(v, np.generic) else v
-                for k, v in asdict(self.options).items()
-            },
+            "options": modelfile.plain_settings(asdict(self.options)),
             "templates": labeller.templates.templates,
             "columns": labeller.templates.columns,
             "scheme": labeller.coding.scheme,
