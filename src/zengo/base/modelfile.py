@@ -42,6 +42,9 @@ class Contents(NamedTuple):
         data = self.array(f"{name}_names", "u", None).view(np.uint8)
         return Strings.packed(data, self.bounds(f"{name}_bounds", len(data)))
 
+    def text(self, name: str) -> str:
+        return self.array(name, "u", None).tobytes().decode()
+
     def vocabulary(self, name: str) -> Vocabulary:
         vocabulary = Vocabulary(strings := self.strings(name))
         require(vocabulary.size == strings.size, f"{name}_names")

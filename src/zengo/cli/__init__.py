@@ -9,6 +9,7 @@ from typing import cast
 import typer
 
 from zengo.base.errors import InputError
+from zengo.base.extras import MissingExtraError
 from zengo.cli.commands import app
 
 # Typer does not export the class of all its usage errors, only this one of its kinds.
@@ -27,9 +28,11 @@ def main() -> None:
     except _UsageError as error:
         print(f"zengo: {error.format_message()} See --help.", file=sys.stderr)
         sys.exit(2)
-    except (InputError, OSError, MemoryError) as error:
+    except (InputError, MissingExtraError, OSError, MemoryError) as error:
         named = isinstance(error, OSError) and error.filename is not None
         cause = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]
         sys.exit(f"zengo: {' '.join(cause.splitlines()) or 'out of memory'}")
     finally:
-        gc.freeze()  # Spares the exit a last collection.
+        # Spares the exit a last collection, but Triton would report what that leaves as leaks.
+        if "triton" not in sys.modules:
+            gc.freeze()

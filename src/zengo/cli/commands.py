@@ -6,6 +6,8 @@ import typer
 from typer import Argument, Option
 
 import zengo
+from zengo.cli.options import Column, Device, Encoding, File, Format, Jobs, Json, Model, Scheme
+from zengo.cli.train_command import train
 
 app = typer.Typer(
     add_completion=False,
@@ -13,23 +15,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Model = Annotated[str, Argument(metavar="MODEL", help="A file that `zengo train` wrote.")]
-Format = Annotated[str, Option("--format", help="auto, columns, conllu, jsonl or text.")]
-Column = Annotated[
-    str | None,
-    Option(
-        help="Where the labels are: a number from 1 (default: the last), a CoNLL-U column "
-        "(default: upos, or the model's) or a JSON key (default: labels)."
-    ),
-]
-Encoding = Annotated[str, Option(help="The input's encoding. Output is always UTF-8.")]
-Scheme = Annotated[
-    str, Option(help="auto, none (plain labels), iob1, iob2, bioes, bilou, bmes, bios or ioe2.")
-]
-File = Annotated[str, Argument(metavar="[FILE]", help="Standard input by default.")]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Jobs = Annotated[int | None, Option("--jobs", "-j", help="Threads.  [default: every core]")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -55,44 +40,7 @@ def demo() -> None:
     run_demo()
 
 
-@app.command()
-def train(
-    corpus: Annotated[str, Argument(metavar="TRAIN", help="Labelled sentences.")],
-    output: Annotated[str, Option("--output", "-o", help="The model file to write.")],
-    dev: Annotated[str | None, Option(help="Labelled sentences for choosing settings.")] = None,
-    model: Annotated[str, Option(help="The kind of model.")] = "crf",
-    c1: Annotated[float | None, Option("--c1", help="Fix the L1 penalty.")] = None,
-    c2: Annotated[float | None, Option("--c2", help="Fix the L2 penalty.")] = None,
-    max_iterations: Annotated[int | None, Option(min=1, help="For each fit.")] = None,
-    objective: Annotated[str, Option(help="auto, likelihood, softmax-margin or f1.")] = "auto",
-    decoding: Annotated[
-        str, Option(help="auto, viterbi, or the probability above which to predict a span.")
-    ] = "auto",
-    unlabelled: Annotated[
-        str | None, Option(metavar="MARK", help="The label that means a token has none.")
-    ] = None,
-    scheme: Scheme = "auto",
-    column: Column = None,
-    format: Format = "auto",
-    encoding: Encoding = "utf-8",
-    jobs: Jobs = None,
-) -> None:
-    """Train a tagger. With --dev, settings left open are chosen on that file."""
-    from zengo.cli.training import train_and_save
-    from zengo.corpus.block import Request
-
-    tagger = zengo.Tagger(
-        model,
-        c1=c1,
-        c2=c2,
-        max_iterations=max_iterations,
-        objective=objective,
-        decoding=decoding,
-        unlabelled=unlabelled,
-        scheme=scheme,
-        n_jobs=jobs,
-    )
-    train_and_save(tagger, corpus, dev, output, Request(format, column, labelled=True), encoding)
+app.command()(train)
 
 
 @app.command()
@@ -111,19 +59,28 @@ def tag(
         str | None,
         Option(metavar="MARK", help="Keep the file's labels, and predict only those marked so."),
     ] = None,
+    stream: Annotated[
+        bool, Option("--stream", help="Answer each token, one a line, as soon as a network can.")
+    ] = False,
     column: Column = None,
     format: Format = "auto",
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
+    device: Device = "cpu",
 ) -> None:
     """Label a file.
 
     Column files come back line for line with a predicted column, CoNLL-U with its label column
     filled in, and JSON Lines and raw text as JSON Lines, with probabilities and entropy.
     """
-    from zengo.cli.tagging import Input, load_tagger, tag_file
+    from zengo.cli.tagging import Input, load_tagger, tag_file, tag_stream
 
-    tagger = load_tagger(model, jobs)
+    tagger = load_tagger(model, jobs, device)
+    if stream:
+        if jsonl or top or count or unlabelled or column:
+            raise zengo.InputError("--stream reads bare tokens and gives labels alone")
+        tag_stream(tagger, file, encoding)
+        return
     request = tagger.request(format, column, None if unlabelled is None else True)
     tag_file(tagger, Input(file, request, encoding, unlabelled), jsonl, top, count or [])
 
@@ -138,12 +95,13 @@ def count(
     format: Format = "auto",
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
+    device: Device = "cpu",
 ) -> None:
     """Count each type of span in a file, with exact error bars."""
     from zengo.cli.reports import print_counts
     from zengo.cli.tagging import Input, count_file, load_tagger
 
-    tagger = load_tagger(model, jobs)
+    tagger = load_tagger(model, jobs, device)
     given = Input(file, tagger.request(format, column, None), encoding)
     print_counts(count_file(tagger, given, label or []), json)
 
@@ -161,6 +119,7 @@ def evaluate(
     format: Format = "auto",
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
+    device: Device = "cpu",
 ) -> None:
     """Score a model, or a file of predictions.
 
@@ -175,7 +134,9 @@ def evaluate(
     files = files or []
     if predictions is None and len(files) == 2:
         request = Request(format, column, labelled=True)
-        report = scoring.score_model(files[0], files[1], request, encoding, strict, scheme, jobs)
+        report = scoring.score_model(
+            files[0], files[1], request, encoding, strict, scheme, jobs, device
+        )
     elif predictions is not None and len(files) < 2:
         request, gold = Request(format, column, labelled=True), files[0] if files else None
         report = scoring.score_predictions(predictions, gold, request, encoding, strict, scheme)

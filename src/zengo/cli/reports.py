@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from rich import box
@@ -11,8 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from zengo.base.errors import InputError
+from zengo.crf.model import Model
 from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
+from zengo.tasks.features import FeatureScoring
 from zengo.tasks.tagger import Tagger
 
 
@@ -71,8 +73,27 @@ def print_counts(counts: dict[str, Counts], as_json: bool) -> None:
     print(json.dumps(report))
 
 
+def _settings(settings: dict[str, Any]) -> str:
+    return _cell(", ".join(f"{name}={value}" for name, value in settings.items()))
+
+
+def _print_tagger(tagger: Tagger) -> None:
+    print(f"{tagger.labeller.coding.scheme or 'plain'} labels: {_cell(' '.join(tagger.labels))}")
+    print("trained with", _settings(tagger.summary))
+
+
 def print_model(loaded: Any, top: int, label: str | None) -> None:
-    model = loaded.labeller.model if isinstance(loaded, Tagger) else loaded.require_model()
+    model: Any = loaded.labeller.model if isinstance(loaded, Tagger) else loaded.require_model()
+    if isinstance(loaded, Tagger) and not isinstance(model, FeatureScoring):
+        arrays = model.contents().arrays
+        weights = sum(x.size for name, x in arrays.items() if name.startswith("network."))
+        print(f"A {loaded.model} tagger with {weights:,} weights")
+        _print_tagger(loaded)
+        print(
+            "options:", _settings({k: v for k, v in vars(loaded.options).items() if v is not None})
+        )
+        return
+    model = cast(Model, model.crf if isinstance(model, FeatureScoring) else model)
     names = [str(name) for name in model.labels]
     shown = np.array([label in (None, name, name[2:]) for name in names])
     if not shown.any():
@@ -80,10 +101,8 @@ def print_model(loaded: Any, top: int, label: str | None) -> None:
     sizes = f"{model.attributes.size:,} attributes and {len(model.weights.values):,} weights"
     print(f"A CRF with {sizes}")
     if isinstance(loaded, Tagger):
-        scheme = loaded.labeller.coding.scheme
-        print(f"{scheme or 'plain'} labels: {_cell(' '.join(loaded.labels))}")
-        print("trained with", _cell(", ".join(f"{k}={v}" for k, v in loaded.summary.items())))
-        if scheme:
+        _print_tagger(loaded)
+        if loaded.labeller.coding.scheme:
             print("Below, S- is a span of one token; B-, I- and E- are first, inner and last.")
 
     candidates = np.flatnonzero(shown[model.weights.labels])

@@ -22,9 +22,10 @@ def score_model(
     strict: bool,
     scheme: str,
     jobs: int | None,
+    device: str,
 ) -> Report:
     with progress_bar("scoring", quiet=True):
-        tagger = load_tagger(model, jobs)
+        tagger = load_tagger(model, jobs, device)
         table, _ = read_table(gold, tagger.request(request.format, request.column, True), encoding)
         return tagger.evaluate(table, strict=strict, scheme=scheme)
 

@@ -1,13 +1,14 @@
 """`zengo tag` and `zengo count`."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, TypeVar
 
 import zengo
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers
 from zengo.cli.progress import progress_bar
 from zengo.corpus.block import Block, Request
 from zengo.corpus.reading import choose_format
@@ -31,12 +32,12 @@ class Input:
     unlabelled: str | None = None
 
 
-def load_tagger(path: str, jobs: int | None) -> Tagger:
+def load_tagger(path: str, jobs: int | None, device: str = "cpu") -> Tagger:
     tagger = zengo.load(path)
     if not isinstance(tagger, Tagger):
         raise InputError(f"{path}: this model reads Python features, not files; use zengo.load")
     tagger.n_jobs = jobs
-    return tagger
+    return tagger.to(device)
 
 
 def tag_file(
@@ -55,7 +56,9 @@ def tag_file(
             pairs = zip(sentences, analysis.spans(), strict=True)
             fields["spans"] = [[_span_object(span, s) for span in spans] for s, spans in pairs]
         else:
-            fields["confidences"] = analysis.confidences()
+            fields["confidence" if tagger.whole_sequence else "confidences"] = (
+                analysis.confidences()
+            )
         fields["entropy"] = analysis.entropies()
         if top:
             fields["top"] = [
@@ -75,6 +78,32 @@ def tag_file(
     sys.stdout.buffer.flush()
 
 
+def tag_stream(tagger: Tagger, path: str, encoding: str) -> None:
+    """A token a line, with its columns apart by spaces or tabs; a blank line ends a sequence."""
+    with Source(path, encoding, size=0) as source:
+        for filled, group in groupby(source.lines(), lambda pair: bool(pair[1].strip())):
+            if not filled:
+                for _ in group:
+                    print(flush=True)
+                continue
+            waiting, columns = deque[str](), tagger.labeller.model.columns
+            for label in tagger.stream(_streamed_tokens(group, columns, waiting)):
+                print(waiting.popleft(), label, sep="\t", flush=True)
+
+
+def _streamed_tokens(
+    lines: Iterable[tuple[int, str]], columns: int, waiting: deque[str]
+) -> Iterator[list[str]]:
+    for number, line in lines:
+        waiting.append(line.strip())
+        fields = waiting[-1].split("\t" if "\t" in waiting[-1] else None)
+        if len(fields) != columns:
+            raise InputError(
+                f"line {number}: {len(fields)} field(s), but the model reads {columns}"
+            )
+        yield fields
+
+
 def count_file(tagger: Tagger, given: Input, labels: list[str]) -> dict[str, Counts]:
     spans = tagger.labeller.coding.spans
     labels = [spans.types[spans.kind(label)] for label in labels or sorted(spans.types)]
@@ -89,10 +118,13 @@ def _each_block(
 ) -> Iterator[T]:
     with (
         Source(given.path, given.encoding) as source,
-        Workers(tagger.n_jobs) as workers,
+        tagger.workers() as workers,
         progress_bar("tagging", quiet=True) as update,
     ):
         reader = choose_format(source, given.request)
+
+        if given.unlabelled is not None and tagger.whole_sequence:
+            raise InputError("this tagger labels whole sequences, so no label can be fixed")
 
         def work(chunk: Chunk) -> T:
             block = reader.parse(chunk)
@@ -109,6 +141,8 @@ def _each_block(
 def _span_object(span: Span, sentence: Sentence) -> dict[str, Any]:
     start, end, label, probability = span
     found = {"start": start, "end": end, "label": label, "probability": probability}
+    if sentence.frames is not None:
+        return found
     if sentence.text is None or sentence.offsets is None:
         found["text"] = " ".join(sentence.tokens[start:end])
     else:

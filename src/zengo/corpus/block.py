@@ -27,6 +27,8 @@ class Request:
     conllu_column: str | None = None
     #: Whether the model's last input column had values that are also its labels.
     labels_as_input: bool = False
+    #: Whether each sentence has one label, and not one for each token.
+    whole_sequence: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from zengo.base.modelfile import FilePath
 from zengo.corpus.block import Format, Request
 from zengo.corpus.columns import Columns
 from zengo.corpus.conllu import Conllu, looks_like_conllu
+from zengo.corpus.labelled_lines import labelled_lines
 from zengo.corpus.records import JsonLines, RawText
 from zengo.corpus.sample import Sample
 from zengo.corpus.sentence import Sentence
@@ -23,14 +24,17 @@ def read(
     format: str = "auto",
     column: str | int | None = None,
     labelled: bool | None = None,
+    whole_sequence: bool = False,
     encoding: str = "utf-8",
 ) -> list[Sentence]:
     """The sentences of a column, CoNLL-U, JSON Lines or raw text file, gzipped or not.
 
     `column` says where the labels are: a number from 1, a CoNLL-U column's name or a JSON key.
     With `labelled=False` no labels are read, and every column of a column file is an input.
+    With `whole_sequence`, each line is a sentence with one label.
     """
-    request = Request(format, None if column is None else str(column), labelled)
+    column = None if column is None else str(column)
+    request = Request(format, column, labelled, whole_sequence=whole_sequence)
     with Source(path, encoding) as source:
         reader = choose_format(source, request)
         blocks = map(reader.parse, source.chunks(reader.ends_sentence))
@@ -59,6 +63,12 @@ def choose_format(source: Source, request: Request) -> Format:
         wanted = "conllu"
     if wanted == "jsonl":
         return JsonLines(request)
+    if request.whole_sequence:
+        if wanted in ("columns", "conllu"):
+            raise InputError(
+                f"{source.name}: whole sequences are read a line each, not as {wanted}"
+            )
+        return labelled_lines(source, request) or RawText(request, source.name)
     if wanted == "conllu":
         return Conllu(request, source.name)
     if wanted != "text":

@@ -28,7 +28,7 @@ class RawText:
 
 
 class JsonLines:
-    """Each line is an object with "tokens" and perhaps labels, or with raw "text"."""
+    """Each line is an object with "tokens" or "frames" and perhaps labels, or with raw "text"."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -67,14 +67,36 @@ class JsonLines:
         request = self._request
         if not isinstance(record, dict):
             raise InputError("not a JSON object")
-        if "tokens" not in record and isinstance(record.get("text"), str) and not request.labelled:
-            return request.tokeniser.split([record["text"]])[0]
-        if not isinstance(record.get("tokens"), list):
+        if request.whole_sequence:
+            return replace(self._unlabelled(record), label=self._whole_label(record))
+        if request.labelled and _inputs(record) is None:
             raise InputError('there is no list of "tokens"')
-        if request.labelled is False or (request.predicted and "predicted" not in record):
-            return sentence_of(record["tokens"])
-        required = bool(request.labelled) and not request.predicted
-        return sentence_of(record["tokens"], _labels(record, self._keys, required))
+        sentence = self._unlabelled(record)
+        unwanted = request.labelled is False or (request.predicted and "predicted" not in record)
+        if not unwanted and sentence.text is None:
+            required = bool(request.labelled) and not request.predicted
+            sentence.labels = _labels(record, self._keys, required)
+        return sentence
+
+    def _unlabelled(self, record: dict[str, Any]) -> Sentence:
+        if (inputs := _inputs(record)) is not None:
+            return sentence_of(inputs)
+        if "tokens" in record or not isinstance(record.get("text"), str):
+            raise InputError('there is no list of "tokens"')
+        return self._request.tokeniser.split([record["text"]])[0]
+
+    def _whole_label(self, record: dict[str, Any]) -> str | None:
+        key = self._request.column or "label"
+        if isinstance(record.get(key), str | int):
+            return str(record[key])
+        if self._request.labelled:
+            raise InputError(f'there is no "{key}"')
+        return None
+
+
+def _inputs(record: dict[str, Any]) -> list[Any] | None:
+    inputs = record.get("tokens", record.get("frames"))
+    return inputs if isinstance(inputs, list) else None
 
 
 def _labels(record: dict[str, Any], keys: tuple[str, ...], required: bool) -> list[Any] | None:
@@ -83,8 +105,8 @@ def _labels(record: dict[str, Any], keys: tuple[str, ...], required: bool) -> li
         return None
     if key is None or not isinstance(record[key], list):
         raise InputError(f'there is no list of "{key or keys[0]}"')
-    if len(record[key]) != len(record["tokens"]):
-        raise InputError(f"there are {len(record['tokens'])} tokens but {len(record[key])} labels")
+    if len(record[key]) != (count := len(_inputs(record) or ())):
+        raise InputError(f"there are {count} tokens but {len(record[key])} labels")
     # As in Python, null leaves a token unlabelled and a list allows any of its labels.
     labels = [str(x) if type(x) is int else x for x in record[key]]
     return [set(map(str, x)) if isinstance(x, list) and x else x for x in labels]
@@ -95,6 +117,8 @@ def json_lines(block: Block, sentences: list[Sentence], fields: dict[str, list[A
     lines = []
     for s, sentence in enumerate(sentences):
         record = {} if block.objects is None else block.objects[s]
+        if sentence.label is not None and block.objects is None:
+            record["label"] = sentence.label
         if sentence.text is not None:
             record |= {
                 "text": sentence.text,

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from zengo.base.arrays import Array
+
 
 @dataclass
 class Sentence:
@@ -15,6 +17,10 @@ class Sentence:
     #: For raw text: the text, and each token's (start, end) in its characters.
     text: str | None = None
     offsets: list[tuple[int, int]] | None = None
+    #: Real-valued input, a row for each token. The tokens themselves are then empty.
+    frames: Array | None = None
+    #: One label for the whole sentence.
+    label: str | None = None
 
     def __len__(self) -> int:
         return len(self.tokens)

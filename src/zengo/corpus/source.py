@@ -30,11 +30,14 @@ class Chunk(NamedTuple):
 
 
 class Source:
-    """The path "-" is standard input. Gzip is unpacked; a byte-order mark is dropped."""
+    """The path "-" is standard input. Gzip is unpacked; a byte-order mark is dropped. A chunk has
+    about `size` characters; with 0 it is one line, read as soon as it comes."""
 
-    def __init__(self, path: FilePath, encoding: str = "utf-8") -> None:
+    def __init__(
+        self, path: FilePath, encoding: str = "utf-8", size: int = _CHARACTERS_PER_CHUNK
+    ) -> None:
         self.name, self._path = "standard input" if path == "-" else os.fspath(path), path
-        self._encoding, self._line = encoding, 1
+        self._encoding, self._size, self._line = encoding, size, 1
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -51,7 +54,7 @@ class Source:
                 raise InputError(f"{self._encoding!r} is not a text encoding") from None
             stack.callback(self._text.detach)
             #: The first lines, for choosing the format.
-            self.head = self._read_lines().removeprefix("\ufeff")
+            self.head = self._read_lines(self._size).removeprefix("\ufeff")
             self._chunk(self.head)
             self._close = stack.pop_all().close
         return self
@@ -59,25 +62,33 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def chunks(self, ends_sentence: Callable[[str], bool]) -> Iterator[Chunk]:
+    def chunks(self, ends_sentence: Callable[[str], bool] | None = None) -> Iterator[Chunk]:
         text = self.head
         while text:
             lines = [text]
-            while line := self._read_lines(0):
+            while ends_sentence and (line := self._read_lines(0)):
                 lines.append(line)
                 if ends_sentence(line):
                     break
             chunk = self._chunk("".join(lines))
             self._line += chunk.lines
             yield chunk
-            text = self._read_lines()
+            text = self._read_lines(self._size)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line's number and text."""
+        for chunk in self.chunks():
+            yield from enumerate(chunk.data.decode().split("\n")[:-1], chunk.first_line)
+
+    def place(self, line: int) -> str:
+        return f"{self.name}, line {line}"
 
     def fraction_read(self) -> float | None:
         if not self._file.seekable() or self._path == "-":
             return None
         return float(self._file.tell() / max(os.fstat(self._file.fileno()).st_size, 1))
 
-    def _read_lines(self, characters: int = _CHARACTERS_PER_CHUNK) -> str:
+    def _read_lines(self, characters: int) -> str:
         try:
             return self._text.read(characters) + self._text.readline()
         except UnicodeError:

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Self
+from typing import Any, Self
 
-from zengo.base.arrays import Array, bounds_of, join_bounds, locate, pieces
+import numpy as np
+
+from zengo.base.arrays import Array, bounds_of, join_bounds, locate, pieces, take_pieces
 from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in, placer, spell_choice
 from zengo.base.strings import Strings, concatenate
+from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
 from zengo.corpus.sentence import Sentence
 
 
@@ -19,6 +22,8 @@ class Table:
     bounds: Array
     place: Callable[[int], str]  # Names where a token came from, for messages.
     predicted: Strings | None = None
+    frames: Array | None = None
+    sentence_labels: Strings | None = None
 
     @classmethod
     def of(
@@ -44,11 +49,20 @@ class Table:
         if labelled and set(map(type, flat[width])) - {str}:
             flat[width] = list(map(spell_choice, flat[width]))
         columns = [_strings(values, place) for values in flat]
-        return cls(columns[:width], columns[width] if labelled else None, bounds, place)
+        name = name or "sequence {}".format
+        whole: list[Any] = [sentence.label for sentence in sentences]
+        return cls(
+            columns[:width],
+            columns[width] if labelled else None,
+            bounds,
+            place,
+            frames=stacked_frames({s: sentence.frames for s, sentence in filled}, name),
+            sentence_labels=_strings(whole, name) if whole and None not in whole else None,
+        )
 
     @classmethod
     def join(cls, tables: Sequence["Table"]) -> "Table":
-        tables = [table for table in tables if table.tokens] or tables[:1]
+        tables = [table for table in tables if table.tokens or table.sentence_labels] or tables[:1]
         if len(tables) == 1:
             return tables[0]
         for table in tables:
@@ -69,6 +83,8 @@ class Table:
             join_bounds(table.bounds for table in tables),
             place,
             joined([table.predicted for table in tables]),
+            stacked_frames({n: t.frames for n, t in enumerate(tables)}, lambda n: places[n](0)),
+            joined([table.sentence_labels for table in tables]),
         )
 
     @property
@@ -78,12 +94,51 @@ class Table:
     def part(self, first: int, last: int) -> "Table":
         """Sentences first to last - 1."""
         rows = slice(self.bounds[first], self.bounds[last])
+        bounds = self.bounds[first : last + 1] - rows.start
+        return self._taken(slice(first, last), rows, bounds, lambda token: token + rows.start)
+
+    def take(self, sentences: Array) -> "Table":
+        bounds, rows = take_pieces(self.bounds, sentences)
+        return self._taken(sentences, rows, bounds, rows.__getitem__)
+
+    def _taken(
+        self,
+        sentences: Array | slice,
+        rows: Array | slice,
+        bounds: Array,
+        row: Callable[[int], Any],
+    ) -> "Table":
         return Table(
             [column.take(rows) for column in self.columns],
-            None if self.labels is None else self.labels.take(rows),
-            self.bounds[first : last + 1] - rows.start,
-            lambda token: self.place(token + rows.start),
+            self.labels and self.labels.take(rows),
+            bounds,
+            lambda token: self.place(row(token)),
+            frames=None if self.frames is None else self.frames[rows],
+            sentence_labels=self.sentence_labels and self.sentence_labels.take(sentences),
         )
+
+    def targets(self, whole_sequence: bool) -> "Table":
+        """What gets labelled: this table's tokens, or each sentence as one token."""
+        if not whole_sequence:
+            return self
+        count = len(self.bounds) - 1
+
+        def place(s: int) -> str:
+            filled = self.bounds[s] < self.bounds[s + 1]
+            return self.place(self.bounds[s]) if filled else f"sequence {s}"
+
+        return Table([], self.sentence_labels, np.arange(count + 1), place)
+
+    def require_words(self) -> None:
+        if self.frames is not None:
+            raise InputError(f"{self.place(0)}: these are frames, but the model reads words")
+
+    def word_columns(self, width: int) -> list[Strings]:
+        """For a model that reads this many."""
+        self.require_words()
+        self.require_width(width, "the model reads")
+        # A table with no tokens cannot tell how many columns it has.
+        return self.columns if self.tokens else self.columns[:1] * width
 
     def require_width(self, width: int, reason: str) -> None:
         if self.tokens and len(self.columns) != width:
@@ -117,11 +172,14 @@ def _strings(values: list[str], place: Callable[[int], str]) -> Strings:
         raise InputError(f"{place(token)}: {values[token]!r} is not a string") from None
 
 
-def sentence_of(tokens: list[object], labels: list[str] | None = None) -> Sentence:
-    """From words, or from rows of a word and its extra columns."""
+def sentence_of(tokens: Any, labels: list[str] | None = None) -> Sentence:
+    """From words, from rows of a word and its extra columns, or from frames."""
+    if is_frames(tokens):
+        return Sentence([""] * len(tokens), labels, frames=checked_frames(tokens))
+    tokens = list(tokens)
     if tokens and all(isinstance(token, list | tuple) and token for token in tokens):
-        rows: list[list[str]] = tokens  # type: ignore[assignment]
+        rows: list[list[str]] = tokens
         width = max(map(len, rows))
         words, *columns = ([row[c] for row in rows if c < len(row)] for c in range(width))
         return Sentence(words, labels, columns)
-    return Sentence(tokens, labels)  # type: ignore[arg-type]
+    return Sentence(tokens, labels)

@@ -13,7 +13,7 @@ from zengo.base.sequences import Label
 from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.features import Features
-from zengo.engine.likelihood import add_ends
+from zengo.engine.links import Links
 from zengo.engine.trellis import Trellis
 
 _SPARSE = -2
@@ -25,22 +25,6 @@ class StateWeights(NamedTuple):
     bounds: Array
     labels: Array
     values: Array
-
-
-class Links(NamedTuple):
-    """Scores for one label following another, and for the first and the last. -inf forbids."""
-
-    transitions: Array
-    start: Array
-    end: Array
-
-    @classmethod
-    def free(cls, labels: int) -> Self:
-        return cls(np.zeros((labels, labels)), np.zeros(labels), np.zeros(labels))
-
-    def add_ends(self, scores: Array, bounds: Array) -> Array:
-        add_ends(scores, bounds, self.start, self.end)
-        return scores
 
 
 class Model:
@@ -61,9 +45,7 @@ class Model:
     def cooled(self, temperature: float) -> "Model":
         """The same ranking of paths, with every score divided by the temperature."""
         weights = self.weights._replace(values=self.weights.values / temperature)
-        return Model(
-            self.labels, self.attributes, weights, Links(*(x / temperature for x in self.links))
-        )
+        return Model(self.labels, self.attributes, weights, self.links.cooled(temperature))
 
     def decode(self, scores: Array, bounds: Array) -> Array:
         steps = np.empty(len(scores), np.int64)
@@ -123,17 +105,12 @@ class Model:
         shapes = zip(Links._fields, [(count, count), (count,), (count,)], strict=True)
         links = Links(*(contents.array(name, "f", *shape).astype(float) for name, shape in shapes))
         require(all((scores < np.inf).all() for scores in links), "transitions")
-        require(_spans_every_length(links), "transitions")
+        require(links.spans_every_length(), "transitions")
         return cls(list(labels), attributes, StateWeights(bounds, owned, values), links)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles hold the model file's bytes, so they last as long as model files do.
         return _unpickle, (modelfile.to_bytes(self.contents("crf", {})),)
-
-
-def _spans_every_length(links: Links) -> bool:
-    """Whether some label can be repeated from start to end, so that every sequence has a path."""
-    return bool(np.isfinite(links.start + links.transitions.diagonal() + links.end).any())
 
 
 def _unpickle(data: bytes) -> Model:

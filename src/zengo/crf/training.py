@@ -15,8 +15,9 @@ from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.crf.design import DTYPE, Design
 from zengo.crf.features import Features
 from zengo.crf.losses import Target, f_shortfall, likelihood, partial_likelihood
-from zengo.crf.model import Links, Model, StateWeights
+from zengo.crf.model import Model, StateWeights
 from zengo.crf.support import Selection, find_support
+from zengo.engine.links import Links
 from zengo.engine.trellis import Trellis
 from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
 from zengo.spans.labels import SpanLabels

@@ -1,10 +1,22 @@
 """PyTorch layers on zengo's engine."""
 
-from importlib.util import find_spec
+from zengo.base.extras import require_extra
 
-if find_spec("torch") is None:
-    raise ImportError('zengo.nn needs PyTorch; in zengo\'s folder run pip install ".[neural]"')
+require_extra("torch", "neural", "a neural network")
 
-from zengo.nn.layer import CRF
+from zengo.nn.contexts import CNN, Backward, Bidirectional, Forward, Stack, Window  # noqa: E402
+from zengo.nn.images import FourWay  # noqa: E402
+from zengo.nn.layer import CRF  # noqa: E402
+from zengo.nn.recurrent import Recurrent  # noqa: E402
 
-__all__ = ["CRF"]
+__all__ = [
+    "CNN",
+    "CRF",
+    "Backward",
+    "Bidirectional",
+    "Forward",
+    "FourWay",
+    "Recurrent",
+    "Stack",
+    "Window",
+]

@@ -28,7 +28,7 @@ def _untraced(method: F) -> F:
 
     @functools.wraps(method)
     def call(*args: Any, **kwargs: Any) -> Any:
-        eager = torch.compiler.disable(method) if torch.compiler.is_compiling() else method  # type: ignore[no-untyped-call]
+        eager = torch.compiler.disable(method) if torch.compiler.is_compiling() else method
         return eager(*args, **kwargs)
 
     return cast(F, call)

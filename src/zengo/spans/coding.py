@@ -4,10 +4,13 @@ Whatever the scheme, a model learns four labels for each type: S, B, I and E. A 
 run of labels, whatever surrounds it, and its edges get weights of their own.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from zengo.base.arrays import Array, edges
 from zengo.base.lazy import lazy
+from zengo.engine.links import Links
 from zengo.spans.annotation import Annotation
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import OUTSIDE, SCHEMES, SINGLE, forbidden, suffixes_of, type_name
@@ -47,13 +50,11 @@ class Coding:
     def spans(self) -> SpanLabels:
         return SpanLabels(self.labels, self.scheme and "bioes")
 
-    def constraints(self) -> tuple[Array, Array, Array]:
+    def constraints(self) -> Links:
         """Transition, start and end scores: -inf where a span would be ill-formed, else 0."""
         if self.scheme is None:
-            free = np.zeros(len(self.labels))
-            return np.zeros((len(free), len(free))), free, free
-        transitions, start, end = (np.where(x, -np.inf, 0) for x in forbidden(self.labels, "bioes"))
-        return transitions, start, end
+            return Links.free(len(self.labels))
+        return Links(*(np.where(x, -np.inf, 0) for x in forbidden(self.labels, "bioes")))
 
     def write(self, steps: Array, bounds: Array) -> Array:
         """Each token's number among `names`."""
@@ -63,6 +64,13 @@ class Coding:
         touches[1:] = (self._suffixes[:, None] == self._suffixes)[steps[:-1], steps[1:]]
         touches[edges(bounds)[0]] = 0
         return np.asarray(self._written[touches, steps])
+
+    def write_each(self, steps: Iterable[int]) -> Iterator[str]:
+        """One sequence's names, as its model labels arrive."""
+        recent: list[int] = []
+        for step in steps:
+            recent = [*recent[-1:], step]
+            yield self.names[self.write(np.array(recent), np.array([0, len(recent)]))[-1]]
 
     def classes(self) -> tuple[list[str], Array]:
         """The span types and O, or the plain labels; and each model label's number among them."""

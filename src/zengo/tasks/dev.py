@@ -15,10 +15,9 @@ from zengo.spans.coding import Coding
 from zengo.spans.metrics import Report, headline, matches, score
 from zengo.spans.probability import candidates, probabilities
 from zengo.spans.scheme import Tags
-from zengo.tasks.labeller import Analysis, Labeller, annotation_of
+from zengo.tasks.labeller import Analysis, Decoder, Labeller, annotation_of
 
 T = TypeVar("T")
-THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 TOKENS_PER_SHARD = 40_000
 _LOG_TEMPERATURES = np.log([0.7, 1.0, 1.4, 2.0, 2.8])
 _DOUBT = 5  # The cost of a log temperature's square, which keeps a small dev set from straying.
@@ -52,14 +51,22 @@ class Scorer:
 
 class Dev:
     def __init__(
-        self, table: Table, coding: Coding, unlabelled: str | None, workers: Workers
+        self,
+        table: Table,
+        coding: Coding,
+        unlabelled: str | None,
+        workers: Workers,
+        whole_sequence: bool = False,
     ) -> None:
-        self._scorer = Scorer(table, coding, unlabelled)
+        targets = table.targets(whole_sequence)
+        self._scorer = Scorer(targets, coding, unlabelled)
         self._coding = coding
         self._workers = workers
         runs = cut(table.bounds, min(TOKENS_PER_SHARD, max(table.tokens // 2 + 1, 4096)))
-        self._table, self._parts = table, [table.part(*run) for run in runs]
-        self._quality([np.zeros(part.tokens, np.int64) for part in self._parts])  # Faults show now.
+        self._parts = [table.part(*run) for run in runs]
+        self._bounds = targets.bounds
+        self._part_bounds = [part.targets(whole_sequence).bounds for part in self._parts]
+        self._quality([np.zeros(targets.tokens, np.int64)])  # Faults show now.
 
     def quality(self, labeller: Labeller) -> float:
         """F1, or accuracy for plain labels."""
@@ -72,7 +79,7 @@ class Dev:
     ) -> tuple[float, Labeller, float]:
         """The best quality among these ways to decode, the labeller that reaches it, and the
         temperature applied to make its predicted spans' probabilities true."""
-        scores, temperature = self._workers.map(labeller.scores, self._parts), 1.0
+        scores, temperature = self._workers.map(labeller.model.scores, self._parts), 1.0
         quality, threshold, steps = self._best_decoding(labeller, scores, temperature, thresholds)
         # The temperature depends on which spans are predicted, and that on the temperature.
         for _ in range(1 if len(thresholds) == 1 else 2):
@@ -85,7 +92,7 @@ class Dev:
 
     def _quality(self, steps: Sequence[Array]) -> float:
         return headline(
-            self._scorer.report(self._coding.write(np.concatenate(steps), self._table.bounds))
+            self._scorer.report(self._coding.write(np.concatenate(steps), self._bounds))
         )
 
     def _each(
@@ -95,11 +102,11 @@ class Dev:
         scores: list[Array],
         temperature: float,
     ) -> list[T]:
-        cooled = replace(labeller, model=labeller.model.cooled(temperature))
+        cooled = Decoder(self._coding, labeller.decoder.transitions / temperature)
 
         def work(part: int) -> T:
             return query(
-                Analysis(cooled, scores[part] / temperature, self._parts[part].bounds), part
+                Analysis(cooled, scores[part] / temperature, self._part_bounds[part]), part
             )
 
         return self._workers.map(work, list(range(len(scores))))
@@ -128,10 +135,8 @@ class Dev:
         self, labeller: Labeller, scores: list[Array], steps: Sequence[Array]
     ) -> float:
         """The one that gives the least log loss on whether each predicted span is right."""
-        labels, bounds = self._coding.spans, self._table.bounds
-        spans = [
-            labels.spans(own, part.bounds) for own, part in zip(steps, self._parts, strict=True)
-        ]
+        labels, bounds = self._coding.spans, self._bounds
+        spans = [labels.spans(*part) for part in zip(steps, self._part_bounds, strict=True)]
         predicted = self._coding.write(np.concatenate(steps), bounds)
         right = self._scorer.gold == predicted
         if self._coding.scheme:

@@ -1,4 +1,4 @@
-"""Training a tagger, and choosing its settings on dev data."""
+"""Training a CRF tagger, and choosing its settings on dev data."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,23 +8,22 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError, checked_choice
-from zengo.base.sequences import check_label_count
 from zengo.base.shards import Workers
 from zengo.base.strings import Vocabulary
 from zengo.corpus.table import Table
 from zengo.crf.features import Features
 from zengo.crf.lexicon import NO_CLASS, Lexicon
-from zengo.crf.model import Links
 from zengo.crf.support import Selection
 from zengo.crf.templates import Templates, default_templates
 from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Reporter, Trainer, f_settings
 from zengo.crf.views import View
-from zengo.engine.chain import Chain
 from zengo.optim.lbfgs import Settings
-from zengo.spans.coding import Coding, learn_coding
-from zengo.tasks.dev import THRESHOLDS, Dev
-from zengo.tasks.labeller import Labeller, annotation_of, require_possible
+from zengo.spans.coding import Coding
+from zengo.tasks.dev import Dev
+from zengo.tasks.features import FeatureScoring
+from zengo.tasks.labeller import Labeller
 from zengo.tasks.options import Options, Progress
+from zengo.tasks.targets import Targets
 
 #: (c1, c2): the default, then the others to try on dev data.
 PENALTIES = (0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02)
@@ -51,32 +50,17 @@ class Fitting:
         workers: Workers,
         progress: Callable[[Progress], None],
     ) -> None:
-        if not table.tokens:
-            raise InputError("there is nothing to train on: the data has no tokens")
+        table.require_words()
         self._progress, self._stage = progress, 0
-        annotation = annotation_of(table, options.unlabelled)
-        check_label_count(len(annotation.labels))
-        scheme = annotation.scheme(options.scheme)
-        self._coding, choices, gold = learn_coding(annotation, scheme)
-        check_label_count(len(self._coding.labels))
+        self._coding, choices, gold, self._summary = Targets.of(table, options)
         weights = np.ones(len(table.bounds) - 1)
-        labelling = Labelling(
-            [*self._coding.labels], choices, gold.astype(np.int32), table.bounds, weights
-        )
+        labelling = Labelling([*self._coding.labels], choices, gold, table.bounds, weights)
         self._plan(options, labelling.partial, dev is not None)
-        self._summary: dict[str, Any] = {"sentences": len(weights), "tokens": table.tokens}
-        if scheme is not None:
-            self._summary["ill_formed_spans"] = annotation.ill_formed(scheme)
 
         self._templates = Templates(default_templates(len(table.columns)), len(table.columns))
         if dev is not None:
             dev.require_width(self._templates.columns, "the training data has")
         self._dev = None if dev is None else Dev(dev, self._coding, options.unlabelled, workers)
-        constraints = Links(*self._coding.constraints())
-        if labelling.partial:
-            allowed = np.where(choices, 0, -np.inf)[gold]
-            chain = Chain(allowed, constraints.transitions, np.diff(table.bounds), *constraints[1:])
-            require_possible(chain, table.place)
         names, classes = _classes(self._coding, choices)
         self._lexicon, entries = Lexicon.learn(table.columns[0], table.bounds, classes[gold], names)
 
@@ -85,7 +69,7 @@ class Fitting:
             usual = View(self._lexicon.names, entries[table.bounds[first] : table.bounds[last]])
             return self._templates.features(part.columns, part.bounds, usual, attributes.add)
 
-        self._trainer = Trainer(extract, labelling, SELECTION, workers, constraints)
+        self._trainer = Trainer(extract, labelling, SELECTION, workers, self._coding.constraints())
 
     def run(self) -> tuple[Labeller, dict[str, Any]]:
         """The chosen labeller, and a summary of how it came about."""
@@ -125,12 +109,7 @@ class Fitting:
             self._objectives = [name for name in list(OBJECTIVES)[tried] if suits_f or name != "f1"]
         self._stages = len(self._grid) + len({*self._objectives} - {"likelihood"})
 
-        can_abstain = self._coding.spans.outside is not None
-        self._thresholds: list[float | None] = [options.threshold]
-        if options.threshold is not None and not can_abstain:
-            raise InputError("decoding by a threshold needs span labels, O among them")
-        if options.decoding == "auto" and can_abstain:
-            self._thresholds += THRESHOLDS
+        self._thresholds = options.thresholds(self._coding.spans.outside is not None)
 
     def _reporter(self, facts: dict[str, Any], settings: Settings) -> Reporter:
         stage, self._stage = self._stage, self._stage + 1
@@ -138,8 +117,8 @@ class Fitting:
         return lambda iteration: self._progress(state._replace(iteration=iteration.num))
 
     def _trial(self, weights: Array, facts: dict[str, Any]) -> _Trial:
-        model = self._trainer.model(weights)
-        labeller = Labeller(self._templates, self._lexicon, model, self._coding)
+        model = FeatureScoring(self._templates, self._lexicon, self._trainer.model(weights))
+        labeller = Labeller(model, self._coding)
         quality = 0.0 if self._dev is None else self._dev.quality(labeller)
         return _Trial(quality, labeller, weights, facts)
 

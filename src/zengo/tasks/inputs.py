@@ -1,6 +1,6 @@
 """Sentences and labels as Python callers give them, turned into tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +11,22 @@ from zengo.corpus.table import Table, sentence_of
 from zengo.corpus.tokeniser import Tokeniser
 
 
-def plain_table(given: Iterable[Any], tokeniser: Tokeniser) -> Table:
-    return Table.of(_sentences(given, tokeniser), with_labels=False)
+def plain_table(given: Iterable[Any], tokeniser: Tokeniser, whole_sequence: bool = False) -> Table:
+    return Table.of(_sentences(given, tokeniser, whole_sequence), with_labels=False)
 
 
 def labelled_table(
-    given: Iterable[Any] | Table, labels: Iterable[Any] | None, tokeniser: Tokeniser
+    given: Iterable[Any] | Table,
+    labels: Iterable[Any] | None,
+    tokeniser: Tokeniser,
+    whole_sequence: bool = False,
 ) -> Table:
     """Labels come from `labels`, or else from the sentences. None and sets are partial labels."""
     if isinstance(given, Table):
         return given
-    sentences = _sentences(given, tokeniser)
+    sentences = _sentences(given, tokeniser, whole_sequence)
+    if whole_sequence:
+        return Table.of(_with_whole_labels(sentences, labels), with_labels=False)
     if labels is None:
         for s, sentence in enumerate(sentences):
             if sentence.tokens and sentence.labels is None:
@@ -32,11 +37,22 @@ def labelled_table(
     return Table.of([replace(s, labels=y) for s, y in zip(sentences, lists, strict=True)])
 
 
-def _sentences(given: Iterable[Any], tokeniser: Tokeniser) -> list[Sentence]:
+def _with_whole_labels(sentences: list[Sentence], labels: Iterable[Any] | None) -> list[Sentence]:
+    given = [sentence.label for sentence in sentences] if labels is None else list(labels)
+    if len(given) != len(sentences):
+        raise InputError(f"there are {len(sentences)} sequences but {len(given)} labels")
+    for s, label in enumerate(given):
+        if not isinstance(label, str):
+            raise InputError(f"sequence {s}: its one label must be a string, not {label!r}")
+    return [replace(s, label=label) for s, label in zip(sentences, given, strict=True)]
+
+
+def _sentences(given: Iterable[Any], tokeniser: Tokeniser, whole_sequence: bool) -> list[Sentence]:
     if isinstance(given, str | Sentence):
         raise InputError("pass a list of sentences; for one, pass [sentence]")
     items = list(given)
-    if len(items) > 1 and all(isinstance(x, str) and len(x.split()) == 1 for x in items):
+    words = len(items) > 1 and all(isinstance(x, str) and len(x.split()) == 1 for x in items)
+    if words and not whole_sequence:
         raise InputError("these look like the tokens of one sentence; pass [tokens]")
     return [_sentence(item, s, tokeniser) for s, item in enumerate(items)]
 
@@ -48,4 +64,7 @@ def _sentence(item: Any, number: int, tokeniser: Tokeniser) -> Sentence:
         return tokeniser.split([item])[0]
     if not isinstance(item, Iterable) or isinstance(item, dict):
         raise InputError(f"sequence {number}: {item!r} is not a text or a list of tokens")
-    return sentence_of(list(item))
+    try:
+        return sentence_of(item if isinstance(item, Sized) else list(item))
+    except InputError as error:
+        raise InputError(f"sequence {number}: {error}") from None

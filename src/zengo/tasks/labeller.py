@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, pieces
 from zengo.base.errors import InputError, NoPathError
 from zengo.base.lazy import lazy
+from zengo.base.modelfile import Contents
 from zengo.base.sequences import bounds_in
-from zengo.base.strings import ABSENT, Strings
 from zengo.corpus.table import Table
-from zengo.crf.lexicon import Lexicon
-from zengo.crf.model import Model
-from zengo.crf.templates import Templates
 from zengo.engine.chain import Chain
 from zengo.engine.checks import checked_count
+from zengo.engine.links import Links
+from zengo.engine.trellis import Trellis
 from zengo.spans.annotation import Annotation
 from zengo.spans.coding import Coding
 from zengo.spans.counts import Counts
@@ -23,33 +23,68 @@ from zengo.spans.probability import candidates, found_spans, most_gainful, proba
 from zengo.spans.scheme import Span, Spans
 
 
-@dataclass(frozen=True)
-class Labeller:
-    templates: Templates
-    lexicon: Lexicon
-    model: Model
-    coding: Coding
-    #: Predict the disjoint spans that maximise Σ (probability - threshold); None is the best path.
-    threshold: float | None = None
+class Scoring(Protocol):
+    """A model that scores each label of each token."""
+
+    @property
+    def columns(self) -> int:
+        """How many input columns it reads."""
+
+    @property
+    def links(self) -> Links: ...
 
     def scores(self, table: Table) -> Array:
-        table.require_width(self.templates.columns, "the model reads")
-        # A table with no tokens cannot tell how many columns it has.
-        columns = table.columns if table.tokens else table.columns[:1] * self.templates.columns
-        return self.templates.scores(columns, table.bounds, self.lexicon.view, self.model)
+        """A new float64 matrix, start and end scores included. It may have spare columns."""
 
-    def reads_its_own_labels(self) -> bool:
-        """Whether the last input column was seen to hold labels, as when taggers are stacked."""
-        names = [f"column{self.templates.columns}[0]={label}" for label in self.coding.names]
-        return bool((self.model.attributes.find(Strings.of(names)) != ABSENT).any())
+    def cooled(self, temperature: float) -> "Scoring":
+        """With every score divided by the temperature."""
+
+    def reads_as_input(self, labels: list[str]) -> bool:
+        """Whether the last input column was seen to hold these, as when taggers are stacked."""
+
+    def contents(self) -> Contents:
+        """Its part of a model file."""
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """From scores to labels."""
+
+    coding: Coding
+    transitions: Array
+    #: Predict the disjoint spans that maximise Σ (probability - threshold); None is the best path.
+    threshold: float | None = None
+    whole_sequence: bool = False
+
+    @lazy
+    def trellis(self) -> Trellis:
+        return Trellis(self.transitions)
+
+    def best_path(self, scores: Array, bounds: Array) -> Array:
+        steps = np.empty(len(scores), np.int64)
+        self.trellis.viterbi(scores, bounds, steps)
+        return steps
+
+
+@dataclass(frozen=True)
+class Labeller:
+    model: Scoring
+    coding: Coding
+    threshold: float | None = None
+    whole_sequence: bool = False
+
+    @lazy
+    def decoder(self) -> Decoder:
+        transitions = self.model.links.transitions
+        return Decoder(self.coding, transitions, self.threshold, self.whole_sequence)
 
     def analyse(self, table: Table, fixed: Annotation | None = None) -> "Analysis":
-        scores = self.scores(table)
+        scores, bounds = self.model.scores(table), table.targets(self.whole_sequence).bounds
         if fixed is None:
-            return Analysis(self, scores, table.bounds)
+            return Analysis(self.decoder, scores, bounds)
         rows, ids = fixed.allowed(self.coding.labels, self.coding.scheme)
         scores[:, : rows.shape[1]][~rows[ids]] = -np.inf
-        analysis = Analysis(self, scores, table.bounds, np.asarray(~rows.all(axis=1))[ids])
+        analysis = Analysis(self.decoder, scores, bounds, np.asarray(~rows.all(axis=1))[ids])
         require_possible(analysis.chain, fixed.place)
         return analysis
 
@@ -73,31 +108,28 @@ class Analysis:
     """Queries about some sentences' scores. Each is worked out only if it is asked for."""
 
     def __init__(
-        self, labeller: Labeller, scores: Array, bounds: Array, pinned: Array | None = None
+        self, decoder: Decoder, scores: Array, bounds: Array, pinned: Array | None = None
     ) -> None:
-        self._labeller = labeller
-        self._coding = labeller.coding
-        self._labels = labeller.coding.spans
+        self._decoder, self._coding, self._labels = decoder, decoder.coding, decoder.coding.spans
         self._scores, self.bounds, self._pinned = scores, bounds, pinned
 
     @lazy
     def chain(self) -> Chain:
         scores = self._scores[:, : len(self._coding.labels)]
-        transitions = self._labeller.model.links.transitions
-        return Chain(scores, transitions, np.diff(self.bounds), n_jobs=1)
+        return Chain(scores, self._decoder.transitions, np.diff(self.bounds), n_jobs=1)
 
     @lazy
     def steps(self) -> Array:
         """Each token's predicted model label."""
-        model, threshold = self._labeller.model, self._labeller.threshold
+        threshold = self._decoder.threshold
         if threshold is None:
-            return model.decode(self._scores, self.bounds)
+            return self._decoder.best_path(self._scores, self.bounds)
         steps = self.steps_above(threshold, *candidates(self.chain.batch, self._labels, threshold))
         if self._pinned is not None:  # Only a whole path is sure to respect fixed labels.
             held = np.repeat(
                 np.diff(bounds_of(self._pinned)[self.bounds]) > 0, np.diff(self.bounds)
             )
-            steps[held] = model.decode(self._scores, self.bounds)[held]
+            steps[held] = self._decoder.best_path(self._scores, self.bounds)[held]
         return steps
 
     def steps_above(self, threshold: float, spans: Spans, chances: Array) -> Array:
@@ -110,26 +142,28 @@ class Analysis:
         """Each token's number among the coding's names."""
         return self._coding.write(self.steps, self.bounds)
 
-    def labels(self) -> list[list[str]]:
+    def labels(self) -> list[Any]:
         return self._named(self.steps, self.bounds)
 
-    def confidences(self) -> list[list[float]]:
+    def confidences(self) -> list[Any]:
         marginals = self.chain.batch.unweighted[1][np.arange(len(self.steps)), self.steps]
-        return pieces(np.minimum(marginals, 1).tolist(), self.bounds)
+        return self._by_sentence(np.minimum(marginals, 1).tolist(), self.bounds)
 
     def spans(self) -> list[list[Span]]:
+        self._require_tokens()
         return found_spans(self.chain.batch, self._labels, self.steps)
 
     def span_probabilities(
         self, asked: list[list[tuple[int, int, str]]], name: Callable[[int], str]
     ) -> list[list[float]]:
         """For each sentence's (start, end, type). `name` says where a sentence came from."""
+        self._require_tokens()
         stacked = self._labels.stacked(asked, self.bounds, name)
         return pieces(
             probabilities(self.chain.batch, self._labels, stacked).tolist(), bounds_in(asked)
         )
 
-    def top(self, k: int) -> list[list[tuple[list[str], float]]]:
+    def top(self, k: int) -> list[list[tuple[Any, float]]]:
         batch = self.chain.batch
         paths = batch.top(checked_count("k", k, 1))
         chances = np.exp(
@@ -145,6 +179,13 @@ class Analysis:
         openings = self._labels.openings(self.chain.batch, self._labels.kind(label))
         return [Counts(np.trim_zeros(row, "b")) for row in self.chain.distribution(openings[:2])]
 
-    def _named(self, steps: Array, bounds: Array) -> list[list[str]]:
-        names = self._coding.names
-        return pieces([names[i] for i in self._coding.write(steps, bounds).tolist()], bounds)
+    def _named(self, steps: Array, bounds: Array) -> list[Any]:
+        names, ids = self._coding.names, self._coding.write(steps, bounds)
+        return self._by_sentence([names[i] for i in ids.tolist()], bounds)
+
+    def _by_sentence(self, values: list[Any], bounds: Array) -> list[Any]:
+        return values if self._decoder.whole_sequence else pieces(values, bounds)
+
+    def _require_tokens(self) -> None:
+        if self._decoder.whole_sequence:
+            raise InputError("this tagger labels whole sequences, so it has no spans")

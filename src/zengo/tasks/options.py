@@ -5,16 +5,13 @@ from typing import NamedTuple
 
 from zengo.base.errors import InputError
 
+THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
+
 
 @dataclass(frozen=True)
-class Options:
-    """What is None or "auto" is chosen on dev data if there is any, and otherwise has a default."""
+class LabelOptions:
+    """What every tagger has."""
 
-    c1: float | None = None
-    c2: float | None = None
-    max_iterations: int | None = None
-    #: "likelihood", "softmax-margin" or "f1".
-    objective: str = "auto"
     #: "viterbi", or the probability above which a span is worth predicting.
     decoding: str | float = "auto"
     #: "none" for plain labels, or a tag scheme's name.
@@ -34,6 +31,23 @@ class Options:
         raise InputError(
             f"decoding must be auto, viterbi or from 0.01 to below 1, not {self.decoding!r}"
         )
+
+    def thresholds(self, can_abstain: bool) -> list[float | None]:
+        """The ways to decode that dev data may choose among, the default first."""
+        if self.threshold is not None and not can_abstain:
+            raise InputError("decoding by a threshold needs span labels, O among them")
+        return [self.threshold, *(THRESHOLDS if self.decoding == "auto" and can_abstain else ())]
+
+
+@dataclass(frozen=True)
+class Options(LabelOptions):
+    """For a CRF. What is None or "auto" is chosen on dev data if there is any."""
+
+    c1: float | None = None
+    c2: float | None = None
+    max_iterations: int | None = None
+    #: "likelihood", "softmax-margin" or "f1".
+    objective: str = "auto"
 
 
 class Progress(NamedTuple):

@@ -1,23 +1,22 @@
 """`Tagger`: tokens in, labels out."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 
 from zengo.base import modelfile
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
+from zengo.base.sequences import MOST_LABELS
 from zengo.base.shards import Workers, cut
 from zengo.corpus.block import Request
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 from zengo.corpus.tokeniser import Tokeniser
-from zengo.crf.lexicon import Lexicon
-from zengo.crf.model import Model
-from zengo.crf.templates import Templates
 from zengo.spans.coding import Coding
 from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
@@ -25,7 +24,11 @@ from zengo.spans.scheme import Span
 from zengo.tasks.dev import TOKENS_PER_SHARD, Scorer
 from zengo.tasks.inputs import labelled_table, plain_table
 from zengo.tasks.labeller import Analysis, Labeller, annotation_of
-from zengo.tasks.options import Options, Progress
+from zengo.tasks.models import options_for, scoring_from
+from zengo.tasks.options import LabelOptions, Options, Progress
+
+if TYPE_CHECKING:
+    from zengo.tasks.networks.scoring import NetworkScoring
 
 T = TypeVar("T")
 Sentences = Iterable[Any]
@@ -33,16 +36,18 @@ Labels = Iterable[Iterable[Any]] | None
 
 
 class Tagger:
-    """A sequence labeller with built-in features. Keyword options are those of `Options`.
+    """A sequence labeller: "crf", with built-in features, or a network such as "bilstm". Keyword
+    options are those of `Options` or of `NetworkOptions`.
 
     Wherever it takes sentences, each is a `Sentence`, a list of words, a list of (word, extra
-    columns...) rows, or a raw text to tokenise. Among training labels and `fixed` ones, None
-    leaves a token free and a set allows any of its labels.
+    columns...) rows, a raw text to tokenise or, for a network, a matrix of frames. Among training
+    labels and `fixed` ones, None leaves a token free and a set allows any of its labels.
     """
 
     def __init__(self, model: str = "crf", *, n_jobs: int | None = None, **options: Any) -> None:
-        self.model, self.n_jobs = checked_choice("model", model, "crf"), n_jobs
-        self.options = Options(**options)
+        self.model, self.n_jobs = model, n_jobs
+        self.options: Any = options_for(model, options)
+        self.whole_sequence = bool(options.get("whole_sequence"))
         #: The settings that training ended up with, and what it saw.
         self.summary: dict[str, Any] = {}
         #: The CoNLL-U column that the labels came from, and go back to.
@@ -57,22 +62,66 @@ class Tagger:
         *,
         dev: Sentences | Table | tuple[Any, Any] | None = None,
         progress: Callable[[Progress], None] = lambda _: None,
+        checkpoint: FilePath | None = None,
     ) -> Self:
-        """Train on labelled sentences. `dev` is more of them, or a pair (sentences, labels)."""
-        from zengo.tasks.fitting import Fitting  # Tagging starts sooner without it.
+        """Train on labelled sentences. `dev` is more of them, or a pair (sentences, labels).
 
-        table = labelled_table(sentences, labels, self.tokeniser)
+        A network keeps its best weights so far in the `checkpoint` file, which `zengo.load`
+        opens, and resumes from that file if it is there.
+        """
+        table = labelled_table(sentences, labels, self.tokeniser, self.whole_sequence)
         paired = isinstance(dev, tuple) and len(dev) == 2 and not isinstance(dev[0], Sentence)
         dev, dev_labels = dev if isinstance(dev, tuple) and paired else (dev, None)
-        held_out = None if dev is None else labelled_table(dev, dev_labels, self.tokeniser)
-        with Workers(self.n_jobs) as workers:
-            self._labeller, self.summary = Fitting(
-                table, held_out, self.options, workers, progress
-            ).run()
+        held_out = (
+            None
+            if dev is None
+            else labelled_table(dev, dev_labels, self.tokeniser, self.whole_sequence)
+        )
         words, ids = table.columns[0].distinct()
         counts = zip(words.tolist(), np.bincount(ids).tolist(), strict=True)
-        self.tokeniser = Tokeniser.learn(dict(counts))
+        tokeniser = Tokeniser.learn(dict(counts))
+
+        def adopt(labeller: Labeller, summary: dict[str, Any]) -> None:
+            self._labeller, self.summary, self.tokeniser = labeller, summary, tokeniser
+
+        # Tagging starts sooner without the trainers' imports.
+        if self.is_network:
+            from zengo.tasks.networks.fitting import NetworkFitting
+
+            fitting = NetworkFitting(self.model, self.options, table, held_out, self.n_jobs)
+            fitting.run(adopt, progress, checkpoint, self._contents)
+        elif checkpoint is not None:
+            raise InputError("only networks are trained with a checkpoint")
+        else:
+            from zengo.tasks.fitting import Fitting
+
+            with Workers(self.n_jobs) as workers:
+                adopt(*Fitting(table, held_out, self.options, workers, progress).run())
         return self
+
+    @property
+    def is_network(self) -> bool:
+        return not isinstance(self.options, Options)
+
+    def to(self, device: str) -> Self:
+        """Move a network to a PyTorch device. A loaded one starts on the CPU."""
+        if self.is_network:
+            cast("NetworkScoring", self.labeller.model).move(device)
+        elif device != "cpu":
+            raise InputError(f"a {self.model} tagger runs only on the CPU")
+        return self
+
+    @contextmanager
+    def workers(self) -> Iterator[Workers]:
+        """Threads for shards; or just one, for a network, which has PyTorch's."""
+        if self.is_network:
+            from zengo.nn.weights import threads
+
+            with threads(self.n_jobs), Workers(1) as workers:
+                yield workers
+        else:
+            with Workers(self.n_jobs) as workers:
+                yield workers
 
     @property
     def labeller(self) -> Labeller:
@@ -89,9 +138,23 @@ class Tagger:
         """Raw text as tokens with character offsets, split as `predict` would split it."""
         return self.tokeniser.split([text])[0]
 
-    def predict(self, sentences: Sentences, fixed: Labels = None) -> list[list[str]]:
-        """Each sentence's labels, in the training data's scheme."""
+    def predict(self, sentences: Sentences, fixed: Labels = None) -> list[Any]:
+        """Each sentence's labels, in the training data's scheme; or its one label."""
         return self._ask(Analysis.labels, sentences, fixed)
+
+    def stream(self, tokens: Iterable[Any]) -> Iterator[str]:
+        """One sequence's labels as its tokens arrive, for a network that sees a fixed way ahead.
+        They are the labels of the best path, each given once no later token could change it."""
+        if not self.is_network:
+            raise InputError(f"a {self.model} tagger needs whole sentences, so it cannot stream")
+        if isinstance(tokens, str):
+            raise InputError("a stream is made of tokens; split the text first")
+        tables = (
+            replace(plain_table([[token]], self.tokeniser), place=lambda _, t=t: f"token {t}")  # type: ignore[misc]
+            for t, token in enumerate(tokens)
+        )
+        steps = cast("NetworkScoring", self.labeller.model).stream(tables)
+        return self.labeller.coding.write_each(steps)
 
     def spans(self, sentences: Sentences, fixed: Labels = None) -> list[list[Span]]:
         """The predicted spans, with their probabilities. A plain label is a span of one token."""
@@ -102,14 +165,14 @@ class Tagger:
         analysis = self.labeller.analyse(plain_table([sentence], self.tokeniser))
         return analysis.span_probabilities([[(start, end, label)]], lambda _: "the span")[0][0]
 
-    def confidences(self, sentences: Sentences, fixed: Labels = None) -> list[list[float]]:
+    def confidences(self, sentences: Sentences, fixed: Labels = None) -> list[Any]:
         """For each token, the probability of its predicted label; within a span, that it has
         that place (first, inner, last or only) in a span of that type."""
         return self._ask(Analysis.confidences, sentences, fixed)
 
     def top(
         self, sentences: Sentences, k: int, fixed: Labels = None
-    ) -> list[list[tuple[list[str], float]]]:
+    ) -> list[list[tuple[Any, float]]]:
         """Each sentence's k most probable labellings, with their probabilities."""
         return self._ask(lambda analysis: analysis.top(k), sentences, fixed)
 
@@ -134,8 +197,10 @@ class Tagger:
         scheme: str = "auto",
     ) -> Report:
         """Tag labelled sentences and score the result as `zengo.evaluate` does."""
-        table = labelled_table(sentences, labels, self.tokeniser)
-        scorer = Scorer(table, self.labeller.coding, self.options.unlabelled)
+        table = labelled_table(sentences, labels, self.tokeniser, self.whole_sequence)
+        scorer = Scorer(
+            table.targets(self.whole_sequence), self.labeller.coding, self.options.unlabelled
+        )
         return scorer.report(
             np.concatenate(self._map(Analysis.label_ids, table, False)), strict, scheme
         )
@@ -146,11 +211,12 @@ class Tagger:
             format,
             column,
             labelled,
-            inputs=self.labeller.templates.columns,
+            inputs=self.labeller.model.columns,
             known_labels=self.labels,
             tokeniser=self.tokeniser,
             conllu_column=self.conllu_column,
-            labels_as_input=self.labeller.reads_its_own_labels(),
+            labels_as_input=self.labeller.model.reads_as_input(self.labels),
+            whole_sequence=self.whole_sequence,
         )
 
     def save(self, path: FilePath) -> None:
@@ -162,28 +228,27 @@ class Tagger:
         config = {
             "model": self.model,
             "options": modelfile.plain_settings(asdict(self.options)),
-            "templates": labeller.templates.templates,
-            "columns": labeller.templates.columns,
+            "labels": labeller.coding.labels,
             "scheme": labeller.coding.scheme,
             "threshold": labeller.threshold,
             "tokeniser": self.tokeniser.settings(),
             "conllu_column": self.conllu_column,
             "summary": self.summary,
         }
-        contents = labeller.model.contents("tagger", config)
-        return contents._replace(arrays=contents.arrays | labeller.lexicon.arrays())
+        _, own, arrays = labeller.model.contents()
+        return Contents("tagger", own | config, arrays)
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
-        config, model = contents.config, Model.from_contents(contents)
-        tagger = cls(config["model"], **config["options"])
-        coding = Coding([str(label) for label in model.labels], config["scheme"])
-        templates = Templates(config["templates"], int(config["columns"]))
-        threshold = Options(decoding=config["threshold"] or "viterbi").threshold
+        config = contents.config
+        tagger, labels = cls(config["model"], **config["options"]), [*map(str, config["labels"])]
+        modelfile.require(0 < len({*labels}) == len(labels) <= MOST_LABELS, "labels")
+        coding = Coding(labels, config["scheme"])
+        model = scoring_from(contents, tagger.model, tagger.options, coding)
+        modelfile.require(model.links.spans_every_length(), "transitions")
+        threshold = LabelOptions(decoding=config["threshold"] or "viterbi").threshold
         modelfile.require(threshold is None or coding.spans.outside is not None, "threshold")
-        tagger._labeller = Labeller(
-            templates, Lexicon.from_contents(contents), model, coding, threshold
-        )
+        tagger._labeller = Labeller(model, coding, threshold, tagger.whole_sequence)
         tagger.tokeniser = Tokeniser.from_settings(config["tokeniser"])
         tagger.summary, column = dict(config["summary"]), config["conllu_column"]
         tagger.conllu_column = None if column is None else str(column)
@@ -198,7 +263,9 @@ class Tagger:
         self, query: Callable[[Analysis], list[T]], sentences: Sentences, fixed: Labels
     ) -> list[T]:
         if fixed is None:
-            table = plain_table(sentences, self.tokeniser)
+            table = plain_table(sentences, self.tokeniser, self.whole_sequence)
+        elif self.whole_sequence:
+            raise InputError("this tagger labels whole sequences, so no label can be fixed")
         else:
             table = labelled_table(sentences, fixed, self.tokeniser)
         return list(chain.from_iterable(self._map(query, table, fixed is not None)))
@@ -212,7 +279,7 @@ class Tagger:
                 )
             )
 
-        with Workers(self.n_jobs) as workers:
+        with self.workers() as workers:
             return workers.map(work, cut(table.bounds, TOKENS_PER_SHARD))
 
 

@@ -1,0 +1,23 @@
+"""Arguments and options that several commands take."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A file that `zengo train` wrote.")]
+Format = Annotated[str, Option("--format", help="auto, columns, conllu, jsonl or text.")]
+Column = Annotated[
+    str | None,
+    Option(
+        help="Where the labels are: a number from 1 (default: the last), a CoNLL-U column "
+        "(default: upos, or the model's) or a JSON key (default: labels)."
+    ),
+]
+Encoding = Annotated[str, Option(help="The input's encoding. Output is always UTF-8.")]
+Scheme = Annotated[
+    str, Option(help="auto, none (plain labels), iob1, iob2, bioes, bilou, bmes, bios or ioe2.")
+]
+File = Annotated[str, Argument(metavar="[FILE]", help="Standard input by default.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", help="Threads.  [default: every core]")]
+Device = Annotated[str, Option(help="Where a network runs: cpu, cuda, cuda:1, mps...")]

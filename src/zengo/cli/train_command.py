@@ -1,0 +1,86 @@
+"""The options of `zengo train`. Those left out keep the model's own default."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import zengo
+from zengo.cli.options import Column, Encoding, Format, Jobs, Scheme
+
+_MODELS = (
+    "crf; or a network: bilstm, bigru, bielman, lstm, gru, elman, jordan, peephole, sigmapi, "
+    "window, cnn, forward, backward, lookahead, merged, bidirectional, or a stack such as "
+    "cnn+bilstm."
+)
+
+
+def _for(models: str, text: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=f"[{models}] {text}", metavar=metavar, show_default=False)
+
+
+def _net(text: str, *names: str, metavar: str | None = None) -> Any:
+    return _for("networks", text, *names, metavar=metavar)
+
+
+def train(
+    corpus: Annotated[str, Argument(metavar="TRAIN", help="Labelled sentences.")],
+    output: Annotated[str, Option("--output", "-o", help="The model file to write.")],
+    dev: Annotated[str | None, Option(help="Labelled sentences for choosing settings.")] = None,
+    model: Annotated[str, Option(help=_MODELS)] = "crf",
+    column: Column = None,
+    format: Format = "auto",
+    encoding: Encoding = "utf-8",
+    jobs: Jobs = None,
+    scheme: Scheme = "auto",
+    decoding: Annotated[
+        str | None, Option(help="auto, viterbi, or the probability above which to predict a span.")
+    ] = None,
+    unlabelled: Annotated[
+        str | None, Option(metavar="MARK", help="The label that means a token has none.")
+    ] = None,
+    c1: Annotated[float | None, _for("crf", "Fix the L1 penalty.", "--c1")] = None,
+    c2: Annotated[float | None, _for("crf", "Fix the L2 penalty.", "--c2")] = None,
+    max_iterations: Annotated[int | None, Option(min=1, help="[crf] For each fit.")] = None,
+    objective: Annotated[str | None, _for("crf", "auto, likelihood, softmax-margin or f1.")] = None,
+    epochs: Annotated[int | None, _net("Passes over the data.")] = None,
+    minutes: Annotated[float | None, _net("Train for this long.")] = None,
+    patience: Annotated[int | None, _net("Stop after this many epochs with no gain.")] = None,
+    batch_size: Annotated[int | None, _net("Sequences in a step.")] = None,
+    learning_rate: Annotated[float | None, _net("Adam's rate at its highest.")] = None,
+    seed: Annotated[int | None, _net("Of all random numbers.")] = None,
+    device: Annotated[str | None, _net("cpu, cuda, cuda:1, mps...")] = None,
+    precision: Annotated[str | None, _net("auto, float32 or bfloat16.")] = None,
+    cell: Annotated[str | None, _net("lstm, gru, elman, jordan, peephole or sigmapi.")] = None,
+    hidden: Annotated[int | None, _net("Units in a layer, or in each direction.")] = None,
+    layers: Annotated[int | None, _net("Layers in each context.")] = None,
+    activation: Annotated[str | None, _net("tanh, sigmoid or relu.")] = None,
+    embedding: Annotated[int | None, _net("The size of a word's learnt vector.")] = None,
+    dropout: Annotated[float | None, _net("The share of units dropped in training.")] = None,
+    truncation: Annotated[int | None, _net("Steps that a gradient goes back in time.")] = None,
+    decay: Annotated[float | None, _net("What a Jordan cell's context keeps a step.")] = None,
+    output_layer: Annotated[str | None, _net("auto, crf or softmax.")] = None,
+    reach: Annotated[int | None, _net("Tokens on each side of a window or filter.")] = None,
+    lookahead: Annotated[int | None, _net("Tokens that a forward network reads ahead.")] = None,
+    inputs: Annotated[str | None, _net("auto, words, or frames (columns of numbers).")] = None,
+    characters: Annotated[int | None, _net("Filters over a word's characters, or 0.")] = None,
+    vectors: Annotated[str | None, _net("Word vectors, as text.", metavar="FILE")] = None,
+    encoder: Annotated[str | None, _net("A Hugging Face model or folder.", metavar="NAME")] = None,
+    whole_sequence: Annotated[bool, _net("One label for each line.", "--whole-sequence")] = False,
+) -> None:
+    """Train a model. With --dev, settings left open are chosen on that file.
+
+    A network that is stopped leaves OUTPUT.checkpoint, and the same command resumes from it.
+    """
+    files = "corpus", "output", "dev", "model", "column", "format", "encoding", "jobs"
+    given = dict(locals(), files=None, scheme=None if scheme == "auto" else scheme)
+    options = {
+        k: v for k, v in given.items() if k not in files and v is not None and v is not False
+    }
+
+    from zengo.cli.training import train_and_save
+    from zengo.corpus.block import Request
+
+    request = Request(format, column, labelled=True, whole_sequence=whole_sequence)
+    train_and_save(
+        zengo.Tagger(model, n_jobs=jobs, **options), corpus, dev, output, request, encoding
+    )

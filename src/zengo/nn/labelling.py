@@ -1,0 +1,86 @@
+"""The network of a tagger: an embedder, a context and a softmax or CRF output."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from zengo.engine.links import Links
+from zengo.nn.contexts import Context
+from zengo.nn.embedder import Embedder, Tokens
+from zengo.nn.layer import CRF
+from zengo.nn.parts import Dropout, blanked, live
+
+
+class Member(nn.Module):
+    """With a `classifier`, the whole sequence gets one label, as if it had one position."""
+
+    def __init__(
+        self,
+        embedder: Embedder,
+        context: Context,
+        crf: CRF | None,
+        classifier: nn.Linear | None,
+        dropouts: tuple[float, float],
+    ) -> None:
+        super().__init__()
+        self.embedder, self.context, self.crf, self.classifier = embedder, context, crf, classifier
+        self.below, self.above = (Dropout(rate, axis=1) for rate in dropouts)
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        """Scores, (batch, length, labels)."""
+        frames, lengths = self.below(self.embedder(tokens)), tokens.lengths
+        features = self.context.features(blanked(frames, lengths), lengths)
+        if self.classifier is None:
+            return self.context.scores(self.above(features)).float()
+        summary = self.context.summary(features, lengths)
+        return self.classifier.forward(self.above(summary)).float()[:, None]
+
+    def loss(self, tokens: Tokens, gold: Tensor) -> Tensor:
+        """`gold` has a label for each position, or a row that marks the labels allowed."""
+        scores = self.forward(tokens)
+        mask = live(tokens.lengths.clamp(min=1), scores.size(1))
+        if self.crf is not None:
+            return -self.crf.forward(scores, gold, mask)
+        chances = scores.log_softmax(-1)
+        if gold.dim() == 2:
+            return -chances.gather(-1, gold[..., None])[..., 0][mask].sum()
+        return -chances.where(gold, -torch.inf)[mask].logsumexp(-1).sum()
+
+
+class LabellingNetwork(nn.Module):
+    """Members share no weight and each has its own loss. Their opinions are merged by the
+    geometric mean, which is the mean of their scores."""
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        super().__init__()
+        self._members, self.members = list(members), nn.ModuleList(members)
+        self.delay = members[0].context.delay if len(members) == 1 else None
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        first, *others = (member.forward(tokens) for member in self._members)
+        return sum(others, first) / len(self._members) if others else first
+
+    def loss(self, tokens: Tokens, gold: Tensor) -> Tensor:
+        return torch.stack([member.loss(tokens, gold) for member in self._members]).mean()
+
+    def prior(self) -> Tensor:
+        """The scores of an empty sequence, if whole sequences are labelled."""
+        return torch.stack([x.classifier.bias for x in self._members if x.classifier]).mean(0)
+
+    def links(self, constraints: Links) -> Links:
+        layers = [member.crf for member in self._members if member.crf is not None]
+        if not layers:
+            return constraints
+        learnt = zip(
+            *((x.transitions, x.start_transitions, x.end_transitions) for x in layers), strict=True
+        )
+        means = (np.mean([x.numpy(force=True) for x in each], axis=0) for each in learnt)
+        return Links(*(fixed + mean for fixed, mean in zip(constraints, means, strict=True)))
+
+    def stream(self, tokens: Iterator[Tokens]) -> Iterator[Tensor]:
+        """Scores for one sequence, given as batches of one token."""
+        [member] = self._members
+        frames = (member.embedder.forward(token)[0, 0] for token in tokens)
+        return map(member.context.scores, member.context.stream(frames))

@@ -1,0 +1,32 @@
+"""The kinds of tagger, by name. Each is imported only when it is used."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from zengo.base.errors import InputError
+from zengo.base.modelfile import Contents
+from zengo.base.settings import settings_of
+from zengo.spans.coding import Coding
+from zengo.tasks.labeller import Scoring
+from zengo.tasks.networks.options import NETWORKS, NetworkOptions
+from zengo.tasks.options import LabelOptions, Options
+
+
+def options_for(model: str, given: Mapping[str, Any]) -> LabelOptions:
+    if model == "crf":
+        return settings_of(Options, given, "a crf tagger")
+    if not all(name in NETWORKS for name in str(model).split("+")):
+        raise InputError(f"model must be one of crf, {', '.join(NETWORKS)}, not {model!r}")
+    options = settings_of(NetworkOptions, given, f"a {model} tagger")
+    options.check(model)
+    return options
+
+
+def scoring_from(contents: Contents, model: str, options: LabelOptions, coding: Coding) -> Scoring:
+    if isinstance(options, NetworkOptions):
+        from zengo.tasks.networks.scoring import NetworkScoring
+
+        return NetworkScoring.from_contents(contents, model, options, coding)
+    from zengo.tasks.features import FeatureScoring
+
+    return FeatureScoring.from_contents(contents)
