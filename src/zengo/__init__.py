@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `zengo --help` imports neither Numba nor scikit-learn.
 _HOMES = {
+    "Analyzer": "zengo.morph.analyzer",
     "CRF": "zengo.crf.estimator",
     "Chain": "zengo.engine.chain",
     "Gradient": "zengo.engine.structure",
@@ -17,6 +18,7 @@ _HOMES = {
     "Sentence": "zengo.corpus.sentence",
     "Span": "zengo.spans.scheme",
     "Tagger": "zengo.tasks.tagger",
+    "Token": "zengo.morph.tokens",
     "evaluate": "zengo.spans.metrics",
     "expected_f": "zengo.spans.expected",
     "expected_label_f": "zengo.spans.expected",
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     from zengo.engine.lattice import Lattice as Lattice
     from zengo.engine.paths import Path as Path
     from zengo.engine.structure import Gradient as Gradient
+    from zengo.morph.analyzer import Analyzer as Analyzer
+    from zengo.morph.tokens import Token as Token
     from zengo.spans.expected import expected_f as expected_f
     from zengo.spans.expected import expected_label_f as expected_label_f
     from zengo.spans.expected import expected_span_f as expected_span_f

@@ -92,6 +92,12 @@ def allocating_kernel(function: F) -> F:
     return _compile(function, allocates=True)
 
 
+def compiled_for(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel's code for arguments of just these types, which it then takes on trust. For the
+    shortest jobs, working out the types on each call costs more than the job."""
+    return cast(Callable[..., Any], function.compile(tuple(map(numba.typeof, arguments))))
+
+
 def helper(function: F) -> F:
     """A part of a kernel, inlined there and not callable from Python."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}

@@ -81,12 +81,14 @@ class Strings(NamedTuple):
         _pack(self, bounds, data)
         return data, bounds
 
-    def text(self, i: int) -> str:
-        return str(self.data[self.starts[i] : self.ends[i]].data, "utf-8", "surrogatepass")
+    def text(self, i: int, errors: str = "surrogatepass") -> str:
+        return str(self.data[self.starts[i] : self.ends[i]].data, "utf-8", errors)
 
-    def tolist(self) -> list[str]:
-        texts = str(self.pack(gap=1)[0].data, "utf-8", "surrogatepass").split("\0")[:-1]
-        return texts if len(texts) == self.size else [self.text(i) for i in range(self.size)]
+    def tolist(self, errors: str = "surrogatepass") -> list[str]:
+        texts = str(self.pack(gap=1)[0].data, "utf-8", errors).split("\0")[:-1]
+        return (
+            texts if len(texts) == self.size else [self.text(i, errors) for i in range(self.size)]
+        )
 
     def distinct(self) -> tuple["Strings", Array]:
         """The different strings in order of first appearance, and each string's number."""

@@ -6,7 +6,19 @@ import typer
 from typer import Argument, Option
 
 import zengo
-from zengo.cli.options import Column, Device, Encoding, File, Format, Jobs, Json, Model, Scheme
+from zengo.cli.japanese_commands import analyze, compile_dictionary
+from zengo.cli.options import (
+    Column,
+    Device,
+    Dictionary,
+    Encoding,
+    File,
+    Format,
+    Jobs,
+    Json,
+    Model,
+    Scheme,
+)
 from zengo.cli.train_command import train
 
 app = typer.Typer(
@@ -41,6 +53,8 @@ def demo() -> None:
 
 
 app.command()(train)
+app.command()(analyze)
+app.command("compile")(compile_dictionary)
 
 
 @app.command()
@@ -62,6 +76,7 @@ def tag(
     stream: Annotated[
         bool, Option("--stream", help="Answer each token, one a line, as soon as a network can.")
     ] = False,
+    dictionary: Dictionary = None,
     column: Column = None,
     format: Format = "auto",
     encoding: Encoding = "utf-8",
@@ -72,10 +87,11 @@ def tag(
 
     Column files come back line for line with a predicted column, CoNLL-U with its label column
     filled in, and JSON Lines and raw text as JSON Lines, with probabilities and entropy.
+    With --dictionary, raw Japanese text is analysed first.
     """
     from zengo.cli.tagging import Input, load_tagger, tag_file, tag_stream
 
-    tagger = load_tagger(model, jobs, device)
+    tagger = load_tagger(model, jobs, device, dictionary)
     if stream:
         if jsonl or top or count or unlabelled or column:
             raise zengo.InputError("--stream reads bare tokens and gives labels alone")
@@ -91,6 +107,7 @@ def count(
     file: File = "-",
     label: Annotated[list[str] | None, Option(help="A type to count.  [default: all]")] = None,
     json: Json = False,
+    dictionary: Dictionary = None,
     column: Column = None,
     format: Format = "auto",
     encoding: Encoding = "utf-8",
@@ -101,7 +118,7 @@ def count(
     from zengo.cli.reports import print_counts
     from zengo.cli.tagging import Input, count_file, load_tagger
 
-    tagger = load_tagger(model, jobs, device)
+    tagger = load_tagger(model, jobs, device, dictionary)
     given = Input(file, tagger.request(format, column, None), encoding)
     print_counts(count_file(tagger, given, label or []), json)
 
@@ -124,9 +141,9 @@ def evaluate(
     """Score a model, or a file of predictions.
 
     \b
-    zengo eval MODEL GOLD
+    zengo eval MODEL GOLD                MODEL may be a Japanese dictionary
     zengo eval --predictions FILE        FILE has gold labels, then predicted ones
-    zengo eval GOLD --predictions FILE   FILE has predicted labels
+    zengo eval GOLD --predictions FILE   FILE has predicted labels, or is MeCab's output
     """
     from zengo.cli import reports, scoring
     from zengo.corpus.block import Request

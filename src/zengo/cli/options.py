@@ -5,12 +5,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A file that `zengo train` wrote.")]
-Format = Annotated[str, Option("--format", help="auto, columns, conllu, jsonl or text.")]
+Format = Annotated[str, Option("--format", help="auto, columns, conllu, jsonl, knp or text.")]
 Column = Annotated[
     str | None,
     Option(
         help="Where the labels are: a number from 1 (default: the last), a CoNLL-U column "
-        "(default: upos, or the model's) or a JSON key (default: labels)."
+        "(default: upos, or the model's), a JSON key (default: labels), or KNP's bunsetsu or ne."
     ),
 ]
 Encoding = Annotated[str, Option(help="The input's encoding. Output is always UTF-8.")]
@@ -21,3 +21,16 @@ File = Annotated[str, Argument(metavar="[FILE]", help="Standard input by default
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", help="Threads.  [default: every core]")]
 Device = Annotated[str, Option(help="Where a network runs: cpu, cuda, cuda:1, mps...")]
+Dictionary = Annotated[
+    str | None,
+    Option(
+        "--dictionary", "-d", help="A MeCab dictionary: a folder, ipadic, unidic-lite or jumandic."
+    ),
+]
+UserDictionaries = Annotated[
+    list[str] | None,
+    Option("--user", "-u", metavar="USER.csv", help="More words. May be repeated."),
+]
+SkipBadRows = Annotated[
+    bool, Option("--skip-bad-rows", help="Leave out a dictionary's unreadable CSV rows.")
+]

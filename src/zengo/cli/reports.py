@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+import zengo
 from zengo.base.errors import InputError
 from zengo.crf.model import Model
 from zengo.spans.counts import Counts
@@ -41,14 +42,17 @@ def print_scores(report: Report, as_json: bool) -> None:
     if as_json:
         print(json.dumps(report, indent=2))
         return
-    rows = [*report["labels"].items(), *([("all", report)] if report["scheme"] else [])]
+    kind = "level" if "levels" in report else "label"
+    rows = [*report[f"{kind}s"].items(), *([("all", report)] if report.get("scheme") else [])]
     print_table(
-        ("label", "precision", "recall", "F1", "support"),
+        (kind, "precision", "recall", "F1", "support"),
         (
             (x, 100 * s["precision"], 100 * s["recall"], 100 * s["f1"], s["support"])
             for x, s in rows
         ),
     )
+    if kind == "level":
+        return
     print(f"\naccuracy {100 * report['accuracy']:.2f}% of {report['tokens']:,} tokens")
     if report["scheme"]:
         how = f"{report['scheme']} spans, {report['mode']} mode"
@@ -83,6 +87,11 @@ def _print_tagger(tagger: Tagger) -> None:
 
 
 def print_model(loaded: Any, top: int, label: str | None) -> None:
+    if isinstance(loaded, zengo.Analyzer):
+        lefts, rights = loaded.dictionary.connections.shape
+        print(f"A dictionary of {loaded.searcher.size:,} entries and {lefts:,} by {rights:,} ids")
+        print("fields:", *loaded.fields)
+        return
     model: Any = loaded.labeller.model if isinstance(loaded, Tagger) else loaded.require_model()
     if isinstance(loaded, Tagger) and not isinstance(model, FeatureScoring):
         arrays = model.contents().arrays

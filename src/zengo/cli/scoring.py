@@ -1,16 +1,24 @@
 """`zengo eval`."""
 
+import os
+import re
 from dataclasses import replace
 
 import numpy as np
 
+import zengo
 from zengo.base.errors import InputError
 from zengo.base.strings import Vocabulary
 from zengo.cli.progress import progress_bar
 from zengo.cli.tagging import load_tagger
 from zengo.corpus.block import Request
+from zengo.corpus.knp import looks_like_knp
 from zengo.corpus.reading import read_table
+from zengo.corpus.source import Source
 from zengo.corpus.table import Table
+from zengo.morph.dictionary import PACKAGES
+from zengo.morph.gold import Gold
+from zengo.morph.scoring import score_file
 from zengo.spans.metrics import Report, score
 
 
@@ -25,6 +33,8 @@ def score_model(
     device: str,
 ) -> Report:
     with progress_bar("scoring", quiet=True):
+        if os.path.isdir(model) or (model in PACKAGES and not os.path.exists(model)):
+            return zengo.Analyzer(model, n_jobs=jobs).evaluate(gold, encoding=encoding)
         tagger = load_tagger(model, jobs, device)
         table, _ = read_table(gold, tagger.request(request.format, request.column, True), encoding)
         return tagger.evaluate(table, strict=strict, scheme=scheme)
@@ -34,6 +44,8 @@ def score_predictions(
     path: str, gold: str | None, request: Request, encoding: str, strict: bool, scheme: str
 ) -> Report:
     """Without a gold file, the predictions' own file must hold the gold labels too."""
+    if gold is not None and os.path.isfile(path) and _is_analysis(path, encoding):
+        return score_file(Gold.of(gold, encoding), Gold.of(path, encoding))
     guess, _ = read_table(path, replace(request, predicted=True), encoding)
     truth = guess if gold is None else read_table(gold, request, encoding)[0]
     if truth.labels is None:
@@ -43,6 +55,12 @@ def score_predictions(
     labels = Vocabulary()
     ids = labels.add(truth.labels), labels.add(guess.predicted)
     return score(labels.strings.tolist(), *ids, truth.bounds, guess.place, strict, scheme)
+
+
+def _is_analysis(path: str, encoding: str) -> bool:
+    with Source(path, encoding) as source:
+        mecab = re.match(r"(?:EOS\n)*(?:[^\t\n]+\t[^\t\n]+\n)+EOS\s", source.head + "\n")
+        return bool(mecab) or looks_like_knp(source.head)
 
 
 def _require_same_tokens(truth: Table, guess: Table) -> None:

@@ -32,10 +32,19 @@ class Input:
     unlabelled: str | None = None
 
 
-def load_tagger(path: str, jobs: int | None, device: str = "cpu") -> Tagger:
+def load_tagger(
+    path: str, jobs: int | None, device: str = "cpu", dictionary: str | None = None
+) -> Tagger:
     tagger = zengo.load(path)
     if not isinstance(tagger, Tagger):
-        raise InputError(f"{path}: this model reads Python features, not files; use zengo.load")
+        use = {
+            "CRF": "reads Python features, not files; use zengo.load",
+            "Analyzer": "is a dictionary; use zengo analyze -d",
+        }
+        cause = use.get(type(tagger).__name__, "is no tagger; use zengo generate")
+        raise InputError(f"{path}: this model {cause}")
+    if dictionary is not None:
+        tagger = tagger.with_analyzer(zengo.Analyzer(dictionary, n_jobs=1))
     tagger.n_jobs = jobs
     return tagger.to(device)
 
@@ -80,7 +89,7 @@ def tag_file(
 
 def tag_stream(tagger: Tagger, path: str, encoding: str) -> None:
     """A token a line, with its columns apart by spaces or tabs; a blank line ends a sequence."""
-    with Source(path, encoding, size=0) as source:
+    with Source(path, encoding, live=1 << 16) as source:
         for filled, group in groupby(source.lines(), lambda pair: bool(pair[1].strip())):
             if not filled:
                 for _ in group:

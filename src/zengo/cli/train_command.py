@@ -5,10 +5,20 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import zengo
-from zengo.cli.options import Column, Encoding, Format, Jobs, Scheme
+from zengo.cli.options import (
+    Column,
+    Dictionary,
+    Encoding,
+    Format,
+    Jobs,
+    Scheme,
+    SkipBadRows,
+    UserDictionaries,
+)
 
 _MODELS = (
-    "crf; or a network: bilstm, bigru, bielman, lstm, gru, elman, jordan, peephole, sigmapi, "
+    "crf; morph (a Japanese dictionary); or a network: "
+    "bilstm, bigru, bielman, lstm, gru, elman, jordan, peephole, sigmapi, "
     "window, cnn, forward, backward, lookahead, merged, bidirectional, or a stack such as "
     "cnn+bilstm."
 )
@@ -38,10 +48,18 @@ def train(
     unlabelled: Annotated[
         str | None, Option(metavar="MARK", help="The label that means a token has none.")
     ] = None,
-    c1: Annotated[float | None, _for("crf", "Fix the L1 penalty.", "--c1")] = None,
-    c2: Annotated[float | None, _for("crf", "Fix the L2 penalty.", "--c2")] = None,
-    max_iterations: Annotated[int | None, Option(min=1, help="[crf] For each fit.")] = None,
-    objective: Annotated[str | None, _for("crf", "auto, likelihood, softmax-margin or f1.")] = None,
+    c1: Annotated[float | None, _for("crf, morph", "Fix the L1 penalty.", "--c1")] = None,
+    c2: Annotated[float | None, _for("crf, morph", "Fix the L2 penalty.", "--c2")] = None,
+    max_iterations: Annotated[int | None, Option(min=1, help="[crf, morph] For each fit.")] = None,
+    objective: Annotated[
+        str | None, _for("crf, morph", "auto, likelihood, softmax-margin or f1.")
+    ] = None,
+    dictionary: Dictionary = None,
+    user: UserDictionaries = None,
+    skip_bad_rows: SkipBadRows = False,
+    from_scratch: Annotated[
+        bool, _for("morph", "Forget the dictionary's costs.", "--from-scratch")
+    ] = False,
     epochs: Annotated[int | None, _net("Passes over the data.")] = None,
     minutes: Annotated[float | None, _net("Train for this long.")] = None,
     patience: Annotated[int | None, _net("Stop after this many epochs with no gain.")] = None,
@@ -76,6 +94,15 @@ def train(
     options = {
         k: v for k, v in given.items() if k not in files and v is not None and v is not False
     }
+
+    if model == "morph":
+        from zengo.cli.analysing import train_dictionary
+
+        for name in ("dictionary", "user", "skip_bad_rows"):
+            options.pop(name, None)
+        analyzer = zengo.Analyzer(dictionary, user or (), skip_bad_rows=skip_bad_rows, n_jobs=jobs)
+        train_dictionary(analyzer, corpus, dev, output, encoding, options)
+        return
 
     from zengo.cli.training import train_and_save
     from zengo.corpus.block import Request

@@ -11,6 +11,7 @@ from zengo.base.errors import InputError
 from zengo.cli.progress import Update, progress_bar, say
 from zengo.corpus.block import Request
 from zengo.corpus.conllu import Conllu
+from zengo.corpus.knp import Knp
 from zengo.corpus.reading import read_table
 from zengo.tasks.fitting import describe
 from zengo.tasks.options import Progress
@@ -28,7 +29,7 @@ def train_and_save(
     ):
         table, reader = read_table(corpus, request, encoding)
         held_out = None if dev is None else read_table(dev, request, encoding)[0]
-        tagger.conllu_column = reader.column if isinstance(reader, Conllu) else None
+        tagger.conllu_column = reader.column if isinstance(reader, Conllu | Knp) else None
         tagger.fit(table, dev=held_out, progress=training_progress(update), checkpoint=checkpoint)
         tagger.save(output)
 

@@ -1,5 +1,6 @@
 """A file or standard input, read as chunks of whole sentences so that memory stays constant."""
 
+import codecs
 import gzip
 import io
 import os
@@ -7,6 +8,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -29,15 +31,23 @@ class Chunk(NamedTuple):
         return f"{self.source}, line {self.first_line + line}"
 
 
-class Source:
-    """The path "-" is standard input. Gzip is unpacked; a byte-order mark is dropped. A chunk has
-    about `size` characters; with 0 it is one line, read as soon as it comes."""
+def files_of(path: FilePath) -> list[FilePath]:
+    """A file; or the files in a folder and below, by name, without the hidden ones."""
+    if not os.path.isdir(path):
+        return [path]
+    found = (x for x in Path(path).rglob("*") if x.is_file())
+    return [
+        x for x in sorted(found) if not any(y.startswith(".") for y in x.relative_to(path).parts)
+    ]
 
-    def __init__(
-        self, path: FilePath, encoding: str = "utf-8", size: int = _CHARACTERS_PER_CHUNK
-    ) -> None:
+
+class Source:
+    """The path "-" is standard input. Gzip is unpacked; a byte-order mark is dropped. With `live`,
+    a chunk is the whole lines among at most that many bytes, as soon as any have come."""
+
+    def __init__(self, path: FilePath, encoding: str = "utf-8", live: int = 0) -> None:
         self.name, self._path = "standard input" if path == "-" else os.fspath(path), path
-        self._encoding, self._size, self._line = encoding, size, 1
+        self._encoding, self._live, self._line, self._unended = encoding, live, 1, ""
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -53,8 +63,10 @@ class Source:
             except LookupError:
                 raise InputError(f"{self._encoding!r} is not a text encoding") from None
             stack.callback(self._text.detach)
+            decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
+            self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
             #: The first lines, for choosing the format.
-            self.head = self._read_lines(self._size).removeprefix("\ufeff")
+            self.head = self._read_lines().removeprefix("\ufeff")
             self._chunk(self.head)
             self._close = stack.pop_all().close
         return self
@@ -73,7 +85,7 @@ class Source:
             chunk = self._chunk("".join(lines))
             self._line += chunk.lines
             yield chunk
-            text = self._read_lines(self._size)
+            text = self._read_lines()
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number and text."""
@@ -88,13 +100,26 @@ class Source:
             return None
         return float(self._file.tell() / max(os.fstat(self._file.fileno()).st_size, 1))
 
-    def _read_lines(self, characters: int) -> str:
+    def _read_lines(self, characters: int = _CHARACTERS_PER_CHUNK) -> str:
         try:
+            if self._live:
+                return self._read_arrived()
             return self._text.read(characters) + self._text.readline()
         except UnicodeError:
             raise self._wrong_encoding(f"{self.name}, line {self._line} or after") from None
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"{self.name}: the gzip data is damaged ({error})") from None
+
+    def _read_arrived(self) -> str:
+        parts = [self._unended]
+        while True:
+            data = cast(io.BufferedReader, self._text.buffer).read1(self._live)
+            text = self._decoder.decode(data, final=not data)
+            cut = text.rfind("\n") + 1 if data else len(text)
+            if cut or not data:
+                self._unended = text[cut:]
+                return "".join([*parts, text[:cut]])
+            parts.append(text)
 
     def _chunk(self, text: str) -> Chunk:
         fault = text.find("\0")

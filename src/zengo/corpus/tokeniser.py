@@ -43,6 +43,8 @@ class Tokeniser:
     """
 
     RULES = 1
+    #: Whether it finds words in text with no spaces, so that a line with none is still raw text.
+    analyses = False
 
     def __init__(self, whole: Iterable[str] = (), clitics: Iterable[str] = ()) -> None:
         self._whole, self._clitics = frozenset(whole), tuple(sorted(clitics, key=_longest_first))

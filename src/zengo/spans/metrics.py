@@ -63,7 +63,7 @@ def score(
     counts = _counts(true, found, len(truth.suffixes), weights)
     return report | {
         "mode": "strict" if strict else "default",
-        **_scores(*counts.sum(axis=0)),
+        **scores_from(*counts.sum(axis=0)),
         "ill_formed": int((~guess.well_formed(guess.spans(), chosen)).sum()),
         "labels": _by_type([type_name(suffix) for suffix in truth.suffixes], counts),
     }
@@ -89,10 +89,10 @@ def _counts(true: Spans, found: Spans, kinds: int, weights: Array) -> Array:
 
 def _by_type(names: Sequence[str], counts: Array) -> Report:
     rows = sorted(zip(names, counts.tolist(), strict=True))
-    return {name: _scores(*row) for name, row in rows if any(row)}
+    return {name: scores_from(*row) for name, row in rows if any(row)}
 
 
-def _scores(correct: float, found: float, true: float) -> Report:
+def scores_from(correct: float, found: float, true: float) -> Report:
     return {
         "precision": _ratio(correct, found),
         "recall": _ratio(correct, true),

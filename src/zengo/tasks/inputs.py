@@ -52,16 +52,15 @@ def _sentences(given: Iterable[Any], tokeniser: Tokeniser, whole_sequence: bool)
         raise InputError("pass a list of sentences; for one, pass [sentence]")
     items = list(given)
     words = len(items) > 1 and all(isinstance(x, str) and len(x.split()) == 1 for x in items)
-    if words and not whole_sequence:
+    if words and not (whole_sequence or tokeniser.analyses):
         raise InputError("these look like the tokens of one sentence; pass [tokens]")
-    return [_sentence(item, s, tokeniser) for s, item in enumerate(items)]
+    texts = iter(tokeniser.split([item for item in items if isinstance(item, str)]))
+    return [next(texts) if isinstance(x, str) else _sentence(x, s) for s, x in enumerate(items)]
 
 
-def _sentence(item: Any, number: int, tokeniser: Tokeniser) -> Sentence:
+def _sentence(item: Any, number: int) -> Sentence:
     if isinstance(item, Sentence):
         return item
-    if isinstance(item, str):
-        return tokeniser.split([item])[0]
     if not isinstance(item, Iterable) or isinstance(item, dict):
         raise InputError(f"sequence {number}: {item!r} is not a text or a list of tokens")
     try:

@@ -1,5 +1,7 @@
 """`load`: reopen whatever was saved."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import zengo
@@ -10,7 +12,9 @@ _CLASSES = {"crf": "CRF", "tagger": "Tagger"}
 
 
 def load(path: modelfile.FilePath) -> Any:
-    """The `Tagger` or `CRF` that `save(path)` wrote. Loading never runs code from the file."""
+    """Whatever `save(path)` wrote. Loading never runs code from the file."""
+    if os.path.isdir(path):
+        return zengo.Analyzer(Path(path))
     contents = modelfile.read(path)
     if str(contents.kind) not in _CLASSES:
         raise InputError(f"{path}: a model of kind {contents.kind!r} needs a newer zengo")

@@ -28,6 +28,7 @@ from zengo.tasks.models import options_for, scoring_from
 from zengo.tasks.options import LabelOptions, Options, Progress
 
 if TYPE_CHECKING:
+    from zengo.morph.analyzer import Analyzer
     from zengo.tasks.networks.scoring import NetworkScoring
 
 T = TypeVar("T")
@@ -50,7 +51,7 @@ class Tagger:
         self.whole_sequence = bool(options.get("whole_sequence"))
         #: The settings that training ended up with, and what it saw.
         self.summary: dict[str, Any] = {}
-        #: The CoNLL-U column that the labels came from, and go back to.
+        #: The CoNLL-U or KNP column that the labels came from.
         self.conllu_column: str | None = None
         self.tokeniser = Tokeniser()
         self._labeller: Labeller | None = None
@@ -110,6 +111,16 @@ class Tagger:
         elif device != "cpu":
             raise InputError(f"a {self.model} tagger runs only on the CPU")
         return self
+
+    def with_analyzer(self, analyzer: "Analyzer") -> Self:
+        """A tagger that splits raw text with this analyser. Its model file does not keep that."""
+        from zengo.tasks.japanese import AnalysingTokeniser
+
+        tagger = object.__new__(type(self))
+        vars(tagger).update(
+            vars(self), tokeniser=AnalysingTokeniser(analyzer, self.labeller.model.columns)
+        )
+        return tagger
 
     @contextmanager
     def workers(self) -> Iterator[Workers]:
@@ -257,7 +268,11 @@ class Tagger:
     def __reduce_ex__(self, protocol: Any) -> Any:
         if self._labeller is None:
             return super().__reduce_ex__(protocol)
-        return _unpickle, (modelfile.to_bytes(self._contents()),), {"n_jobs": self.n_jobs}
+        return (
+            _unpickle,
+            (modelfile.to_bytes(self._contents()),),
+            {"n_jobs": self.n_jobs, "tokeniser": self.tokeniser},
+        )
 
     def _ask(
         self, query: Callable[[Analysis], list[T]], sentences: Sentences, fixed: Labels

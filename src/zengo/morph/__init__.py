@@ -1,0 +1,1 @@
+"""Japanese morphological analysis with MeCab dictionaries."""

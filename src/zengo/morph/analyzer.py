@@ -1,0 +1,215 @@
+"""`Analyzer`: Japanese text into words."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+
+from zengo.base.arrays import pieces
+from zengo.base.errors import InputError
+from zengo.base.folders import write_folder
+from zengo.base.lazy import lazy
+from zengo.base.modelfile import FilePath
+from zengo.base.sequences import bounds_in
+from zengo.base.settings import require_counts
+from zengo.base.shards import Workers, cut
+from zengo.base.strings import Strings
+from zengo.morph import normalising
+from zengo.morph.dictionary import Dictionary, open_dictionary
+from zengo.morph.searcher import Found, Rules, Searcher
+from zengo.morph.tokens import Parsed, Token, TokenMaker, Tokens, no_collection
+from zengo.morph.user import user_lexicon
+from zengo.morph.viterbi import END, ORIGIN
+
+if TYPE_CHECKING:
+    from zengo.morph.lattice import WordLattice
+
+T = TypeVar("T")
+_CHARACTERS_PER_SHARD = 1 << 16
+_new = tuple.__new__
+
+
+class Analyzer:
+    """MeCab's analysis, from a dictionary's folder (compiled or sources) or package name.
+
+    `user_dictionaries` are CSV files, whose ids and costs may be blank, or files that MeCab
+    compiled. `split_compounds` and `normalize` (NFKC) suit search indexes. `max_grouping` is
+    MeCab's limit on an unknown run, and `astral_classes` reads characters past U+FFFF as kanji or
+    symbols. `fields` names the features of a dictionary unlike IPADIC, UniDic and JUMAN.
+
+    An analyser never changes, so threads may share one.
+    """
+
+    def __init__(
+        self,
+        dictionary: FilePath | Dictionary | None = None,
+        user_dictionaries: FilePath | Iterable[FilePath] = (),
+        *,
+        split_compounds: bool = False,
+        normalize: bool = False,
+        max_grouping: int | None = None,
+        astral_classes: bool = False,
+        fields: Sequence[str] | None = None,
+        skip_bad_rows: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        rules = Rules(max_grouping, astral_classes, split_compounds)
+        require_counts(rules, max_grouping=(1, math.inf))
+        if not isinstance(dictionary, Dictionary):
+            dictionary = open_dictionary(dictionary, skip_bad_rows)
+        if isinstance(user_dictionaries, str | os.PathLike):
+            user_dictionaries = [user_dictionaries]
+        named = filter(None, dictionary.settings.get("userdic", "").split(","))
+        paths = [Path(path) for path in (*named, *user_dictionaries)]
+        self.dictionary, self.normalize, self.n_jobs = dictionary, normalize, n_jobs
+        self.fields = dictionary.field_names if fields is None else tuple(fields)
+        self.searcher = Searcher(dictionary, user_lexicon(dictionary, paths, skip_bad_rows), rules)
+        #: What training ended up with, for an analyser that `train` gave.
+        self.summary: dict[str, Any] = {}
+
+    @lazy
+    def _maker(self) -> TokenMaker:
+        return TokenMaker(self.searcher, self.fields)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_maker"}
+
+    def __call__(self, text: str) -> Tokens:
+        """One text's words. The whole text is one lattice, whatever its length."""
+        if self.normalize or not isinstance(text, str):
+            return self.analyze([text])[0]
+        features, words = self._maker, self.searcher.find_one(text)
+        tokens = Tokens(
+            [_new(Token, (text[a:b], features[entry], a, b)) for _, a, b, entry in words]
+        )
+        tokens.text = text
+        return tokens
+
+    def analyze(self, texts: Iterable[str]) -> list[Tokens]:
+        """Each text's words, on every core."""
+        return self._each(texts, True, self._maker.tokens)
+
+    def split(self, texts: Iterable[str]) -> list[list[str]]:
+        """Each text's surfaces."""
+        return self._each(
+            texts, False, lambda parsed, _: pieces(parsed.words(), parsed.found.bounds)
+        )
+
+    def lattice(
+        self,
+        text: str,
+        *,
+        boundaries: Iterable[int] = (),
+        words: Iterable[tuple[int, int]] = (),
+        theta: float | None = None,
+    ) -> "WordLattice":
+        """Every reading in which a word ends at each of the `boundaries`, and each (start, end)
+        among `words` is one word. `theta` scales the costs; by default, as they were trained."""
+        from zengo.morph.lattice import WordLattice, marks_for  # Analysis needs no engine.
+
+        [text] = _checked([text])
+        theta = 1 / self.dictionary.cost_factor if theta is None else theta
+        if not 0 <= theta <= 1e6:
+            raise InputError(f"theta must be from 0 to a million, not {theta!r}")
+        if self.searcher.rules.split_compounds:
+            raise InputError("split_compounds distorts the costs, so it has no probabilities")
+        marks, normal = marks_for(len(text), boundaries, words), text
+        if self.normalize and (
+            places := normalising.origins(text, normal := normalising.nfkc(text))
+        ):
+            marks = marks[places[0]] * (np.diff(places[0], prepend=-1) > 0)
+
+        def tokens(found: Found) -> Tokens:
+            return self._maker.tokens(Parsed.of(found), [text])[0]
+
+        found = self.searcher.find(Strings.of([normal]), True, marks)
+        states = found.words[:, [ORIGIN, END]]
+        return WordLattice(
+            self.searcher, normalising.in_original(found, [text], [normal]), states, theta, tokens
+        )
+
+    def find(self, texts: list[str]) -> Found:
+        """The best words as arrays."""
+        if not self.normalize:
+            return self.searcher.find(Strings.of(texts))
+        normal = [*map(normalising.nfkc, texts)]
+        return normalising.in_original(self.searcher.find(Strings.of(normal)), texts, normal)
+
+    def evaluate(self, gold: Any, *, encoding: str = "utf-8") -> dict[str, Any]:
+        """Scores by span against a corpus: a KNP, MeCab or CoNLL-U file, or a folder of them."""
+        from zengo.morph.gold import Gold
+        from zengo.morph.scoring import score_analyses
+
+        sentences = Gold.of(gold, encoding)
+        return score_analyses(sentences, self.analyze(sentences.texts), self.fields)
+
+    def train(
+        self,
+        corpus: Any,
+        *,
+        dev: Any = None,
+        encoding: str = "utf-8",
+        progress: Callable[[str, float], None] = lambda *_: None,
+        **options: Any,
+    ) -> Self:
+        """A new analyser with costs learnt from a corpus. Options are those of `CostOptions`."""
+        from zengo.morph.gold import Gold
+        from zengo.morph.training import train_costs
+
+        held_out = None if dev is None else Gold.of(dev, encoding)
+
+        def quality(dictionary: Dictionary) -> float:
+            levels = Analyzer(dictionary, fields=self.fields, n_jobs=self.n_jobs).evaluate(
+                held_out
+            )["levels"]
+            return float(levels["segmentation"]["f1"] + [*levels.values()][-1]["f1"]) / 2
+
+        gold = Gold.of(corpus, encoding)
+        dictionary, summary = train_costs(
+            self.searcher,
+            self.fields,
+            gold,
+            quality if held_out else None,
+            options,
+            self.n_jobs,
+            progress,
+        )
+        rules = self.searcher.rules._asdict()
+        trained = type(self)(
+            dictionary, normalize=self.normalize, fields=self.fields, n_jobs=self.n_jobs, **rules
+        )
+        trained.summary = summary
+        return trained
+
+    def save(self, folder: FilePath) -> None:
+        """A compiled dictionary in UTF-8, users' words included, that MeCab also loads."""
+        write_folder(folder, self.searcher.merged().files())
+
+    def _each(
+        self,
+        texts: Iterable[str],
+        with_entries: bool,
+        finish: Callable[[Parsed, list[str]], list[T]],
+    ) -> list[T]:
+        """Threads search while this one makes the objects."""
+        given = _checked(texts)
+        shards = [given[first:last] for first, last in cut(bounds_in(given), _CHARACTERS_PER_SHARD)]
+        with Workers(self.n_jobs) as workers, no_collection():
+            parsed: Iterator[Parsed] = workers.stream(
+                lambda x: Parsed.of(self.find(x), with_entries), shards
+            )
+            return [*chain.from_iterable(map(finish, parsed, shards))]
+
+
+def _checked(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise InputError("pass a list of texts; for one, pass [text]")
+    given = list(texts)
+    if not all(issubclass(kind, str) for kind in {*map(type, given)}):
+        number = next(n for n, text in enumerate(given) if not isinstance(text, str))
+        raise InputError(f"text {number} is a {type(given[number]).__name__}, not a string")
+    return given

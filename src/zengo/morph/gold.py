@@ -1,0 +1,138 @@
+"""Corpora of analysed sentences: KNP, MeCab's output and CoNLL-U."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from zengo.base.arrays import Array, bounds_of
+from zengo.base.errors import InputError
+from zengo.corpus.conllu import NAMES, looks_like_conllu
+from zengo.corpus.knp import knp_sentences, looks_like_knp
+from zengo.corpus.source import Source, files_of
+from zengo.morph.fields import BLANK, JUMAN, Names, split_fields, tag_size
+
+Fields = tuple[str, ...]
+#: CoNLL-U's XPOS has a tag's parts joined by hyphens, and may stop short of the last.
+XPOS = "xpos", "lemma"
+
+
+class _Word(NamedTuple):
+    surface: str
+    fields: Fields
+    after: str = ""
+
+
+class Reading(NamedTuple):
+    """What fields say, in a form that does not depend on their layout."""
+
+    tag: Fields
+    lemma: str
+    reading: str
+
+    @classmethod
+    def of(cls, fields: Sequence[str], names: Names) -> Self:
+        parts = (part for x in fields[: tag_size(names)] for part in x.split("-"))
+        named = dict(zip(names, fields, strict=False))
+        tag = tuple(part for part in parts if part not in (BLANK, "", "_"))
+        return cls(tag, named.get("lemma", BLANK), named.get("reading", BLANK))
+
+    def allows(self, tag: Fields, partial: bool) -> bool:
+        return self.tag == (tag[: len(self.tag)] if partial else tag)
+
+
+@dataclass(frozen=True)
+class Gold:
+    """Sentence s has the words `bounds[s]:bounds[s + 1]`. Word w is `text[starts[w]:ends[w]]`,
+    with the surface and fields `kinds[ids[w]]`."""
+
+    texts: list[str]
+    bounds: Array
+    starts: Array
+    ends: Array
+    ids: Array
+    kinds: list[tuple[str, Fields]]
+    #: Of the fields; None if they are laid out as the dictionary's are.
+    names: Names | None
+
+    @property
+    def partial(self) -> bool:
+        return self.names == XPOS
+
+    def readings(self, names: Names) -> list[Reading]:
+        return [Reading.of(fields, self.names or names) for _, fields in self.kinds]
+
+    @classmethod
+    def of(cls, given: Any, encoding: str = "utf-8") -> "Gold":
+        """From a file, a folder of files or a list of those."""
+        if isinstance(given, Gold):
+            return given
+        paths = [given] if isinstance(given, str | os.PathLike) else list(given)
+        texts, counts, layouts = [], [], set()
+        places, kinds = list[tuple[int, int, int]](), dict[tuple[str, Fields], int]()
+        for path in (path for each in paths for path in files_of(each)):
+            with Source(path, encoding) as source:
+                names, sentences = _sentences(source)
+                for words in sentences:
+                    text, before = "", len(places)
+                    for surface, fields, after in words:
+                        if surface.strip(" \t"):  # An analyser gives no word for spaces.
+                            kind = kinds.setdefault((surface, fields), len(kinds))
+                            places.append((len(text), len(text) + len(surface), kind))
+                        text += surface + after
+                    if len(places) > before:
+                        texts.append(text.rstrip(" \t"))
+                        counts.append(len(places) - before)
+                        layouts.add(names)
+        if len(layouts) != 1:
+            cause = (
+                "the files are in different formats"
+                if layouts
+                else "there are no analysed sentences"
+            )
+            raise InputError(f"{', '.join(map(str, paths[:3]))}: {cause}")
+        starts, ends, ids = np.array(places).T
+        return cls(texts, bounds_of(counts), starts, ends, ids, [*kinds], layouts.pop())
+
+
+def _sentences(source: Source) -> tuple[Names | None, Iterator[list[_Word]]]:
+    if looks_like_conllu(source.head):
+        return XPOS, _conllu(source)
+    if looks_like_knp(source.head):
+        read = knp_sentences(source.lines(), source.place)
+        return JUMAN, ([*map(_Word, sentence.surfaces, sentence.fields)] for sentence in read)
+    return None, _mecab(source)
+
+
+def _mecab(source: Source) -> Iterator[list[_Word]]:
+    words: list[_Word] = []
+    for number, line in source.lines():
+        surface, *features = line.rstrip(" \t").split("\t")
+        if len(features) == 1 and surface:
+            words.append(_Word(surface, tuple(split_fields(features[0]))))
+        elif surface in ("EOS", "") and not features:
+            yield words
+            words = []
+        else:
+            wanted = "a word, a tab and its features, as mecab -O '' writes them"
+            raise InputError(f"{source.place(number)}: this is not KNP, CoNLL-U, or {wanted}")
+    yield words
+
+
+def _conllu(source: Source) -> Iterator[list[_Word]]:
+    words: list[_Word] = []
+    for number, line in source.lines():
+        fields = line.strip(" \t").split("\t")
+        if fields[0] in ("", "1"):
+            yield words
+            words = []
+        if fields[0].isdecimal():
+            if len(fields) != len(NAMES):
+                found = f"{len(fields)} tab-separated field(s)"
+                raise InputError(f"{source.place(number)}: {found} where CoNLL-U has {len(NAMES)}")
+            named = dict(zip(NAMES, fields, strict=True))
+            after = "" if "SpaceAfter=No" in named["misc"] else " "
+            words.append(_Word(named["form"], (named["xpos"], named["lemma"]), after))
+    yield words

@@ -1,0 +1,159 @@
+"""`Searcher`: a dictionary and users' words, laid out for the kernel."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from zengo.base.arrays import Array
+from zengo.base.errors import InputError
+from zengo.base.jit import compiled_for
+from zengo.base.strings import Strings
+from zengo.morph import viterbi
+from zengo.morph.dictionary import Dictionary
+from zengo.morph.lexicon import Lexicon, Rows
+from zengo.morph.viterbi import FIRST_BYTE, LAST_BYTE, WORD_COLUMNS, search
+
+NO_ROWS = Rows(Strings.of([]), np.empty((0, 4), np.int64), Strings.of([]))
+NO_MARKS = np.empty(0, np.uint8)
+MOST_GROUPING = 65_535
+MOST_TEXT_BYTES = 2**31 - 2
+SHORT_TEXT_BYTES = 4096
+_FEWEST_NODES = 1 << 14
+
+
+class Found(NamedTuple):
+    """Text t has the rows `bounds[t]:bounds[t + 1]` of the words, whose columns `viterbi` names."""
+
+    texts: Strings
+    words: Array
+    bounds: Array
+
+    @property
+    def surfaces(self) -> Strings:
+        places = (self.words[:, column].astype(np.int64) for column in (FIRST_BYTE, LAST_BYTE))
+        return Strings(self.texts.data, *places)
+
+
+class Rules(NamedTuple):
+    """Departures from MeCab's search."""
+
+    max_grouping: int | None = None
+    astral_classes: bool = False
+    split_compounds: bool = False
+
+
+AS_MECAB = Rules()
+
+
+class Searcher:
+    """Entries are numbered through the system's words, the users' and then the unknown ones."""
+
+    def __init__(
+        self, dictionary: Dictionary, user: Lexicon | None = None, rules: Rules = AS_MECAB
+    ) -> None:
+        self.dictionary, self.user, self.rules = dictionary, user or Lexicon.compile(NO_ROWS), rules
+        self._lexicons = dictionary.system, self.user, dictionary.unknown
+        self._firsts = np.cumsum([0, *(len(lexicon.entries) for lexicon in self._lexicons)])
+        self.first_unknown, self.size = self._firsts[2:].tolist()
+
+        kinds = dictionary.characters.kinds
+        astral = kinds[[ord("漢"), ord("☆")] if rules.astral_classes else [0, 0]]
+        grouping = rules.max_grouping or dictionary.number("max-grouping-size", 24)
+        longest = (
+            min(grouping, MOST_GROUPING) + 1
+        )  # MeCab does not count a group's first character.
+        unknowns = dictionary.unknown_bounds.ravel() + len(self.user.entries)
+        table = np.concatenate([kinds, astral, [longest, rules.split_compounds], unknowns])
+        others = np.concatenate([self.user.entries, dictionary.unknown.entries])
+        system = dictionary.system.trie, dictionary.system.entries
+        self._tables = (
+            *system,
+            self.user.trie,
+            others,
+            dictionary.connections,
+            table.astype(np.int32),
+        )
+        self._own = threading.local()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Searcher, (self.dictionary, self.user, self.rules)
+
+    def merged(self) -> Dictionary:
+        """The dictionary with the users' words among its own."""
+        if not len(self.user.entries):
+            return self.dictionary
+        system = Lexicon.compile(Rows.join([self.dictionary.system.rows(), self.user.rows()]))
+        settings = {k: v for k, v in self.dictionary.settings.items() if k != "userdic"}
+        return replace(self.dictionary, system=system, settings=settings, folder=None)
+
+    def find(self, texts: Strings, keep_all: bool = False, marks: Array = NO_MARKS) -> Found:
+        """The best words of each text, or every word of its lattice."""
+        if len(texts.data) > MOST_TEXT_BYTES:
+            raise InputError(f"a text is longer than the limit of {MOST_TEXT_BYTES:,} bytes")
+        spans, sizes = (
+            np.stack([texts.starts, texts.ends, texts.ends], axis=1),
+            texts.ends - texts.starts,
+        )
+        longest, total = int(sizes.max(initial=0)), int(sizes.sum())
+        nodes, words = (
+            _FEWEST_NODES + longest * (4 if keep_all else 1) // 2,
+            total * (4 if keep_all else 1),
+        )
+        while True:
+            room = _room(longest, nodes, words)
+            count = search(texts.data, spans, marks, keep_all, *self._tables, *room)
+            if count >= 0:
+                return Found(texts, room[-1][:count], np.append(0, spans[:, 2]))
+            nodes, words = 2 * nodes, words * (2 if keep_all else 1) + 1
+
+    def find_one(self, text: str) -> list[list[int]]:
+        """As `find` for one text, in tables that each thread keeps."""
+        encoded = text.encode("utf-8", "surrogatepass")
+        if len(encoded) <= SHORT_TEXT_BYTES:
+            try:
+                buffer, span, compiled, arguments, words = self._own.short
+            except AttributeError:
+                buffer, span, compiled, arguments, words = self._own.short = self._short_tables()
+            buffer[: len(encoded)], span[1] = encoded, len(encoded)
+            if (count := compiled(*arguments)) >= 0:
+                return words[:count].tolist()  # type: ignore[no-any-return]
+        return self.find(Strings.of([text])).words[:, : viterbi.ENTRY + 1].tolist()  # type: ignore[no-any-return]
+
+    def _short_tables(self) -> tuple[Any, ...]:
+        data, spans = np.zeros(SHORT_TEXT_BYTES, np.uint8), np.zeros((1, 3), np.int64)
+        room = _room(SHORT_TEXT_BYTES, _FEWEST_NODES, SHORT_TEXT_BYTES)
+        arguments = data, spans, NO_MARKS, False, *self._tables, *room
+        words = room[-1][:, : viterbi.ENTRY + 1]
+        return data.data, spans[0].data, compiled_for(search, arguments), arguments, words
+
+    def numbers(self, entries: Array) -> Array:
+        """These entries' ids and costs, in the columns that `lexicon` names."""
+        system, others = self._tables[1], self._tables[3]
+        numbers, known = np.empty((len(entries), 4), np.int64), entries < len(system)
+        numbers[known] = system[entries[known], :4]
+        numbers[~known] = others[entries[~known] - len(system), :4]
+        return numbers
+
+    def features(self, entries: Array | Sequence[int]) -> list[str]:
+        """Of entries in rising order."""
+        parts = np.split(np.asarray(entries), np.searchsorted(entries, self._firsts[1:3]))
+        triples = zip(self._lexicons, parts, self._firsts, strict=False)
+        return [
+            text
+            for x, part, first in triples
+            if len(part)
+            for text in x.features(part - first).tolist("replace")
+        ]
+
+
+def _room(characters: int, nodes: int, words: int) -> tuple[Array, ...]:
+    """Pages that the kernel never touches cost nothing."""
+    return (
+        np.empty((characters + 1, viterbi.CHARACTER_COLUMNS), np.int32),
+        np.empty((nodes, viterbi.NODE_COLUMNS), np.int32),
+        np.empty((4, nodes), np.int64),
+        np.empty((words, WORD_COLUMNS), np.int32),
+    )
