@@ -9,28 +9,40 @@ __version__ = "0.1.0"
 _HOMES = {
     "Analyzer": "zengo.morph.analyzer",
     "CRF": "zengo.crf.estimator",
+    "Captioner": "zengo.tasks.networks.captioner",
     "Chain": "zengo.engine.chain",
     "Gradient": "zengo.engine.structure",
     "InputError": "zengo.base.errors",
+    "LanguageModel": "zengo.tasks.networks.language",
     "Lattice": "zengo.engine.lattice",
     "NoPathError": "zengo.base.errors",
     "Path": "zengo.engine.paths",
+    "Pronouncer": "zengo.tasks.pronouncer",
     "Sentence": "zengo.corpus.sentence",
     "Span": "zengo.spans.scheme",
     "Tagger": "zengo.tasks.tagger",
     "Token": "zengo.morph.tokens",
+    "Translator": "zengo.tasks.networks.translator",
+    "align": "zengo.tasks.alignment",
     "evaluate": "zengo.spans.metrics",
     "expected_f": "zengo.spans.expected",
     "expected_label_f": "zengo.spans.expected",
     "expected_span_f": "zengo.spans.expected",
     "load": "zengo.tasks.loading",
     "read": "zengo.corpus.reading",
+    "read_captions": "zengo.corpus.pairs",
+    "read_lexicon": "zengo.corpus.lexicons",
+    "read_pairs": "zengo.corpus.pairs",
+    "trajectories": "zengo.tasks.trajectories",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from zengo.base.errors import InputError as InputError
     from zengo.base.errors import NoPathError as NoPathError
+    from zengo.corpus.lexicons import read_lexicon as read_lexicon
+    from zengo.corpus.pairs import read_captions as read_captions
+    from zengo.corpus.pairs import read_pairs as read_pairs
     from zengo.corpus.reading import read as read
     from zengo.corpus.sentence import Sentence as Sentence
     from zengo.crf.estimator import CRF as CRF
@@ -45,13 +57,21 @@ if TYPE_CHECKING:
     from zengo.spans.expected import expected_span_f as expected_span_f
     from zengo.spans.metrics import evaluate as evaluate
     from zengo.spans.scheme import Span as Span
+    from zengo.tasks.alignment import align as align
     from zengo.tasks.loading import load as load
+    from zengo.tasks.networks.captioner import Captioner as Captioner
+    from zengo.tasks.networks.language import LanguageModel as LanguageModel
+    from zengo.tasks.networks.translator import Translator as Translator
+    from zengo.tasks.pronouncer import Pronouncer as Pronouncer
     from zengo.tasks.tagger import Tagger as Tagger
+    from zengo.tasks.trajectories import trajectories as trajectories
 
 
 def __getattr__(name: str) -> Any:
-    if name == "nn":
-        return import_module("zengo.nn")
+    if name in ("hmm", "nn", "plot"):
+        return import_module(f"zengo.{name}")
+    if ".networks." in _HOMES.get(name, ""):
+        import_module("zengo.nn")  # It says how to install PyTorch if that is missing.
     if name not in _HOMES:
         raise AttributeError(f"module 'zengo' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(_HOMES[name]), name)

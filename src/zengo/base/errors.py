@@ -5,6 +5,10 @@ class InputError(ValueError):
     """Data, a file or a setting that cannot be used. The message names the place and the cause."""
 
 
+class NotFittedError(InputError):
+    """A model was used before it was trained."""
+
+
 class NoPathError(InputError):
     """Every path is forbidden, so there is nothing to decode and no distribution to query."""
 

@@ -28,6 +28,16 @@ def as_lists(name: str, sequences: Iterable[Any]) -> list[list[Any]]:
     return lists
 
 
+def checked_texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise InputError("pass a list of texts; for one, pass [text]")
+    given = list(texts)
+    if not all(issubclass(kind, str) for kind in {*map(type, given)}):
+        number = next(n for n, text in enumerate(given) if not isinstance(text, str))
+        raise InputError(f"text {number} is a {type(given[number]).__name__}, not a string")
+    return given
+
+
 def bounds_in(sequences: Iterable[Sized]) -> Array:
     return bounds_of(list(map(len, sequences)))
 

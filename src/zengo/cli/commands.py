@@ -6,6 +6,7 @@ import typer
 from typer import Argument, Option
 
 import zengo
+from zengo.cli.generate_command import generate
 from zengo.cli.japanese_commands import analyze, compile_dictionary
 from zengo.cli.options import (
     Column,
@@ -14,10 +15,12 @@ from zengo.cli.options import (
     Encoding,
     File,
     Format,
+    Images,
     Jobs,
     Json,
     Model,
     Scheme,
+    Targets,
 )
 from zengo.cli.train_command import train
 
@@ -53,6 +56,7 @@ def demo() -> None:
 
 
 app.command()(train)
+app.command()(generate)
 app.command()(analyze)
 app.command("compile")(compile_dictionary)
 
@@ -131,6 +135,8 @@ def evaluate(
     predictions: Annotated[str | None, Option(help="Score this file instead of a model.")] = None,
     strict: Annotated[bool, Option("--strict", help="Count only well-formed spans.")] = False,
     json: Json = False,
+    targets: Targets = None,
+    images: Images = None,
     scheme: Scheme = "auto",
     column: Column = None,
     format: Format = "auto",
@@ -141,19 +147,21 @@ def evaluate(
     """Score a model, or a file of predictions.
 
     \b
-    zengo eval MODEL GOLD                MODEL may be a Japanese dictionary
+    zengo eval MODEL GOLD                any model, or a Japanese dictionary
     zengo eval --predictions FILE        FILE has gold labels, then predicted ones
     zengo eval GOLD --predictions FILE   FILE has predicted labels, or is MeCab's output
     """
     from zengo.cli import reports, scoring
+    from zengo.cli.generating import Data
     from zengo.corpus.block import Request
 
     files = files or []
     if predictions is None and len(files) == 2:
-        request = Request(format, column, labelled=True)
-        report = scoring.score_model(
-            files[0], files[1], request, encoding, strict, scheme, jobs, device
+        request, data = (
+            Request(format, column, labelled=True),
+            Data(files[1], encoding, targets, images),
         )
+        report = scoring.score_model(files[0], data, request, strict, scheme, jobs, device)
     elif predictions is not None and len(files) < 2:
         request, gold = Request(format, column, labelled=True), files[0] if files else None
         report = scoring.score_predictions(predictions, gold, request, encoding, strict, scheme)

@@ -34,3 +34,7 @@ UserDictionaries = Annotated[
 SkipBadRows = Annotated[
     bool, Option("--skip-bad-rows", help="Leave out a dictionary's unreadable CSV rows.")
 ]
+Targets = Annotated[
+    str | None, Option(metavar="FILE", help="[seq2seq] The targets, if in a file of their own.")
+]
+Images = Annotated[str | None, Option(metavar="FOLDER", help="[caption] Where the images are.")]

@@ -42,6 +42,17 @@ def print_scores(report: Report, as_json: bool) -> None:
     if as_json:
         print(json.dumps(report, indent=2))
         return
+    if not report.keys() & {"labels", "levels"}:
+        for name, value in report.items():
+            shown = (
+                f"{100 * value:.2f}%"
+                if name.endswith("error")
+                else f"{value:.4g}"
+                if isinstance(value, float)
+                else value
+            )
+            print(name.replace("_", " "), shown)
+        return
     kind = "level" if "levels" in report else "label"
     rows = [*report[f"{kind}s"].items(), *([("all", report)] if report.get("scheme") else [])]
     print_table(
@@ -86,23 +97,39 @@ def _print_tagger(tagger: Tagger) -> None:
     print("trained with", _settings(tagger.summary))
 
 
+def _print_outline(loaded: Any) -> None:
+    """Of a model with no features to list."""
+    if not hasattr(loaded, "options"):
+        print(
+            loaded,
+            *(f"{name}\n{getattr(loaded, name)}" for name in loaded.LETTERS.values()),
+            sep="\n",
+        )
+        return
+    weights = sum(
+        x.size for name, x in loaded.contents().arrays.items() if name.startswith("network.")
+    )
+    name = f"{loaded.model} tagger" if isinstance(loaded, Tagger) else type(loaded).__name__
+    print(f"A {name}" + (f" with {weights:,} weights" if weights else ""))
+    if isinstance(loaded, Tagger):
+        _print_tagger(loaded)
+    else:
+        print("trained with", _settings(loaded.summary))
+    print("options:", _settings({k: v for k, v in vars(loaded.options).items() if v is not None}))
+
+
 def print_model(loaded: Any, top: int, label: str | None) -> None:
     if isinstance(loaded, zengo.Analyzer):
         lefts, rights = loaded.dictionary.connections.shape
         print(f"A dictionary of {loaded.searcher.size:,} entries and {lefts:,} by {rights:,} ids")
         print("fields:", *loaded.fields)
         return
-    model: Any = loaded.labeller.model if isinstance(loaded, Tagger) else loaded.require_model()
-    if isinstance(loaded, Tagger) and not isinstance(model, FeatureScoring):
-        arrays = model.contents().arrays
-        weights = sum(x.size for name, x in arrays.items() if name.startswith("network."))
-        print(f"A {loaded.model} tagger with {weights:,} weights")
-        _print_tagger(loaded)
-        print(
-            "options:", _settings({k: v for k, v in vars(loaded.options).items() if v is not None})
-        )
+    loaded = getattr(loaded, "tagger", loaded)
+    model: Any = loaded.labeller.model if isinstance(loaded, Tagger) else loaded
+    if not (isinstance(model, FeatureScoring) or hasattr(model, "require_model")):
+        _print_outline(loaded)
         return
-    model = cast(Model, model.crf if isinstance(model, FeatureScoring) else model)
+    model = cast(Model, model.crf if isinstance(model, FeatureScoring) else model.require_model())
     names = [str(name) for name in model.labels]
     shown = np.array([label in (None, name, name[2:]) for name in names])
     if not shown.any():

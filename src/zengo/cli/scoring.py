@@ -9,8 +9,9 @@ import numpy as np
 import zengo
 from zengo.base.errors import InputError
 from zengo.base.strings import Vocabulary
+from zengo.cli.generating import Data, kind_of, score_generator
 from zengo.cli.progress import progress_bar
-from zengo.cli.tagging import load_tagger
+from zengo.cli.tagging import ready_tagger
 from zengo.corpus.block import Request
 from zengo.corpus.knp import looks_like_knp
 from zengo.corpus.reading import read_table
@@ -23,20 +24,25 @@ from zengo.spans.metrics import Report, score
 
 
 def score_model(
-    model: str,
-    gold: str,
+    path: str,
+    gold: Data,
     request: Request,
-    encoding: str,
     strict: bool,
     scheme: str,
     jobs: int | None,
     device: str,
 ) -> Report:
     with progress_bar("scoring", quiet=True):
-        if os.path.isdir(model) or (model in PACKAGES and not os.path.exists(model)):
-            return zengo.Analyzer(model, n_jobs=jobs).evaluate(gold, encoding=encoding)
-        tagger = load_tagger(model, jobs, device)
-        table, _ = read_table(gold, tagger.request(request.format, request.column, True), encoding)
+        if os.path.isdir(path) or (path in PACKAGES and not os.path.exists(path)):
+            return zengo.Analyzer(path, n_jobs=jobs).evaluate(gold.path, encoding=gold.encoding)
+        model = zengo.load(path)
+        if kind := kind_of(model):
+            model.to(device).n_jobs = jobs
+            return score_generator(model, kind, gold)
+        tagger = ready_tagger(model, path, jobs, device)
+        table, _ = read_table(
+            gold.path, tagger.request(request.format, request.column, True), gold.encoding
+        )
         return tagger.evaluate(table, strict=strict, scheme=scheme)
 
 

@@ -32,21 +32,23 @@ class Input:
     unlabelled: str | None = None
 
 
-def load_tagger(
-    path: str, jobs: int | None, device: str = "cpu", dictionary: str | None = None
-) -> Tagger:
-    tagger = zengo.load(path)
-    if not isinstance(tagger, Tagger):
-        use = {
-            "CRF": "reads Python features, not files; use zengo.load",
-            "Analyzer": "is a dictionary; use zengo analyze -d",
-        }
-        cause = use.get(type(tagger).__name__, "is no tagger; use zengo generate")
+def load_tagger(path: str, jobs: int | None, device: str, dictionary: str | None) -> Tagger:
+    tagger = ready_tagger(zengo.load(path), path, jobs, device)
+    return (
+        tagger if dictionary is None else tagger.with_analyzer(zengo.Analyzer(dictionary, n_jobs=1))
+    )
+
+
+def ready_tagger(model: Any, path: str, jobs: int | None, device: str) -> Tagger:
+    if not isinstance(model, Tagger):
+        cause = "reads Python features or arrays, not files; use zengo.load"
+        if hasattr(model, "generate"):
+            cause = "is no tagger; use zengo generate"
+        elif hasattr(model, "analyze"):
+            cause = "is a dictionary; use zengo analyze -d"
         raise InputError(f"{path}: this model {cause}")
-    if dictionary is not None:
-        tagger = tagger.with_analyzer(zengo.Analyzer(dictionary, n_jobs=1))
-    tagger.n_jobs = jobs
-    return tagger.to(device)
+    model.n_jobs = jobs
+    return model.to(device)
 
 
 def tag_file(

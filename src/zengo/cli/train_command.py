@@ -10,18 +10,21 @@ from zengo.cli.options import (
     Dictionary,
     Encoding,
     Format,
+    Images,
     Jobs,
     Scheme,
     SkipBadRows,
+    Targets,
     UserDictionaries,
 )
 
 _MODELS = (
-    "crf; morph (a Japanese dictionary); or a network: "
-    "bilstm, bigru, bielman, lstm, gru, elman, jordan, peephole, sigmapi, "
+    "A tagger: crf, hmm, bilstm, bigru, bielman, lstm, gru, elman, jordan, peephole, sigmapi, "
     "window, cnn, forward, backward, lookahead, merged, bidirectional, or a stack such as "
-    "cnn+bilstm."
+    "cnn+bilstm. A Japanese dictionary: morph. A generator: g2p, lm, seq2seq or caption."
 )
+#: The options that say what to read and where to write, and are not the model's.
+_FILES = "corpus", "output", "dev", "model", "encoding", "jobs"
 
 
 def _for(models: str, text: str, *names: str, metavar: str | None = None) -> Any:
@@ -33,9 +36,9 @@ def _net(text: str, *names: str, metavar: str | None = None) -> Any:
 
 
 def train(
-    corpus: Annotated[str, Argument(metavar="TRAIN", help="Labelled sentences.")],
+    corpus: Annotated[str, Argument(metavar="TRAIN", help="The corpus.")],
     output: Annotated[str, Option("--output", "-o", help="The model file to write.")],
-    dev: Annotated[str | None, Option(help="Labelled sentences for choosing settings.")] = None,
+    dev: Annotated[str | None, Option(help="More of it, for choosing settings.")] = None,
     model: Annotated[str, Option(help=_MODELS)] = "crf",
     column: Column = None,
     format: Format = "auto",
@@ -50,10 +53,16 @@ def train(
     ] = None,
     c1: Annotated[float | None, _for("crf, morph", "Fix the L1 penalty.", "--c1")] = None,
     c2: Annotated[float | None, _for("crf, morph", "Fix the L2 penalty.", "--c2")] = None,
-    max_iterations: Annotated[int | None, Option(min=1, help="[crf, morph] For each fit.")] = None,
+    max_iterations: Annotated[
+        int | None, Option(min=1, help="[crf, hmm, morph] For each fit.")
+    ] = None,
     objective: Annotated[
         str | None, _for("crf, morph", "auto, likelihood, softmax-margin or f1.")
     ] = None,
+    unlabelled_text: Annotated[
+        str | None, _for("hmm", "Go on with EM on this.", metavar="FILE")
+    ] = None,
+    text_weight: Annotated[float | None, _for("hmm", "Its weight, against 1 for TRAIN.")] = None,
     dictionary: Dictionary = None,
     user: UserDictionaries = None,
     skip_bad_rows: SkipBadRows = False,
@@ -84,30 +93,53 @@ def train(
     vectors: Annotated[str | None, _net("Word vectors, as text.", metavar="FILE")] = None,
     encoder: Annotated[str | None, _net("A Hugging Face model or folder.", metavar="NAME")] = None,
     whole_sequence: Annotated[bool, _net("One label for each line.", "--whole-sequence")] = False,
+    tagger: Annotated[str | None, _for("g2p", "The tagger that labels the letters.")] = None,
+    level: Annotated[str | None, _for("generators", "auto, words or characters.")] = None,
+    min_count: Annotated[int | None, _for("generators", "Rarer words are unknown.")] = None,
+    attention: Annotated[
+        bool | None, _for("seq2seq, caption", "On by default.", "--attention/--no-attention")
+    ] = None,
+    smoothing: Annotated[float | None, _for("seq2seq, caption", "Label smoothing.")] = None,
+    targets: Targets = None,
+    dev_targets: Targets = None,
+    images: Images = None,
 ) -> None:
     """Train a model. With --dev, settings left open are chosen on that file.
 
     A network that is stopped leaves OUTPUT.checkpoint, and the same command resumes from it.
     """
-    files = "corpus", "output", "dev", "model", "column", "format", "encoding", "jobs"
-    given = dict(locals(), files=None, scheme=None if scheme == "auto" else scheme)
-    options = {
-        k: v for k, v in given.items() if k not in files and v is not None and v is not False
+    given = dict(locals())
+    unset = {
+        "scheme": "auto",
+        "format": "auto",
+        "whole_sequence": False,
+        "from_scratch": False,
+        "skip_bad_rows": False,
     }
+    options = {k: v for k, v in given.items() if k not in _FILES and v not in (None, unset.get(k))}
 
-    if model == "morph":
+    def without(*names: str) -> dict[str, Any]:
+        return {name: value for name, value in options.items() if name not in names}
+
+    from zengo.cli.generating import GENERATORS, Data, train_generator
+
+    if model in GENERATORS:
+        held_out = None if dev is None else Data(dev, encoding, dev_targets, images)
+        own = without("targets", "dev_targets", "images") | {"n_jobs": jobs}
+        train_generator(model, Data(corpus, encoding, targets, images), held_out, output, own)
+    elif model == "morph":
         from zengo.cli.analysing import train_dictionary
 
-        for name in ("dictionary", "user", "skip_bad_rows"):
-            options.pop(name, None)
         analyzer = zengo.Analyzer(dictionary, user or (), skip_bad_rows=skip_bad_rows, n_jobs=jobs)
-        train_dictionary(analyzer, corpus, dev, output, encoding, options)
-        return
+        train_dictionary(
+            analyzer, corpus, dev, output, encoding, without("dictionary", "user", "skip_bad_rows")
+        )
+    else:
+        from zengo.cli.training import train_and_save
+        from zengo.corpus.block import Request
 
-    from zengo.cli.training import train_and_save
-    from zengo.corpus.block import Request
-
-    request = Request(format, column, labelled=True, whole_sequence=whole_sequence)
-    train_and_save(
-        zengo.Tagger(model, n_jobs=jobs, **options), corpus, dev, output, request, encoding
-    )
+        request = Request(format, column, labelled=True, whole_sequence=whole_sequence)
+        labeller = zengo.Tagger(
+            model, n_jobs=jobs, **without("format", "column", "unlabelled_text")
+        )
+        train_and_save(labeller, corpus, dev, output, request, encoding, unlabelled_text)

@@ -13,16 +13,23 @@ from zengo.corpus.block import Request
 from zengo.corpus.conllu import Conllu
 from zengo.corpus.knp import Knp
 from zengo.corpus.reading import read_table
-from zengo.tasks.fitting import describe
-from zengo.tasks.options import Progress
+from zengo.corpus.table import Table
+from zengo.tasks.inputs import tokeniser_for
+from zengo.tasks.options import Progress, describe
 from zengo.tasks.tagger import Tagger
 
 
 def train_and_save(
-    tagger: Tagger, corpus: str, dev: str | None, output: str, request: Request, encoding: str
+    tagger: Tagger,
+    corpus: str,
+    dev: str | None,
+    output: str,
+    request: Request,
+    encoding: str,
+    text: str | None,
 ) -> None:
     started = time.perf_counter()
-    check_output(output, corpus, dev)
+    check_output(output, corpus, dev, text)
     with (
         checkpoint_for(output) if tagger.is_network else nullcontext() as checkpoint,
         progress_bar("reading") as update,
@@ -30,7 +37,14 @@ def train_and_save(
         table, reader = read_table(corpus, request, encoding)
         held_out = None if dev is None else read_table(dev, request, encoding)[0]
         tagger.conllu_column = reader.column if isinstance(reader, Conllu | Knp) else None
-        tagger.fit(table, dev=held_out, progress=training_progress(update), checkpoint=checkpoint)
+        unlabelled = None if text is None else _unlabelled(text, table, encoding)
+        tagger.fit(
+            table,
+            dev=held_out,
+            unlabelled_text=unlabelled,
+            progress=training_progress(update),
+            checkpoint=checkpoint,
+        )
         tagger.save(output)
 
     summary, scheme = tagger.summary, tagger.labeller.coding.scheme
@@ -39,12 +53,19 @@ def train_and_save(
     report_recoveries(summary)
     if "dev_score" in summary:
         measure = "F1" if scheme else "accuracy"
-        choice = f"epoch {summary['best_epoch']}" if tagger.is_network else describe(summary)
-        say(f"chose {choice}: dev {measure} {100 * summary['dev_score']:.2f}")
+        say(f"chose {describe(summary)}: dev {measure} {100 * summary['dev_score']:.2f}")
     say(
         f"wrote {output}: {len(tagger.labels)} {scheme or 'plain'} labels, learnt from "
         f"{summary['tokens']:,} tokens in {time.perf_counter() - started:.1f} s"
     )
+
+
+def _unlabelled(path: str, like: Table, encoding: str) -> Table:
+    """Read as the model will read it, and without any labels that it has."""
+    assert like.labels is not None
+    labels, columns = like.labels.distinct()[0].tolist(), len(like.columns)
+    request = Request(inputs=columns, known_labels=labels, tokeniser=tokeniser_for(like))
+    return read_table(path, request, encoding)[0]
 
 
 def check_output(output: str, *inputs: str | None) -> None:

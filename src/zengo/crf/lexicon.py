@@ -13,7 +13,7 @@ import numpy as np
 from zengo.base.arrays import Array, owners
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import Strings, Vocabulary
-from zengo.crf.views import View, lower_case
+from zengo.corpus.views import View, lower_case
 
 NO_CLASS = -1
 _PARTS = 5

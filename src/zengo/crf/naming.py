@@ -8,7 +8,7 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, owners
 from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings, append, concatenate
-from zengo.crf.views import View
+from zengo.corpus.views import View
 
 _SEPARATOR = ord("|")
 _NO_ROOM = -1

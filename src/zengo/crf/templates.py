@@ -10,10 +10,10 @@ from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.base.simd import accumulate, lanes, load
 from zengo.base.strings import Strings
+from zengo.corpus.views import VIEW_NAME, View, WordViews
 from zengo.crf.features import ALL_ONES, Features
 from zengo.crf.model import Model
 from zengo.crf.naming import Atom, Grid, Namer
-from zengo.crf.views import VIEW_NAME, View, WordViews
 
 _ATOM = re.compile(rf"(?P<view>{VIEW_NAME.pattern})\[(?P<offset>[-+]?[0-8])\]")
 _WORTH_FACTORING = 256  # Tokens. Among fewer, too few words recur.

@@ -76,6 +76,19 @@ def sweep(scores: Array, factors: Factors, tables: Tables) -> float:
 
 
 @helper
+def sweep_forward(scores: Array, factors: Factors, scales: Array) -> float:
+    """The log partition alone, overwriting scores whose rows are whole vectors. With no backward
+    pass to check the bound, the factors must be within floor^0.4 of one another to ensure it."""
+    shifts = _exponentiate(scores, len(factors.forward), factors.floor, scores)
+    log_mass = _forward(scores, factors.forward, scores, scales)
+    return (
+        log_mass + (shifts + max(len(scores) - 1, 0) * factors.shift)
+        if shifts > -np.inf
+        else -np.inf
+    )
+
+
+@helper
 def add_pairs(pairs: Array, leaving: Array, arriving: Array, length: int) -> None:
     """pairs[i, j] += Σ_t leaving[t-1, i] · arriving[t, j]"""
     for t in range(1, length, _TOKENS_PER_PAIR_SUM):

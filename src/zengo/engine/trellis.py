@@ -15,7 +15,16 @@ from zengo.base.lazy import lazy
 from zengo.base.simd import lanes, load, pad, padded_rows, store, store_first
 from zengo.engine.graph import chain_graph
 from zengo.engine.posterior import Posterior
-from zengo.engine.sweep import NO_EDGES, Edges, Factors, Tables, add_pairs, edge_weight, sweep
+from zengo.engine.sweep import (
+    NO_EDGES,
+    Edges,
+    Factors,
+    Tables,
+    add_pairs,
+    edge_weight,
+    sweep,
+    sweep_forward,
+)
 from zengo.engine.viterbi import viterbi
 
 _FLOORS = {np.dtype(np.float32): 1e-25, np.dtype(np.float64): 1e-200}
@@ -89,6 +98,14 @@ class Trellis:
             )
         return log_partitions, pairs
 
+    def log_partitions(self, scores: Array, bounds: Array) -> Array:
+        """Overwrites the scores, whose rows must be whole vectors."""
+        if not self.transitions.min() - self._shift > 0.4 * math.log(self.factors.floor):
+            return self.forward_backward(scores, bounds, scores)[0]
+        log_partitions, scales = np.empty(len(bounds) - 1), np.empty(_longest(bounds), self.dtype)
+        _forward_only(scores, bounds, self.factors, scales, log_partitions)
+        return log_partitions
+
     def viterbi(self, scores: Array, bounds: Array, steps: Array) -> Array:
         """Fill `steps` with the best paths and give their scores. Ties go to the lowest label."""
         path_scores = np.empty(len(bounds) - 1)
@@ -128,6 +145,14 @@ def _longest(bounds: Array) -> int:
     for s in range(len(bounds) - 1):
         longest = max(longest, bounds[s + 1] - bounds[s])
     return longest
+
+
+@kernel
+def _forward_only(
+    scores: Array, bounds: Array, factors: Factors, scales: Array, log_partitions: Array
+) -> None:
+    for s in range(len(bounds) - 1):
+        log_partitions[s] = sweep_forward(scores[bounds[s] : bounds[s + 1]], factors, scales)
 
 
 @kernel

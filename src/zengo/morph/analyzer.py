@@ -14,7 +14,7 @@ from zengo.base.errors import InputError
 from zengo.base.folders import write_folder
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import FilePath
-from zengo.base.sequences import bounds_in
+from zengo.base.sequences import bounds_in, checked_texts
 from zengo.base.settings import require_counts
 from zengo.base.shards import Workers, cut
 from zengo.base.strings import Strings
@@ -111,7 +111,7 @@ class Analyzer:
         among `words` is one word. `theta` scales the costs; by default, as they were trained."""
         from zengo.morph.lattice import WordLattice, marks_for  # Analysis needs no engine.
 
-        [text] = _checked([text])
+        [text] = checked_texts([text])
         theta = 1 / self.dictionary.cost_factor if theta is None else theta
         if not 0 <= theta <= 1e6:
             raise InputError(f"theta must be from 0 to a million, not {theta!r}")
@@ -196,20 +196,10 @@ class Analyzer:
         finish: Callable[[Parsed, list[str]], list[T]],
     ) -> list[T]:
         """Threads search while this one makes the objects."""
-        given = _checked(texts)
+        given = checked_texts(texts)
         shards = [given[first:last] for first, last in cut(bounds_in(given), _CHARACTERS_PER_SHARD)]
         with Workers(self.n_jobs) as workers, no_collection():
             parsed: Iterator[Parsed] = workers.stream(
                 lambda x: Parsed.of(self.find(x), with_entries), shards
             )
             return [*chain.from_iterable(map(finish, parsed, shards))]
-
-
-def _checked(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise InputError("pass a list of texts; for one, pass [text]")
-    given = list(texts)
-    if not all(issubclass(kind, str) for kind in {*map(type, given)}):
-        number = next(n for n, text in enumerate(given) if not isinstance(text, str))
-        raise InputError(f"text {number} is a {type(given[number]).__name__}, not a string")
-    return given

@@ -186,6 +186,5 @@ def _first_codes(words: Strings) -> Array:
         for n in range(3)
     )
     two = (a & 0x1F) << 6 | b & 0x3F
-    return np.select(
-        [a < 0x80, a < 0xE0, a < 0xF0], [a, two, (two & 0x3FF) << 6 | c & 0x3F], 0x10000
-    )
+    three = (two & 0x3FF) << 6 | c & 0x3F
+    return np.asarray(np.select([a < 0x80, a < 0xE0, a < 0xF0], [a, two, three], 0x10000))

@@ -28,13 +28,16 @@ class Member(nn.Module):
         self.embedder, self.context, self.crf, self.classifier = embedder, context, crf, classifier
         self.below, self.above = (Dropout(rate, axis=1) for rate in dropouts)
 
+    def features(self, tokens: Tokens) -> Tensor:
+        frames = blanked(self.below(self.embedder(tokens)), tokens.lengths)
+        return self.context.features(frames, tokens.lengths)
+
     def forward(self, tokens: Tokens) -> Tensor:
         """Scores, (batch, length, labels)."""
-        frames, lengths = self.below(self.embedder(tokens)), tokens.lengths
-        features = self.context.features(blanked(frames, lengths), lengths)
+        features = self.features(tokens)
         if self.classifier is None:
             return self.context.scores(self.above(features)).float()
-        summary = self.context.summary(features, lengths)
+        summary = self.context.summary(features, tokens.lengths)
         return self.classifier.forward(self.above(summary)).float()[:, None]
 
     def loss(self, tokens: Tokens, gold: Tensor) -> Tensor:
@@ -64,6 +67,9 @@ class LabellingNetwork(nn.Module):
 
     def loss(self, tokens: Tokens, gold: Tensor) -> Tensor:
         return torch.stack([member.loss(tokens, gold) for member in self._members]).mean()
+
+    def features(self, tokens: Tokens) -> Tensor:
+        return torch.cat([member.features(tokens) for member in self._members], -1)
 
     def prior(self) -> Tensor:
         """The scores of an empty sequence, if whole sequences are labelled."""

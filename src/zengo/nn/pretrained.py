@@ -1,68 +1,24 @@
-"""Hugging Face models, kept whole in our model file so that it opens without the hub."""
+"""A pretrained text encoder under a tagger."""
 
-import json
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import tokenizers
 import torch
+import transformers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
+from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from zengo.base.arrays import bounds_of
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
 from zengo.base.modelfile import require
-
-require_extra("transformers", "transformers", "a pretrained encoder")
-
-import tokenizers  # noqa: E402
-import transformers  # noqa: E402
-from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES  # noqa: E402
+from zengo.nn.hub import bare_model, fetch
 
 _MOST_SUBWORDS = 24  # Of one word; only its first is read out.
 _LONGEST_WINDOW, _WINDOWS_AT_ONCE = 512, 128
-_MOST_LAYERS = 128
-
-
-def download(name: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """The configuration and the weights of a model on the hub, or in a folder."""
-    model = _fetch(transformers.AutoModel, name, use_safetensors=True, dtype=torch.float32)
-    return json.loads(model.config.to_json_string(use_diff=False)), model.state_dict()
-
-
-def _fetch(kind: Any, name: str, **options: Any) -> Any:
-    logging: Any = transformers.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()  # Its notes on unused heads are no concern of our users'.
-    logging.disable_progress_bar()
-    try:
-        return kind.from_pretrained(name, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"cannot load the encoder {name!r}: {str(error).splitlines()[0]}"
-        ) from None
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
-
-
-def bare_model(config: dict[str, Any]) -> Any:
-    """With fresh weights. Only plain facts of the architecture are read from the configuration,
-    as some of its other entries can name code to fetch."""
-    kind = config["model_type"]
-    usual = transformers.AutoConfig.for_model(kind).to_dict()
-    facts = {
-        key: value
-        for key, value in config.items()
-        if key in usual and not key.startswith("_") and "implementation" not in key
-    }
-    facts = {k: v for k, v in facts.items() if k not in ("model_type", "dtype", "auto_map")}
-    made = transformers.AutoConfig.for_model(kind, **facts)
-    require(getattr(made, "num_hidden_layers", 0) <= _MOST_LAYERS, "encoder")
-    return transformers.AutoModel.from_config(made, trust_remote_code=False)
 
 
 class Subwords(NamedTuple):
@@ -78,7 +34,7 @@ class Subwords(NamedTuple):
     def download(cls, name: str, config: dict[str, Any]) -> Self:
         if not _is_text_encoder(config):
             raise InputError(f"{name!r} is a {config['model_type']} model, not a text encoder")
-        full = _fetch(transformers.AutoTokenizer, name, add_prefix_space=True)
+        full = fetch(transformers.AutoTokenizer.from_pretrained, name, add_prefix_space=True)
         probe = full(["a"], is_split_into_words=True)
         ids, inside = probe["input_ids"], [word is not None for word in probe.word_ids()]
         opening, closing = ids[: inside.index(True)], ids[len(ids) - inside[::-1].index(True) :]

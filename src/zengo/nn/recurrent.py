@@ -51,12 +51,12 @@ class Recurrent(nn.Module):
         )
         self._cells: list[Cell] = [kind(x, hidden, y, activation, decay) for x, y in sizes]
         self.cells, self.dropout = nn.ModuleList(self._cells), Dropout(dropout)
-        self._sizes = [size for each in self._cells for size in each.sizes]
-        self._sizes += [top] * kind.reads_above
+        self.sizes = [size for each in self._cells for size in each.sizes]
+        self.sizes += [top] * kind.reads_above
 
     def start(self, batch: int, like: Tensor) -> State:
         """The state before the first step."""
-        return tuple(like.new_zeros(batch, size) for size in self._sizes)
+        return tuple(like.new_zeros(batch, size) for size in self.sizes)
 
     def forward(
         self, frames: Tensor, state: State | None = None, readout: Readout | None = None

@@ -75,9 +75,20 @@ class Training(Generic[Network]):
         self.record = Record()
 
     def run(
-        self, report: Callable[[Record, float], None], checkpoint: Checkpoint | None = None
-    ) -> Record:
-        """`report` is given the record and the share of the training done."""
+        self,
+        report: Callable[[Record, float], None],
+        adopt: Callable[[], None],
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        """`report` is given the record and the share of the training done. `adopt` is called at
+        the end, however it comes, if `best` has been trained at all."""
+        try:
+            self._run(report, checkpoint)
+        finally:
+            if self.record.best_epoch:
+                adopt()
+
+    def _run(self, report: Callable[[Record, float], None], checkpoint: Checkpoint | None) -> None:
         if checkpoint is not None:
             modelfile.check_writable(checkpoint.path)
             if os.path.exists(checkpoint.path):
@@ -93,7 +104,6 @@ class Training(Generic[Network]):
                     save_after = started + 20 * (time.perf_counter() - started)
         if not record.best_epoch:
             raise InputError("the loss diverged in the first epoch; lower the learning rate")
-        return record
 
     def _epoch(self, report: Callable[[Record, float], None]) -> None:
         record, schedule = self.record, self._schedule

@@ -37,10 +37,12 @@ def built(build: Callable[[], Network], seed: int) -> Network:
         return build()
 
 
-def restored(build: Callable[[], Network], arrays: Mapping[str, Array]) -> Network:
+def restored(
+    build: Callable[[], Network], arrays: Mapping[str, Array], prefix: str = "network"
+) -> Network:
     """Shapes are compared first, so a file cannot ask for more memory than it fills."""
-    tensors = tensors_in(arrays)
-    require(_shapes(build) == {name: x.shape for name, x in tensors.items()}, "network")
+    tensors = tensors_in(arrays, prefix)
+    require(_shapes(build) == {name: x.shape or (1,) for name, x in tensors.items()}, prefix)
     with seeded(0):
         network = build()
     network.load_state_dict(tensors)
@@ -49,7 +51,7 @@ def restored(build: Callable[[], Network], arrays: Mapping[str, Array]) -> Netwo
 
 def _shapes(build: Callable[[], nn.Module]) -> dict[str, torch.Size]:
     with torch.device("meta"):
-        return {name: x.shape for name, x in build().state_dict().items()}
+        return {name: x.shape or torch.Size([1]) for name, x in build().state_dict().items()}
 
 
 @contextmanager

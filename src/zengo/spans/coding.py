@@ -72,6 +72,15 @@ class Coding:
             recent = [*recent[-1:], step]
             yield self.names[self.write(np.array(recent), np.array([0, len(recent)]))[-1]]
 
+    def marks(self, name: str, edge: str) -> Array:
+        """1 for the model labels that open ("B") or close ("E") a span of this type."""
+        self.spans.kind(name)
+        if self.scheme is None:
+            return np.array([x == name for x in self.labels], float)
+        return np.array(
+            [x[0] in ("S", edge) and type_name(x[1:]) == name for x in self.labels], float
+        )
+
     def classes(self) -> tuple[list[str], Array]:
         """The span types and O, or the plain labels; and each model label's number among them."""
         each = [type_name(x[1:]) if self.scheme and x != OUTSIDE else x for x in self.labels]

@@ -11,18 +11,18 @@ from zengo.base.errors import InputError, checked_choice
 from zengo.base.shards import Workers
 from zengo.base.strings import Vocabulary
 from zengo.corpus.table import Table
+from zengo.corpus.views import View
 from zengo.crf.features import Features
 from zengo.crf.lexicon import NO_CLASS, Lexicon
 from zengo.crf.support import Selection
 from zengo.crf.templates import Templates, default_templates
 from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Reporter, Trainer, f_settings
-from zengo.crf.views import View
 from zengo.optim.lbfgs import Settings
 from zengo.spans.coding import Coding
 from zengo.tasks.dev import Dev
 from zengo.tasks.features import FeatureScoring
 from zengo.tasks.labeller import Labeller
-from zengo.tasks.options import Options, Progress
+from zengo.tasks.options import Options, Progress, describe
 from zengo.tasks.targets import Targets
 
 #: (c1, c2): the default, then the others to try on dev data.
@@ -128,13 +128,6 @@ class Fitting:
         quality, labeller, temperature = self._dev.tuned(trial.labeller, self._thresholds)
         facts = trial.facts | {"temperature": temperature, "dev_score": quality}
         return _Trial(quality, labeller, trial.weights, facts)
-
-
-def describe(facts: dict[str, Any]) -> str:
-    names = "c1", "c2", "margin", "temperature", "threshold"
-    return " ".join(
-        [facts["objective"], *(f"{n}={facts[n]:g}" for n in names if facts.get(n) is not None)]
-    )
 
 
 def _classes(coding: Coding, choices: Array) -> tuple[list[str], Array]:

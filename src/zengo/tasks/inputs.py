@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from zengo.base.errors import InputError
 from zengo.base.sequences import as_lists, checked_bounds
 from zengo.corpus.sentence import Sentence
@@ -11,8 +13,18 @@ from zengo.corpus.table import Table, sentence_of
 from zengo.corpus.tokeniser import Tokeniser
 
 
-def plain_table(given: Iterable[Any], tokeniser: Tokeniser, whole_sequence: bool = False) -> Table:
+def plain_table(
+    given: Iterable[Any] | Table, tokeniser: Tokeniser, whole_sequence: bool = False
+) -> Table:
+    if isinstance(given, Table):
+        return given
     return Table.of(_sentences(given, tokeniser, whole_sequence), with_labels=False)
+
+
+def tokeniser_for(table: Table) -> Tokeniser:
+    """One that splits raw text as this corpus was split."""
+    words, ids = table.columns[0].distinct()
+    return Tokeniser.learn(dict(zip(words.tolist(), np.bincount(ids).tolist(), strict=True)))
 
 
 def labelled_table(

@@ -175,9 +175,12 @@ class Analysis:
     def entropies(self) -> list[float]:
         return self.chain.entropy().tolist()  # type: ignore[no-any-return]
 
-    def counts(self, label: str) -> list[Counts]:
-        openings = self._labels.openings(self.chain.batch, self._labels.kind(label))
-        return [Counts(np.trim_zeros(row, "b")) for row in self.chain.distribution(openings[:2])]
+    def counts(self, label: str, after: str | None = None) -> list[Counts]:
+        function: Any = self._labels.openings(self.chain.batch, self._labels.kind(label))[:2]
+        if after is not None:
+            before, own = (self._coding.marks(x, edge) for x, edge in ((after, "E"), (label, "B")))
+            function = 0, np.outer(before, own)
+        return [Counts(np.trim_zeros(row, "b")) for row in self.chain.distribution(function)]
 
     def _named(self, steps: Array, bounds: Array) -> list[Any]:
         names, ids = self._coding.names, self._coding.write(steps, bounds)

@@ -8,7 +8,14 @@ import zengo
 from zengo.base import modelfile
 from zengo.base.errors import InputError
 
-_CLASSES = {"crf": "CRF", "tagger": "Tagger"}
+CLASSES = {
+    "crf": "CRF",
+    "tagger": "Tagger",
+    "g2p": "Pronouncer",
+    "lm": "LanguageModel",
+    "seq2seq": "Translator",
+    "caption": "Captioner",
+}
 
 
 def load(path: modelfile.FilePath) -> Any:
@@ -16,7 +23,11 @@ def load(path: modelfile.FilePath) -> Any:
     if os.path.isdir(path):
         return zengo.Analyzer(Path(path))
     contents = modelfile.read(path)
-    if str(contents.kind) not in _CLASSES:
+    if contents.kind == "hmm":
+        with modelfile.checking(path):
+            modelfile.require(contents.config["class"] in zengo.hmm.__all__, "class")
+            return getattr(zengo.hmm, contents.config["class"]).from_contents(contents)
+    if str(contents.kind) not in CLASSES:
         raise InputError(f"{path}: a model of kind {contents.kind!r} needs a newer zengo")
     with modelfile.checking(path):
-        return getattr(zengo, _CLASSES[contents.kind]).from_contents(contents)
+        return getattr(zengo, CLASSES[contents.kind]).from_contents(contents)

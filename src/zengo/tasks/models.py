@@ -9,14 +9,16 @@ from zengo.base.settings import settings_of
 from zengo.spans.coding import Coding
 from zengo.tasks.labeller import Scoring
 from zengo.tasks.networks.options import NETWORKS, NetworkOptions
-from zengo.tasks.options import LabelOptions, Options
+from zengo.tasks.options import LabelOptions, MarkovOptions, Options
 
 
 def options_for(model: str, given: Mapping[str, Any]) -> LabelOptions:
     if model == "crf":
         return settings_of(Options, given, "a crf tagger")
+    if model == "hmm":
+        return settings_of(MarkovOptions, given, "an hmm tagger")
     if not all(name in NETWORKS for name in str(model).split("+")):
-        raise InputError(f"model must be one of crf, {', '.join(NETWORKS)}, not {model!r}")
+        raise InputError(f"model must be one of crf, hmm, {', '.join(NETWORKS)}, not {model!r}")
     options = settings_of(NetworkOptions, given, f"a {model} tagger")
     options.check(model)
     return options
@@ -27,6 +29,10 @@ def scoring_from(contents: Contents, model: str, options: LabelOptions, coding: 
         from zengo.tasks.networks.scoring import NetworkScoring
 
         return NetworkScoring.from_contents(contents, model, options, coding)
+    if isinstance(options, MarkovOptions):
+        from zengo.tasks.markov import MarkovScoring
+
+        return MarkovScoring.from_contents(contents, coding.constraints())
     from zengo.tasks.features import FeatureScoring
 
     return FeatureScoring.from_contents(contents)

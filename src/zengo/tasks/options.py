@@ -1,9 +1,11 @@
 """What a user can set for training a tagger, and what training reports back."""
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
+from zengo.base.settings import require_counts, require_positive
 
 THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 
@@ -48,6 +50,27 @@ class Options(LabelOptions):
     max_iterations: int | None = None
     #: "likelihood", "softmax-margin" or "f1".
     objective: str = "auto"
+
+
+@dataclass(frozen=True)
+class MarkovOptions(LabelOptions):
+    """For an HMM."""
+
+    #: Of EM, which runs only if some labels are missing or there is unlabelled text.
+    max_iterations: int = 3
+    #: The most that unlabelled text weighs, against 1 for the labelled text.
+    text_weight: float = 0.3
+
+    def __post_init__(self) -> None:
+        require_counts(self, max_iterations=(0, math.inf))
+        require_positive(self, "text_weight")
+
+
+def describe(facts: dict[str, Any]) -> str:
+    """The settings among a summary's facts."""
+    names = "c1", "c2", "margin", "best_epoch", "iterations", "temperature", "threshold"
+    settings = [f"{name}={facts[name]:g}" for name in names if facts.get(name) is not None]
+    return " ".join(filter(None, [facts.get("objective"), *settings]))
 
 
 class Progress(NamedTuple):

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 import numpy as np
 
 from zengo.base import modelfile
-from zengo.base.errors import InputError
+from zengo.base.arrays import Array
+from zengo.base.errors import InputError, NotFittedError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.shards import Workers, cut
@@ -22,10 +23,12 @@ from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
 from zengo.spans.scheme import Span
 from zengo.tasks.dev import TOKENS_PER_SHARD, Scorer
-from zengo.tasks.inputs import labelled_table, plain_table
+from zengo.tasks.inputs import labelled_table, plain_table, tokeniser_for
 from zengo.tasks.labeller import Analysis, Labeller, annotation_of
 from zengo.tasks.models import options_for, scoring_from
-from zengo.tasks.options import LabelOptions, Options, Progress
+from zengo.tasks.networks.options import NetworkOptions
+from zengo.tasks.options import LabelOptions, Progress
+from zengo.tasks.saving import Saved
 
 if TYPE_CHECKING:
     from zengo.morph.analyzer import Analyzer
@@ -36,9 +39,9 @@ Sentences = Iterable[Any]
 Labels = Iterable[Iterable[Any]] | None
 
 
-class Tagger:
-    """A sequence labeller: "crf", with built-in features, or a network such as "bilstm". Keyword
-    options are those of `Options` or of `NetworkOptions`.
+class Tagger(Saved):
+    """A sequence labeller: "crf", with built-in features; "hmm"; or a network such as "bilstm".
+    Keyword options are those of `Options`, `MarkovOptions` or `NetworkOptions`.
 
     Wherever it takes sentences, each is a `Sentence`, a list of words, a list of (word, extra
     columns...) rows, a raw text to tokenise or, for a network, a matrix of frames. Among training
@@ -63,12 +66,16 @@ class Tagger:
         *,
         dev: Sentences | Table | tuple[Any, Any] | None = None,
         progress: Callable[[Progress], None] = lambda _: None,
+        unlabelled_text: Sentences | Table | None = None,
         checkpoint: FilePath | None = None,
+        wrap: Callable[[Contents], Contents] = lambda contents: contents,
     ) -> Self:
         """Train on labelled sentences. `dev` is more of them, or a pair (sentences, labels).
 
+        An HMM goes on with EM on any `unlabelled_text`.
         A network keeps its best weights so far in the `checkpoint` file, which `zengo.load`
-        opens, and resumes from that file if it is there.
+        opens, and resumes from that file if it is there. A model built on this one gives `wrap`,
+        to make the checkpoint its own.
         """
         table = labelled_table(sentences, labels, self.tokeniser, self.whole_sequence)
         paired = isinstance(dev, tuple) and len(dev) == 2 and not isinstance(dev[0], Sentence)
@@ -78,21 +85,27 @@ class Tagger:
             if dev is None
             else labelled_table(dev, dev_labels, self.tokeniser, self.whole_sequence)
         )
-        words, ids = table.columns[0].distinct()
-        counts = zip(words.tolist(), np.bincount(ids).tolist(), strict=True)
-        tokeniser = Tokeniser.learn(dict(counts))
+        tokeniser = tokeniser_for(table)
 
         def adopt(labeller: Labeller, summary: dict[str, Any]) -> None:
             self._labeller, self.summary, self.tokeniser = labeller, summary, tokeniser
 
+        if unlabelled_text is not None and self.model != "hmm":
+            raise InputError("only an hmm tagger learns from unlabelled text")
         # Tagging starts sooner without the trainers' imports.
         if self.is_network:
             from zengo.tasks.networks.fitting import NetworkFitting
 
             fitting = NetworkFitting(self.model, self.options, table, held_out, self.n_jobs)
-            fitting.run(adopt, progress, checkpoint, self._contents)
+            fitting.run(adopt, progress, checkpoint, lambda: wrap(self.contents()))
         elif checkpoint is not None:
             raise InputError("only networks are trained with a checkpoint")
+        elif self.model == "hmm":
+            from zengo.tasks.markov_fitting import MarkovFitting
+
+            text = None if unlabelled_text is None else plain_table(unlabelled_text, tokeniser)
+            with Workers(self.n_jobs) as workers:
+                adopt(*MarkovFitting(table, text, self.options, workers).run(held_out, progress))
         else:
             from zengo.tasks.fitting import Fitting
 
@@ -102,7 +115,7 @@ class Tagger:
 
     @property
     def is_network(self) -> bool:
-        return not isinstance(self.options, Options)
+        return isinstance(self.options, NetworkOptions)
 
     def to(self, device: str) -> Self:
         """Move a network to a PyTorch device. A loaded one starts on the CPU."""
@@ -137,7 +150,7 @@ class Tagger:
     @property
     def labeller(self) -> Labeller:
         if self._labeller is None:
-            raise InputError("this Tagger has not been fitted")
+            raise NotFittedError("this Tagger has not been fitted")
         return self._labeller
 
     @property
@@ -149,7 +162,7 @@ class Tagger:
         """Raw text as tokens with character offsets, split as `predict` would split it."""
         return self.tokeniser.split([text])[0]
 
-    def predict(self, sentences: Sentences, fixed: Labels = None) -> list[Any]:
+    def predict(self, sentences: Sentences | Table, fixed: Labels = None) -> list[Any]:
         """Each sentence's labels, in the training data's scheme; or its one label."""
         return self._ask(Analysis.labels, sentences, fixed)
 
@@ -166,6 +179,13 @@ class Tagger:
         )
         steps = cast("NetworkScoring", self.labeller.model).stream(tables)
         return self.labeller.coding.write_each(steps)
+
+    def hidden_states(self, sentences: Sentences) -> list[Array]:
+        """For each sentence, what a network's output layer sees at each token."""
+        if not self.is_network:
+            raise InputError(f"a {self.model} tagger has no hidden states")
+        table = plain_table(sentences, self.tokeniser, self.whole_sequence)
+        return cast("NetworkScoring", self.labeller.model).hidden_states(table)
 
     def spans(self, sentences: Sentences, fixed: Labels = None) -> list[list[Span]]:
         """The predicted spans, with their probabilities. A plain label is a span of one token."""
@@ -191,13 +211,16 @@ class Tagger:
         """How unsure the tagger is of each sentence, in nats. High ones are worth labelling."""
         return self._ask(Analysis.entropies, sentences, fixed)
 
-    def counts(self, sentences: Sentences, label: str, fixed: Labels = None) -> list[Counts]:
-        """For each sentence, the distribution of its number of spans of this type."""
-        return self._ask(lambda analysis: analysis.counts(label), sentences, fixed)
+    def counts(
+        self, sentences: Sentences, label: str, fixed: Labels = None, *, after: str | None = None
+    ) -> list[Counts]:
+        """For each sentence, the distribution of its number of spans of this type; or of those
+        that come right `after` one of that type."""
+        return self._ask(lambda analysis: analysis.counts(label, after), sentences, fixed)
 
-    def count(self, sentences: Sentences, label: str) -> Counts:
-        """The distribution of the number of spans of this type in all the sentences together."""
-        return Counts.total(self.counts(sentences, label))
+    def count(self, sentences: Sentences, label: str, *, after: str | None = None) -> Counts:
+        """As `counts`, for all the sentences together."""
+        return Counts.total(self.counts(sentences, label, after=after))
 
     def evaluate(
         self,
@@ -230,11 +253,7 @@ class Tagger:
             whole_sequence=self.whole_sequence,
         )
 
-    def save(self, path: FilePath) -> None:
-        """Write one file that `zengo.load` reopens."""
-        modelfile.write(path, self._contents())
-
-    def _contents(self) -> Contents:
+    def contents(self) -> Contents:
         labeller = self.labeller
         config = {
             "model": self.model,
@@ -265,17 +284,11 @@ class Tagger:
         tagger.conllu_column = None if column is None else str(column)
         return tagger
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        if self._labeller is None:
-            return super().__reduce_ex__(protocol)
-        return (
-            _unpickle,
-            (modelfile.to_bytes(self._contents()),),
-            {"n_jobs": self.n_jobs, "tokeniser": self.tokeniser},
-        )
+    def _unsaved(self) -> dict[str, Any]:
+        return {"n_jobs": self.n_jobs, "tokeniser": self.tokeniser}
 
     def _ask(
-        self, query: Callable[[Analysis], list[T]], sentences: Sentences, fixed: Labels
+        self, query: Callable[[Analysis], list[T]], sentences: Sentences | Table, fixed: Labels
     ) -> list[T]:
         if fixed is None:
             table = plain_table(sentences, self.tokeniser, self.whole_sequence)
@@ -299,4 +312,5 @@ class Tagger:
 
 
 def _unpickle(data: bytes) -> Tagger:
+    """Pickles of format 1 name this function."""
     return Tagger.from_contents(modelfile.from_bytes(data, "pickle"))

@@ -1,11 +1,12 @@
 """What the trainers of all networks share: data held out, checkpoints and reports."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+import torch
 
 from zengo.base.arrays import Array
 from zengo.nn.training import Record
@@ -24,6 +25,13 @@ def held_out(count: int) -> Array:
     for end in np.arange(1, _RUNS_HELD_OUT + 1) * count // _RUNS_HELD_OUT:
         chosen[end - run : end] = True
     return chosen
+
+
+def padded(sequences: Sequence[Sequence[int] | Array], fill: int) -> torch.Tensor:
+    table = np.full((len(sequences), max(map(len, sequences))), fill)
+    for row, sequence in zip(table, sequences, strict=True):
+        row[: len(sequence)] = sequence
+    return torch.from_numpy(table)
 
 
 def identity(model: str, options: Schedule, data: Iterable[Array]) -> str:

@@ -97,13 +97,8 @@ class NetworkFitting:
             progress(progress_of(record, done, lambda score: f"{measure} {100 * score:.2f}"))
 
         with threads(self._n_jobs):
-            try:
-                training.run(
-                    report, None if path is None else Checkpoint(path, self._identity, saved)
-                )
-            finally:
-                if training.record.best_epoch:
-                    adopt_best()
+            checkpoint = None if path is None else Checkpoint(path, self._identity, saved)
+            training.run(report, adopt_best, checkpoint)
             if self._dev is not None:
                 score, labeller, temperature = self._dev.tuned(
                     self._labeller(training.best), self._thresholds
@@ -142,7 +137,7 @@ def _learn_reader(table: Table, options: NetworkOptions) -> tuple[Reader, dict[s
         return FrameReader.learn(table), {}
     if options.encoder is None:
         return WordReader.learn(table, options, None), {}
-    from zengo.nn.pretrained import download
+    from zengo.nn.hub import download
 
     config, weights = download(options.encoder)
     return WordReader.learn(table, options, config), weights

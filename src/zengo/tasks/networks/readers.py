@@ -7,12 +7,13 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
+from zengo.base.extras import require_extra
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import ABSENT, Strings, Vocabulary, as_bytes
 from zengo.corpus.frames import frames_in, look_like_frames
 from zengo.corpus.table import Table
 from zengo.corpus.vectors import read_vectors
-from zengo.crf.views import View, WordViews
+from zengo.corpus.views import View, WordViews
 from zengo.nn.embedder import SPELLING_REACH, Embedder
 from zengo.tasks.networks.encoded import UNKNOWN, Encoded
 from zengo.tasks.networks.options import NetworkOptions
@@ -207,6 +208,7 @@ class WordReader:
             words = contents.vocabulary("vector")
             vectors = WordVectors(words, contents.array("vectors", "f", words.size + 1, None))
         if options.encoder is not None:
+            require_extra("transformers", "transformers", "a pretrained encoder")
             from zengo.nn.pretrained import Subwords
 
             facts = config["encoder"]

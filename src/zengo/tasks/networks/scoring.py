@@ -75,6 +75,18 @@ class NetworkScoring:
         scores /= self.temperature
         return scores
 
+    @torch.no_grad()
+    def hidden_states(self, table: Table) -> list[Array]:
+        states, lengths = [np.empty((0, 0))] * (len(table.bounds) - 1), np.diff(table.bounds)
+        if not table.tokens:
+            return states
+        encoded = self.reader.encode(table)
+        for chosen in like_lengths(lengths, _BATCH_SEQUENCES, _BATCH_POSITIONS):
+            batch = encoded.batch(*padded_places(table.bounds, chosen), self.device, None)
+            for s, rows in zip(chosen, self.network.features(batch).numpy(force=True), strict=True):
+                states[s] = rows[: lengths[s]].copy()
+        return states
+
     def stream(self, tokens: Iterable[Table]) -> Iterator[int]:
         """The best path's labels, from a table for each token."""
         if self.network.delay is None or self.options.whole_sequence or self.options.encoder:

@@ -1,0 +1,166 @@
+"""`zengo generate`, and the generators' part of `train` and `eval`."""
+
+import inspect
+import json
+import re
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import zengo
+from zengo.base.errors import InputError
+from zengo.cli.progress import progress_bar, say
+from zengo.cli.training import check_output, checkpoint_for, report_recoveries, training_progress
+from zengo.corpus.pairs import read_lines
+from zengo.corpus.source import Source
+from zengo.tasks.loading import CLASSES
+
+GENERATORS = "g2p", "lm", "seq2seq", "caption"
+_BYTES_PER_CHUNK = 1 << 18
+
+
+@dataclass(frozen=True)
+class Data:
+    """A file to train or score on, with what else its kind of model may need."""
+
+    path: str
+    encoding: str
+    targets: str | None = None
+    images: str | None = None
+
+    def read(self, kind: str) -> Any:
+        for name, owner in (("targets", "seq2seq"), ("images", "caption")):
+            if getattr(self, name) is not None and kind != owner:
+                raise InputError(f"--{name} is only for a {owner} model")
+        if kind == "g2p":
+            return zengo.read_lexicon(self.path, encoding=self.encoding)
+        if kind == "seq2seq":
+            return zengo.read_pairs(self.path, self.targets, encoding=self.encoding)
+        if kind == "caption":
+            return zengo.read_captions(self.path, self.images, encoding=self.encoding)
+        return "\n".join(read_lines(self.path, self.encoding))
+
+
+def kind_of(model: Any) -> str | None:
+    return next((x for x in GENERATORS if type(model).__name__ == CLASSES[x]), None)
+
+
+def train_generator(
+    kind: str, data: Data, dev: Data | None, output: str, options: dict[str, Any]
+) -> None:
+    started, model = time.perf_counter(), getattr(zengo, CLASSES[kind])(**options)
+    check_output(output, data.path, data.targets, *((dev.path, dev.targets) if dev else ()))
+    with (
+        checkpoint_for(output)
+        if kind != "g2p" or model.tagger.is_network
+        else nullcontext() as checkpoint,
+        progress_bar("reading") as update,
+    ):
+        given, held_out = data.read(kind), dev and dev.read(kind)
+        model.fit(given, dev=held_out, progress=training_progress(update), checkpoint=checkpoint)
+        model.save(output)
+    report_recoveries(model.summary)
+    if rare := model.summary.get("left_out"):
+        say(f"left out {rare:,} entries in which a letter has phonemes that almost none has")
+    tokens, spent = model.summary["tokens"], time.perf_counter() - started
+    say(f"wrote {output}: learnt from {tokens:,} tokens in {spent:.1f} s")
+
+
+def score_generator(model: Any, kind: str, data: Data) -> dict[str, Any]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        report: dict[str, Any] = model.score(data.read(kind))
+    for warning in caught:
+        say(f"zengo: {warning.message}")
+    return report
+
+
+def generate_file(
+    model: Any, path: str, encoding: str, detail: "Detail", search: dict[str, Any]
+) -> None:
+    if (kind := kind_of(model)) is None:
+        raise InputError("this model does not generate; use zengo tag, or zengo analyze")
+    answer = detail.answerer(model, kind, search)
+    with (
+        Source(path, encoding, live=_BYTES_PER_CHUNK) as source,
+        progress_bar("generating", quiet=True) as update,
+    ):
+        for chunk in source.chunks():
+            lines = chunk.data.decode().split("\n")[:-1]
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                try:
+                    outputs = answer(lines, chunk.first_line)
+                except InputError as error:
+                    raise InputError(_placed(str(error), chunk.place)) from None
+            for warning in caught:
+                say(f"zengo: {_placed(str(warning.message), chunk.place)}")
+            sys.stdout.writelines(f"{output}\n" for output in outputs)
+            sys.stdout.flush()
+            update("generating", source.fraction_read())
+
+
+def _placed(message: str, place: Callable[[int], str]) -> str:
+    """The library counts a call's inputs from 0; a file's have lines."""
+    return re.sub(r"^(?:word|input|image) (\d+)", lambda found: place(int(found[1])), message)
+
+
+@dataclass(frozen=True)
+class Detail:
+    """What to give besides the one best output."""
+
+    nbest: int | None
+    probabilities: bool
+    surprisal: bool
+    plots: str | None
+    images: str | None
+
+    def answerer(
+        self, model: Any, kind: str, search: dict[str, Any]
+    ) -> Callable[[list[str], int], list[str]]:
+        ranked = bool(self.nbest or self.probabilities)
+        known = inspect.signature(model.top if ranked else model.generate).parameters
+        fits = {name: name in known and not self.surprisal for name in search}
+        fits |= {"surprisal": kind == "lm" and not ranked} if self.surprisal else {}
+        fits |= {"images": kind == "caption"} if self.images else {}
+        fits |= {"plots": kind in ("seq2seq", "caption")} if self.plots else {}
+        for name in (name for name, fit in fits.items() if not fit):
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to this use of a {kind} model"
+            )
+
+        def text(output: str | list[str]) -> str:
+            return output if isinstance(output, str) else " ".join(output)
+
+        def answer(lines: list[str], first: int) -> list[str]:
+            inputs = lines
+            if kind == "caption":
+                inputs = [x.strip() and str(Path(self.images or "", x.strip())) for x in lines]
+            if self.plots:
+                self._plot(model, inputs, first, search)
+            if self.surprisal:
+                found = (
+                    [{"token": x, "nats": y} for x, y in each] for each in model.surprisal(inputs)
+                )
+                return [_json({"input": x, "tokens": y}) for x, y in zip(lines, found, strict=True)]
+            if not ranked:
+                return [*map(text, model.generate(inputs, **search))]
+            tops = model.top(inputs, self.nbest or 1, **search)
+            found = ([{"text": text(x), "probability": y} for x, y in each] for each in tops)
+            return [_json({"input": x, "outputs": y}) for x, y in zip(lines, found, strict=True)]
+
+        return answer
+
+    def _plot(self, model: Any, inputs: list[str], first: int, search: dict[str, Any]) -> None:
+        (folder := Path(str(self.plots))).mkdir(exist_ok=True)
+        for number, item in enumerate(inputs, first):
+            if item.strip():
+                zengo.plot.attention(model.attention(item, **search)).savefig(
+                    folder / f"{number}.png"
+                )
+
+
+_json = json.JSONEncoder(ensure_ascii=False).encode

@@ -1,0 +1,38 @@
+"""What every task's model does with its file."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+from zengo.base import modelfile
+from zengo.base.errors import NotFittedError
+from zengo.base.modelfile import Contents, FilePath
+
+
+class Saved(ABC):
+    """A pickle holds the model file's bytes, so it lasts as long as model files do."""
+
+    @abstractmethod
+    def contents(self) -> Contents: ...
+
+    @classmethod
+    @abstractmethod
+    def from_contents(cls, contents: Contents) -> Self: ...
+
+    def save(self, path: FilePath) -> None:
+        """Write one file that `zengo.load` reopens."""
+        modelfile.write(path, self.contents())
+
+    def _unsaved(self) -> dict[str, Any]:
+        """The attributes that a pickle keeps and a file does not."""
+        return {"n_jobs": getattr(self, "n_jobs", None)}
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        try:
+            data = modelfile.to_bytes(self.contents())
+        except NotFittedError:
+            return super().__reduce_ex__(protocol)
+        return _unpickle, (type(self), data), (None, self._unsaved())
+
+
+def _unpickle(kind: type[Saved], data: bytes) -> Saved:
+    return kind.from_contents(modelfile.from_bytes(data, "pickle"))
