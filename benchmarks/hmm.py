@@ -39,11 +39,11 @@ def workload(name):
 
     def model(library):
         made = getattr(importlib.import_module(library), kind)(
-            count, **options, **LIBRARIES[library]
+            count, **options, **LIBRARIES[library], init_params="", tol=-np.inf, n_iter=5
         )
         for parameter, value in given.items():
             setattr(made, parameter, value)
-        return made.set_params(init_params="", tol=-np.inf, n_iter=5)
+        return made
 
     return model, given, model("zengo.hmm").sample(lengths.sum(), 0)[0], lengths
 
@@ -63,13 +63,22 @@ def dynamax_calls(name, given, X, lengths):
 
     jax.config.update("jax_enable_x64", True)
     links = {"initial_probs": given["startprob_"], "transition_matrix": given["transmat_"]}
-    if name == "short":
-        model, own = (
-            dx.CategoricalHMM(17, 1, 5000),
-            {"emission_probs": given["emissionprob_"][:, None]},
-        )
-        batch = X[: len(X) // 20 * 20].reshape(-1, 20, 1)
-    elif name == "diag":
+    if name == "short":  # Its categorical model would need 136 GB here, so scores are looked up.
+        table, batch = np.log(given["emissionprob_"].T), X[: len(X) // 20 * 20].reshape(-1, 20)
+
+        def on_symbols(function):
+            each = jax.jit(
+                jax.vmap(lambda x: function(*links.values(), jax.numpy.asarray(table)[x]))
+            )
+            return lambda: jax.block_until_ready(each(batch))
+
+        links = jax.tree.map(jax.numpy.asarray, links)
+        return {
+            "score": on_symbols(lambda *x: dx.hmm_filter(*x).marginal_loglik),
+            "decode": on_symbols(dx.hmm_posterior_mode),
+            "predict_proba": on_symbols(lambda *x: dx.hmm_smoother(*x).smoothed_probs),
+        }
+    if name == "diag":
         model, batch = dx.DiagonalGaussianHMM(8, 13), X[None]
         own = {"emission_means": given["means_"], "emission_scale_diags": given["covars_"] ** 0.5}
     else:
@@ -89,8 +98,7 @@ def dynamax_calls(name, given, X, lengths):
         "score": each(model.marginal_log_prob),
         "decode": each(model.most_likely_states),
         "predict_proba": each(lambda p, x: model.smoother(p, x).smoothed_probs),
-        # Its statistics for many sequences of 5,000 symbols are 7 GB a batch, and more in passing.
-        **({} if name == "short" else {"fit": iteration}),
+        "fit": iteration,
     }
     compiled = {work: jax.jit(function) for work, function in functions.items()}
     return {

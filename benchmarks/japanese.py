@@ -101,14 +101,15 @@ def speed(folder, texts):
 
 
 def whole_process(command):
-    """Seconds in all and to the first output, and peak megabytes."""
+    """Seconds in all, and in another run to the first output."""
     started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.PIPE)
-    process.stdout.read(1)
-    first = time.perf_counter() - started
-    subprocess.run(["cat"], stdin=process.stdout, stdout=subprocess.DEVNULL, check=True)
-    usage = os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - started, first, usage.ru_maxrss // 1024
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    restarted = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        first = time.perf_counter() - restarted
+        process.kill()
+    return restarted - started, first
 
 
 def command(folder, texts):

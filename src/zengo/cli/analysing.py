@@ -38,7 +38,7 @@ def analyze_file(
             return [writer.write(_from_lattice(analyzer, line, nbest)) for line in lines.tolist()]
         if analyzer.normalize:
             texts = lines.tolist()
-            return [writer.write(Batch(analyzer.find(texts), originals=texts))]
+            return [writer.write(Batch(analyzer.prepared(texts)(), originals=texts))]
         return [writer.write(Batch(analyzer.searcher.find(lines)))]
 
     # Workers write for themselves, in turn, so no answer waits for more input to come.

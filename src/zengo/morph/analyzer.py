@@ -1,8 +1,9 @@
 """`Analyzer`: Japanese text into words."""
 
 import math
+import operator
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -21,7 +22,7 @@ from zengo.base.strings import Strings
 from zengo.morph import normalising
 from zengo.morph.dictionary import Dictionary, open_dictionary
 from zengo.morph.searcher import Found, Rules, Searcher
-from zengo.morph.tokens import Parsed, Token, TokenMaker, Tokens, no_collection
+from zengo.morph.tokens import Token, TokenMaker, Tokens, no_collection, surfaces_of
 from zengo.morph.user import user_lexicon
 from zengo.morph.viterbi import END, ORIGIN
 
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from zengo.morph.lattice import WordLattice
 
 T = TypeVar("T")
-_CHARACTERS_PER_SHARD = 1 << 16
+_CHARACTERS_PER_SHARD = 1 << 15
 _new = tuple.__new__
 
 
@@ -83,21 +84,17 @@ class Analyzer:
         if self.normalize or not isinstance(text, str):
             return self.analyze([text])[0]
         features, words = self._maker, self.searcher.find_one(text)
-        tokens = Tokens(
-            [_new(Token, (text[a:b], features[entry], a, b)) for _, a, b, entry in words]
-        )
+        tokens = Tokens([_new(Token, (text[a:b], features[entry], a, b)) for a, b, entry in words])
         tokens.text = text
         return tokens
 
     def analyze(self, texts: Iterable[str]) -> list[Tokens]:
         """Each text's words, on every core."""
-        return self._each(texts, True, self._maker.tokens)
+        return self._each(texts, self._maker.tokens)
 
     def split(self, texts: Iterable[str]) -> list[list[str]]:
         """Each text's surfaces."""
-        return self._each(
-            texts, False, lambda parsed, _: pieces(parsed.words(), parsed.found.bounds)
-        )
+        return self._each(texts, lambda found, _: pieces(surfaces_of(found), found.bounds))
 
     def lattice(
         self,
@@ -124,7 +121,7 @@ class Analyzer:
             marks = marks[places[0]] * (np.diff(places[0], prepend=-1) > 0)
 
         def tokens(found: Found) -> Tokens:
-            return self._maker.tokens(Parsed.of(found), [text])[0]
+            return self._maker.tokens(found, [text])[0]
 
         found = self.searcher.find(Strings.of([normal]), True, marks)
         states = found.words[:, [ORIGIN, END]]
@@ -132,12 +129,13 @@ class Analyzer:
             self.searcher, normalising.in_original(found, [text], [normal]), states, theta, tokens
         )
 
-    def find(self, texts: list[str]) -> Found:
-        """The best words as arrays."""
+    def prepared(self, texts: list[str]) -> Callable[[], Found]:
+        """A search for the best words as arrays, ready to run on any thread."""
         if not self.normalize:
-            return self.searcher.find(Strings.of(texts))
+            return self.searcher.prepared(Strings.of(texts))
         normal = [*map(normalising.nfkc, texts)]
-        return normalising.in_original(self.searcher.find(Strings.of(normal)), texts, normal)
+        search = self.searcher.prepared(Strings.of(normal))
+        return lambda: normalising.in_original(search(), texts, normal)
 
     def evaluate(self, gold: Any, *, encoding: str = "utf-8") -> dict[str, Any]:
         """Scores by span against a corpus: a KNP, MeCab or CoNLL-U file, or a folder of them."""
@@ -189,17 +187,10 @@ class Analyzer:
         """A compiled dictionary in UTF-8, users' words included, that MeCab also loads."""
         write_folder(folder, self.searcher.merged().files())
 
-    def _each(
-        self,
-        texts: Iterable[str],
-        with_entries: bool,
-        finish: Callable[[Parsed, list[str]], list[T]],
-    ) -> list[T]:
+    def _each(self, texts: Iterable[str], finish: Callable[[Found, list[str]], list[T]]) -> list[T]:
         """Threads search while this one makes the objects."""
         given = checked_texts(texts)
         shards = [given[first:last] for first, last in cut(bounds_in(given), _CHARACTERS_PER_SHARD)]
-        with Workers(self.n_jobs) as workers, no_collection():
-            parsed: Iterator[Parsed] = workers.stream(
-                lambda x: Parsed.of(self.find(x), with_entries), shards
-            )
-            return [*chain.from_iterable(map(finish, parsed, shards))]
+        with Workers(self.n_jobs if len(shards) > 1 else 1) as workers, no_collection():
+            found = workers.stream(operator.call, map(self.prepared, shards))
+            return [*chain.from_iterable(map(finish, found, shards))]

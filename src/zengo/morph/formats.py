@@ -16,7 +16,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, edges, grown, owners
 from zengo.base.errors import InputError, checked_choice
-from zengo.base.jit import kernel
+from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings, append
 from zengo.morph.fields import Names, features_class, split_fields
 from zengo.morph.lexicon import COST, LEFT, POS_ID, RIGHT
@@ -97,19 +97,10 @@ class Writer:
 
     def write(self, batch: Batch) -> Array:
         """UTF-8."""
-        opening, closing = self._opening(batch), self._closing(batch)
-        columns, bounds = [piece(batch) for piece in self._pieces], batch.found.bounds
-        before = bounds_of(
-            sum((x.ends - x.starts for x in columns), np.zeros(bounds[-1], np.int64))
-        )
-        opened, closed = (x.ends - x.starts for x in (opening, closing))
-        framing = bounds_of(opened + closed)
-        output = np.empty(before[-1] + framing[-1], np.uint8)
-        _place(opening, before[bounds[:-1]] + framing[:-1], output)
-        _place(closing, before[bounds[1:]] + framing[:-1] + opened, output)
-        cursors = before[:-1] + np.repeat(framing[:-1] + opened, np.diff(bounds))
-        for column in columns:
-            _place(column, cursors, output)
+        pieces = self._opening, self._closing, *self._pieces
+        columns = tuple(piece(batch) for piece in pieces)
+        output = np.empty(sum(x.ends.sum() - x.starts.sum() for x in columns), np.uint8)
+        _weave(columns, np.ascontiguousarray(batch.found.bounds), output)
         return output
 
     def _by_text(self, format: str) -> Piece:
@@ -321,7 +312,18 @@ def _json_chances(batch: Batch) -> Strings:
     return _chances(batch, ', "probability": {}')
 
 
+@helper
+def _put(output: Array, at: int, strings: Strings, i: int) -> int:
+    return append(output, at, strings.data, strings.starts[i], strings.ends[i])
+
+
 @kernel
-def _place(strings: Strings, cursors: Array, output: Array) -> None:
-    for i in range(len(cursors)):
-        cursors[i] = append(output, cursors[i], strings.data, strings.starts[i], strings.ends[i])
+def _weave(columns: tuple[Strings, ...], bounds: Array, output: Array) -> None:
+    """The first two columns open and close each text, and the others have one for each word."""
+    at = 0
+    for text in range(len(bounds) - 1):
+        at = _put(output, at, columns[0], text)
+        for word in range(bounds[text], bounds[text + 1]):
+            for column in range(2, len(columns)):
+                at = _put(output, at, columns[column], word)
+        at = _put(output, at, columns[1], text)

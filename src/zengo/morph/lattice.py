@@ -68,7 +68,7 @@ class WordLattice:
 
     def top_arcs(self, k: int) -> tuple[list[Array], list[float]]:
         # Whole costs keep ties exact, and in this order the engine breaks them as MeCab does.
-        order = np.argsort(-self._states[:, 0], kind="stable")
+        order = np.arange(len(self._states))[::-1]
         paths = self._scored(order, 1.0).top(k)
         scores = self._theta * np.array([path.score for path in paths])
         chances = np.exp(np.minimum(scores - self.lattice.log_partition(), 0))

@@ -1,6 +1,7 @@
 """Entries of a dictionary: as rows, and compiled as in MeCab's sys.dic and unk.dic."""
 
 import codecs
+import re
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ LEFT, RIGHT, POS_ID, COST = range(4)
 SYSTEM, USER, UNKNOWN = range(3)
 MOST_IDS, MOST_HOMOGRAPHS, MOST_ENTRIES = 32_767, 255, 2**23 - 1
 _HEADER = struct.Struct("<10I32s")
+_UP_TO_NUL = re.compile(b"[^\0]+")
 _MAGIC, _VERSION = 0xEF718F77, 102
 
 
@@ -86,6 +88,12 @@ class Lexicon:
         _find_ends(self.feature_data, ends)
         return Strings(self.feature_data, starts, ends)
 
+    def feature_text(self, entry: int) -> str:
+        """As `features`, but quick for one."""
+        start = self.entries.view(np.uint32).item(entry, 2)
+        found = _UP_TO_NUL.match(self.feature_data.data, start)
+        return str(found[0], "utf-8", "replace") if found else ""
+
     def rows(self) -> Rows:
         """One for each entry, in order."""
         keys, values = trie_keys(self.trie) or (None, np.zeros(0, int))
@@ -133,7 +141,12 @@ class Lexicon:
         return lexicon if encoding == "utf-8" else cls.compile(lexicon._recoded(encoding))
 
     def to_bytes(self, kind: int, shape: tuple[int, ...]) -> list[bytes]:
-        blocks = [block.tobytes() for block in (self.trie, self.entries, self.feature_data)]
+        trie = (
+            self.trie
+            if len(self.entries)
+            else np.pad(np.array([[1, 0]], np.int32), ((0, 300), (0, 0)))
+        )
+        blocks = [block.tobytes() for block in (trie, self.entries, self.feature_data)]
         sizes = [len(block) for block in blocks]
         facts = _MAGIC ^ (_HEADER.size + sum(sizes)), _VERSION, kind, len(self.entries)
         return [_HEADER.pack(*facts, *reversed(shape), *sizes, 0, b"utf8"), *blocks]

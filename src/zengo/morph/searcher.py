@@ -1,7 +1,8 @@
 """`Searcher`: a dictionary and users' words, laid out for the kernel."""
 
+import struct
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,9 +20,10 @@ from zengo.morph.viterbi import FIRST_BYTE, LAST_BYTE, WORD_COLUMNS, search
 NO_ROWS = Rows(Strings.of([]), np.empty((0, 4), np.int64), Strings.of([]))
 NO_MARKS = np.empty(0, np.uint8)
 MOST_GROUPING = 65_535
-MOST_TEXT_BYTES = 2**31 - 2
+MOST_TEXT_BYTES = 2**28
 SHORT_TEXT_BYTES = 4096
 _FEWEST_NODES = 1 << 14
+_read_words = struct.Struct("4x3i8x").iter_unpack
 
 
 class Found(NamedTuple):
@@ -91,43 +93,51 @@ class Searcher:
 
     def find(self, texts: Strings, keep_all: bool = False, marks: Array = NO_MARKS) -> Found:
         """The best words of each text, or every word of its lattice."""
-        if len(texts.data) > MOST_TEXT_BYTES:
-            raise InputError(f"a text is longer than the limit of {MOST_TEXT_BYTES:,} bytes")
-        spans, sizes = (
-            np.stack([texts.starts, texts.ends, texts.ends], axis=1),
-            texts.ends - texts.starts,
-        )
-        longest, total = int(sizes.max(initial=0)), int(sizes.sum())
-        nodes, words = (
-            _FEWEST_NODES + longest * (4 if keep_all else 1) // 2,
-            total * (4 if keep_all else 1),
-        )
-        while True:
-            room = _room(longest, nodes, words)
-            count = search(texts.data, spans, marks, keep_all, *self._tables, *room)
-            if count >= 0:
-                return Found(texts, room[-1][:count], np.append(0, spans[:, 2]))
-            nodes, words = 2 * nodes, words * (2 if keep_all else 1) + 1
+        return self.prepared(texts, keep_all, marks)()
 
-    def find_one(self, text: str) -> list[list[int]]:
-        """As `find` for one text, in tables that each thread keeps."""
+    def prepared(
+        self, texts: Strings, keep_all: bool = False, marks: Array = NO_MARKS
+    ) -> Callable[[], Found]:
+        """`find`, ready for another thread, which will then hardly need the GIL."""
+        sizes = texts.ends - texts.starts
+        longest, total = int(sizes.max(initial=0)), int(sizes.sum())
+        if longest > MOST_TEXT_BYTES or len(texts.data) >= 2**31:
+            raise InputError(f"a text is longer than the limit of {MOST_TEXT_BYTES:,} bytes")
+        spans = np.zeros((texts.size + 1, 3), np.int64)
+        spans[1:, 0], spans[1:, 1] = texts.starts, texts.ends
+
+        def run() -> Found:
+            nodes, words = (
+                _FEWEST_NODES + longest * (4 if keep_all else 1) // 2,
+                total * (4 if keep_all else 1),
+            )
+            while True:
+                room = _room(longest, nodes, words)
+                count = search(texts.data, spans[1:], marks, keep_all, *self._tables, *room)
+                if count >= 0:
+                    return Found(texts, room[-1][:count], spans[:, 2])
+                nodes, words = 2 * nodes, words * (2 if keep_all else 1) + 1
+
+        return run
+
+    def find_one(self, text: str) -> Iterable[tuple[int, int, int]]:
+        """Each word's START, END and ENTRY, found in tables that each thread keeps."""
         encoded = text.encode("utf-8", "surrogatepass")
-        if len(encoded) <= SHORT_TEXT_BYTES:
+        if (size := len(encoded)) <= SHORT_TEXT_BYTES:
             try:
                 buffer, span, compiled, arguments, words = self._own.short
             except AttributeError:
                 buffer, span, compiled, arguments, words = self._own.short = self._short_tables()
-            buffer[: len(encoded)], span[1] = encoded, len(encoded)
+            buffer[:size], span[1] = encoded, size
             if (count := compiled(*arguments)) >= 0:
-                return words[:count].tolist()  # type: ignore[no-any-return]
-        return self.find(Strings.of([text])).words[:, : viterbi.ENTRY + 1].tolist()  # type: ignore[no-any-return]
+                return _read_words(words[:count])
+        return _read_words(self.find(Strings.of([text])).words.data)
 
     def _short_tables(self) -> tuple[Any, ...]:
         data, spans = np.zeros(SHORT_TEXT_BYTES, np.uint8), np.zeros((1, 3), np.int64)
         room = _room(SHORT_TEXT_BYTES, _FEWEST_NODES, SHORT_TEXT_BYTES)
         arguments = data, spans, NO_MARKS, False, *self._tables, *room
-        words = room[-1][:, : viterbi.ENTRY + 1]
-        return data.data, spans[0].data, compiled_for(search, arguments), arguments, words
+        return data.data, spans[0].data, compiled_for(search, arguments), arguments, room[-1].data
 
     def numbers(self, entries: Array) -> Array:
         """These entries' ids and costs, in the columns that `lexicon` names."""
@@ -136,6 +146,13 @@ class Searcher:
         numbers[known] = system[entries[known], :4]
         numbers[~known] = others[entries[~known] - len(system), :4]
         return numbers
+
+    def feature_text(self, entry: int) -> str:
+        for lexicon in self._lexicons:
+            if entry < len(lexicon.entries):
+                break
+            entry -= len(lexicon.entries)
+        return lexicon.feature_text(entry)
 
     def features(self, entries: Array | Sequence[int]) -> list[str]:
         """Of entries in rising order."""
@@ -151,9 +168,11 @@ class Searcher:
 
 def _room(characters: int, nodes: int, words: int) -> tuple[Array, ...]:
     """Pages that the kernel never touches cost nothing."""
+    if nodes > viterbi.MOST_NODES:
+        raise InputError(f"a text's lattice is past the limit of {viterbi.MOST_NODES:,} words")
     return (
-        np.empty((characters + 1, viterbi.CHARACTER_COLUMNS), np.int32),
-        np.empty((nodes, viterbi.NODE_COLUMNS), np.int32),
-        np.empty((4, nodes), np.int64),
+        np.empty(characters + 1, viterbi.CHARACTER),
+        np.empty(nodes, viterbi.NODE),
+        np.empty(nodes + 8, viterbi.SCRATCH),
         np.empty((words, WORD_COLUMNS), np.int32),
     )

@@ -3,17 +3,16 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise, repeat
-from typing import Any, NamedTuple
+from itertools import islice, repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array
+from zengo.base.lazy import lazy
 from zengo.morph.fields import Features, Names, features_class, split_fields
 from zengo.morph.searcher import Found, Searcher
-from zengo.morph.viterbi import END, ENTRY, START
-
-_MOST_KEPT = 200_000
+from zengo.morph.viterbi import ENTRY, START
 
 
 class Token(NamedTuple):
@@ -54,63 +53,46 @@ class Tokens(list[Token]):
         return [self.text[end:start] for end, start in zip(edges[::2], edges[1::2], strict=True)]
 
 
-class Parsed(NamedTuple):
-    """What a thread can do for a batch's tokens before any is made. Token i's surface is
-    `surfaces[surface_ids[i]]`, and likewise its entry."""
-
-    found: Found
-    surfaces: Any
-    surface_ids: Array
-    entries: Array
-    entry_ids: Array
-
-    @classmethod
-    def of(cls, found: Found, with_entries: bool = True) -> "Parsed":
-        entries = np.unique(found.words[: None if with_entries else 0, ENTRY], return_inverse=True)
-        return cls(found, *found.surfaces.distinct(), *entries)
-
-    def words(self) -> list[str]:
-        return _spread(self.surfaces.tolist(), self.surface_ids)
+def surfaces_of(found: Found) -> list[str]:
+    """Each different one is decoded once, and shared."""
+    distinct, ids = found.surfaces.distinct()
+    return np.fromiter(distinct.tolist(), object, distinct.size)[ids].tolist()  # type: ignore[no-any-return]
 
 
 class TokenMaker(dict[int, Features]):
-    """Keeps each entry's features, which all its tokens share."""
+    """Keeps the features of each entry that has been met, for all its tokens to share: in itself
+    for single texts, and in a table for batches."""
 
     def __init__(self, searcher: Searcher, names: Names) -> None:
         self._searcher = searcher
         self._classes = features_class(names, False), features_class(names, True)
 
     def __missing__(self, entry: int) -> Features:
-        return self._learn([entry])[entry]
+        self[entry] = self._parsed(entry, self._searcher.feature_text(entry))
+        return self[entry]
 
-    def _learn(self, entries: list[int]) -> dict[int, Features]:
-        first_unknown, texts = self._searcher.first_unknown, self._searcher.features(entries)
-        made = {
-            entry: self._classes[entry >= first_unknown](split_fields(text))
-            for entry, text in zip(entries, texts, strict=True)
-        }
-        if len(self) > _MOST_KEPT:
-            self.clear()
-        self.update(made)
-        return made
+    def _parsed(self, entry: int, text: str) -> Features:
+        return self._classes[entry >= self._searcher.first_unknown](split_fields(text))
 
-    def tokens(self, parsed: Parsed, texts: list[str]) -> list[Tokens]:
-        entries, (_, words, bounds) = parsed.entries.tolist(), parsed.found
-        if missing := [entry for entry in entries if entry not in self]:
-            self._learn(missing)
-        features = _spread([*map(self.__getitem__, entries)], parsed.entry_ids)
+    @lazy
+    def _table(self) -> tuple[Array, Array]:
+        return np.empty(self._searcher.size, object), np.zeros(self._searcher.size, bool)
+
+    def tokens(self, found: Found, texts: list[str]) -> list[Tokens]:
+        (table, filled), (starts, ends, entries) = self._table, found.words[:, START : ENTRY + 1].T
+        if len(new := np.unique(entries[~filled[entries]])):
+            table[new] = np.fromiter(
+                map(self._parsed, new.tolist(), self._searcher.features(new)), object
+            )
+            filled[new] = True
         rows = zip(
-            parsed.words(), features, words[:, START].tolist(), words[:, END].tolist(), strict=True
+            surfaces_of(found), table[entries].tolist(), starts.tolist(), ends.tolist(), strict=True
         )
-        flat = [*map(tuple.__new__, repeat(Token), rows)]
-        lists = [Tokens(flat[first:last]) for first, last in pairwise(bounds.tolist())]
+        flat = map(tuple.__new__, repeat(Token), rows)
+        lists = [*map(Tokens, map(islice, repeat(flat), np.diff(found.bounds).tolist()))]
         for tokens, text in zip(lists, texts, strict=True):
             tokens.text = text
         return lists
-
-
-def _spread(values: list[Any], ids: Array) -> list[Any]:
-    return np.fromiter(values, object, len(values))[ids].tolist()  # type: ignore[no-any-return]
 
 
 @contextmanager

@@ -13,11 +13,14 @@ from zengo.base.strings import Strings
 BASE, CHECK = 0, 1
 MOST_KEY_BYTES = 65_535
 _ALPHABET = 257  # The end of a key, and the bytes.
+EMPTY_TRIE = 1  # Cells.
 _PATIENCE = 32  # Free cells that a node may try before later nodes stop looking there.
 
 
 def build_trie(keys: Strings, values: Array) -> Array:
     """The keys are sorted, distinct and not empty."""
+    if not keys.size:
+        return np.zeros((EMPTY_TRIE, 2), np.int32)
     size = int((keys.ends - keys.starts).sum()) + keys.size + 4 * _ALPHABET
     stack = np.empty((keys.size + 1, 4), np.int64)
     while True:
@@ -101,8 +104,7 @@ def _build(
     cell, its depth and its run of keys. Gives the number of cells needed, or 0 if too few."""
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, 0, len(values)
     height, search_from, highest = 1, _ALPHABET, 1
-    cells[0, BASE] = 1
-    while height and len(values):
+    while height:
         height -= 1
         cell, depth = stack[height, 0], stack[height, 1]
         count = _children(keys, stack[height, 2], stack[height, 3], depth, children)
