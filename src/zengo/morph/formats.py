@@ -82,7 +82,8 @@ class Writer:
         if probabilities:
             raise InputError("probabilities are written in the jsonl format, or by %P in a dicrc's")
         suffix = f"-{name}" if name else ""
-        formats = _BUILT_IN.get(name) or _BUILT_IN["mecab"] | {
+        # MeCab would drop unknown words from a format that does not say how to write them.
+        formats = _BUILT_IN.get(name) or ({} if name else _BUILT_IN["mecab"]) | {
             part: settings[key]
             for part in ("node", "unk", "bos", "eos")
             if (key := f"{part}-format{suffix}") in settings
