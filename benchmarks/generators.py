@@ -52,7 +52,7 @@ def g2p(folder):
 def lm(folder):
     text = "\n".join(read_lines(DATA / "tinyshakespeare/input.txt.gz")) + "\n"
     train, test = text[: len(text) * 9 // 10], text[len(text) * 9 // 10 :]
-    model = zengo.LanguageModel(level="characters", epochs=12)
+    model = zengo.LanguageModel(level="characters", epochs=24, dropout=0.25)
     print(trained(folder / "lm", lambda: model.fit(train, progress=show)).score(test))
 
 

@@ -19,9 +19,9 @@ import zengo
 
 SIZE, BATCH = 100, 32
 CASES = {
-    "conll2000": {},
-    "spanish": {},
-    "wnut17": {"encoder": "sentence-transformers/all-MiniLM-L6-v2"},
+    "conll2000": {"dropout": 0.5},
+    "spanish": {"dropout": 0.5},
+    "wnut17": {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "epochs": 5},
 }
 
 

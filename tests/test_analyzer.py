@@ -246,7 +246,7 @@ def test_j22_a_dictionary_that_mecab_compiled_in_euc_jp(tiny, tmp_path):
         "\ufeffword;left id;right id;cost\r\n猫に犬;;;;名詞;固有名詞;*;*;*;*;X;;\r\n;;;\r\n"
         "ice cream;;;;名詞;*;*;*;*;*;X",
         '"猫に犬"\t-1\t-1\t\t名詞\t*\t*\t*\t*\t*\tX\n\n'
-        'ice cream\t1\t1\t-900\t名詞\t*\t*\t*\t*\t*\tX \n',
+        "ice cream\t1\t1\t-900\t名詞\t*\t*\t*\t*\t*\tX \n",
         "猫に犬\nice cream\n",
     ],
 )
@@ -283,7 +283,7 @@ def test_user_ids_follow_the_part_of_speech_and_costs_act_as_in_mecab(tiny, anal
     (tmp_path / "user.csv").write_text("\n".join(words), encoding="utf-8")
     build_with_mecab(
         f"mecab-dict-index -d {ipadic.DICDIR} -u {tmp_path}/user.dic -f utf8 -t utf8 "
- f"{tmp_path}/user.csv"
+        f"{tmp_path}/user.csv"
     )
     for name in ("user.csv", "user.dic"):
         tagger = mecab(ipadic.DICDIR, f"-u {tmp_path}/user.dic")
@@ -343,11 +343,8 @@ def test_j8_the_command_writes_mecabs_formats(format, tmp_path):
 
 def test_every_macro_matches_mecab(tmp_path):
     form = r"%m|%M|%pS|%s|%h|%c|%phl|%phr|%t|%pC|%pn|%pc|%ps|%pe|%pl|%pL|%L|%F\t[0,2,1,6]|%%\n"
-    settings = (
-        FILES["dicrc"]
-        + "output-format-type = all\nbos-format-all = %S:\n"
+    settings = FILES["dicrc"] + "output-format-type = all\nbos-format-all = %S:\n"
     settings += f"node-format-all = {form}\nunk-format-all = {form}\n"
-    )
     write_dictionary(
         tmp_path / "source", dicrc=settings, **{"pos-id.def": "名詞,* 7\n(助詞|記号) 3\n"}
     )

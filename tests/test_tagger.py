@@ -12,7 +12,7 @@ import zengo
 from zengo import InputError, Sentence, Tagger
 from zengo.base.arrays import bounds_of
 from zengo.base.strings import Strings, Vocabulary
-from zengo.crf.lexicon import Lexicon
+from zengo.crf.lexicon import Lexicon, Sighted, parts_of
 from zengo.crf.templates import Templates
 
 TOKENS, LABELS = entity_corpus()
@@ -141,7 +141,9 @@ def test_a_few_sentences_are_learnt_by_heart():
 def test_the_lexicon_names_usual_classes_and_hides_a_tokens_own_part():
     words = ["Bank", "bank", "BANK", "once", "bank", "bank", "bank", "bank", "bank", "to"]
     classes = np.array([1, 1, 0, 2, 0, 0, 0, 0, 2, 2])
-    lexicon, held_out = Lexicon.learn(Strings.of(words), np.arange(11), classes, ["N", "V", "X"])
+    column, parts = Strings.of(words), parts_of(np.arange(11), 0, 10)
+    lexicon, entries = Lexicon.learn([Sighted.of(column, classes, parts)], ["N", "V", "X"])
+    held_out = lexicon.held_out_view(column, parts, entries).ids
     view = lexicon.view(Strings.of(["bank", "once", "new"]))
     assert view.values.take(view.ids).tolist() == ["N+V", "X", "?"]
     assert lexicon.names.take(held_out[:4]).tolist() == ["N+X", "N+X", "N+V", "?"]

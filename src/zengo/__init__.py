@@ -31,6 +31,7 @@ _HOMES = {
     "load": "zengo.tasks.loading",
     "read": "zengo.corpus.reading",
     "read_captions": "zengo.corpus.pairs",
+    "read_crfsuite": "zengo.corpus.crfsuite",
     "read_lexicon": "zengo.corpus.lexicons",
     "read_pairs": "zengo.corpus.pairs",
     "trajectories": "zengo.tasks.trajectories",
@@ -40,6 +41,7 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from zengo.base.errors import InputError as InputError
     from zengo.base.errors import NoPathError as NoPathError
+    from zengo.corpus.crfsuite import read_crfsuite as read_crfsuite
     from zengo.corpus.lexicons import read_lexicon as read_lexicon
     from zengo.corpus.pairs import read_captions as read_captions
     from zengo.corpus.pairs import read_pairs as read_pairs
@@ -68,7 +70,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("hmm", "nn", "plot"):
+    if name in ("hmm", "metrics", "nn", "plot"):
         return import_module(f"zengo.{name}")
     if ".networks." in _HOMES.get(name, ""):
         import_module("zengo.nn")  # It says how to install PyTorch if that is missing.

@@ -20,8 +20,10 @@ SHARED = (
     "base/jit.py",
     "base/simd.py",
     "base/strings.py",
+    "crf/design.py",
     "engine/forward.py",
     "engine/sweep.py",
+    "engine/viterbi.py",
     "engine/algebra.py",
 )
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}

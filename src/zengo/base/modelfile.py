@@ -17,6 +17,7 @@ from zengo.base.errors import InputError
 from zengo.base.strings import Strings, Vocabulary
 
 FORMAT_VERSION = 1
+CRFSUITE_MAGIC = b"lCRF"
 FilePath = str | os.PathLike[str]
 
 
@@ -112,11 +113,15 @@ def from_bytes(data: bytes, source: object) -> Contents:
         return contents
 
 
-def read(path: FilePath) -> Contents:
+def read_bytes(path: FilePath) -> bytes:
     with open(path, "rb") as file:
-        # A foreign file may be huge, so it is read whole only if a JSON header opens it.
+        # A foreign file may be huge, so it is read whole only if it opens as a model does.
         start = file.read(9)
-        return from_bytes(start + file.read() if start[8:] == b"{" else start, path)
+        return start + file.read() if start[8:] == b"{" or start[:4] == CRFSUITE_MAGIC else start
+
+
+def read(path: FilePath) -> Contents:
+    return from_bytes(read_bytes(path), path)
 
 
 def _draft_of(path: FilePath) -> tuple[Path, Path]:
@@ -137,13 +142,17 @@ def check_writable(path: FilePath) -> None:
 
 
 def write(path: FilePath, contents: Contents) -> None:
+    write_bytes(path, to_bytes(contents))
+
+
+def write_bytes(path: FilePath, data: bytes) -> None:
     """The old file stays whole until the new one is."""
     draft, target = _draft_of(path)
     try:
         if target.exists():
             shutil.copymode(target, draft)
         with draft.open("wb") as file:
-            file.write(to_bytes(contents))
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -10,6 +10,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, locate, pieces
 from zengo.base.errors import InputError
+from zengo.base.strings import Strings, Vocabulary
 
 Label = str | int
 MOST_LABELS = 4096
@@ -77,6 +78,25 @@ def number_labels(y: Sequence[Sequence[Any]]) -> tuple[list[Label], Array]:
     numbers: dict[Label, int] = {}
     spellings = {x: numbers.setdefault(_plain_label(x), len(numbers)) for x in dict.fromkeys(flat)}
     return list(numbers), np.fromiter(map(spellings.__getitem__, flat), np.int32, len(flat))
+
+
+def numbered_pair(
+    gold: Iterable[Any], predicted: Iterable[Any]
+) -> tuple[list[Label], Array, Array, Array]:
+    """Of two lists of label sequences: the labels, each side's numbers, and the bounds."""
+    sides = as_lists("gold", gold), as_lists("predicted", predicted)
+    bounds, vocabulary = checked_bounds(*sides), Vocabulary()
+    try:  # Joining strings and numbering them in a kernel spares a lookup for each token.
+        texts = (
+            Strings.split("\0".join([*map("\0".join, filter(None, side)), ""])) for side in sides
+        )
+        first, second = map(vocabulary.add, texts)
+        if len(first) == len(second) == bounds[-1]:
+            return [*vocabulary.strings.tolist()], first, second, bounds
+    except TypeError:
+        pass
+    labels, ids = number_labels(sides[0] + sides[1])
+    return labels, ids[: bounds[-1]], ids[bounds[-1] :], bounds
 
 
 def number_choices(y: Sequence[Sequence[Any]]) -> tuple[list[Label], Array, Array]:

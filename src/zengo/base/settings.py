@@ -1,6 +1,7 @@
 """Checks on the settings that users give."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import fields
 from numbers import Integral, Real
@@ -17,6 +18,13 @@ def settings_of(kind: type[T], given: Mapping[str, Any], owner: str) -> T:
     for name in sorted(given.keys() - known):
         raise InputError(f"{owner} has no option {name}; it has {', '.join(sorted(known))}")
     return kind(**given)
+
+
+def keep_as_text(settings: object, *names: str) -> None:
+    """Paths become strings, as a model file holds them."""
+    for name in names:
+        if (path := getattr(settings, name)) is not None:
+            object.__setattr__(settings, name, os.fspath(path))
 
 
 def require_counts(settings: object, **limits: tuple[int, float]) -> None:

@@ -42,8 +42,19 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, (cores or 1) + 1 + (n_jobs or -1))
 
 
+def workers_for(client: Any, n_jobs: int | None) -> "Workers":
+    """Those of a Dask client, or with None this machine's threads."""
+    if client is None:
+        return Workers(n_jobs)
+    from zengo.base.cluster import Cluster
+
+    return Cluster(client, n_jobs)
+
+
 class Workers:
     """Threads that start when first needed and end with the `with` block, so forking is safe."""
+
+    remote = False
 
     def __init__(self, n_jobs: int | None = None) -> None:
         self.count = thread_count(n_jobs)
@@ -75,6 +86,19 @@ class Workers:
 
     def map(self, function: Callable[[Shard], Result], shards: Iterable[Shard]) -> list[Result]:
         return list(self.stream(function, shards))
+
+    def over(
+        self, function: Callable[..., Result], shards: Iterable[Any], *shared: Any
+    ) -> Iterator[Result]:
+        """`function(shard, *shared)` for each, in order; a plain tuple is several arguments. A
+        `Cluster` runs this and `keep` on its workers, so all that they are given must pickle."""
+        return self.stream(lambda x: function(*(x if type(x) is tuple else (x,)), *shared), shards)
+
+    def keep(self, function: Callable[..., Any], shards: list[Any], *shared: Any) -> list[Any]:
+        """As `over`, but the results stay with the workers, to be passed as shards later. The
+        list is emptied as it goes, which frees what only it holds."""
+        popped = (shards.pop(0) for _ in range(len(shards)))
+        return list(self.over(function, popped if len(shards) > 1 else list(popped), *shared))
 
     def sum(self, function: Callable[[Shard], Any], shards: Iterable[Shard]) -> Any:
         return sum(self.stream(function, shards))

@@ -1,9 +1,11 @@
 """The command line. Commands import what they need only when they run, so `--help` is quick."""
 
+import atexit
 import gc
 import io
 import os
 import sys
+import warnings
 from typing import cast
 
 import typer
@@ -12,8 +14,26 @@ from zengo.base.errors import InputError
 from zengo.base.extras import MissingExtraError
 from zengo.cli.commands import app
 
+_MOST_WARNINGS = 100
 # Typer does not export the class of all its usage errors, only this one of its kinds.
 _UsageError = cast(type[typer.BadParameter], typer.BadParameter.__base__)
+
+
+class _Warnings:
+    """A line for each, and at the exit a count of those past the first few."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        atexit.register(self._close)
+
+    def show(self, message: Warning | str, *_: object, **__: object) -> None:
+        self._count += 1
+        if self._count <= _MOST_WARNINGS:
+            print(f"zengo: {' '.join(str(message).splitlines())}", file=sys.stderr)
+
+    def _close(self) -> None:
+        if self._count > _MOST_WARNINGS:
+            print(f"zengo: and {self._count - _MOST_WARNINGS:,} more warnings", file=sys.stderr)
 
 
 def main() -> None:
@@ -23,6 +43,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    warnings.showwarning = _Warnings().show
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except _UsageError as error:

@@ -10,9 +10,10 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.folders import check_folder
-from zengo.base.shards import Workers
+from zengo.base.shards import Workers, workers_for
 from zengo.base.strings import Strings, as_bytes
 from zengo.cli.progress import progress_bar, say
+from zengo.corpus.remote import Piece, pieces_of
 from zengo.corpus.source import Chunk, Source
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.formats import Batch, Writer
@@ -27,25 +28,22 @@ def analyze_file(
     format: str | None,
     nbest: int | None,
     probabilities: bool,
+    client: Any,
 ) -> None:
     writer = Writer(analyzer.searcher, analyzer.fields, format, probabilities)
-
-    def render(chunk: Chunk) -> list[Array]:
-        data = as_bytes(chunk.data)
-        ends = np.flatnonzero(data == ord("\n"))
-        lines = Strings(data, np.append(0, ends[:-1] + 1), ends)
-        if nbest or writer.needs_probabilities:
-            return [writer.write(_from_lattice(analyzer, line, nbest)) for line in lines.tolist()]
-        if analyzer.normalize:
-            texts = lines.tolist()
-            return [writer.write(Batch(analyzer.prepared(texts)(), originals=texts))]
-        return [writer.write(Batch(analyzer.searcher.find(lines)))]
+    if client is not None:
+        with workers_for(client, 1) as workers:
+            for parts in workers.over(
+                _rendered, pieces_of(path, None, encoding, workers), analyzer, writer, nbest
+            ):
+                sys.stdout.buffer.writelines(part.data for part in parts)
+        return
 
     # Workers write for themselves, in turn, so no answer waits for more input to come.
     def answer(job: tuple[Chunk, threading.Event, threading.Event]) -> None:
         chunk, turn, done = job
         try:
-            parts = render(chunk)
+            parts = _rendered(chunk, analyzer, writer, nbest)
             turn.wait()
             sys.stdout.buffer.writelines(part.data for part in parts)
             sys.stdout.buffer.flush()
@@ -66,13 +64,18 @@ def analyze_file(
         workers.map(answer, jobs(source))
 
 
-def _from_lattice(analyzer: Analyzer, text: str, nbest: int | None) -> Batch:
-    lattice = analyzer.lattice(text)
-    paths, chances = lattice.top_arcs(nbest or 1)
-    found, arcs = lattice.along(paths), np.concatenate(paths)
-    return Batch(
-        found, lattice.probabilities()[arcs], [text] * len(paths), chances if nbest else None
-    )
+def _rendered(
+    given: Chunk | Piece, analyzer: Analyzer, writer: Writer, nbest: int | None
+) -> list[Array]:
+    data = as_bytes((given.chunk() if isinstance(given, Piece) else given).data)
+    ends = np.flatnonzero(data == ord("\n"))
+    lines = Strings(data, np.append(0, ends[:-1] + 1), ends)
+    if nbest or writer.needs_probabilities:
+        return [writer.write(analyzer.lattice(line).batch(nbest)) for line in lines.tolist()]
+    if analyzer.normalize:
+        texts = lines.tolist()
+        return [writer.write(Batch(analyzer.prepared(texts)(), originals=texts))]
+    return [writer.write(Batch(analyzer.searcher.find(lines)))]
 
 
 def train_dictionary(

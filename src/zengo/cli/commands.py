@@ -6,9 +6,11 @@ import typer
 from typer import Argument, Option
 
 import zengo
+from zengo.cli.cluster import connected
 from zengo.cli.generate_command import generate
 from zengo.cli.japanese_commands import analyze, compile_dictionary
 from zengo.cli.options import (
+    Cluster,
     Column,
     Device,
     Dictionary,
@@ -86,6 +88,7 @@ def tag(
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
     device: Device = "cpu",
+    cluster: Cluster = None,
 ) -> None:
     """Label a file.
 
@@ -93,16 +96,26 @@ def tag(
     filled in, and JSON Lines and raw text as JSON Lines, with probabilities and entropy.
     With --dictionary, raw Japanese text is analysed first.
     """
-    from zengo.cli.tagging import Input, load_tagger, tag_file, tag_stream
+    from zengo.cli.tagging import Input, ready_tagger, tag_file, tag_stream
 
-    tagger = load_tagger(model, jobs, device, dictionary)
+    loaded, asked = zengo.load(model), top or count or unlabelled or column
+    if hasattr(loaded, "predict_marginals") and not (asked or stream or cluster or dictionary):
+        from zengo.cli.data import Data
+        from zengo.cli.features import tag_features
+
+        tag_features(loaded.set_params(n_jobs=jobs), Data(file, encoding), jsonl)
+        return
+    tagger = ready_tagger(loaded, model, jobs, device, dictionary)
     if stream:
-        if jsonl or top or count or unlabelled or column:
+        if jsonl or asked or cluster:
             raise zengo.InputError("--stream reads bare tokens and gives labels alone")
         tag_stream(tagger, file, encoding)
         return
     request = tagger.request(format, column, None if unlabelled is None else True)
-    tag_file(tagger, Input(file, request, encoding, unlabelled), jsonl, top, count or [])
+    with connected(cluster) as client:
+        tag_file(
+            tagger, Input(file, request, encoding, unlabelled, client), jsonl, top, count or []
+        )
 
 
 @app.command()
@@ -117,14 +130,16 @@ def count(
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
     device: Device = "cpu",
+    cluster: Cluster = None,
 ) -> None:
     """Count each type of span in a file, with exact error bars."""
     from zengo.cli.reports import print_counts
-    from zengo.cli.tagging import Input, count_file, load_tagger
+    from zengo.cli.tagging import Input, count_file, ready_tagger
 
-    tagger = load_tagger(model, jobs, device, dictionary)
-    given = Input(file, tagger.request(format, column, None), encoding)
-    print_counts(count_file(tagger, given, label or []), json)
+    tagger = ready_tagger(zengo.load(model), model, jobs, device, dictionary)
+    with connected(cluster) as client:
+        given = Input(file, tagger.request(format, column, None), encoding, None, client)
+        print_counts(count_file(tagger, given, label or []), json)
 
 
 @app.command("eval")
@@ -135,6 +150,13 @@ def evaluate(
     predictions: Annotated[str | None, Option(help="Score this file instead of a model.")] = None,
     strict: Annotated[bool, Option("--strict", help="Count only well-formed spans.")] = False,
     json: Json = False,
+    report: Annotated[
+        str | None,
+        Option(
+            metavar="FILE.html", help="Also write a page with intervals, confusions and errors."
+        ),
+    ] = None,
+    dictionary: Dictionary = None,
     targets: Targets = None,
     images: Images = None,
     scheme: Scheme = "auto",
@@ -152,22 +174,24 @@ def evaluate(
     zengo eval GOLD --predictions FILE   FILE has predicted labels, or is MeCab's output
     """
     from zengo.cli import reports, scoring
-    from zengo.cli.generating import Data
+    from zengo.cli.data import Data
+    from zengo.cli.training import check_output
     from zengo.corpus.block import Request
 
-    files = files or []
+    files, request = files or [], Request(format, column, labelled=True)
+    how = scoring.Scoring(strict, scheme, report)
+    if report is not None:
+        check_output(report, *files, predictions)
     if predictions is None and len(files) == 2:
-        request, data = (
-            Request(format, column, labelled=True),
-            Data(files[1], encoding, targets, images),
-        )
-        report = scoring.score_model(files[0], data, request, strict, scheme, jobs, device)
+        gold = Data(files[1], encoding, targets, images)
+        scores = scoring.score_model(files[0], gold, request, how, jobs, device, dictionary)
     elif predictions is not None and len(files) < 2:
-        request, gold = Request(format, column, labelled=True), files[0] if files else None
-        report = scoring.score_predictions(predictions, gold, request, encoding, strict, scheme)
+        scores = scoring.score_predictions(
+            predictions, files[0] if files else None, request, encoding, how
+        )
     else:
         raise zengo.InputError("eval takes MODEL and GOLD, or --predictions FILE")
-    reports.print_scores(report, json)
+    reports.print_scores(scores, json)
 
 
 @app.command()

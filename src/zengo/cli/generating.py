@@ -14,36 +14,14 @@ from typing import Any
 
 import zengo
 from zengo.base.errors import InputError
+from zengo.cli.data import Data
 from zengo.cli.progress import progress_bar, say
 from zengo.cli.training import check_output, checkpoint_for, report_recoveries, training_progress
-from zengo.corpus.pairs import read_lines
 from zengo.corpus.source import Source
 from zengo.tasks.loading import CLASSES
 
 GENERATORS = "g2p", "lm", "seq2seq", "caption"
 _BYTES_PER_CHUNK = 1 << 18
-
-
-@dataclass(frozen=True)
-class Data:
-    """A file to train or score on, with what else its kind of model may need."""
-
-    path: str
-    encoding: str
-    targets: str | None = None
-    images: str | None = None
-
-    def read(self, kind: str) -> Any:
-        for name, owner in (("targets", "seq2seq"), ("images", "caption")):
-            if getattr(self, name) is not None and kind != owner:
-                raise InputError(f"--{name} is only for a {owner} model")
-        if kind == "g2p":
-            return zengo.read_lexicon(self.path, encoding=self.encoding)
-        if kind == "seq2seq":
-            return zengo.read_pairs(self.path, self.targets, encoding=self.encoding)
-        if kind == "caption":
-            return zengo.read_captions(self.path, self.images, encoding=self.encoding)
-        return "\n".join(read_lines(self.path, self.encoding))
 
 
 def kind_of(model: Any) -> str | None:
@@ -69,14 +47,6 @@ def train_generator(
         say(f"left out {rare:,} entries in which a letter has phonemes that almost none has")
     tokens, spent = model.summary["tokens"], time.perf_counter() - started
     say(f"wrote {output}: learnt from {tokens:,} tokens in {spent:.1f} s")
-
-
-def score_generator(model: Any, kind: str, data: Data) -> dict[str, Any]:
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        report: dict[str, Any] = model.score(data.read(kind))
-    for warning in caught:
-        say(f"zengo: {warning.message}")
-    return report
 
 
 def generate_file(

@@ -6,7 +6,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 import zengo
-from zengo.cli.options import Dictionary, Encoding, File, Jobs, SkipBadRows, UserDictionaries
+from zengo.cli.cluster import connected
+from zengo.cli.options import (
+    Cluster,
+    Dictionary,
+    Encoding,
+    File,
+    Jobs,
+    SkipBadRows,
+    UserDictionaries,
+)
 
 
 def analyze(
@@ -43,6 +52,7 @@ def analyze(
     skip_bad_rows: SkipBadRows = False,
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Split Japanese text into words, line by line, as MeCab does."""
     from zengo.cli.analysing import analyze_file
@@ -60,7 +70,8 @@ def analyze(
     )
     if not svg:
         format = "jsonl" if probabilities and output_format is None else output_format
-        analyze_file(analyzer, file, encoding, format, nbest, probabilities)
+        with connected(cluster) as client:
+            analyze_file(analyzer, file, encoding, format, nbest, probabilities, client)
         return
     with Source(file, encoding) as source:
         if "\n" in (text := source.head.strip("\n")) or len(text) > 1000:

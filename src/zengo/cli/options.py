@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A file that `zengo train` wrote.")]
-Format = Annotated[str, Option("--format", help="auto, columns, conllu, jsonl, knp or text.")]
+Format = Annotated[
+    str, Option("--format", help="auto, columns, conllu, jsonl, knp, crfsuite or text.")
+]
 Column = Annotated[
     str | None,
     Option(
@@ -38,3 +40,9 @@ Targets = Annotated[
     str | None, Option(metavar="FILE", help="[seq2seq] The targets, if in a file of their own.")
 ]
 Images = Annotated[str | None, Option(metavar="FOLDER", help="[caption] Where the images are.")]
+Cluster = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS", help="A Dask scheduler, whose workers read the files by these paths."
+    ),
+]

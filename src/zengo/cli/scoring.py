@@ -3,13 +3,16 @@
 import os
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 import zengo
 from zengo.base.errors import InputError
 from zengo.base.strings import Vocabulary
-from zengo.cli.generating import Data, kind_of, score_generator
+from zengo.cli.data import Data
+from zengo.cli.features import score_features
+from zengo.cli.generating import kind_of
 from zengo.cli.progress import progress_bar
 from zengo.cli.tagging import ready_tagger
 from zengo.corpus.block import Request
@@ -21,36 +24,56 @@ from zengo.morph.dictionary import PACKAGES
 from zengo.morph.gold import Gold
 from zengo.morph.scoring import score_file
 from zengo.spans.metrics import Report, score
+from zengo.tasks.reporting import write_report
+
+
+class Scoring(NamedTuple):
+    strict: bool
+    scheme: str
+    page: str | None  # The HTML report to write.
+
+    def refuse_page(self) -> None:
+        if self.page is not None:
+            raise InputError("--report is for taggers of words, and their predictions")
 
 
 def score_model(
     path: str,
     gold: Data,
     request: Request,
-    strict: bool,
-    scheme: str,
+    how: Scoring,
     jobs: int | None,
     device: str,
+    dictionary: str | None,
 ) -> Report:
     with progress_bar("scoring", quiet=True):
         if os.path.isdir(path) or (path in PACKAGES and not os.path.exists(path)):
+            how.refuse_page()
             return zengo.Analyzer(path, n_jobs=jobs).evaluate(gold.path, encoding=gold.encoding)
         model = zengo.load(path)
         if kind := kind_of(model):
+            how.refuse_page()
             model.to(device).n_jobs = jobs
-            return score_generator(model, kind, gold)
-        tagger = ready_tagger(model, path, jobs, device)
+            return model.score(gold.read(kind))  # type: ignore[no-any-return]
+        if hasattr(model, "predict_marginals"):
+            how.refuse_page()
+            return score_features(model.set_params(n_jobs=jobs), gold, how.strict, how.scheme)
+        tagger = ready_tagger(model, path, jobs, device, dictionary)
         table, _ = read_table(
             gold.path, tagger.request(request.format, request.column, True), gold.encoding
         )
-        return tagger.evaluate(table, strict=strict, scheme=scheme)
+        title = f"{os.path.basename(path)} on {os.path.basename(gold.path)}"
+        return tagger.evaluate(
+            table, strict=how.strict, scheme=how.scheme, report=how.page, title=title
+        )
 
 
 def score_predictions(
-    path: str, gold: str | None, request: Request, encoding: str, strict: bool, scheme: str
+    path: str, gold: str | None, request: Request, encoding: str, how: Scoring
 ) -> Report:
     """Without a gold file, the predictions' own file must hold the gold labels too."""
     if gold is not None and os.path.isfile(path) and _is_analysis(path, encoding):
+        how.refuse_page()
         return score_file(Gold.of(gold, encoding), Gold.of(path, encoding))
     guess, _ = read_table(path, replace(request, predicted=True), encoding)
     truth = guess if gold is None else read_table(gold, request, encoding)[0]
@@ -60,7 +83,11 @@ def score_predictions(
     _require_same_tokens(truth, guess)
     labels = Vocabulary()
     ids = labels.add(truth.labels), labels.add(guess.predicted)
-    return score(labels.strings.tolist(), *ids, truth.bounds, guess.place, strict, scheme)
+    names = labels.strings.tolist()
+    scores = score(names, *ids, truth.bounds, guess.place, how.strict, how.scheme)
+    if how.page is not None:
+        write_report(how.page, os.path.basename(path), truth, names, ids, scores)
+    return scores
 
 
 def _is_analysis(path: str, encoding: str) -> bool:

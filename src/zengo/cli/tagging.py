@@ -4,6 +4,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -13,8 +14,9 @@ from zengo.cli.progress import progress_bar
 from zengo.corpus.block import Block, Request
 from zengo.corpus.reading import choose_format
 from zengo.corpus.records import json_lines
+from zengo.corpus.remote import pieces_of
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import Chunk, Source
+from zengo.corpus.source import Source
 from zengo.spans.counts import Counts
 from zengo.spans.scheme import Span
 from zengo.tasks.labeller import Analysis, annotation_of
@@ -30,16 +32,12 @@ class Input:
     encoding: str
     #: If given, the file's labels are fixed, except those that are this mark.
     unlabelled: str | None = None
+    client: Any = None
 
 
-def load_tagger(path: str, jobs: int | None, device: str, dictionary: str | None) -> Tagger:
-    tagger = ready_tagger(zengo.load(path), path, jobs, device)
-    return (
-        tagger if dictionary is None else tagger.with_analyzer(zengo.Analyzer(dictionary, n_jobs=1))
-    )
-
-
-def ready_tagger(model: Any, path: str, jobs: int | None, device: str) -> Tagger:
+def ready_tagger(
+    model: Any, path: str, jobs: int | None, device: str, dictionary: str | None
+) -> Tagger:
     if not isinstance(model, Tagger):
         cause = "reads Python features or arrays, not files; use zengo.load"
         if hasattr(model, "generate"):
@@ -48,13 +46,17 @@ def ready_tagger(model: Any, path: str, jobs: int | None, device: str) -> Tagger
             cause = "is a dictionary; use zengo analyze -d"
         raise InputError(f"{path}: this model {cause}")
     model.n_jobs = jobs
-    return model.to(device)
+    model.to(device)
+    return (
+        model if dictionary is None else model.with_analyzer(zengo.Analyzer(dictionary, n_jobs=1))
+    )
 
 
 def tag_file(
     tagger: Tagger, given: Input, jsonl: bool, top: int | None, counted: list[str]
 ) -> None:
     names, coding = tagger.labels, tagger.labeller.coding
+    whole = tagger.whole_sequence
     for label in counted:
         coding.spans.kind(label)
 
@@ -67,9 +69,7 @@ def tag_file(
             pairs = zip(sentences, analysis.spans(), strict=True)
             fields["spans"] = [[_span_object(span, s) for span in spans] for s, spans in pairs]
         else:
-            fields["confidence" if tagger.whole_sequence else "confidences"] = (
-                analysis.confidences()
-            )
+            fields["confidence" if whole else "confidences"] = analysis.confidences()
         fields["entropy"] = analysis.entropies()
         if top:
             fields["top"] = [
@@ -97,7 +97,7 @@ def tag_stream(tagger: Tagger, path: str, encoding: str) -> None:
                 for _ in group:
                     print(flush=True)
                 continue
-            waiting, columns = deque[str](), tagger.labeller.model.columns
+            waiting, columns = deque[str](), tagger.labeller.columns
             for label in tagger.stream(_streamed_tokens(group, columns, waiting)):
                 print(waiting.popleft(), label, sep="\t", flush=True)
 
@@ -127,26 +127,31 @@ def count_file(tagger: Tagger, given: Input, labels: list[str]) -> dict[str, Cou
 def _each_block(
     tagger: Tagger, given: Input, function: Callable[[Block, Analysis], T]
 ) -> Iterator[T]:
-    with (
-        Source(given.path, given.encoding) as source,
-        tagger.workers() as workers,
-        progress_bar("tagging", quiet=True) as update,
-    ):
-        reader = choose_format(source, given.request)
+    if given.unlabelled is not None and tagger.whole_sequence:
+        raise InputError("this tagger labels whole sequences, so no label can be fixed")
+    shared = tagger, given.unlabelled, function
+    with tagger.workers(given.client) as workers, progress_bar("tagging", quiet=True) as update:
+        if workers.remote:
+            pieces = pieces_of(given.path, given.request, given.encoding, workers)
+            yield from workers.over(_answered, [piece.block for piece in pieces], *shared)
+            return
+        with Source(given.path, given.encoding, size=given.request.chunk_size) as source:
+            reader = choose_format(source, given.request)
+            blocks = (partial(reader.parse, chunk) for chunk in source.chunks(reader.ends_sentence))
+            for result in workers.over(_answered, blocks, *shared):
+                yield result
+                update("tagging", source.fraction_read())
 
-        if given.unlabelled is not None and tagger.whole_sequence:
-            raise InputError("this tagger labels whole sequences, so no label can be fixed")
 
-        def work(chunk: Chunk) -> T:
-            block = reader.parse(chunk)
-            fixed = (
-                None if given.unlabelled is None else annotation_of(block.table, given.unlabelled)
-            )
-            return function(block, tagger.labeller.analyse(block.table, fixed))
-
-        for result in workers.stream(work, source.chunks(reader.ends_sentence)):
-            yield result
-            update("tagging", source.fraction_read())
+def _answered(
+    read: Callable[[], Block],
+    tagger: Tagger,
+    unlabelled: str | None,
+    function: Callable[[Block, Analysis], T],
+) -> T:
+    block = read()
+    fixed = None if unlabelled is None else annotation_of(block.table, unlabelled)
+    return function(block, tagger.labeller.analyse(block.table, fixed))
 
 
 def _span_object(span: Span, sentence: Sentence) -> dict[str, Any]:

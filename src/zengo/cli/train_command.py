@@ -5,7 +5,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import zengo
+from zengo.cli.cluster import connected
 from zengo.cli.options import (
+    Cluster,
     Column,
     Dictionary,
     Encoding,
@@ -24,7 +26,8 @@ _MODELS = (
     "cnn+bilstm. A Japanese dictionary: morph. A generator: g2p, lm, seq2seq or caption."
 )
 #: The options that say what to read and where to write, and are not the model's.
-_FILES = "corpus", "output", "dev", "model", "encoding", "jobs"
+_FILES = "corpus", "output", "dev", "model", "encoding", "jobs", "cluster"
+_SWITCHES = "whole_sequence", "from_scratch", "skip_bad_rows", "crfsuite"
 
 
 def _for(models: str, text: str, *names: str, metavar: str | None = None) -> Any:
@@ -44,7 +47,12 @@ def train(
     format: Format = "auto",
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
+    cluster: Cluster = None,
     scheme: Scheme = "auto",
+    gazetteer: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="A list of phrases, as a feature. May be repeated."),
+    ] = None,
     decoding: Annotated[
         str | None, Option(help="auto, viterbi, or the probability above which to predict a span.")
     ] = None,
@@ -59,6 +67,11 @@ def train(
     objective: Annotated[
         str | None, _for("crf, morph", "auto, likelihood, softmax-margin or f1.")
     ] = None,
+    template: Annotated[str | None, _for("crf", "CRF++ feature templates.", metavar="FILE")] = None,
+    algorithm: Annotated[str | None, _for("CRFsuite data", "lbfgs, l2sgd, ap, pa or arow.")] = None,
+    crfsuite: Annotated[
+        bool, _for("CRFsuite data", "Write CRFsuite's format.", "--crfsuite")
+    ] = False,
     unlabelled_text: Annotated[
         str | None, _for("hmm", "Go on with EM on this.", metavar="FILE")
     ] = None,
@@ -109,37 +122,13 @@ def train(
     A network that is stopped leaves OUTPUT.checkpoint, and the same command resumes from it.
     """
     given = dict(locals())
-    unset = {
-        "scheme": "auto",
-        "format": "auto",
-        "whole_sequence": False,
-        "from_scratch": False,
-        "skip_bad_rows": False,
-    }
-    options = {k: v for k, v in given.items() if k not in _FILES and v not in (None, unset.get(k))}
+    given |= {name: None for name in ("scheme", "format") if given[name] == "auto"}
+    given |= {name: None for name in _SWITCHES if not given[name]}
+    options = {name: x for name, x in given.items() if name not in _FILES and x is not None}
 
-    def without(*names: str) -> dict[str, Any]:
-        return {name: value for name, value in options.items() if name not in names}
+    from zengo.cli.jobs import train_model
 
-    from zengo.cli.generating import GENERATORS, Data, train_generator
-
-    if model in GENERATORS:
-        held_out = None if dev is None else Data(dev, encoding, dev_targets, images)
-        own = without("targets", "dev_targets", "images") | {"n_jobs": jobs}
-        train_generator(model, Data(corpus, encoding, targets, images), held_out, output, own)
-    elif model == "morph":
-        from zengo.cli.analysing import train_dictionary
-
-        analyzer = zengo.Analyzer(dictionary, user or (), skip_bad_rows=skip_bad_rows, n_jobs=jobs)
-        train_dictionary(
-            analyzer, corpus, dev, output, encoding, without("dictionary", "user", "skip_bad_rows")
-        )
-    else:
-        from zengo.cli.training import train_and_save
-        from zengo.corpus.block import Request
-
-        request = Request(format, column, labelled=True, whole_sequence=whole_sequence)
-        labeller = zengo.Tagger(
-            model, n_jobs=jobs, **without("format", "column", "unlabelled_text")
-        )
-        train_and_save(labeller, corpus, dev, output, request, encoding, unlabelled_text)
+    if cluster is not None and model not in ("crf", "hmm"):
+        raise zengo.InputError("--cluster trains crf and hmm models")
+    with connected(cluster) as client:
+        train_model(model, corpus, dev, output, encoding, options, jobs, client)

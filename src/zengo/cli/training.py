@@ -8,42 +8,51 @@ from typing import Any
 
 from zengo.base import modelfile
 from zengo.base.errors import InputError
+from zengo.base.shards import workers_for
+from zengo.cli.data import Data
 from zengo.cli.progress import Update, progress_bar, say
 from zengo.corpus.block import Request
 from zengo.corpus.conllu import Conllu
 from zengo.corpus.knp import Knp
 from zengo.corpus.reading import read_table
-from zengo.corpus.table import Table
-from zengo.tasks.inputs import tokeniser_for
+from zengo.corpus.remote import read_corpus
 from zengo.tasks.options import Progress, describe
 from zengo.tasks.tagger import Tagger
+from zengo.tasks.training import UnreadText
 
 
 def train_and_save(
     tagger: Tagger,
-    corpus: str,
+    corpus: Data,
     dev: str | None,
+    text: str | None,
     output: str,
     request: Request,
-    encoding: str,
-    text: str | None,
+    client: Any,
 ) -> None:
-    started = time.perf_counter()
-    check_output(output, corpus, dev, text)
+    started, encoding = time.perf_counter(), corpus.encoding
+    check_output(
+        output,
+        corpus.path,
+        dev,
+        text,
+        *tagger.options.gazetteer,
+        getattr(tagger.options, "template", None),
+    )
     with (
         checkpoint_for(output) if tagger.is_network else nullcontext() as checkpoint,
         progress_bar("reading") as update,
+        workers_for(client, 1) as workers,
     ):
-        table, reader = read_table(corpus, request, encoding)
-        held_out = None if dev is None else read_table(dev, request, encoding)[0]
+        table, reader = read_corpus(corpus.path, request, encoding, workers)
         tagger.conllu_column = reader.column if isinstance(reader, Conllu | Knp) else None
-        unlabelled = None if text is None else _unlabelled(text, table, encoding)
         tagger.fit(
             table,
-            dev=held_out,
-            unlabelled_text=unlabelled,
+            dev=None if dev is None else read_table(dev, request, encoding)[0],
+            unlabelled_text=None if text is None else UnreadText(text, encoding),
             progress=training_progress(update),
             checkpoint=checkpoint,
+            client=client,
         )
         tagger.save(output)
 
@@ -60,19 +69,11 @@ def train_and_save(
     )
 
 
-def _unlabelled(path: str, like: Table, encoding: str) -> Table:
-    """Read as the model will read it, and without any labels that it has."""
-    assert like.labels is not None
-    labels, columns = like.labels.distinct()[0].tolist(), len(like.columns)
-    request = Request(inputs=columns, known_labels=labels, tokeniser=tokeniser_for(like))
-    return read_table(path, request, encoding)[0]
-
-
 def check_output(output: str, *inputs: str | None) -> None:
     modelfile.check_writable(output)
     for path in filter(None, inputs):
         if os.path.exists(output) and os.path.exists(path) and os.path.samefile(path, output):
-            raise InputError(f"{output}: the model would overwrite this corpus; choose another -o")
+            raise InputError(f"{output}: writing it would overwrite an input; choose another")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from zengo.base.arrays import Array
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import Chunk
+from zengo.corpus.source import CHUNK_SIZE, Chunk
 from zengo.corpus.table import Table
 from zengo.corpus.tokeniser import Tokeniser
 
@@ -29,6 +29,7 @@ class Request:
     labels_as_input: bool = False
     #: Whether each sentence has one label, and not one for each token.
     whole_sequence: bool = False
+    chunk_size: int = CHUNK_SIZE
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Block:
 
 
 class Format(Protocol):
-    def ends_sentence(self, line: str) -> bool: ...
+    def ends_sentence(self, line: str) -> int:
+        """True, false, or OPENS."""
 
     def parse(self, chunk: Chunk) -> Block: ...

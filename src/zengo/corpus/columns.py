@@ -83,7 +83,7 @@ class Columns:
             every = np.full(len(rows), len(names))
             every[:1] += self._has_header and chunk.first_line == 1
             every[~skipped] = ids
-            texts = [separator + self._spelled(name) for name in (*names, "O", "predicted")]
+            texts = [separator + self._sample.spelled(name) for name in (*names, "O", "predicted")]
             return lines.extended(rows, Strings.of(texts).take(every))
 
         start = chunk._replace(data=b"")
@@ -91,13 +91,3 @@ class Columns:
         predicted = None if self._predicted is None else lines.field(tokens, self._predicted)
         table = Table(columns, labels, bounds, lambda t: start.place(tokens[t]), predicted)
         return Block(table, relabel)
-
-    def _spelled(self, label: str) -> str:
-        special = {self._sample.separator, '"'} if self._sample.quoted else {self._sample.separator}
-        if special.isdisjoint(label) and {"\t", "\n", "\r"}.isdisjoint(label) and label:
-            return label
-        if self._sample.quoted and label.isprintable():
-            return '"' + label.replace('"', '""') + '"'
-        raise InputError(
-            f"the label {label!r} cannot be written in this file's columns; use --jsonl"
-        )

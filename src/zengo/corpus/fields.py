@@ -36,6 +36,11 @@ class Lines:
     def field(self, lines: Array, number: int) -> Strings:
         return self._fields.take(self._firsts[lines] + number)
 
+    def field_or_empty(self, lines: Array, number: int) -> Strings:
+        present = self.counts[lines] > number
+        found = self._fields.take(self._firsts[lines] + number * present)
+        return found._replace(ends=np.where(present, found.ends, found.starts))
+
     def replaced(self, lines: Array, number: int, texts: Strings) -> bytes:
         """The chunk, with a field of these lines replaced."""
         old = self.field(lines, number)

@@ -8,6 +8,7 @@ from zengo.base.modelfile import FilePath
 from zengo.corpus.block import Block, Format, Request
 from zengo.corpus.columns import Columns
 from zengo.corpus.conllu import Conllu, looks_like_conllu
+from zengo.corpus.headed import headed
 from zengo.corpus.knp import Knp, looks_like_knp
 from zengo.corpus.labelled_lines import labelled_lines
 from zengo.corpus.records import JsonLines, RawText
@@ -17,7 +18,7 @@ from zengo.corpus.source import Source, files_of
 from zengo.corpus.table import Table
 
 FORMATS = ("auto", "columns", "conllu", "jsonl", "knp", "text")
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON = re.compile(r'\s*(\[\s*("[^\n]*",\s*)?)?\{\s*"[^"\n]*"\s*:')
 
 
 def read(
@@ -87,6 +88,8 @@ def choose_format(source: Source, request: Request) -> Format:
     if wanted == "conllu":
         return Conllu(request, source.name)
     if wanted != "text":
+        if (table := headed(source.head, request, source.name)) is not None:
+            return table
         sample = Sample(source.head)
         if request.tokeniser.analyses and wanted == "auto" and not request.labelled:
             return RawText(request, source.name)

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+from zengo.base.errors import InputError
+
 _LINES = 500
 _SPAN_LABEL = re.compile(r"O|[BIESLU]-.+")
 _HEADER = re.compile(
@@ -16,9 +18,9 @@ _HEADER = re.compile(
 class Sample:
     """The separator, quoting and width that most of the lines have."""
 
-    def __init__(self, head: str) -> None:
+    def __init__(self, head: str, separator: str | None = None) -> None:
         lines = [line for line in head.split("\n", _LINES)[:_LINES] if line.strip(" \t")]
-        self.separator = _separator([line.strip(" \t") for line in lines])
+        self.separator = separator or _separator([line.strip(" \t") for line in lines])
         self.quoted = self.separator in ",;" or _is_quoted(lines, self.separator)
         self.rows = [row for row in map(self.fields, lines) if row]
         widths = Counter(map(len, self.rows))
@@ -32,6 +34,17 @@ class Sample:
         parts = line.replace("\t", self.separator) if self.separator == " " else line
         fields = [field.strip(" ") for field in parts.split(self.separator)] if line else []
         return list(filter(None, fields)) if self.separator == " " else fields
+
+    def spelled(self, label: str) -> str:
+        """As a field of this file."""
+        special = {self.separator, '"'} if self.quoted else {self.separator}
+        if special.isdisjoint(label) and {"\t", "\n", "\r"}.isdisjoint(label) and label:
+            return label
+        if self.quoted and label.isprintable():
+            return '"' + label.replace('"', '""') + '"'
+        raise InputError(
+            f"the label {label!r} cannot be written in this file's columns; use --jsonl"
+        )
 
     def has_header(self) -> bool:
         if len(self.rows) < 2 or len(first := " ".join(self.rows[0])) > 200:

@@ -16,7 +16,9 @@ import numpy as np
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
 
-_CHARACTERS_PER_CHUNK = 3 << 18
+CHUNK_SIZE = 3 << 18  # Characters.
+#: What `ends_sentence` gives for a line that opens a sentence, and so is the next chunk's.
+OPENS = 2
 
 
 class Chunk(NamedTuple):
@@ -41,12 +43,24 @@ def files_of(path: FilePath) -> list[FilePath]:
     ]
 
 
+class Mark(NamedTuple):
+    """Where a chunk lies: `held` is what had been read of it at the position `cookie`."""
+
+    cookie: int
+    held: str
+    characters: int
+    first_line: int
+
+
 class Source:
     """The path "-" is standard input. Gzip is unpacked; a byte-order mark is dropped. With `live`,
     a chunk is the whole lines among at most that many bytes, as soon as any have come."""
 
-    def __init__(self, path: FilePath, encoding: str = "utf-8", live: int = 0) -> None:
+    def __init__(
+        self, path: FilePath, encoding: str = "utf-8", live: int = 0, size: int = CHUNK_SIZE
+    ) -> None:
         self.name, self._path = "standard input" if path == "-" else os.fspath(path), path
+        self._size = size
         self._encoding, self._live, self._line, self._unended = encoding, live, 1, ""
 
     def __enter__(self) -> Self:
@@ -66,7 +80,7 @@ class Source:
             decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
             self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
             #: The first lines, for choosing the format.
-            self.head = self._read_lines().removeprefix("\ufeff")
+            self.head = self._read_lines(self._size).removeprefix("\ufeff")
             self._chunk(self.head)
             self._close = stack.pop_all().close
         return self
@@ -74,18 +88,36 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def chunks(self, ends_sentence: Callable[[str], bool] | None = None) -> Iterator[Chunk]:
-        text = self.head
+    def chunks(self, ends_sentence: Callable[[str], int] | None = None) -> Iterator[Chunk]:
+        return (chunk for chunk, _ in self._chunks(ends_sentence, False))
+
+    def marks(self, ends_sentence: Callable[[str], int] | None) -> list[Mark]:
+        """Of the chunks, for `chunk_at` in a source opened later."""
+        return [mark for _, mark in self._chunks(ends_sentence, True)]
+
+    def chunk_at(self, mark: Mark) -> Chunk:
+        self._line = mark.first_line
+        self._text.seek(mark.cookie)
+        start = self._text.read(1).removeprefix("\ufeff") if mark.first_line == 1 else mark.held
+        text = start + self._text.read(mark.characters - len(start))
+        if len(text) != mark.characters:
+            raise InputError(f"{self.name}: the file changed while it was being read")
+        return self._chunk(text)
+
+    def _chunks(
+        self, ends_sentence: Callable[[str], int] | None, tell: bool
+    ) -> Iterator[tuple[Chunk, Mark]]:
+        text, cookie, held = self.head, 0, ""
         while text:
-            lines = [text]
-            while ends_sentence and (line := self._read_lines(0)):
-                lines.append(line)
-                if ends_sentence(line):
-                    break
-            chunk = self._chunk("".join(lines))
+            lines, ending, line = [text], 0, ""
+            while ends_sentence and not ending and (line := self._read_lines(0)):
+                if (ending := ends_sentence(line)) != OPENS:
+                    lines.append(line)
+            chunk = self._chunk(text := "".join(lines))
             self._line += chunk.lines
-            yield chunk
-            text = self._read_lines()
+            yield chunk, Mark(cookie, held, len(text), chunk.first_line)
+            cookie, held = self._text.tell() if tell else 0, line if ending == OPENS else ""
+            text = held + self._read_lines(self._size)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number and text."""
@@ -100,7 +132,7 @@ class Source:
             return None
         return float(self._file.tell() / max(os.fstat(self._file.fileno()).st_size, 1))
 
-    def _read_lines(self, characters: int = _CHARACTERS_PER_CHUNK) -> str:
+    def _read_lines(self, characters: int) -> str:
         try:
             if self._live:
                 return self._read_arrived()

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -62,9 +63,11 @@ class Table:
 
     @classmethod
     def join(cls, tables: Sequence["Table"]) -> "Table":
-        tables = [table for table in tables if table.tokens or table.sentence_labels] or tables[:1]
         if len(tables) == 1:
             return tables[0]
+        bounds = join_bounds(x.bounds for x in tables)
+        whole = [x.sentence_labels for x in tables if len(x.bounds) > 1]
+        tables = [table for table in tables if table.tokens] or tables[:1]
         for table in tables:
             table.require_width(len(tables[0].columns), "earlier sentences have")
         starts, places = bounds_of([t.tokens for t in tables]), [t.place for t in tables]
@@ -80,11 +83,11 @@ class Table:
         return cls(
             [concatenate(parts) for parts in zip(*(t.columns for t in tables), strict=True)],
             joined([table.labels for table in tables]),
-            join_bounds(table.bounds for table in tables),
+            bounds,
             place,
             joined([table.predicted for table in tables]),
             stacked_frames({n: t.frames for n, t in enumerate(tables)}, lambda n: places[n](0)),
-            joined([table.sentence_labels for table in tables]),
+            joined(whole) if whole else None,
         )
 
     @property
@@ -96,6 +99,21 @@ class Table:
         rows = slice(self.bounds[first], self.bounds[last])
         bounds = self.bounds[first : last + 1] - rows.start
         return self._taken(slice(first, last), rows, bounds, lambda token: token + rows.start)
+
+    def portable(self, first: int, last: int) -> "Table":
+        """As `part`, with nothing of the other sentences in it."""
+        part = self.part(first, last)
+        *columns, labels = (x and Strings.packed(*x.pack()) for x in (*part.columns, part.labels))
+        place = partial(_place_in, part.bounds, first)
+        return Table(cast(list[Strings], columns), labels, part.bounds, place, None, part.frames)
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def label_count(self) -> int:
+        return 0 if self.labels is None else self.labels.distinct()[0].size
 
     def take(self, sentences: Array) -> "Table":
         bounds, rows = take_pieces(self.bounds, sentences)
@@ -152,6 +170,11 @@ class Table:
             Sentence(tokens, labels[s] if labels else None, [extra[s] for extra in extras])
             for s, tokens in enumerate(words)
         ]
+
+
+def _place_in(bounds: Array, first: int, token: int) -> str:
+    sequence, position = locate(bounds, token)
+    return f"sequence {first + sequence}, position {position}"
 
 
 def _fault(sentence: Sentence, parts: list[list[str]], width: int) -> str | None:

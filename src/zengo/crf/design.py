@@ -18,7 +18,7 @@ DTYPE = np.float32
 _MOST_ROWS = 2**16
 
 
-class _Entries(NamedTuple):
+class Entries(NamedTuple):
     """Values are left empty if all are 1."""
 
     bounds: Array  # Token t adds dense rows `rows[bounds[t]:bounds[t + 1]]`.
@@ -48,16 +48,16 @@ class Design:
         present = present[order]
         counts = counts[order]
         sizes = sizes[order]
-        self._rows = dense.sum()
+        self.rows = dense.sum()
 
         # The weights that this shard touches; its gradient is in this order.
-        self._used = ranges(support.bounds[present], sizes).astype(np.uint32)
-        row_starts = np.repeat(np.arange(self._rows) * width, sizes[: self._rows])
-        self._row_cells = (row_starts + support.labels[self._used[: len(row_starts)]]).astype("u4")
+        self.used = ranges(support.bounds[present], sizes).astype(np.uint32)
+        row_starts = np.repeat(np.arange(self.rows) * width, sizes[: self.rows])
+        self.row_cells = (row_starts + support.labels[self.used[: len(row_starts)]]).astype("u4")
 
-        common, rare = counts[: self._rows].sum(), counts[self._rows :] @ sizes[self._rows :]
+        common, rare = counts[: self.rows].sum(), counts[self.rows :] @ sizes[self.rows :]
         valued = bool(((features.values != 0) & (features.values != 1)).any())
-        self._entries = _Entries(
+        self.entries = Entries(
             np.zeros(self.tokens + 1, np.int64),
             np.empty(common, np.uint16),
             np.empty(common * valued, DTYPE),
@@ -67,35 +67,32 @@ class Design:
         )
         local = np.empty(len(support.bounds) - 1, np.int32)
         local[present] = np.arange(len(present))
-        labels = support.labels[self._used]
-        _lay_out(features, local, self._rows, bounds_of(sizes), labels, width, self._entries)
+        labels = support.labels[self.used]
+        _lay_out(features, local, self.rows, bounds_of(sizes), labels, width, self.entries)
 
     def scores(self, weights: Array) -> Array:
         """(tokens, padded labels) for the whole weight vector."""
-        scores, table = (padded_rows(n, self.labels, DTYPE) for n in (self.tokens, self._rows))
-        local = np.empty(len(self._used), DTYPE)
-        _apply(self._entries, self._used, self._row_cells, weights, local, table, scores)
+        scores, table = (padded_rows(n, self.labels, DTYPE) for n in (self.tokens, self.rows))
+        local = np.empty(len(self.used), DTYPE)
+        _apply(self.entries, self.used, self.row_cells, weights, local, table, scores)
         return scores
 
     def gradient(self, by_score: Array) -> Array:
         """The transpose of `scores`, for the weights that this shard touches."""
-        table, local = padded_rows(self._rows, self.labels, DTYPE), np.zeros(len(self._used), DTYPE)
-        _apply_transpose(self._entries, self._row_cells, by_score, table, local)
+        table, local = padded_rows(self.rows, self.labels, DTYPE), np.zeros(len(self.used), DTYPE)
+        _apply_transpose(self.entries, self.row_cells, by_score, table, local)
         return local
-
-    def add_into(self, whole: Array, gradient: Array) -> None:
-        _scatter_add(whole, self._used, gradient)
 
 
 @helper
-def _value(values: Array, entry: int) -> float:
+def value_of(values: Array, entry: int) -> float:
     return values[entry] if len(values) else np.float32(1)  # type: ignore[return-value]
 
 
 @kernel
 def _count(features: Features, counts: Array) -> None:
     for entry, attribute in enumerate(features.attributes):
-        counts[attribute] += _value(features.values, entry) != 0
+        counts[attribute] += value_of(features.values, entry) != 0
 
 
 @kernel
@@ -106,12 +103,12 @@ def _lay_out(
     owned: Array,
     labels: Array,
     width: int,
-    entries: _Entries,
+    entries: Entries,
 ) -> None:
     common = rare = 0
     for t in range(len(features.items) - 1):
         for entry in range(features.items[t], features.items[t + 1]):
-            value = _value(features.values, entry)
+            value = value_of(features.values, entry)
             if value == 0:
                 continue
             attribute = local[features.attributes[entry]]
@@ -131,7 +128,7 @@ def _lay_out(
 
 @kernel
 def _apply(
-    entries: _Entries,
+    entries: Entries,
     used: Array,
     row_cells: Array,
     weights: Array,
@@ -150,15 +147,17 @@ def _apply(
         for j in range(0, scores.shape[1], lanes(scores)):
             score = splat(scores, 0)
             for entry in span:
-                score += _value(entries.row_values, entry) * load(table, entries.rows[entry], j)
+                score += value_of(entries.row_values, entry) * load(table, entries.rows[entry], j)
             store(scores, t, j, score)
     for i in range(len(entries.cells)):
-        flat_scores[entries.cells[i]] += _value(entries.cell_values, i) * local[entries.weights[i]]
+        flat_scores[entries.cells[i]] += (
+            value_of(entries.cell_values, i) * local[entries.weights[i]]
+        )
 
 
 @kernel
 def _apply_transpose(
-    entries: _Entries, row_cells: Array, by_score: Array, table: Array, local: Array
+    entries: Entries, row_cells: Array, by_score: Array, table: Array, local: Array
 ) -> None:
     flat_table, flat_scores = table.reshape(-1), by_score.reshape(-1)
     flat_table[:] = 0
@@ -167,14 +166,18 @@ def _apply_transpose(
         for j in range(0, by_score.shape[1], lanes(by_score)):
             slope = load(by_score, t, j)
             for entry in span:
-                accumulate(table, entries.rows[entry], j, _value(entries.row_values, entry) * slope)
+                accumulate(
+                    table, entries.rows[entry], j, value_of(entries.row_values, entry) * slope
+                )
     for i in range(len(row_cells)):
         local[i] = flat_table[row_cells[i]]
     for i in range(len(entries.cells)):
-        local[entries.weights[i]] += _value(entries.cell_values, i) * flat_scores[entries.cells[i]]
+        local[entries.weights[i]] += (
+            value_of(entries.cell_values, i) * flat_scores[entries.cells[i]]
+        )
 
 
 @kernel
-def _scatter_add(whole: Array, places: Array, part: Array) -> None:
+def scatter_add(whole: Array, places: Array, part: Array) -> None:
     for i in range(len(places)):
         whole[places[i]] += part[i]

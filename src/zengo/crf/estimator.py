@@ -20,20 +20,21 @@ from zengo.base.sequences import (
     Label,
     as_lists,
     bounds_in,
-    checked_bounds,
+    check_label_count,
     checked_weights,
     number_choices,
     number_labels,
     placer,
 )
-from zengo.base.shards import Workers
-from zengo.base.strings import Vocabulary
-from zengo.crf.features import Features, join
-from zengo.crf.inspection import SequenceTagger, TrainingLog
-from zengo.crf.items import Items, map_items, read_items
+from zengo.base.shards import Workers, workers_for
+from zengo.crf.crfsuite_model import from_crfsuite, read_model, to_crfsuite
+from zengo.crf.examples import Part, checked_pair, kept_examples
+from zengo.crf.inspection import SequenceTagger, TrainingLog, single_scores
+from zengo.crf.items import Items, map_items
 from zengo.crf.model import Model
+from zengo.crf.online_training import ALGORITHMS, Learner, OnlineSettings, algorithm_named
 from zengo.crf.support import Selection
-from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Trainer, f_settings
+from zengo.crf.training import MARGIN, OBJECTIVES, Trainer, f_settings
 from zengo.engine.chain import Chain
 from zengo.optim.lbfgs import Settings
 from zengo.spans.labels import SpanLabels
@@ -42,11 +43,7 @@ from zengo.spans.scheme import choose_scheme
 T = TypeVar("T")
 
 _LINE_SEARCHES = (None, "MoreThuente", "Backtracking", "StrongBacktracking")
-_ONLINE_PARAMETERS = (
-    *("calibration_eta", "calibration_rate", "calibration_samples", "calibration_candidates"),
-    *("calibration_max_trials", "pa_type", "c", "error_sensitive", "averaging", "variance"),
-    "gamma",
-)
+_LBFGS = (*(field.name for field in fields(Settings)), "linesearch")
 
 
 def _fitted(read: Callable[[Model], T]) -> Any:
@@ -115,43 +112,37 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     def fit(
         self,
         X: Iterable[Any],
-        y: Iterable[Any],
+        y: Iterable[Any] | None = None,
         X_dev: Iterable[Any] | None = None,
         y_dev: Iterable[Any] | None = None,
         sample_weight: Any = None,
+        *,
+        client: Any = None,
     ) -> Self:
         """Train. A label may be None (unknown) or a set of allowed labels. Dev data is only
-        reported on. A sequence of weight 2 counts as two."""
+        reported on. A sequence of weight 2 counts as two.
+
+        With no y, X is functions that each give a part (X, y); a Dask `client` calls them on its
+        workers.
+        """
         settings, selection = self._settings()
         if (X_dev is None) != (y_dev is None):
             raise InputError("pass both X_dev and y_dev, or neither")
         if self.model_filename is not None:
             modelfile.check_writable(self.model_filename)
-        X, y = _checked(X, y)
-        dev = None if X_dev is None or y_dev is None else _checked(X_dev, y_dev)
-        weights = checked_weights(sample_weight, len(X))
-        for s in np.flatnonzero(weights == 0):
-            X[s] = y[s] = []
-        labelling = Labelling(*number_choices(y), bounds_in(y), weights)
-        items = _items_of_f(labelling) if self.objective == "f1" else None
+        loaders = y is None and (X := list(X)) and all(map(callable, X))
+        given = list(X) if loaders else Part.of(X, y, sample_weight)
+        dev = None if X_dev is None or y_dev is None else checked_pair(X_dev, y_dev)
         previous = self._find_model() if self.warm_start else None
-
-        with Workers(self.n_jobs) as workers:
-
-            def extract(first: int, last: int, attributes: Vocabulary) -> Features:
-                batches = map_items(lambda items: items, X[first:last], first, workers)
-                return join([items.numbered(attributes.add) for items in batches])
-
-            trainer = Trainer(extract, labelling, selection, workers)
-            log = TrainingLog(trainer.size, self.verbose)
-            start = None if previous is None else trainer.weights_from(previous)
-            margin = self.margin if self.objective == "softmax-margin" else 0
-            result = trainer.fit(settings, log.record, start, margin)
-            if items is not None:
-                result = trainer.fit_for_f(f_settings(settings), log.record, result.weights, items)
-        self._adopt(trainer.model(result.weights))
-        self.training_log_, log.stop_reason = log, result.reason
-        log.say(result.reason)
+        log = self.__dict__.pop("_next_log", None) or TrainingLog(self.verbose)
+        if isinstance(settings, Settings):
+            self._minimise(given, settings, selection, previous, log, client)
+        elif isinstance(given, Part) and client is None:
+            self._learn(Learner(settings, previous), given, selection, log, once=False)
+        else:
+            raise InputError(
+                "the online algorithms go sequence by sequence; for parts or a cluster use lbfgs"
+            )
         if self.model_filename is not None:
             self.save(self.model_filename)
         if dev is not None:
@@ -159,12 +150,72 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             log.say(f"dev accuracy {log.dev_accuracy:.4f}")
         return self
 
+    def logged_to(self, log: TrainingLog) -> Self:
+        """Have the next `fit` record itself in this log, which may be watched as it goes."""
+        self._next_log = log
+        return self
+
+    def partial_fit(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> Self:
+        """One pass over more sequences, which may have new features and labels, from the weights
+        so far. It uses the online algorithm, or l2sgd in place of lbfgs."""
+        settings, selection = self._settings()
+        if isinstance(settings, Settings):
+            if settings.c1:
+                raise InputError("partial_fit has no L1 penalty; leave c1 as None")
+            settings = OnlineSettings("l2sgd", c2=settings.c2)
+        learner = self._learner
+        if learner is None or learner.settings != settings:
+            learner = Learner(settings, self._find_model())
+        self._learn(
+            learner, Part.of(X, y, sample_weight), selection, TrainingLog(self.verbose), once=True
+        )
+        return self
+
+    def _minimise(
+        self,
+        given: Any,
+        settings: Settings,
+        selection: Selection,
+        previous: Model | None,
+        log: TrainingLog,
+        client: Any,
+    ) -> None:
+        items = _items_of_f(given) if self.objective == "f1" else None
+        with workers_for(client, self.n_jobs) as workers:
+            trainer = Trainer(*kept_examples(given, workers), selection, workers)
+            log.begin(trainer.size)
+            start = None if previous is None else trainer.weights_from(previous)
+            margin = self.margin if self.objective == "softmax-margin" else 0
+            result = trainer.fit(settings, log.record, start, margin)
+            if items is not None:
+                result = trainer.fit_for_f(f_settings(settings), log.record, result.weights, items)
+        self._adopt(trainer.model(result.weights))
+        self.training_log_ = log.ended(result.reason)
+
+    def _learn(
+        self, learner: Learner, part: Part, selection: Selection, log: TrainingLog, once: bool
+    ) -> None:
+        if self.objective != "likelihood":
+            raise InputError(f"the objective {self.objective!r} needs the lbfgs algorithm")
+        if not (own := part.labels()):
+            if once and learner.labels:
+                return
+            raise InputError("there is nothing to train on: no token has a label")
+        check_label_count(len(labels := list(dict.fromkeys([*learner.labels, *own]))))
+        examples = part.examples(labels, self.n_jobs)
+        if examples.target.partial:
+            raise InputError("the online algorithms need complete labels; use lbfgs")
+        learner.labels = labels
+        reason = learner.learn(examples, selection, log, once)
+        self._adopt(None, learner)
+        self.training_log_ = log.ended(reason)
+
     def predict(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> list[list[Label]]:
         """The most probable labels of each sequence. `fixed` is shaped like y: a label or a set of
         labels restricts its token, and None leaves it free."""
         if fixed is None:
             return self._predict(X, Model.decode, self._names)
-        X, fixed = _checked(X, fixed)
+        X, fixed = checked_pair(X, fixed)
         return [self._names(path.steps) for path in self.chain(X, fixed).best()]
 
     def chain(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> Chain:
@@ -176,12 +227,12 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             )
             scores = np.concatenate([part[:, : len(model.labels)] for part in parts])
         if fixed is not None:
-            scores[~_allowed(_checked(X, fixed)[1], model.labels)] = -np.inf
+            scores[~_allowed(checked_pair(X, fixed)[1], model.labels)] = -np.inf
         return Chain(scores, model.links.transitions, np.diff(bounds_in(X)), n_jobs=self.n_jobs)
 
     def predict_single(self, xseq: Iterable[Any]) -> list[Label]:
         model = self.require_model()
-        return self._names(model.decode(*_single_scores(model, xseq)))
+        return self._names(model.decode(*single_scores(model, xseq)))
 
     def predict_marginals(self, X: Iterable[Any]) -> list[list[dict[Label, float]]]:
         """For each token of each sequence, the probability of every label."""
@@ -189,20 +240,29 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[Label, float]]:
         model = self.require_model()
-        return self._dicts(model.marginals(*_single_scores(model, xseq)))
+        return self._dicts(model.marginals(*single_scores(model, xseq)))
 
     def score(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> float:
         """Token accuracy."""
-        X, y = _checked(X, y)
+        X, y = checked_pair(X, y)
         weights = checked_weights(sample_weight, len(X))
         labels, gold = number_labels(y)
         y = pieces([labels[i] for i in gold.tolist()], bounds_in(y))
         right = [sum(map(eq, *pair)) for pair in zip(self.predict(X), y, strict=True)]
         return float(weights @ right / (weights @ [len(each) for each in y] or 1))
 
-    def save(self, path: FilePath) -> None:
-        """Write one file that `zengo.load` reopens."""
-        modelfile.write(path, self._contents())
+    def save(self, path: FilePath, format: str = "zengo") -> None:
+        """Write one file that `zengo.load` reopens; in the format "crfsuite", CRFsuite does too."""
+        if checked_choice("format", format, "zengo", "crfsuite") == "zengo":
+            modelfile.write(path, self._contents())
+        else:
+            modelfile.write_bytes(path, to_crfsuite(self.require_model()))
+
+    @classmethod
+    def from_crfsuite(cls, data: bytes, source: object) -> Self:
+        crf = cls()
+        crf._adopt(from_crfsuite(data, source))
+        return crf
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
@@ -216,7 +276,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     num_attributes_ = _fitted(lambda model: model.attributes.size)
     state_features_ = _fitted(Model.state_features)
     transition_features_ = _fitted(Model.transition_features)
-    tagger_ = _fitted(lambda model: SequenceTagger(model, lambda x: _single_scores(model, x)[0]))
+    tagger_ = _fitted(SequenceTagger)
 
     @property
     def size_(self) -> int | None:
@@ -234,24 +294,30 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_read": {}}
 
-    def _settings(self) -> tuple[Settings, Selection]:
-        if self.algorithm not in (None, "lbfgs"):
-            raise InputError(f"algorithm must be 'lbfgs', not {self.algorithm!r}")
-        for name in (*_ONLINE_PARAMETERS, "trainer_cls"):
-            if getattr(self, name) is not None:
-                raise InputError(f"{name} does not apply to zengo's lbfgs; leave it as None")
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"_learner": None} | state)
+
+    def _settings(self) -> tuple[Settings | OnlineSettings, Selection]:
+        algorithm = algorithm_named(self.algorithm)
+        applies = ALGORITHMS.get(algorithm, _LBFGS)
+        every = {*_LBFGS, *chain.from_iterable(ALGORITHMS.values()), "trainer_cls"}
+        given = {
+            name: getattr(self, name) for name in sorted(every) if getattr(self, name) is not None
+        }
+        for name in (name for name in given if name not in applies):
+            raise InputError(f"{name} does not apply to zengo's {algorithm}; leave it as None")
+        given.pop("linesearch", None)
         checked_choice("objective", self.objective, *OBJECTIVES)
         if not 0 <= self.margin < math.inf:
             raise InputError(f"margin must be a finite number, at least 0, not {self.margin!r}")
         if self.linesearch not in _LINE_SEARCHES:
             raise InputError(f"linesearch must be one of {_LINE_SEARCHES}, not {self.linesearch!r}")
-        given = {field.name: getattr(self, field.name) for field in fields(Settings)}
         min_freq = float(self.min_freq or 0)
         if math.isnan(min_freq):
             raise InputError("min_freq must be a number, not nan")
         all_states_from = min_freq if self.all_possible_states else math.inf
         return (
-            Settings(**{name: value for name, value in given.items() if value is not None}),
+            Settings(**given) if algorithm == "lbfgs" else OnlineSettings(algorithm, **given),
             Selection(min_freq, all_states_from, bool(self.all_possible_transitions)),
         )
 
@@ -261,18 +327,19 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         parameters = modelfile.plain_settings(kept)
         return self.require_model().contents("crf", {"parameters": parameters})
 
-    def _adopt(self, model: Model | None) -> None:
-        self._model = model
+    def _adopt(self, model: Model | None, learner: Learner | None = None) -> None:
+        self._model, self._learner = model, learner
         self._read: dict[object, Any] = {}
 
     def _find_model(self) -> Model | None:
-        path = self.model_filename
-        if self._model is None and path is not None and os.path.exists(path):
-            contents = modelfile.read(path)
-            if contents.kind != "crf":
-                raise InputError(f"{path} holds a {contents.kind}; open it with zengo.load")
-            with modelfile.checking(path):
-                self._adopt(Model.from_contents(contents))
+        if self._model is None and self._learner is not None:
+            self._model = self._learner.model()
+        elif (
+            self._model is None
+            and self.model_filename is not None
+            and os.path.exists(self.model_filename)
+        ):
+            self._adopt(read_model(self.model_filename))
         return self._model
 
     def require_model(self) -> Model:
@@ -289,7 +356,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     ) -> list[list[T]]:
         model, X = self.require_model(), as_lists("X", X)
         if len(X) == 1:  # The set-up for batches would cost more than a short sentence does.
-            return [present(query(model, *_single_scores(model, X[0])))]
+            return [present(query(model, *single_scores(model, X[0])))]
 
         def answer(items: Items) -> tuple[Array, Array]:
             scores = model.scores(items.numbered(model.attributes.find))
@@ -312,18 +379,14 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         return dicts
 
 
-def _single_scores(model: Model, xseq: Iterable[Any]) -> tuple[Array, Array]:
-    features = read_items(as_lists("X", [xseq])).numbered(model.attributes.find)
-    return model.scores(features), features.bounds
-
-
-def _items_of_f(labelling: Labelling) -> SpanLabels:
-    if labelling.partial or not np.isin(labelling.weights, (0, 1)).all():
+def _items_of_f(part: Any) -> SpanLabels:
+    if not isinstance(part, Part):
+        raise InputError('objective="f1" needs X and y themselves, not parts')
+    (labels, choices, gold), bounds = number_choices(part.y), bounds_in(part.y)
+    if choices.sum() > len(choices) or not np.isin(part.weights, (0, 1)).all():
         raise InputError('objective="f1" needs complete labels, and weights of 0 or 1')
-    names = [str(label) for label in labelling.labels]
-    gold = labelling.choices.argmax(axis=1)[labelling.gold]
-    scheme = choose_scheme("auto", names, gold, labelling.bounds, placer(labelling.bounds))
-    return SpanLabels(names, scheme)
+    names, gold = [str(label) for label in labels], choices.argmax(axis=1)[gold]
+    return SpanLabels(names, choose_scheme("auto", names, gold, bounds, placer(bounds)))
 
 
 def _allowed(fixed: list[list[Any]], labels: list[Label]) -> Array:
@@ -333,9 +396,3 @@ def _allowed(fixed: list[list[Any]], labels: list[Label]) -> Array:
     for unknown in found[len(labels) :]:
         raise InputError(f"the model has no label {unknown!r}")
     return np.asarray(choices[ids[len(labels) :]])
-
-
-def _checked(X: Iterable[Any], y: Iterable[Any]) -> tuple[list[list[Any]], list[list[Any]]]:
-    X, y = as_lists("X", X), as_lists("y", y)
-    checked_bounds(X, y)
-    return X, y

@@ -3,12 +3,13 @@
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.sequences import Label
+from zengo.base.sequences import Label, as_lists
+from zengo.crf.items import read_items
 from zengo.crf.model import Model
 from zengo.engine.chain import Chain
 from zengo.optim.lbfgs import Iteration
@@ -17,8 +18,9 @@ from zengo.optim.lbfgs import Iteration
 class TrainingLog:
     """`training_log_`: a dict for each iteration, and why training stopped."""
 
-    def __init__(self, featgen_num_features: int, verbose: bool) -> None:
-        self.featgen_num_features = featgen_num_features
+    def __init__(self, verbose: bool, listener: Callable[[str], None] | None = None) -> None:
+        self._listener = listener
+        self.featgen_num_features = 0
         self.iterations: list[dict[str, Any]] = []
         self.training_seconds = 0.0
         self.stop_reason = ""
@@ -29,54 +31,69 @@ class TrainingLog:
     def last_iteration(self) -> dict[str, Any] | None:
         return self.iterations[-1] if self.iterations else None
 
+    def begin(self, weights: int) -> None:
+        self.featgen_num_features, self._started = weights, time.perf_counter()
+
+    def ended(self, reason: str) -> "TrainingLog":
+        self.stop_reason = reason
+        self.say(reason)
+        return self
+
     def record(self, iteration: Iteration) -> None:
         seconds = time.perf_counter() - self._started - self.training_seconds
         self.training_seconds += seconds
         self.iterations.append({**iteration._asdict(), "time": seconds})
-        self.say(
+        line = (
             f"Iter {iteration.num:<4} time={seconds:<6.3f} loss={iteration.loss:<10.2f} "
             f"active={iteration.active_features:<7} feature_norm={iteration.feature_norm:.2f}"
         )
+        (self._listener or self.say)(line)
 
     def say(self, line: str) -> None:
         if self._verbose:
             print(line, file=sys.stderr)
 
 
+def single_scores(model: Model, xseq: Iterable[Any]) -> tuple[Array, Array]:
+    """One sequence's scores and bounds."""
+    features = read_items(as_lists("X", [xseq])).numbered(model.attributes.find)
+    return model.scores(features), features.bounds
+
+
 class SequenceTagger:
     """`tagger_`: pycrfsuite.Tagger's queries about the sequence that was last set or tagged."""
 
-    def __init__(self, model: Model, scores_of: Callable[[Any], Array]) -> None:
-        self._model, self._scores_of = model, scores_of
+    def __init__(self, model: Model) -> None:
+        self.model = model
         self.set([])
 
     def labels(self) -> list[Label]:
-        return list(self._model.labels)
+        return list(self.model.labels)
 
     def set(self, xseq: Any) -> None:
-        scores = self._scores_of(xseq)[:, : len(self._model.labels)]
-        self._chain = Chain(scores, self._model.links.transitions)
+        self._scored = single_scores(self.model, xseq)
         self._marginals: Array | None = None
 
     def tag(self, xseq: Any = None) -> list[Label]:
         if xseq is not None:
             self.set(xseq)
-        return [self._model.labels[step] for step in self._chain.best().steps]
+        return list(map(self.model.labels.__getitem__, self.model.decode(*self._scored).tolist()))
 
     def log_probability(self, yseq: list[Label]) -> float:
-        return float(self._chain.log_prob([self._number(label) for label in yseq]))
+        chain = Chain(self._scored[0][:, : len(self.model.labels)], self.model.links.transitions)
+        return float(chain.log_prob([self._number(label) for label in yseq]))
 
     def probability(self, yseq: list[Label]) -> float:
         return math.exp(self.log_probability(yseq))
 
     def marginal(self, y: Label, pos: int) -> float:
         if self._marginals is None:
-            self._marginals = self._chain.marginals()
+            self._marginals = self.model.marginals(*self._scored)
         if not 0 <= pos < len(self._marginals):
             raise InputError(f"position {pos} is outside the {len(self._marginals)} tokens")
         return float(self._marginals[pos, self._number(y)])
 
     def _number(self, label: Label) -> int:
-        if label not in self._model.labels:
+        if label not in self.model.labels:
             raise InputError(f"the model has no label {label!r}")
-        return self._model.labels.index(label)
+        return self.model.labels.index(label)

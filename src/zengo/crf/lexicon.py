@@ -4,9 +4,9 @@ In training, a token sees a lexicon made from the other parts of the corpus. The
 how far to trust the lexicon on new text, and what to do about words that it lacks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,31 @@ _PARTS = 5
 _SECOND_SHARE = 0.15  # A word's second class is named if it has this share of the sightings.
 
 
+def parts_of(bounds: Array, before: int, tokens: int) -> Array:
+    """Each token's part, in a shard that has `before` of the corpus's tokens before it. Parts are
+    runs of sentences, so that a document's own names count as unseen."""
+    return np.asarray((bounds[:-1] + before) * _PARTS // tokens)[owners(bounds)]
+
+
+class Sighted(NamedTuple):
+    """A shard's words, and how often it has each (word, class, part)."""
+
+    words: Strings
+    triples: tuple[Array, ...]
+    counts: Array
+
+    @classmethod
+    def of(cls, column: Strings, classes: Array, parts: Array) -> Self:
+        forms, form_ids = column.distinct()
+        words, ids = lower_case(forms).distinct()
+        shape = max(words.size, 1), int(classes.max(initial=0)) + 2, _PARTS
+        codes, counts = np.unique(
+            np.ravel_multi_index((ids[form_ids], classes + 1, parts), shape), return_counts=True
+        )
+        word, label, part = np.unravel_index(codes, shape)
+        return cls(Strings.packed(*words.pack()), (word, label - 1, part), counts)
+
+
 @dataclass(frozen=True)
 class Lexicon:
     words: Vocabulary  # In lower case.
@@ -27,28 +52,29 @@ class Lexicon:
     names: Strings  # Such as "LOC+ORG", or "?" for an unseen word.
 
     @classmethod
-    def learn(
-        cls, column: Strings, bounds: Array, classes: Array, class_names: Sequence[str]
-    ) -> tuple[Self, Array]:
-        """From each token's class, if any. Also gives each token's entry in the other parts."""
-        forms, form_ids = column.distinct()
+    def learn(cls, shards: Iterable[Sighted], class_names: Sequence[str]) -> tuple[Self, Array]:
+        """Also gives, for each part of the corpus, each word's entry in the other parts."""
         words, size = Vocabulary(), len(class_names) + 1
-        word_ids = words.add(lower_case(forms))[form_ids].astype(np.int64)
-        pairs, pair_ids = np.unique(word_ids * size + classes + 1, return_inverse=True)
-        # Parts are runs of sentences, so that a document's own names count as unseen.
-        parts = (bounds[:-1] * _PARTS // bounds[-1])[owners(bounds)]
-        held_out = np.empty(len(classes), np.int64)
-        for part in range(_PARTS):
-            counts = np.bincount(pair_ids[parts != part], minlength=len(pairs))
-            held_out[parts == part] = _usual(pairs, counts, size)[word_ids[parts == part]]
-        whole = _usual(pairs, np.bincount(pair_ids), size)
-        codes, ids = np.unique(np.concatenate([whole, [0], held_out]), return_inverse=True)
+        codes, counts = [], []
+        for own, (word, label, part), times in shards:
+            codes.append((words.add(own)[word].astype(np.int64) * size + label + 1) * _PARTS + part)
+            counts.append(times)
+        (pairs, parts), times = np.divmod(np.concatenate(codes), _PARTS), np.concatenate(counts)
+        pairs, ids = np.unique(pairs, return_inverse=True)
+        usual = [
+            _usual(pairs, np.bincount(ids, times * (parts != x)), size) for x in range(_PARTS + 1)
+        ]
+        found, entries = np.unique(np.pad(usual, ((0, 0), (0, 1))), return_inverse=True)
         names = [
             "+".join(class_names[c - 1] for c in divmod(code, size) if c) or "?"
-            for code in codes.tolist()
+            for code in found.tolist()
         ]
-        entries, by_token = np.split(ids.astype(np.int32), [words.size + 1])
-        return cls(words, entries, Strings.of(names)), by_token
+        entries = entries.astype(np.int32)
+        return cls(words, entries[-1], Strings.of(names)), entries[:-1]
+
+    def held_out_view(self, column: Strings, parts: Array, entries: Array) -> View:
+        forms, ids = column.distinct()
+        return View(self.names, entries[parts, self.words.find(lower_case(forms))[ids]])
 
     def view(self, lower: Strings) -> View:
         return View(self.names, self.entries[self.words.find(lower)])

@@ -18,35 +18,53 @@ from zengo.spans.labels import SpanLabels
 
 
 class Target(NamedTuple):
-    """Sequence s has `weights[s]`. Token t has the label `gold[t]`, or in a partly labelled shard
-    may have those that row `gold[t]` of the choices marks."""
+    """Sequence s has `weights[s]`. Token t may have the labels that row `gold[t]` of the choices
+    marks; if none has more than one, `gold` is just the labels."""
 
     bounds: Array
     gold: Array
     weights: Array
+    choices: Array
+
+    @classmethod
+    def of(cls, bounds: Array, gold: Array, weights: Array, choices: Array) -> "Target":
+        target = cls(bounds, gold.astype(np.int32), weights, choices)
+        if target.partial:
+            return target
+        labels = choices.argmax(axis=1).astype(np.int32)[gold]
+        return cls(bounds, labels, weights, np.eye(choices.shape[1], dtype=bool))
+
+    @property
+    def partial(self) -> bool:
+        return bool(np.count_nonzero(self.choices) > len(self.choices))
 
 
 def likelihood(
-    target: Target, margin: float, scores: Array, trellis: Trellis
+    target: Target, scores: Array, trellis: Trellis, margin: float
 ) -> tuple[float, Array]:
-    losses, pairs = path_losses(trellis, scores, *target, margin)
-    return float((target.weights * losses).sum()), pairs
-
-
-def partial_likelihood(
-    target: Target, choices: Array, margin: float, scores: Array, trellis: Trellis
-) -> tuple[float, Array]:
-    bounds, gold, weights = target
-    if margin:
-        scores -= pad(margin * choices, 0, scores.dtype)[gold]
-    allowed = pad(np.where(choices, 0, -np.inf), 0, scores.dtype)[gold]
-    allowed += scores
-    losses, pairs = partial_losses(trellis, scores, allowed, bounds, weights)
+    bounds, gold, weights, choices = target
+    if target.partial:
+        if margin:
+            scores -= pad(margin * choices, 0, scores.dtype)[gold]
+        allowed = pad(np.where(choices, 0, -np.inf), 0, scores.dtype)[gold]
+        allowed += scores
+        losses, pairs = partial_losses(trellis, scores, allowed, bounds, weights)
+    else:
+        losses, pairs = path_losses(trellis, scores, bounds, gold, weights, margin)
     return float((weights * losses).sum()), pairs
 
 
+def positional_likelihood(target: Target, scores: Array, transitions: Array) -> tuple[float, Array]:
+    """With a table of transitions for each position, and a gradient shaped like those."""
+    used = scores[:, : transitions.shape[1]]
+    chain = Chain(used, transitions, np.diff(target.bounds), n_jobs=1)
+    logs, gradient = chain.log_prob(target.gold, gradient=-target.weights)
+    used[:] = gradient.scores
+    return float(-target.weights @ logs), gradient.transitions
+
+
 def f_shortfall(
-    target: Target, labels: SpanLabels, scores: Array, trellis: Trellis
+    target: Target, scores: Array, trellis: Trellis, labels: SpanLabels
 ) -> tuple[float, Array]:
     """2 · gold items · (1 - expected F1), about the expected number of errors. Counts are pooled
     over the shard, since a sentence with no gold span would score 0 for any prediction."""

@@ -84,11 +84,9 @@ class Namer:
         tables = values, firsts, grid.lay_out([view.ids for view in views]), grid.places
         chosen = np.empty((self.count, places), np.int32)
         ends, keys = np.empty(chosen.size + 1, np.int64), np.empty(places, np.int64)
-        memo, room, made = (
-            np.zeros(1 << places.bit_length(), np.uint32),
-            32 * chosen.size + 64,
-            _NO_ROOM,
-        )
+        memo = np.zeros(1 << places.bit_length(), np.uint32)
+        room = 32 * chosen.size + 64
+        made = _NO_ROOM
         while made == _NO_ROOM:
             names, room = np.empty(room, np.uint8), 4 * room
             made = _name(self._plan, *tables, self.reach, keys, memo, names, ends, chosen)

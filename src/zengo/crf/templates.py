@@ -36,11 +36,12 @@ def default_templates(columns: int) -> list[str]:
 
 class Templates:
     """A template is "bias", or atoms such as "lower[-1]" joined by "|". It gives each token the
-    attribute "template=values", such as "lower[-1]|lower[0]=new|york"."""
+    attribute "template=values", such as "lower[-1]|lower[0]=new|york". One written
+    "title@atoms" has that title in its attributes instead."""
 
     def __init__(self, templates: Sequence[str], columns: int) -> None:
         self.templates, self.columns = list(templates), columns
-        parsed = [(t, [] if t == "bias" else [*map(self._atom, t.split("|"))]) for t in templates]
+        parsed = [*map(self._parsed, templates)]
         reach = max((abs(atom.offset) for _, atoms in parsed for atom in atoms), default=0)
         self._all = Namer(parsed, reach)
 
@@ -95,6 +96,10 @@ class Templates:
             table = model.scores(Features(np.zeros(1, np.int64), items, attributes, ALL_ONES))
             _add_words(table, grid.lay_out([words.ids])[0], grid.places, self._offsets, scores)
         return scores
+
+    def _parsed(self, template: str) -> tuple[str, list[Atom]]:
+        title, _, atoms = template.rpartition("@")
+        return title or atoms, [] if atoms in ("bias", "") else [*map(self._atom, atoms.split("|"))]
 
     def _atom(self, text: str) -> Atom:
         if not (match := _ATOM.fullmatch(text)):

@@ -1,9 +1,9 @@
-"""A training set laid out once, so that it can be fitted with many settings."""
+"""A training set laid out once, in shards, so that it can be fitted with many settings."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from zengo.base.errors import InputError
 from zengo.base.sequences import Label
 from zengo.base.shards import Workers, cut
 from zengo.base.strings import ABSENT, Strings, Vocabulary
-from zengo.crf.design import DTYPE, Design
+from zengo.crf.design import DTYPE, Design, scatter_add
 from zengo.crf.features import Features
-from zengo.crf.losses import Target, f_shortfall, likelihood, partial_likelihood
+from zengo.crf.losses import Target, f_shortfall, likelihood, positional_likelihood
 from zengo.crf.model import Model, StateWeights
-from zengo.crf.support import Selection, find_support
+from zengo.crf.pairs import PairDesign, PairWeights, seen_pairs
+from zengo.crf.support import Selection, Sightings, Support
 from zengo.engine.links import Links
 from zengo.engine.trellis import Trellis
 from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
@@ -24,26 +25,47 @@ from zengo.spans.labels import SpanLabels
 
 OBJECTIVES = "likelihood", "softmax-margin", "f1"
 MARGIN = 2.0
+_PARTS_BEFORE_MERGING = 32
 
-
-class Labelling(NamedTuple):
-    """The training labels. Token t may have those that row `gold[t]` of the choices marks."""
-
-    labels: list[Label]
-    choices: Array
-    gold: Array
-    bounds: Array
-    weights: Array
-
-    @property
-    def partial(self) -> bool:
-        return bool((self.choices.sum(axis=1) > 1).any())
-
-
-Loss = Callable[[Array, Trellis], tuple[float, Array]]
+Loss = Callable[[Target, Array, Trellis], tuple[float, Array]]
 Reporter = Callable[[Iteration], None]
-#: The features of sequences first to last - 1, with new attributes added to the vocabulary.
-Extractor = Callable[[int, int, Vocabulary], Features]
+
+
+class Named(NamedTuple):
+    """Features whose attributes are numbers among a shard's own names."""
+
+    features: Features
+    names: Strings
+
+    @classmethod
+    def of(cls, extract: Callable[[Callable[[Strings], Array]], Features]) -> "Named":
+        """`extract` is given the function that numbers names."""
+        features = extract((names := Vocabulary()).add)
+        return cls(features, Strings.packed(*names.strings.pack()))
+
+    def renumbered(self, ids: Array) -> Features:
+        return self.features._replace(attributes=ids[self.features.attributes])
+
+
+class Examples(NamedTuple):
+    """A shard of the training set."""
+
+    states: Named
+    target: Target
+    pairs: Named | None = None
+
+
+class _Shard(NamedTuple):
+    design: Design
+    target: Target
+    pairs: PairDesign | None
+
+
+def shard_runs(bounds: Array, labels: int) -> list[tuple[int, int]]:
+    """Each shard has rows and a gradient of its own, so shards are as few as will share well."""
+    tokens = int(bounds[-1])
+    size = min(max(tokens // 4 + 1, 4096), min(max(tokens // 16 + 1, 40_000), 160_000))
+    return cut(bounds, min(size, 2**22 // max(labels, 1)))
 
 
 def f_settings(settings: Settings) -> Settings:
@@ -54,86 +76,83 @@ def f_settings(settings: Settings) -> Settings:
 
 
 class Trainer:
+    """`examples` are what `workers.keep` gave, and are used up. The weights are the states', the
+    transitions' and then the pairs'."""
+
     def __init__(
         self,
-        extract: Extractor,
-        labelling: Labelling,
+        examples: list[Any],
+        labels: list[Label],
         selection: Selection,
         workers: Workers,
         constraints: Links | None = None,
     ) -> None:
-        self._labels, choices, gold, bounds, weights = self._labelling = labelling
-        count = len(self._labels)
-        if not count:
+        if not labels:
             raise InputError("there is nothing to train on: no token has a label")
-        if not labelling.partial:
-            choices, gold = np.eye(count, dtype=bool), choices.argmax(axis=1).astype(np.int32)[gold]
-        self._workers, self._constraints = workers, constraints or Links.free(count)
-        # Each shard has rows and a gradient of its own, so shards are as few as will share well.
-        runs = cut(bounds, min(max(len(gold) // 4 + 1, 4096), 40_000, 2**22 // count))
-        batches, self._attributes = _extract_all(extract, runs)
-        golds = [gold[bounds[first] : bounds[last]] for first, last in runs]
-        allowed = self._constraints.transitions > -np.inf
-        self._support = find_support(
-            batches, golds, choices, self._attributes.size, allowed, selection
-        )
-        self._scale = self._natural_sizes(batches)
-        self.size, self._states = len(self._scale), len(self._support.labels)
+        self._labels, self._workers = labels, workers
+        self._constraints = constraints or Links.free(len(labels))
+        attributes, parts, numberings = Vocabulary(), list[tuple[Array, Sightings]](), []
+        self._pair_names, codes, cells = Vocabulary(), [np.empty(0, np.int64)], len(labels) ** 2
+        for names, sightings, pair_names, pairs in workers.over(_sighted, examples):
+            ids, pair_ids = attributes.add(names), self._pair_names.add(pair_names)
+            numberings.append((ids, pair_ids))
+            codes.append(pair_ids[pairs // cells].astype(np.int64) * cells + pairs % cells)
+            parts.append((ids, sightings))
+            if len(parts) > _PARTS_BEFORE_MERGING:
+                every = np.arange(attributes.size, dtype=np.int32)
+                parts = [(every, Sightings.merged(parts, attributes.size, Selection()))]
+        seen = Sightings.merged(parts, attributes.size, selection)
+        self._pair_codes = np.unique(np.concatenate(codes))
+        self._attributes = Strings.packed(*attributes.strings.pack())
+        self._support = seen.support(self._constraints.transitions > -np.inf, selection)
+        self._states, self._linked = len(self._support.labels), len(self._support.counts)
+        self._scale = self._natural_sizes(seen.largest)
+        self.size = len(self._scale)
 
-        # Batches are let go as they are laid out, which keeps the peak of memory down.
-        self._designs = [Design(batches.pop(0), self._support) for _ in runs]
-        self._targets = [
-            Target(design.bounds, shard_gold, weights[first:last])
-            for design, shard_gold, (first, last) in zip(self._designs, golds, runs, strict=True)
-        ]
+        # Each thing is let go as soon as it can be, which keeps the peak of memory down.
+        del attributes, parts, seen
+        shards = [(examples.pop(0), *numberings.pop(0)) for _ in range(len(examples))]
+        self._shards = workers.keep(_laid_out, shards, self._support, self._pair_codes)
+        self._used = list(workers.over(_used_weights, self._shards))
 
     def fit(
         self, settings: Settings, report: Reporter, start: Array | None = None, margin: float = 0.0
     ) -> Result:
         """Maximise the likelihood, or with a margin its softmax-margin form."""
-        labelling = self._labelling
-        losses: list[Loss] = [
-            partial(partial_likelihood, target, labelling.choices, float(margin))
-            if labelling.partial
-            else partial(likelihood, target, float(margin))
-            for target in self._targets
-        ]
         start = np.zeros(self.size, DTYPE) if start is None else start
-        return minimise(
-            partial(self._evaluate, losses), start, self._scale, settings, self._workers, report
-        )
+        objective = partial(self._evaluate, partial(likelihood, margin=float(margin)))
+        return minimise(objective, start, self._scale, settings, self._workers, report)
 
     def fit_for_f(
         self, settings: Settings, report: Reporter, start: Array, labels: SpanLabels
     ) -> Result:
         """Maximise expected F1. The penalties apply to the change from the starting weights."""
-        losses: list[Loss] = [partial(f_shortfall, target, labels) for target in self._targets]
 
         def objective(change: Array, gradient: Array) -> float:
-            return self._evaluate(losses, start + change, gradient)
+            return self._evaluate(partial(f_shortfall, labels=labels), start + change, gradient)
 
         result = minimise(
             objective, np.zeros_like(start), self._scale, settings, self._workers, report
         )
         return result._replace(weights=start + result.weights)
 
-    def _evaluate(self, losses: list[Loss], weights: Array, gradient: Array) -> float:
+    def _evaluate(self, loss: Loss, weights: Array, gradient: Array) -> float:
         links = self._links(weights)
-        trellis = Trellis(links.transitions, DTYPE)
-
-        def evaluate(shard: int) -> tuple[float, Array, Array]:
-            design = self._designs[shard]
-            scores = links.add_ends(design.scores(weights), design.bounds)
-            loss, by_transition = losses[shard](scores, trellis)
-            return loss, design.gradient(scores), by_transition[self._support.transitions]
-
-        total, transitions = 0.0, np.zeros(self.size - self._states)
-        results = self._workers.stream(evaluate, list(range(len(self._designs))))
-        for design, (loss, by_weight, by_transition) in zip(self._designs, results, strict=True):
-            design.add_into(gradient, by_weight)
-            total, transitions = total + loss, transitions + by_transition
-        gradient[self._states :] += transitions
+        shared = loss, weights, self._linked, links, Trellis(links.transitions, DTYPE)
+        total, others = 0.0, np.zeros(self.size - self._states)
+        results = self._workers.over(_evaluated, self._shards, *shared)
+        for used, (own, by_state, by_transition, by_pair) in zip(self._used, results, strict=True):
+            scatter_add(gradient, used, by_state)
+            total += own
+            others += np.append(by_transition[self._support.transitions], by_pair)
+        gradient[self._states :] += others
         return total
+
+    def pair_weights(self, weights: Array) -> PairWeights:
+        kept = weights[self._linked :] != 0
+        return PairWeights(
+            self._pair_names, self._pair_codes[kept], weights[self._linked :][kept].astype(float)
+        )
 
     def model(self, weights: Array) -> Model:
         """Zero weights are left out, and so are attributes that have no others."""
@@ -159,29 +178,62 @@ class Trainer:
 
         transitions = np.zeros((count + 1, count + 1))  # ABSENT indexes the spare row and column.
         transitions[np.ix_(labels, labels)] = np.nan_to_num(model.links.transitions, neginf=0)
-        weights[self._states :] = transitions[:-1, :-1][self._support.transitions]
+        weights[self._states : self._linked] = transitions[:-1, :-1][self._support.transitions]
         return weights
 
     def _links(self, weights: Array) -> Links:
         transitions = self._constraints.transitions.copy()
-        transitions[self._support.transitions] = weights[self._states :]
+        transitions[self._support.transitions] = weights[self._states : self._linked]
         return self._constraints._replace(transitions=transitions)
 
-    def _natural_sizes(self, batches: list[Features]) -> Array:
+    def _natural_sizes(self, largest: Array) -> Array:
         """Smaller for weights with large values, and a little smaller for frequent ones.
 
         Scaling fully by frequency is slower: frequent attributes are nearly collinear.
         """
         scale: Array = (1 + self._support.counts) ** DTYPE(-0.125)
-        largest = np.ones(self._attributes.size, DTYPE)
-        for batch in batches:
-            if len(batch.values):
-                np.maximum.at(largest, batch.attributes, np.abs(batch.values, dtype=DTYPE))
-        scale[: len(self._support.labels)] /= np.repeat(largest, np.diff(self._support.bounds))
-        return scale
+        scale[: self._states] /= np.repeat(largest, np.diff(self._support.bounds))
+        return np.append(scale, np.full(len(self._pair_codes), 0.7, DTYPE))
 
 
-def _extract_all(extract: Extractor, runs: list[tuple[int, int]]) -> tuple[list[Features], Strings]:
-    attributes = Vocabulary()
-    batches = [extract(first, last, attributes) for first, last in runs]
-    return batches, Strings.packed(*attributes.strings.pack())
+def _sighted(examples: Examples) -> tuple[Strings, Sightings, Strings, Array]:
+    (features, names), target, pairs = examples
+    sightings = Sightings.of(features, names.size, target.gold, target.choices)
+    if pairs is None:
+        return names, sightings, Strings.of([]), np.empty(0, np.int64)
+    return (
+        names,
+        sightings,
+        pairs.names,
+        seen_pairs(pairs.features, target.gold, target.choices.shape[1]),
+    )
+
+
+def _laid_out(
+    examples: Examples, ids: Array, pair_ids: Array, support: Support, codes: Array
+) -> _Shard:
+    pairs = examples.pairs and PairDesign.of(
+        examples.pairs.renumbered(pair_ids), codes, len(support.transitions)
+    )
+    return _Shard(Design(examples.states.renumbered(ids), support), examples.target, pairs)
+
+
+def _used_weights(shard: _Shard) -> Array:
+    return shard.design.used
+
+
+def _evaluated(
+    shard: _Shard, loss: Loss, weights: Array, first_pair: int, links: Links, trellis: Trellis
+) -> tuple[float, Array, Array, Array]:
+    """The loss, and its gradients by the states' weights, by transition and by the pairs'."""
+    design, target, pairs = shard
+    scores, by_pair = links.add_ends(design.scores(weights), design.bounds), np.empty(0)
+    if pairs is None:
+        total, by_transition = loss(target, scores, trellis)
+    else:
+        total, by_table = positional_likelihood(
+            target, scores, pairs.transitions(weights[first_pair:], links.transitions)
+        )
+        by_transition = by_table.sum(axis=0)
+        by_pair = pairs.gradient(by_table, len(weights) - first_pair)
+    return total, design.gradient(scores), by_transition, by_pair

@@ -42,6 +42,31 @@ def _first_best(best: Array, t: int, into: Array, label: int) -> int:
     return 0
 
 
+@helper
+def best_path(scores: Array, transitions: Array, into: Array, best: Array, steps: Array) -> float:
+    """best[t] = max_i (best[t-1, i] + transitions[i]) + scores[t], less its own maximum.
+
+    No pointers are kept: tracing back redoes the one maximum it needs at each token. `into` is
+    the transpose, and then a row of zeros: the way into the end.
+    """
+    labels, score = len(transitions), 0.0
+    for t in range(len(scores)):
+        offset, peak = row_maximum(scores, t, labels), splat(best, -np.inf)
+        for j in range(0, labels, lanes(best)):
+            cell = load_first(scores, t, j, labels - j, -np.inf) - offset
+            if t > 0:
+                cell += _best_arrival(best[t - 1], transitions, j)
+            store(best, t, j, cell)
+            peak = maximum(cell, peak)
+        for j in range(0, labels, lanes(best)):
+            store(best, t, j, load(best, t, j) - largest(peak))
+        score += np.float64(offset) + largest(peak)
+    label = labels
+    for t in range(len(scores) - 1, -1, -1):
+        label = steps[t] = _first_best(best, t, into, label)
+    return score
+
+
 @kernel
 def viterbi(
     scores: Array,
@@ -53,28 +78,7 @@ def viterbi(
     steps: Array,
     path_scores: Array,
 ) -> None:
-    """best[t] = max_i (best[t-1, i] + transitions[i]) + scores[t], less its own maximum.
-
-    No pointers are kept: tracing back redoes the one maximum it needs at each token.
-    """
-    labels = len(transitions)
     for s in range(len(bounds) - 1):
-        rows = scores[bounds[s] : bounds[s + 1]]
-        score = max(len(rows) - 1, 0) * shift
-        for t in range(len(rows)):
-            offset, peak = row_maximum(rows, t, labels), splat(best, -np.inf)
-            for j in range(0, labels, lanes(best)):
-                cell = load_first(rows, t, j, labels - j, -np.inf) - offset
-                if t > 0:
-                    cell += _best_arrival(best[t - 1], transitions, j)
-                store(best, t, j, cell)
-                peak = maximum(cell, peak)
-            for j in range(0, labels, lanes(best)):
-                store(best, t, j, load(best, t, j) - largest(peak))
-            score += np.float64(offset) + largest(peak)
-        path_scores[s] = score
-
-        label = labels  # The last row of `into` is zeros: the way into the end.
-        for t in range(len(rows) - 1, -1, -1):
-            label = _first_best(best, t, into, label)
-            steps[bounds[s] + t] = label
+        first, last = bounds[s], bounds[s + 1]
+        score = best_path(scores[first:last], transitions, into, best, steps[first:last])
+        path_scores[s] = score + max(last - first - 1, 0) * shift

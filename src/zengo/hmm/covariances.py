@@ -103,10 +103,8 @@ class Spread(NamedTuple):
     ) -> Array:
         """By k-means: for the states, unless some frames are labelled with them, and then for the
         components of each."""
-        centre, scale = (
-            self.sample.mean(axis=0),
-            np.sqrt(np.maximum(self.sample.var(axis=0), self.fine)),
-        )
+        centre = self.sample.mean(axis=0)
+        scale = np.sqrt(np.maximum(self.sample.var(axis=0), self.fine))
         points, groups = (self.sample - centre) / scale, dict[int, Array]()
         for state in np.unique(states[states >= 0]).tolist() if states is not None else ():
             own = frames[np.flatnonzero(states == state)[:_SAMPLE_FRAMES]]

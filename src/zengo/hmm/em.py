@@ -118,9 +118,9 @@ class Passes:
             blocks = self._inner.stream(
                 lambda x: self._family.statistics(frames[x], scores[x]), self._blocks(len(frames))
             )
-            return total, starts, ends, pairs, *_added(blocks)
+            return total, starts, ends, pairs, *added(blocks)
 
-        total, starts, ends, pairs, *emissions = _added(self._each(work))
+        total, starts, ends, pairs, *emissions = added(self._each(work))
         return Expectations(total, starts, ends, pairs, tuple(emissions))
 
     def _blocks(self, frames: int) -> list[slice]:
@@ -142,7 +142,7 @@ def _total(log_likelihoods: Array) -> float:
     return float(log_likelihoods.sum())
 
 
-def _added(parts: Iterator[tuple[Any, ...]]) -> list[Any]:
+def added(parts: Iterator[tuple[Any, ...]]) -> list[Any]:
     totals = list(next(parts))
     for part in parts:
         for n, value in enumerate(part):

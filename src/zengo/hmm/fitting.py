@@ -3,6 +3,7 @@
 import copy
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -16,9 +17,11 @@ from zengo.base.errors import InputError, checked_choice
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.settings import require_counts
-from zengo.base.shards import Workers
+from zengo.base.shards import workers_for
 from zengo.engine.checks import checked_bounds
-from zengo.hmm.em import Expectations, Observed, Passes, normalised
+from zengo.engine.links import Links
+from zengo.hmm.em import Expectations, Family, Observed, Passes, normalised
+from zengo.hmm.parts import Parts
 from zengo.hmm.queries import Lengths, Queries
 
 
@@ -49,41 +52,64 @@ class Monitor:
 
 class BaseHMM(Queries):
     def fit(
-        self, X: ArrayLike, lengths: Lengths = None, *, states: ArrayLike | None = None
+        self,
+        X: Any,
+        lengths: Lengths = None,
+        *,
+        states: ArrayLike | None = None,
+        client: Any = None,
     ) -> Self:
         """By EM. `states` gives each frame's state where it is known, and -1 or None elsewhere.
 
         Parameters that you have set are the start. Others that `init_params` names are guessed,
         `n_init` times, and the run that ends with the highest likelihood is kept.
+
+        X may instead be functions that each give a part: X, (X, lengths) or (X, lengths, states).
+        A Dask `client` calls them on its workers.
         """
         require_counts(
             self, n_components=(1, MOST_LABELS), n_iter=(0, math.inf), n_init=(1, math.inf)
         )
         checked_choice("implementation", self.implementation, "log", "scaling")
+        letters = {
+            letter for letter, name in self.LETTERS.items() if self._needs_guess(letter, name)
+        }
+        with workers_for(client, self.n_jobs) as workers:
+            if isinstance(X, list | tuple) and X and all(map(callable, X)):
+                parts = Parts.loaded(list(X), self._observed, workers)
+                data, expect = parts.sample(), parts.expectations
+            else:
+                data = self._observed(X, lengths, states)
+                expect = (
+                    Parts.of(data, workers).expectations
+                    if workers.remote
+                    else lambda family, links: Passes(family, links, data, workers).expectations()
+                )
+            rng = check_random_state(self.random_state)
+            summary = self._summarised(data.frames)
+            runs = []
+            for _ in range(self.n_init if letters else 1):
+                run = copy.copy(self)  # A fit that fails leaves this model as it was.
+                run._guess(letters, data, summary, rng)
+                run._iterate(expect, summary)
+                runs.append(
+                    (self.n_init > 1 and expect(run._family(), run._links()).log_likelihood, run)
+                )
+        self.__dict__.update(vars(max(runs, key=lambda pair: pair[0])[1]))
+        self._fitted = {name: np.array(getattr(self, name)) for name in self.LETTERS.values()}
+        return self
+
+    def _observed(
+        self, X: ArrayLike, lengths: Lengths = None, states: ArrayLike | None = None
+    ) -> Observed:
         frames = self._frames(X, fitting=True)
         if not len(frames):
             raise InputError("there is nothing to train on: X has no rows")
         data = Observed(frames, checked_bounds(lengths, len(frames)))
-        if states is not None:
-            choices = np.vstack([np.eye(self.n_components, dtype=bool), [True] * self.n_components])
-            data = data._replace(states=self._checked_states(states, len(frames)), choices=choices)
-        letters = {
-            letter for letter, name in self.LETTERS.items() if self._needs_guess(letter, name)
-        }
-        rng, summary, runs = check_random_state(self.random_state), self._summarised(frames), []
-        with Workers(self.n_jobs) as workers:
-            for _ in range(self.n_init if letters else 1):
-                run = copy.copy(self)  # A fit that fails leaves this model as it was.
-                run._guess(letters, data, summary, rng)
-                run._iterate(data, summary, workers)
-                ranked = (
-                    self.n_init > 1
-                    and Passes(run._family(), run._links(), data, workers).log_likelihood()
-                )
-                runs.append((ranked, run))
-        self.__dict__.update(vars(max(runs, key=lambda pair: pair[0])[1]))
-        self._fitted = {name: np.array(getattr(self, name)) for name in self.LETTERS.values()}
-        return self
+        if states is None:
+            return data
+        choices = np.vstack([np.eye(self.n_components, dtype=bool), [True] * self.n_components])
+        return data._replace(states=self._checked_states(states, len(frames)), choices=choices)
 
     def _store(self, arguments: dict[str, Any]) -> None:
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
@@ -122,10 +148,10 @@ class BaseHMM(Queries):
             self.transmat_ = rows[1:]
         self._guess_emissions(letters, data, summary, rng)
 
-    def _iterate(self, data: Observed, summary: Any, workers: Workers) -> None:
+    def _iterate(self, expect: Callable[[Family, Links], Expectations], summary: Any) -> None:
         self.monitor_ = Monitor(self.tol, self.n_iter, self.verbose)
         while self.monitor_.iter < self.n_iter and not self.monitor_.converged:
-            expected = Passes(self._family(), self._links(), data, workers).expectations()
+            expected = expect(self._family(), self._links())
             self._update_links(expected)
             self._update_emissions(expected.emissions, summary)
             self.monitor_.report(expected.log_likelihood)

@@ -62,10 +62,8 @@ class Full:
         means, whitening, peaks = self._tables
         _full_scores(frames, means, whitening, peaks, np.empty_like(means), scores)
         for rows, seen in _patterns(frames):
-            own, part = (
-                padded_rows(len(rows), len(self._means), np.float64),
-                np.ascontiguousarray(frames[rows][:, seen]),
-            )
+            own = padded_rows(len(rows), len(self._means), np.float64)
+            part = np.ascontiguousarray(frames[rows][:, seen])
             Full(self._means[:, seen], self._covariances[:, seen][:, :, seen]).fill(part, own)
             scores[rows] = own
 

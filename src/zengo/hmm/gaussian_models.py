@@ -55,10 +55,8 @@ class _Gaussians(BaseHMM):
         """The new means, each one's move, the weights, the sums and the scatter about the old."""
         means = self._parts()[0]
         weights, sums = (x.reshape(means.shape) for x in statistics[:2])
-        scatter, moves = (
-            statistics[2].reshape(*means.shape[:2], *statistics[2].shape[1:]),
-            np.zeros(means.shape),
-        )
+        scatter = statistics[2].reshape(*means.shape[:2], *statistics[2].shape[1:])
+        moves = np.zeros(means.shape)
         if "m" in self.params:
             np.divide(
                 strength * (centre - means) + sums,
@@ -277,19 +275,15 @@ class GMMHMM(_Gaussians):
         """As in hmmlearn, the scatter is about the old means. The priors are inverse Wishart
         (scale, degrees) for matrices, and inverse gamma (shape, scale) for variances."""
         kind, shape = self._kind, np.shape(self.means_)
-        centre, strength = (
-            self._prior("means_prior", shape),
-            self._prior("means_weight", shape[:2])[..., None],
-        )
+        centre = self._prior("means_prior", shape)
+        strength = self._prior("means_weight", shape[:2])[..., None]
         means, _, weights, _, scatter = self._moved(statistics, centre, strength)
         if "c" in self.params:
             scatter = scatter + outer(kind, strength * (means - centre), means - centre)
             if self.covars_prior is None and self.covars_weight is None:
                 scatter += as_kind(kind, _PRIOR_SHARE * spread.fine)
-            (top, weights), (shown, inner) = (
-                pooled(kind, scatter, weights, (1,)),
-                self._shapes(shape[2]),
-            )
+            top, weights = pooled(kind, scatter, weights, (1,))
+            shown, inner = self._shapes(shape[2])
             if has_matrices(kind):
                 level = shape[2] + 1 + (self.n_mix if kind == "tied" else 1)
                 top = top + self._prior("covars_prior", shown, 0).reshape(inner).swapaxes(2, 3)

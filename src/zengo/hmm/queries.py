@@ -121,10 +121,8 @@ class Queries(BaseEstimator):  # type: ignore[misc]
         self, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
     ) -> tuple[Array, Array]:
         """New frames, and their states."""
-        rng, links = (
-            check_random_state(self.random_state if random_state is None else random_state),
-            self._links(),
-        )
+        rng = check_random_state(self.random_state if random_state is None else random_state)
+        links = self._links()
         self._family()
         start = np.exp(links.start) if currstate is None else self._marked(currstate)
         thresholds = np.vstack([np.exp(links.transitions), start]).cumsum(axis=1)
@@ -176,10 +174,8 @@ class Queries(BaseEstimator):  # type: ignore[misc]
     def _links(self) -> Links:
         require_counts(self, n_components=(1, MOST_LABELS))
         count = self.n_components
-        start, transitions = (
-            self._chances("startprob_", count),
-            self._chances("transmat_", count, count),
-        )
+        start = self._chances("startprob_", count)
+        transitions = self._chances("transmat_", count, count)
         return Links(logarithm(transitions), logarithm(start), np.zeros(count))
 
     def _parameter(self, name: str, *shape: int | None) -> Array:

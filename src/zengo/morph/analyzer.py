@@ -17,7 +17,7 @@ from zengo.base.lazy import lazy
 from zengo.base.modelfile import FilePath
 from zengo.base.sequences import bounds_in, checked_texts
 from zengo.base.settings import require_counts
-from zengo.base.shards import Workers, cut
+from zengo.base.shards import cut, workers_for
 from zengo.base.strings import Strings
 from zengo.morph import normalising
 from zengo.morph.dictionary import Dictionary, open_dictionary
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from zengo.morph.lattice import WordLattice
 
 T = TypeVar("T")
-_CHARACTERS_PER_SHARD = 1 << 15
+_CHARACTERS_PER_SHARD, _CHARACTERS_PER_TASK = 1 << 15, 1 << 19
 _new = tuple.__new__
 
 
@@ -88,13 +88,13 @@ class Analyzer:
         tokens.text = text
         return tokens
 
-    def analyze(self, texts: Iterable[str]) -> list[Tokens]:
-        """Each text's words, on every core."""
-        return self._each(texts, self._maker.tokens)
+    def analyze(self, texts: Iterable[str], *, client: Any = None) -> list[Tokens]:
+        """Each text's words, on every core or on the workers of a Dask `client`."""
+        return self._each(texts, self._maker.tokens, client)
 
-    def split(self, texts: Iterable[str]) -> list[list[str]]:
+    def split(self, texts: Iterable[str], *, client: Any = None) -> list[list[str]]:
         """Each text's surfaces."""
-        return self._each(texts, lambda found, _: pieces(surfaces_of(found), found.bounds))
+        return self._each(texts, lambda found, _: pieces(surfaces_of(found), found.bounds), client)
 
     def lattice(
         self,
@@ -187,10 +187,20 @@ class Analyzer:
         """A compiled dictionary in UTF-8, users' words included, that MeCab also loads."""
         write_folder(folder, self.searcher.merged().files())
 
-    def _each(self, texts: Iterable[str], finish: Callable[[Found, list[str]], list[T]]) -> list[T]:
-        """Threads search while this one makes the objects."""
+    def _each(
+        self, texts: Iterable[str], finish: Callable[[Found, list[str]], list[T]], client: Any
+    ) -> list[T]:
+        """Workers search while this thread makes the objects."""
         given = checked_texts(texts)
-        shards = [given[first:last] for first, last in cut(bounds_in(given), _CHARACTERS_PER_SHARD)]
-        with Workers(self.n_jobs if len(shards) > 1 else 1) as workers, no_collection():
-            found = workers.stream(operator.call, map(self.prepared, shards))
+        size = _CHARACTERS_PER_SHARD if client is None else _CHARACTERS_PER_TASK
+        shards = [given[first:last] for first, last in cut(bounds_in(given), size)]
+        with workers_for(client, self.n_jobs if len(shards) > 1 else 1) as workers, no_collection():
+            if workers.remote:
+                found = workers.over(_found_in, shards, self)
+            else:
+                found = workers.stream(operator.call, map(self.prepared, shards))
             return [*chain.from_iterable(map(finish, found, shards))]
+
+
+def _found_in(texts: list[str], analyzer: Analyzer) -> Found:
+    return analyzer.prepared(texts)()

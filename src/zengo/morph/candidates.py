@@ -95,17 +95,13 @@ class _Judge:
         marks, word_at = np.zeros(offsets[-1], np.uint8), np.full(offsets[-1], -1)
         marks[places], word_at[places] = OPEN, words
         found = searcher.find(Strings.of(texts), True, marks)
-        local, (source, target, entry) = (
-            owners(found.bounds),
-            found.words[:, [ORIGIN, END, ENTRY]].T,
-        )
+        local = owners(found.bounds)
+        source, target, entry = found.words[:, [ORIGIN, END, ENTRY]].T
 
         word = word_at[offsets[local] + source]
         over = np.flatnonzero((word >= 0) & (gold.ends[word] == target))
-        fit, best = (
-            self._fits(searcher, entry[over], gold.ids[word[over]]),
-            np.zeros(len(words), int),
-        )
+        fit = self._fits(searcher, entry[over], gold.ids[word[over]])
+        best = np.zeros(len(words), int)
         np.maximum.at(best, word[over] - words[0], fit)
         is_gold = np.zeros(len(entry), bool)
         is_gold[over] = (fit == best[word[over] - words[0]]) & (fit != _WRONG)

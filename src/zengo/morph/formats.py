@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,6 +69,7 @@ class Writer:
             "the output format", name or "mecab", *dict.fromkeys([*_BUILT_IN, "jsonl", *own])
         )
         self.needs_probabilities = probabilities
+        self._arguments = (searcher, names, name, probabilities)
         if name == "jsonl":
             self._opening: Piece = _json_opening
             self._closing: Piece = _constant("]}\n")
@@ -95,6 +96,9 @@ class Writer:
         if formats.get("unk", formats["node"]) != formats["node"]:
             self._pieces = [self._only(piece, False) for piece in self._pieces]
             self._pieces += [self._only(piece, True) for piece in self._by_word(formats["unk"])]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Writer, self._arguments
 
     def write(self, batch: Batch) -> Array:
         """UTF-8."""

@@ -10,6 +10,7 @@ from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.engine.lattice import Lattice
 from zengo.morph.drawing import lattice_svg
+from zengo.morph.formats import Batch
 from zengo.morph.lexicon import COST, LEFT, RIGHT
 from zengo.morph.searcher import Found, Searcher
 from zengo.morph.tokens import Token, Tokens
@@ -108,10 +109,17 @@ class WordLattice:
     def _repr_svg_(self) -> str:
         return self.svg()
 
-    def along(self, paths: list[Array]) -> Found:
-        """These paths, as if each were the best of a text of its own."""
-        texts = self._found.texts.take(np.zeros(len(paths), int))
-        return Found(texts, self._found.words[np.concatenate(paths)], bounds_of([*map(len, paths)]))
+    def batch(self, nbest: int | None) -> Batch:
+        """The best reading or readings, to be written as if each were of a text of its own."""
+        paths, chances = self.top_arcs(nbest or 1)
+        arcs, texts = np.concatenate(paths), self._found.texts.take(np.zeros(len(paths), int))
+        found = Found(texts, self._found.words[arcs], bounds_of([*map(len, paths)]))
+        return Batch(
+            found,
+            self.probabilities()[arcs],
+            [self.words.text] * len(paths),
+            chances if nbest else None,
+        )
 
     def _reading(self, arcs: Array) -> Tokens:
         chosen: list[Token] = [self.words[arc] for arc in arcs.tolist()]

@@ -25,10 +25,8 @@ def score_analyses(
     spans = [*zip(gold.starts.tolist(), gold.ends.tolist(), strict=True)]
     ids, tags = gold.ids.tolist(), dict[Any, tuple[str, ...]]()
     for (first, last), words in zip(pairwise(gold.bounds.tolist()), analyses, strict=True):
-        truth, found = (
-            dict(zip(spans[first:last], ids[first:last], strict=True)),
-            found + len(words),
-        )
+        truth = dict(zip(spans[first:last], ids[first:last], strict=True))
+        found = found + len(words)
         for _, fields, start, end in words:
             if (start, end) in truth:
                 wanted = readings[truth[start, end]]

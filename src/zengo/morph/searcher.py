@@ -107,10 +107,8 @@ class Searcher:
         spans[1:, 0], spans[1:, 1] = texts.starts, texts.ends
 
         def run() -> Found:
-            nodes, words = (
-                _FEWEST_NODES + longest * (4 if keep_all else 1) // 2,
-                total * (4 if keep_all else 1),
-            )
+            nodes = _FEWEST_NODES + longest * (4 if keep_all else 1) // 2
+            words = total * (4 if keep_all else 1)
             while True:
                 room = _room(longest, nodes, words)
                 count = search(texts.data, spans[1:], marks, keep_all, *self._tables, *room)

@@ -109,10 +109,8 @@ class _Problem:
     def __init__(
         self, dictionary: Dictionary, names: Names, gold: Gold, adapt: bool, workers: Workers
     ) -> None:
-        found, ends = (
-            candidates_for(dictionary, names, gold, workers),
-            gold.ends[gold.bounds[1:] - 1],
-        )
+        found = candidates_for(dictionary, names, gold, workers)
+        ends = gold.ends[gold.bounds[1:] - 1]
         entries, self._workers = Entries(dictionary, found.new, names, adapt), workers
         self.new_words, self._words = len(found.new.numbers), np.diff(gold.bounds)
 

@@ -80,10 +80,8 @@ class Precedents:
     def _kinds(self) -> tuple[Array, Array]:
         """Each pairing of a part of speech with ids, the commonest first, with its mean cost."""
         system = self._dictionary.system
-        tags, numbers = (
-            np.maximum(self._fields.split(system.features(), self._size), 1),
-            system.entries[:, :4],
-        )
+        tags = np.maximum(self._fields.split(system.features(), self._size), 1)
+        numbers = system.entries[:, :4]
         firsts, kinds = distinct_rows(np.hstack([tags, numbers[:, :2]]))
         counts, numbers = np.bincount(kinds), numbers[firsts]
         numbers[:, COST] = np.bincount(kinds, system.entries[:, COST]) / counts
@@ -91,10 +89,8 @@ class Precedents:
         return tags[firsts[order]], numbers[order]
 
     def _pos_ids(self, lefts: Array) -> Array:
-        entries, by_left = (
-            self._dictionary.system.entries,
-            np.zeros(len(self._dictionary.connections), int),
-        )
+        entries = self._dictionary.system.entries
+        by_left = np.zeros(len(self._dictionary.connections), int)
         by_left[entries[:, LEFT]] = entries[:, POS_ID]
         return np.asarray(by_left[lefts])
 

@@ -123,11 +123,9 @@ def _match(work: _Work, starts: range, trie: Array, entries: Array, flag: int, c
             ends &= after.mark & JOIN == 0
             prefetch(entries, (value >> 8) * entries.shape[1] * ends)
             found = scratch[np.uint64(count)]
-            found.end, found.value, found.next = (
-                start + depth,
-                value | flag,
-                characters[start].match,
-            )
+            found.end = start + depth
+            found.value = value | flag
+            found.next = characters[start].match
             characters[start].match = count if ends else found.next
             scratch[np.uint64(going)].start, scratch[np.uint64(going)].base = start, base
             count, going = count + ends, going + (alive & (after.mark & BREAK == 0))
@@ -145,10 +143,8 @@ def _arrive(work: _Work, origin: int, start: int) -> _Place:
         listed.cost, listed.right = (node.total - level + 1) * MOST_NODES - 1 - rival, node.right
         rival, count = node.next, count + 1
     for n in range(_AT_ONCE - 1):
-        work.scratch[np.uint64(count + n)].cost, work.scratch[np.uint64(count + n)].right = (
-            1 << 62,
-            0,
-        )
+        work.scratch[np.uint64(count + n)].cost = 1 << 62
+        work.scratch[np.uint64(count + n)].right = 0
     return _Place(origin, start, count, level)
 
 
@@ -191,12 +187,10 @@ def _add(
         else:
             total, node.back = _best_way(work, place, entry[LEFT])
             node.total = total + entry[COST] + penalty
-        node.origin, node.start, node.end, node.entry = (
-            place.origin,
-            place.start,
-            end,
-            base + number,
-        )
+        node.origin = place.origin
+        node.start = place.start
+        node.end = end
+        node.entry = base + number
         node.right, node.next = entry[RIGHT], head
         head, count = count, count + 1
     after.head = head
@@ -338,16 +332,12 @@ def search(
             return _FULL
         for row in range(written + found - 1, written - 1, -1):
             node, word = nodes[np.uint64(last)], words[np.uint64(row)]
-            word[ORIGIN], word[START], word[END], word[ENTRY] = (
-                node.origin,
-                node.start,
-                node.end,
-                node.entry,
-            )
-            word[FIRST_BYTE], word[LAST_BYTE] = (
-                characters[node.start].offset,
-                characters[node.end].offset,
-            )
+            word[ORIGIN] = node.origin
+            word[START] = node.start
+            word[END] = node.end
+            word[ENTRY] = node.entry
+            word[FIRST_BYTE] = characters[node.start].offset
+            word[LAST_BYTE] = characters[node.end].offset
             last = last - 1 if keep_all else node.back
         written = spans[text, 2] = written + found
     return written

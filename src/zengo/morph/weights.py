@@ -33,10 +33,8 @@ class Entries:
             new,
             Rows(edge, np.zeros((1, 4), int), edge),
         )
-        self.rows, self.origin = (
-            Rows.join(groups),
-            np.repeat(np.arange(5), [len(x.numbers) for x in groups]),
-        )
+        self.rows = Rows.join(groups)
+        self.origin = np.repeat(np.arange(5), [len(x.numbers) for x in groups])
         self.edge, self._adapt = len(self.origin) - 1, adapt
         self.by_entry, self.by_pair = read_templates(
             definitions.get("feature.def") or default_templates(names)
@@ -59,11 +57,9 @@ class Entries:
             ],
         }
         #: By side: each entry's id, each id's fields and each id's old one.
-        self.ids, self.contexts, self._old_ids = (
-            np.empty((2, len(table)), np.int64),
-            list[Array](),
-            list[Array](),
-        )
+        self.ids = np.empty((2, len(table)), np.int64)
+        self.contexts = list[Array]()
+        self._old_ids = list[Array]()
         for side, column in (("left", LEFT), ("right", RIGHT)):
             old = self.rows.numbers[:, column]
             context = (

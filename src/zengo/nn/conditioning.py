@@ -24,10 +24,8 @@ class SentenceReader(nn.Module):
         **recurrent: Any,
     ) -> None:
         super().__init__()
-        self.embedding, self.dropout = (
-            embedding(tokens, size),
-            Dropout(recurrent["dropout"], axis=1),
-        )
+        self.embedding = embedding(tokens, size)
+        self.dropout = Dropout(recurrent["dropout"], axis=1)
         if attention:
             widths = [size, *[2 * hidden] * (layers - 1)]
             self.context = Stack(

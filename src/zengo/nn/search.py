@@ -95,11 +95,9 @@ def search(
         written = np.concatenate(
             [written[going[:, None], parents[going]], words[going, :, None]], 2
         )
-        inputs, totals, last = (
-            inputs[going],
-            sums[going],
-            torch.from_numpy(words[going].ravel()).to(device),
-        )
+        inputs = inputs[going]
+        totals = sums[going]
+        last = torch.from_numpy(words[going].ravel()).to(device)
     return [[output for _, output in kept] for kept in done]
 
 

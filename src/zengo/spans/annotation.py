@@ -10,7 +10,7 @@ from zengo.base.arrays import Array, edges
 from zengo.base.errors import InputError
 from zengo.base.sequences import read_choice
 from zengo.base.strings import Strings
-from zengo.spans.scheme import OUTSIDE, SCHEMES, Tags, choose_scheme, require_span_labels
+from zengo.spans.scheme import OUTSIDE, SCHEMES, Evidence, Tags, require_span_labels
 
 _UNKNOWN, _AT_EDGE, _WITHIN = range(3)
 #: A model label's prefix, by whether the token is at its span's start and at its end.
@@ -41,15 +41,13 @@ class Annotation(NamedTuple):
         for token in np.flatnonzero(~self._definite()[2]).tolist():
             raise InputError(f"{self.place(token)}: scoring needs one label for every token")
 
-    def scheme(self, wanted: str) -> str | None:
-        if not self.labels:
-            raise InputError("there is nothing to train on: no token has a label")
+    def evidence(self) -> Evidence:
         labels, ids, known = self._definite()
-        return choose_scheme(wanted, labels, ids, self.bounds, self.place, known)
-
-    def ill_formed(self, scheme: str) -> int:
-        tags = self._tags()
-        return int((~tags.well_formed(tags.spans(), scheme)).sum())
+        return (
+            Evidence.of(labels, ids, self.bounds, self.place, known)
+            if self.labels
+            else Evidence.none()
+        )
 
     def allowed(self, model_labels: Sequence[str], scheme: str | None) -> tuple[Array, Array]:
         """Rows that mark model labels, and each token's row."""

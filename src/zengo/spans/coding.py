@@ -11,26 +11,26 @@ import numpy as np
 from zengo.base.arrays import Array, edges
 from zengo.base.lazy import lazy
 from zengo.engine.links import Links
-from zengo.spans.annotation import Annotation
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import OUTSIDE, SCHEMES, SINGLE, forbidden, suffixes_of, type_name
 
 _PREFIXES = SCHEMES["bioes"]
 
 
-def learn_coding(annotation: Annotation, scheme: str | None) -> tuple["Coding", Array, Array]:
-    """The model labels that an annotation needs, rows that mark the sets of them that it allows,
-    and each token's row."""
-    if scheme is None:
-        return Coding(annotation.labels, None), *annotation.allowed(annotation.labels, None)
-    suffixes = suffixes_of(annotation.labels)
-    names = [OUTSIDE, *(prefix + suffix for suffix in suffixes for prefix in _PREFIXES)]
-    rows, ids = annotation.allowed(names, scheme)
+def every_label(labels: list[str]) -> list[str]:
+    """The model labels of all these labels' types."""
+    return [OUTSIDE, *(prefix + suffix for suffix in suffixes_of(labels) for prefix in _PREFIXES)]
+
+
+def coding_for(labels: list[str], scheme: str | None, needed: Array | None) -> "Coding":
+    """For data with these labels, whose tokens may have those of `every_label` that are needed."""
+    if needed is None:
+        return Coding(labels, None)
+    names, needed = every_label(labels), needed.copy()
     # Unlabelled tokens may need any label to complete their neighbours' spans.
-    needed = np.asarray(rows.any(axis=0))
-    needed[0] &= OUTSIDE in annotation.labels or not suffixes
+    needed[0] &= OUTSIDE in labels or len(names) == 1
     needed[1 + SINGLE :: 4] |= not needed[0]  # A sentence of any length must have some path.
-    return Coding([names[n] for n in np.flatnonzero(needed)], scheme), rows[:, needed], ids
+    return Coding([names[n] for n in np.flatnonzero(needed)], scheme)
 
 
 class Coding:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from zengo.base.arrays import Array, owners
-from zengo.base.sequences import as_lists, checked_bounds, checked_weights, number_labels, placer
+from zengo.base.sequences import checked_weights, numbered_pair, placer
 from zengo.spans.scheme import Spans, Tags, choose_scheme, require_span_labels, type_name
 
 Report = dict[str, Any]
@@ -25,12 +25,11 @@ def evaluate(
     Span scores equal seqeval's, in its default mode or, with `strict`, its strict one. A ratio
     with nothing to count is 0.
     """
-    gold, predicted = as_lists("gold", gold), as_lists("predicted", predicted)
-    bounds = checked_bounds(gold, predicted)
-    labels, ids = number_labels(gold + predicted)
-    weights = checked_weights(sample_weight, len(gold))
-    names, sides = [str(label) for label in labels], (ids[: bounds[-1]], ids[bounds[-1] :])
-    return score(names, *sides, bounds, placer(bounds), strict, scheme, weights)
+    labels, *sides, bounds = numbered_pair(gold, predicted)
+    weights = None if sample_weight is None else checked_weights(sample_weight, len(bounds) - 1)
+    return score(
+        [*map(str, labels)], sides[0], sides[1], bounds, placer(bounds), strict, scheme, weights
+    )
 
 
 def score(
@@ -44,12 +43,17 @@ def score(
     weights: Array | None = None,
 ) -> Report:
     """`evaluate` for stacked label numbers."""
-    weights = np.ones(len(gold)) if weights is None else weights[owners(bounds)]
+    weights = None if weights is None else weights[owners(bounds)]
+    right, total = (
+        (int(np.count_nonzero(gold == predicted)), len(gold))
+        if weights is None
+        else (weights[gold == predicted].sum(), weights.sum())
+    )
     chosen = choose_scheme(scheme, labels, gold, bounds, place)
     report: Report = {
         "sentences": len(bounds) - 1,
         "tokens": len(gold),
-        "accuracy": _ratio(weights[gold == predicted].sum(), weights.sum()),
+        "accuracy": _ratio(right, total),
         "scheme": chosen,
     }
     if chosen is None:
@@ -59,14 +63,21 @@ def score(
 
     require_span_labels(labels, predicted, place)
     truth, guess = Tags(labels, gold, bounds), Tags(labels, predicted, bounds)
-    true, found = (tags.strict_spans(chosen) if strict else tags.spans() for tags in (truth, guess))
-    counts = _counts(true, found, len(truth.suffixes), weights)
+    types, counts = span_counts(truth, guess, chosen if strict else None, weights)
     return report | {
         "mode": "strict" if strict else "default",
         **scores_from(*counts.sum(axis=0)),
         "ill_formed": int((~guess.well_formed(guess.spans(), chosen)).sum()),
-        "labels": _by_type([type_name(suffix) for suffix in truth.suffixes], counts),
+        "labels": _by_type(types, counts),
     }
+
+
+def span_counts(
+    truth: Tags, guess: Tags, strict: str | None, weights: Array | None
+) -> tuple[list[str], Array]:
+    """The types and their `_counts`. With a `strict` scheme, only its well-formed spans count."""
+    true, found = (tags.strict_spans(strict) if strict else tags.spans() for tags in (truth, guess))
+    return [*map(type_name, truth.suffixes)], _counts(true, found, len(truth.suffixes), weights)
 
 
 def headline(report: Report) -> float:
@@ -74,17 +85,22 @@ def headline(report: Report) -> float:
     return float(report["f1" if report["scheme"] else "accuracy"])
 
 
-def matches(true: Spans, found: Spans, tokens: int) -> Array:
+def matches(true: Spans, found: Spans) -> Array:
     """Whether each found span is a true one."""
-    end_at, kind_at = np.full((2, tokens), -1)
-    end_at[true.starts], kind_at[true.starts] = true.ends, true.kinds
-    return np.asarray((end_at[found.starts] == found.ends) & (kind_at[found.starts] == found.kinds))
+    last = max(true.ends.max(initial=0), found.ends.max(initial=0))
+    index = np.full(last, -1, np.int32)
+    index[true.starts] = np.arange(len(true.starts))
+    ends, kinds = (np.append(x, -1)[index[found.starts]] for x in (true.ends, true.kinds))
+    return np.asarray((ends == found.ends) & (kinds == found.kinds))
 
 
-def _counts(true: Spans, found: Spans, kinds: int, weights: Array) -> Array:
+def _counts(true: Spans, found: Spans, kinds: int, weights: Array | None) -> Array:
     """For each type: the correct, the found and the true spans."""
-    groups = found.take(matches(true, found, len(weights))), found, true
-    return np.stack([np.bincount(s.kinds, weights[s.starts], kinds) for s in groups], axis=1)
+    groups = found.take(matches(true, found)), found, true
+    counts = [
+        np.bincount(x.kinds, None if weights is None else weights[x.starts], kinds) for x in groups
+    ]
+    return np.stack(counts, axis=1)
 
 
 def _by_type(names: Sequence[str], counts: Array) -> Report:

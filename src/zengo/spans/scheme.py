@@ -1,6 +1,7 @@
 """Tag schemes: how labels such as B-PER spell spans."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -56,9 +57,9 @@ class Tags:
     ) -> None:
         self._labels, self._ids, self.suffixes = labels, ids, suffixes_of(labels)
         kinds = {suffix: kind for kind, suffix in enumerate(self.suffixes)}
-        self._kinds = np.array([-1 if x == OUTSIDE else kinds[x[1:]] for x in labels], np.int32)[
-            ids
-        ]
+        self._kinds = np.array(
+            [-1 if x == OUTSIDE else kinds[x[1:]] for x in labels], np.int32
+        ).take(ids)
         first, last = edges(bounds)
         self.known_before, self.known_after = np.ones((2, len(ids)), bool)
         if known is not None:
@@ -98,7 +99,7 @@ class Tags:
         return spans.take(good)
 
     def _has(self, prefixes: str, ids: Array) -> Array:
-        return np.array([label[:1] in prefixes for label in self._labels], bool)[ids]
+        return np.array([label[:1] in prefixes for label in self._labels], bool).take(ids)
 
 
 def suffixes_of(labels: Sequence[str]) -> list[str]:
@@ -134,50 +135,86 @@ def type_name(suffix: str) -> str:
     return suffix[1:] or "_"
 
 
-def choose_scheme(
-    wanted: str,
-    labels: Sequence[str],
-    ids: Array,
-    bounds: Array,
-    place: Callable[[int], str],
-    known: Array | None = None,
-) -> str | None:
-    """The scheme named, or for "auto" the one that fits best. None means plain labels."""
-    checked_choice("scheme", wanted, "auto", "none", *SCHEMES)
-    if wanted == "none":
-        return None
-    # Partial labels may name a label only within a set, so all of theirs count as used.
-    used = (
-        list(labels)
-        if known is not None
-        else [labels[i] for i in np.flatnonzero(np.bincount(ids, minlength=len(labels))).tolist()]
-    )
-    typed = {label[0] for label in used if label[1:] and _SPAN_LABEL.fullmatch(label)}
-    if wanted == "auto" and not all(map(_SPAN_LABEL.fullmatch, used)):
-        # A few stray labels among span labels are mistakes; many mean plain labels.
-        matching = np.array([bool(_SPAN_LABEL.fullmatch(label)) for label in labels])
-        if not typed & {"B", "I"} or matching[ids].mean() < 0.5:
-            return None
-    require_span_labels(labels, ids, place)
-    if wanted != "auto":
-        return wanted
+class Evidence(NamedTuple):
+    """What some labels say of their scheme. It adds up over the shards of a corpus."""
 
-    tags = Tags(labels, ids, bounds, known)
-    spans = tags.spans()
-    try:
-        faults = {name: int((~tags.well_formed(spans, name)).sum()) for name in schemes_for(used)}
-    except InputError:
-        if typed:
-            raise
-        return None
-    best = min(faults, key=faults.__getitem__)
-    # Single letters may only look like prefixes.
-    return best if typed or 10 * faults[best] <= len(spans.starts) else None
+    counts: dict[str, int]  # Of each label used.
+    stray: str | None  # The complaint about the first that is no span label.
+    spans: int
+    faults: dict[str, int]  # The ill-formed spans in each scheme.
+
+    @classmethod
+    def none(cls) -> "Evidence":
+        return cls({}, None, 0, {})
+
+    @classmethod
+    def of(
+        cls,
+        labels: Sequence[str],
+        ids: Array,
+        bounds: Array,
+        place: Callable[[int], str],
+        known: Array | None = None,
+    ) -> "Evidence":
+        # Partial labels may name a label only within a set, so all of theirs count as used.
+        sightings = np.bincount(
+            ids if known is None else ids[known], minlength=len(labels)
+        ).tolist()
+        counts = {x: n for x, n in zip(labels, sightings, strict=True) if n or known is not None}
+        try:
+            require_span_labels(labels, ids, place)
+        except InputError as error:
+            return cls(counts, str(error), 0, {})
+        tags = Tags(labels, ids, bounds, known)
+        spans = tags.spans()
+        return cls(
+            counts,
+            None,
+            len(spans.starts),
+            {x: int((~tags.well_formed(spans, x)).sum()) for x in SCHEMES},
+        )
+
+    def plus(self, other: "Evidence") -> "Evidence":
+        counts, faults = Counter(self.counts), Counter(self.faults)
+        counts.update(other.counts)
+        faults.update(other.faults)
+        return Evidence(
+            dict(counts), self.stray or other.stray, self.spans + other.spans, dict(faults)
+        )
+
+    def scheme(self, wanted: str) -> str | None:
+        """The scheme named, or for "auto" the one that fits best. None means plain labels."""
+        if checked_choice("scheme", wanted, "auto", "none", *SCHEMES) == "none":
+            return None
+        matching = {label: n for label, n in self.counts.items() if _SPAN_LABEL.fullmatch(label)}
+        typed = {label[0] for label in matching if label[1:]}
+        # A few stray labels among span labels are mistakes; many mean plain labels.
+        mostly = typed & {"B", "I"} and 2 * sum(matching.values()) >= sum(self.counts.values())
+        if wanted == "auto" and len(matching) < len(self.counts) and not mostly:
+            return None
+        if self.stray is not None:
+            raise InputError(self.stray)
+        if wanted != "auto":
+            return wanted
+        try:
+            best = min(schemes_for([*self.counts]), key=self.faults.__getitem__)
+        except InputError:
+            if typed:
+                raise
+            return None
+        # Single letters may only look like prefixes.
+        return best if typed or 10 * self.faults[best] <= self.spans else None
+
+
+def choose_scheme(
+    wanted: str, labels: Sequence[str], ids: Array, bounds: Array, place: Callable[[int], str]
+) -> str | None:
+    return None if wanted == "none" else Evidence.of(labels, ids, bounds, place).scheme(wanted)
 
 
 def require_span_labels(labels: Sequence[str], ids: Array, place: Callable[[int], str]) -> None:
     stray = np.array([not _SPAN_LABEL.fullmatch(label) for label in labels], bool)
-    for token in np.flatnonzero(stray[ids]):
+    for token in np.flatnonzero(stray[ids]) if stray.any() else ():
         raise InputError(
             f"{place(int(token))}: {labels[ids[token]]!r} is not O or a span label like B-X; "
             "correct it, name it as the unlabelled mark, or set the scheme to none"

@@ -46,10 +46,8 @@ class Alignments(NamedTuple):
         spelt = Strings.of([f" {phoneme}" for _, phonemes in entries for phoneme in phonemes])
         (data, edges), first = spelt.pack(), np.repeat(bounds_of(m)[:-1], lengths) + j
         source = i * (stride := np.repeat(m + 1, lengths)) + j
-        letters, chunks = (
-            np.repeat(bounds_of(n)[:-1], lengths) + i,
-            Strings(data, edges[first], edges[first + size]),
-        )
+        letters = np.repeat(bounds_of(n)[:-1], lengths) + i
+        chunks = Strings(data, edges[first], edges[first + size])
         return cls(source, source + stride + size, letters, size, chunks, lengths)
 
 

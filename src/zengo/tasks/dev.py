@@ -15,10 +15,9 @@ from zengo.spans.coding import Coding
 from zengo.spans.metrics import Report, headline, matches, score
 from zengo.spans.probability import candidates, probabilities
 from zengo.spans.scheme import Tags
-from zengo.tasks.labeller import Analysis, Decoder, Labeller, annotation_of
+from zengo.tasks.labeller import Analysis, Decoder, Labeller, annotation_of, tokens_at_once
 
 T = TypeVar("T")
-TOKENS_PER_SHARD = 40_000
 _LOG_TEMPERATURES = np.log([0.7, 1.0, 1.4, 2.0, 2.8])
 _DOUBT = 5  # The cost of a log temperature's square, which keeps a small dev set from straying.
 
@@ -57,12 +56,15 @@ class Dev:
         unlabelled: str | None,
         workers: Workers,
         whole_sequence: bool = False,
+        positional: bool = False,
     ) -> None:
         targets = table.targets(whole_sequence)
         self._scorer = Scorer(targets, coding, unlabelled)
         self._coding = coding
         self._workers = workers
-        runs = cut(table.bounds, min(TOKENS_PER_SHARD, max(table.tokens // 2 + 1, 4096)))
+        runs = cut(
+            table.bounds, min(tokens_at_once(coding, positional), max(table.tokens // 2 + 1, 4096))
+        )
         self._parts = [table.part(*run) for run in runs]
         self._bounds = targets.bounds
         self._part_bounds = [part.targets(whole_sequence).bounds for part in self._parts]
@@ -102,9 +104,10 @@ class Dev:
         scores: list[Array],
         temperature: float,
     ) -> list[T]:
-        cooled = Decoder(self._coding, labeller.decoder.transitions / temperature)
-
         def work(part: int) -> T:
+            cooled = Decoder(
+                self._coding, labeller.decoder(self._parts[part]).transitions / temperature
+            )
             return query(
                 Analysis(cooled, scores[part] / temperature, self._part_bounds[part]), part
             )
@@ -144,7 +147,7 @@ class Dev:
                 Tags(self._scorer.names, ids, bounds).spans()
                 for ids in (self._scorer.gold, predicted)
             )
-            right = matches(true, found, len(predicted))
+            right = matches(true, found)
 
         def chances_of(analysis: Analysis, part: int) -> Array:
             return probabilities(analysis.chain.batch, labels, spans[part])

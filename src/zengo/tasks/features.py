@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from zengo.base.arrays import Array
-from zengo.base.modelfile import Contents
+from zengo.base.modelfile import Contents, require
 from zengo.base.strings import ABSENT, Strings
 from zengo.corpus.table import Table
 from zengo.crf.lexicon import Lexicon
 from zengo.crf.model import Model
+from zengo.crf.pairs import PairDesign, PairWeights
 from zengo.crf.templates import Templates
 from zengo.engine.links import Links
 
@@ -18,6 +19,8 @@ class FeatureScoring:
     templates: Templates
     lexicon: Lexicon
     crf: Model
+    #: Templates whose weights are on pairs of labels, and those weights.
+    pairs: tuple[Templates, PairWeights] | None = None
 
     @property
     def columns(self) -> int:
@@ -31,8 +34,23 @@ class FeatureScoring:
         columns = table.word_columns(self.columns)
         return self.templates.scores(columns, table.bounds, self.lexicon.view, self.crf)
 
+    def transitions(self, table: Table) -> Array:
+        """A table for each position."""
+        assert self.pairs is not None
+        templates, (attributes, codes, values) = self.pairs
+        features = templates.features(
+            table.word_columns(self.columns), table.bounds, None, attributes.find
+        )
+        return PairDesign.of(features, codes, len(self.crf.labels)).transitions(
+            values, self.links.transitions
+        )
+
     def cooled(self, temperature: float) -> Self:
-        return replace(self, crf=self.crf.cooled(temperature))
+        pairs = self.pairs and (
+            self.pairs[0],
+            self.pairs[1]._replace(values=self.pairs[1].values / temperature),
+        )
+        return replace(self, crf=self.crf.cooled(temperature), pairs=pairs)
 
     def reads_as_input(self, labels: list[str]) -> bool:
         names = [f"column{self.columns}[0]={label}" for label in labels]
@@ -40,10 +58,21 @@ class FeatureScoring:
 
     def contents(self) -> Contents:
         config = {"templates": self.templates.templates, "columns": self.columns}
+        arrays = self.lexicon.arrays()
+        if self.pairs is not None:
+            config["pair_templates"] = self.pairs[0].templates
+            arrays = arrays | self.pairs[1].arrays()
         contents = self.crf.contents("tagger", config)
-        return contents._replace(arrays=contents.arrays | self.lexicon.arrays())
+        return contents._replace(arrays=contents.arrays | arrays)
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
         templates = Templates(contents.config["templates"], int(contents.config["columns"]))
-        return cls(templates, Lexicon.from_contents(contents), Model.from_contents(contents))
+        crf, pairs = Model.from_contents(contents), None
+        if listed := contents.config.get("pair_templates"):
+            require(not any("usual[" in each for each in listed), "templates")
+            pairs = (
+                Templates(listed, templates.columns),
+                PairWeights.from_contents(contents, len(crf.labels)),
+            )
+        return cls(templates, Lexicon.from_contents(contents), crf, pairs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,21 +10,33 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError, checked_choice
 from zengo.base.shards import Workers
-from zengo.base.strings import Vocabulary
+from zengo.corpus.remote import RemoteTable
 from zengo.corpus.table import Table
-from zengo.corpus.views import View
-from zengo.crf.features import Features
-from zengo.crf.lexicon import NO_CLASS, Lexicon
+from zengo.crf.crfpp import TemplateFile, read_templates
+from zengo.crf.lexicon import NO_CLASS, Lexicon, Sighted, parts_of
+from zengo.crf.losses import Target
+from zengo.crf.pairs import MOST_LABELS
 from zengo.crf.support import Selection
 from zengo.crf.templates import Templates, default_templates
-from zengo.crf.training import MARGIN, OBJECTIVES, Labelling, Reporter, Trainer, f_settings
+from zengo.crf.training import (
+    MARGIN,
+    OBJECTIVES,
+    Examples,
+    Named,
+    Reporter,
+    Trainer,
+    f_settings,
+    shard_runs,
+)
 from zengo.optim.lbfgs import Settings
 from zengo.spans.coding import Coding
 from zengo.tasks.dev import Dev
 from zengo.tasks.features import FeatureScoring
+from zengo.tasks.gazetteer import Gazetteer
+from zengo.tasks.inputs import kept_tables, tokeniser_for
 from zengo.tasks.labeller import Labeller
 from zengo.tasks.options import Options, Progress, describe
-from zengo.tasks.targets import Targets
+from zengo.tasks.targets import Survey, Targets
 
 #: (c1, c2): the default, then the others to try on dev data.
 PENALTIES = (0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02)
@@ -44,32 +57,50 @@ class Fitting:
 
     def __init__(
         self,
-        table: Table,
+        corpus: Table | RemoteTable,
+        gazetteer: Gazetteer | None,
         dev: Table | None,
         options: Options,
         workers: Workers,
         progress: Callable[[Progress], None],
     ) -> None:
-        table.require_words()
         self._progress, self._stage = progress, 0
-        self._coding, choices, gold, self._summary = Targets.of(table, options)
-        weights = np.ones(len(table.bounds) - 1)
-        labelling = Labelling([*self._coding.labels], choices, gold, table.bounds, weights)
-        self._plan(options, labelling.partial, dev is not None)
-
-        self._templates = Templates(default_templates(len(table.columns)), len(table.columns))
+        width = corpus.width
+        listed = TemplateFile(default_templates(width + bool(gazetteer)), [], True)
+        if options.template is not None:
+            listed = read_templates(options.template, width)
+            listed.states.extend(f"column{width + 1}[{x}]" for x in (-1, 0, 1) if gazetteer)
+        # A span type's labels come to at most twice as many in the model.
+        runs = shard_runs(corpus.bounds, (2 * corpus.label_count) ** (1 + bool(listed.pairs)))
+        tables = kept_tables(corpus, runs, gazetteer, workers)
+        self.tokeniser = tokeniser_for(tables, workers)
+        self._coding, columns, in_part, self._summary = Survey.of(tables, options, workers)
+        self._plan(options, in_part, dev is not None, bool(listed.pairs))
+        self._templates = Templates(listed.states, columns)
+        self._pairs = Templates(listed.pairs, columns) if listed.pairs else None
         if dev is not None:
-            dev.require_width(self._templates.columns, "the training data has")
-        self._dev = None if dev is None else Dev(dev, self._coding, options.unlabelled, workers)
-        names, classes = _classes(self._coding, choices)
-        self._lexicon, entries = Lexicon.learn(table.columns[0], table.bounds, classes[gold], names)
+            dev.require_width(columns, "the training data has")
+        self._dev = (
+            None
+            if dev is None
+            else Dev(dev, self._coding, options.unlabelled, workers, False, bool(listed.pairs))
+        )
 
-        def extract(first: int, last: int, attributes: Vocabulary) -> Features:
-            part = table.part(first, last)
-            usual = View(self._lexicon.names, entries[table.bounds[first] : table.bounds[last]])
-            return self._templates.features(part.columns, part.bounds, usual, attributes.add)
-
-        self._trainer = Trainer(extract, labelling, SELECTION, workers, self._coding.constraints())
+        places = [
+            (table, int(corpus.bounds[first]))
+            for table, (first, _) in zip(tables, runs, strict=True)
+        ]
+        shards = workers.keep(_labelled, places, corpus.tokens, self._coding, options.unlabelled)
+        self._lexicon, held_out = Lexicon.learn(
+            workers.over(_sighted, shards, self._coding), self._coding.classes()[0]
+        )
+        examples = workers.keep(
+            _examples, shards, self._templates, self._pairs, self._lexicon, held_out
+        )
+        selection = SELECTION._replace(any_transitions=listed.transitions)
+        self._trainer = Trainer(
+            examples, [*self._coding.labels], selection, workers, self._coding.constraints()
+        )
 
     def run(self) -> tuple[Labeller, dict[str, Any]]:
         """The chosen labeller, and a summary of how it came about."""
@@ -94,7 +125,7 @@ class Fitting:
         best = max(map(self._decoded, trials), key=lambda trial: trial.quality)
         return best.labeller, self._summary | best.facts | {"threshold": best.labeller.threshold}
 
-    def _plan(self, options: Options, partial: bool, has_dev: bool) -> None:
+    def _plan(self, options: Options, in_part: bool, has_dev: bool, positional: bool) -> None:
         given = {name: getattr(options, name) for name in ("c1", "c2", "max_iterations")}
         fixed = {name: value for name, value in given.items() if value is not None}
         grid = (replace(replace(SETTINGS, c1=c1, c2=c2), **fixed) for c1, c2 in PENALTIES)
@@ -102,11 +133,22 @@ class Fitting:
         self._grid = list(dict.fromkeys(grid))[tried]
 
         self._objectives = [checked_choice("objective", options.objective, "auto", *OBJECTIVES)]
-        if options.objective == "f1" and partial:
+        if options.objective == "f1" and in_part:
             raise InputError("the f1 objective needs complete labels")
         if options.objective == "auto":
-            suits_f = self._coding.scheme and not partial
+            suits_f = self._coding.scheme and not in_part
             self._objectives = [name for name in list(OBJECTIVES)[tried] if suits_f or name != "f1"]
+        if positional:
+            if (
+                in_part
+                or options.objective not in ("auto", "likelihood")
+                or len(self._coding.labels) > MOST_LABELS
+            ):
+                raise InputError(
+                    f"bigram templates with macros need complete labels, at most {MOST_LABELS} of "
+                    "them, and the likelihood objective"
+                )
+            self._objectives = ["likelihood"]
         self._stages = len(self._grid) + len({*self._objectives} - {"likelihood"})
 
         self._thresholds = options.thresholds(self._coding.spans.outside is not None)
@@ -117,7 +159,8 @@ class Fitting:
         return lambda iteration: self._progress(state._replace(iteration=iteration.num))
 
     def _trial(self, weights: Array, facts: dict[str, Any]) -> _Trial:
-        model = FeatureScoring(self._templates, self._lexicon, self._trainer.model(weights))
+        pairs = None if self._pairs is None else (self._pairs, self._trainer.pair_weights(weights))
+        model = FeatureScoring(self._templates, self._lexicon, self._trainer.model(weights), pairs)
         labeller = Labeller(model, self._coding)
         quality = 0.0 if self._dev is None else self._dev.quality(labeller)
         return _Trial(quality, labeller, weights, facts)
@@ -130,9 +173,42 @@ class Fitting:
         return _Trial(quality, labeller, trial.weights, facts)
 
 
-def _classes(coding: Coding, choices: Array) -> tuple[list[str], Array]:
-    """The lexicon's classes, and the class of each set of labels, if it has only one."""
-    names, classes = coding.classes()
+class _Labelled(NamedTuple):
+    table: Table
+    targets: Targets
+    parts: Array
+
+
+def _labelled(
+    table: Table, before: int, tokens: int, coding: Coding, unlabelled: str | None
+) -> _Labelled:
+    return _Labelled(
+        table, Targets.of(table, coding, unlabelled), parts_of(table.bounds, before, tokens)
+    )
+
+
+def _sighted(shard: _Labelled, coding: Coding) -> Sighted:
+    """A set of labels has a class in the lexicon only if they all have the same."""
+    (names, classes), (choices, gold) = coding.classes(), shard.targets
     lowest = np.where(choices, classes, len(names)).min(axis=1)
     highest = (choices * classes).max(axis=1)
-    return names, np.where(lowest == highest, lowest, NO_CLASS)
+    return Sighted.of(
+        shard.table.columns[0], np.where(lowest == highest, lowest, NO_CLASS)[gold], shard.parts
+    )
+
+
+def _examples(
+    shard: _Labelled,
+    templates: Templates,
+    pairs: Templates | None,
+    lexicon: Lexicon,
+    held_out: Array,
+) -> Examples:
+    columns, bounds = shard.table.word_columns(templates.columns), shard.table.bounds
+    usual = lexicon.held_out_view(columns[0], shard.parts, held_out)
+    target = Target.of(bounds, shard.targets.gold, np.ones(len(bounds) - 1), shard.targets.choices)
+
+    def named(own: Templates) -> Named:
+        return Named.of(partial(own.features, columns, bounds, usual))
+
+    return Examples(named(templates), target, None if pairs is None else named(pairs))

@@ -1,5 +1,6 @@
 """Sentences and labels as Python callers give them, turned into tables."""
 
+from collections import Counter
 from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any
@@ -8,9 +9,12 @@ import numpy as np
 
 from zengo.base.errors import InputError
 from zengo.base.sequences import as_lists, checked_bounds
+from zengo.base.shards import Workers
+from zengo.corpus.remote import RemoteTable, loaded, shards_of
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table, sentence_of
 from zengo.corpus.tokeniser import Tokeniser
+from zengo.tasks.gazetteer import Gazetteer
 
 
 def plain_table(
@@ -21,10 +25,33 @@ def plain_table(
     return Table.of(_sentences(given, tokeniser, whole_sequence), with_labels=False)
 
 
-def tokeniser_for(table: Table) -> Tokeniser:
+def kept_tables(
+    corpus: Table | RemoteTable,
+    runs: list[tuple[int, int]],
+    gazetteer: Gazetteer | None,
+    workers: Workers,
+) -> list[Any]:
+    """These runs of sentences, with the workers, as a model of words reads them."""
+    return workers.keep(_readable, list(shards_of(corpus, runs, workers)), corpus.width, gazetteer)
+
+
+def _readable(shard: Any, width: int, gazetteer: Gazetteer | None) -> Table:
+    table = loaded(shard)
+    table = replace(table, columns=table.word_columns(width))
+    return table if gazetteer is None else gazetteer.marked(table)
+
+
+def tokeniser_for(tables: list[Any], workers: Workers) -> Tokeniser:
     """One that splits raw text as this corpus was split."""
+    counts = Counter[str]()
+    for own in workers.over(_word_counts, tables):
+        counts.update(own)
+    return Tokeniser.learn(counts)
+
+
+def _word_counts(table: Table) -> dict[str, int]:
     words, ids = table.columns[0].distinct()
-    return Tokeniser.learn(dict(zip(words.tolist(), np.bincount(ids).tolist(), strict=True)))
+    return dict(zip(words.tolist(), np.bincount(ids).tolist(), strict=True))
 
 
 def labelled_table(

@@ -1,8 +1,8 @@
 """A fitted tagger, and what it makes of one table of sentences."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
@@ -21,6 +21,12 @@ from zengo.spans.coding import Coding
 from zengo.spans.counts import Counts
 from zengo.spans.probability import candidates, found_spans, most_gainful, probabilities
 from zengo.spans.scheme import Span, Spans
+
+if TYPE_CHECKING:
+    from zengo.tasks.features import FeatureScoring
+    from zengo.tasks.gazetteer import Gazetteer
+
+_MOST_TOKENS, _MOST_CELLS = 40_000, 1 << 22
 
 
 class Scoring(Protocol):
@@ -51,7 +57,7 @@ class Decoder:
     """From scores to labels."""
 
     coding: Coding
-    transitions: Array
+    transitions: Array  # Shared, or a table for each position of one batch of sentences.
     #: Predict the disjoint spans that maximise Σ (probability - threshold); None is the best path.
     threshold: float | None = None
     whole_sequence: bool = False
@@ -61,6 +67,11 @@ class Decoder:
         return Trellis(self.transitions)
 
     def best_path(self, scores: Array, bounds: Array) -> Array:
+        if self.transitions.ndim == 3:
+            paths = Chain(
+                scores[:, : len(self.coding.labels)], self.transitions, np.diff(bounds), n_jobs=1
+            ).batch.best()
+            return paths.arcs % len(self.coding.labels)
         steps = np.empty(len(scores), np.int64)
         self.trellis.viterbi(scores, bounds, steps)
         return steps
@@ -72,21 +83,54 @@ class Labeller:
     coding: Coding
     threshold: float | None = None
     whole_sequence: bool = False
+    gazetteer: "Gazetteer | None" = None
+
+    @property
+    def columns(self) -> int:
+        return self.model.columns - (self.gazetteer is not None)
+
+    @property
+    def positional(self) -> bool:
+        return getattr(self.model, "pairs", None) is not None
+
+    @property
+    def tokens_at_once(self) -> int:
+        return tokens_at_once(self.coding, self.positional)
+
+    def readable(self, table: Table) -> Table:
+        """With the columns that the model reads."""
+        if self.gazetteer is None:
+            return table
+        return self.gazetteer.marked(replace(table, columns=table.word_columns(self.columns)))
+
+    def decoder(self, table: Table) -> Decoder:
+        """For a readable table."""
+        if self.positional:
+            return replace(
+                self._shared, transitions=cast("FeatureScoring", self.model).transitions(table)
+            )
+        return self._shared
 
     @lazy
-    def decoder(self) -> Decoder:
+    def _shared(self) -> Decoder:
         transitions = self.model.links.transitions
         return Decoder(self.coding, transitions, self.threshold, self.whole_sequence)
 
     def analyse(self, table: Table, fixed: Annotation | None = None) -> "Analysis":
+        table = self.readable(table)
         scores, bounds = self.model.scores(table), table.targets(self.whole_sequence).bounds
         if fixed is None:
-            return Analysis(self.decoder, scores, bounds)
+            return Analysis(self.decoder(table), scores, bounds)
         rows, ids = fixed.allowed(self.coding.labels, self.coding.scheme)
         scores[:, : rows.shape[1]][~rows[ids]] = -np.inf
-        analysis = Analysis(self.decoder, scores, bounds, np.asarray(~rows.all(axis=1))[ids])
+        analysis = Analysis(self.decoder(table), scores, bounds, np.asarray(~rows.all(axis=1))[ids])
         require_possible(analysis.chain, fixed.place)
         return analysis
+
+
+def tokens_at_once(coding: Coding, positional: bool) -> int:
+    """Few enough that their scores, and any tables of transitions, take little memory."""
+    return min(_MOST_TOKENS, _MOST_CELLS // len(coding.labels) ** (1 + positional) + 1)
 
 
 def annotation_of(table: Table, unlabelled: str | None) -> Annotation:
@@ -148,6 +192,12 @@ class Analysis:
     def confidences(self) -> list[Any]:
         marginals = self.chain.batch.unweighted[1][np.arange(len(self.steps)), self.steps]
         return self._by_sentence(np.minimum(marginals, 1).tolist(), self.bounds)
+
+    def chances(self) -> Array:
+        """By token: at a predicted span's first, its probability."""
+        spans, chances = self._labels.spans(self.steps, self.bounds), np.zeros(len(self.steps))
+        chances[spans.starts] = probabilities(self.chain.batch, self._labels, spans)
+        return chances
 
     def spans(self) -> list[list[Span]]:
         self._require_tokens()

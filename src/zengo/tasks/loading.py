@@ -19,10 +19,15 @@ CLASSES = {
 
 
 def load(path: modelfile.FilePath) -> Any:
-    """Whatever `save(path)` wrote. Loading never runs code from the file."""
+    """Whatever `save(path)` wrote, or a CRFsuite model as a `CRF`.
+
+    Loading never runs code from the file."""
     if os.path.isdir(path):
         return zengo.Analyzer(Path(path))
-    contents = modelfile.read(path)
+    data = modelfile.read_bytes(path)
+    if data.startswith(modelfile.CRFSUITE_MAGIC):
+        return zengo.CRF.from_crfsuite(data, path)
+    contents = modelfile.from_bytes(data, path)
     if contents.kind == "hmm":
         with modelfile.checking(path):
             modelfile.require(contents.config["class"] in zengo.hmm.__all__, "class")

@@ -43,6 +43,13 @@ class Tallies(NamedTuple):
             raise InputError(f"{sizes} is past the HMM's limit of {_MOST_CELLS:,}")
         return cls(values, np.zeros((values.size, labels)))
 
+    def plus(self, values: Strings, counts: Array) -> "Tallies":
+        """With the counts of these different values, for which its own vocabulary grows."""
+        ids, larger = self.values.add(values), Tallies.over(self.values, counts.shape[1])
+        larger.counts[: len(self.counts)] = self.counts
+        larger.counts[ids] += counts
+        return larger
+
     def of(self, values: Strings) -> Array:
         ids = self.values.find(values)
         return np.asarray(self.counts[ids] * (ids != ABSENT)[:, None])
@@ -111,10 +118,8 @@ class MarkovScoring:
     def _by_level(self) -> list[Tallies]:
         views, levels = WordViews(self.tallies[0].values.strings), []
         for names, _ in _LEVELS:
-            keys, counts = (
-                _keys(views, names),
-                self._rare_counts if "shape" in names else self.tallies[0].counts,
-            )
+            keys = _keys(views, names)
+            counts = self._rare_counts if "shape" in names else self.tallies[0].counts
             values = Vocabulary()
             ids = values.add(keys.values)[keys.ids]
             levels.append(
@@ -140,11 +145,9 @@ class MarkovScoring:
 
     @classmethod
     def from_contents(cls, contents: Contents, constraints: Links) -> Self:
-        labels, temperature, tallies = (
-            len(constraints.start),
-            float(contents.config["temperature"]),
-            [],
-        )
+        labels = len(constraints.start)
+        temperature = float(contents.config["temperature"])
+        tallies = []
         pairs = contents.array("pairs", "f", labels + 1, labels + 1)
         for c in range(contents.config["columns"]):
             tallies.append(Tallies.over(contents.vocabulary(f"column{c}"), labels))

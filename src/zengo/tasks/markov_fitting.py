@@ -1,21 +1,34 @@
 """Training an HMM tagger: counting the labels given, and EM for those that are not."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array, edges, followers
-from zengo.base.shards import Workers
-from zengo.base.strings import Vocabulary
+from zengo.base.shards import Workers, cut
+from zengo.base.strings import Strings, Vocabulary
+from zengo.corpus.remote import RemoteTable
 from zengo.corpus.table import Table
 from zengo.hmm.discrete import Categorical
 from zengo.hmm.em import Observed, Passes
+from zengo.spans.coding import Coding
 from zengo.tasks.dev import Dev
+from zengo.tasks.gazetteer import Gazetteer
+from zengo.tasks.inputs import kept_tables, tokeniser_for
 from zengo.tasks.labeller import Labeller
 from zengo.tasks.markov import MarkovScoring, Tallies
 from zengo.tasks.options import MarkovOptions, Progress
-from zengo.tasks.targets import Targets
+from zengo.tasks.targets import Survey, Targets
+
+_TOKENS_PER_SHARD = 1 << 17
+
+
+class _Counts(NamedTuple):
+    """Of pairs of labels, as the model has them; and of each column's values with each label."""
+
+    pairs: Array
+    columns: list[tuple[Strings, Array]]
 
 
 class MarkovFitting:
@@ -24,54 +37,50 @@ class MarkovFitting:
     mean (Merialdo, 1994)."""
 
     def __init__(
-        self, table: Table, text: Table | None, options: MarkovOptions, workers: Workers
+        self,
+        corpus: Table | RemoteTable,
+        gazetteer: Gazetteer | None,
+        options: MarkovOptions,
+        workers: Workers,
     ) -> None:
-        table.require_words()
-        self._targets, self._options, self._workers = Targets.of(table, options), options, workers
-        self._table, self._text = table, text if text is not None and text.tokens else None
-        self._values = [Vocabulary() for _ in table.columns]
-        for each in filter(None, (table, self._text)):
-            for values, column in zip(
-                self._values, each.word_columns(len(table.columns)), strict=True
-            ):
-                values.add(column)
+        self._gazetteer, self._options, self._workers = gazetteer, options, workers
+        self._tables = self._kept(corpus)
+        self.tokeniser = tokeniser_for(self._tables, workers)
+        self.coding, self._columns, self._partial, self._summary = Survey.of(
+            self._tables, options, workers
+        )
 
     def run(
-        self, dev: Table | None, progress: Callable[[Progress], None]
+        self,
+        text: Table | RemoteTable | None,
+        dev: Table | None,
+        progress: Callable[[Progress], None],
     ) -> tuple[Labeller, dict[str, Any]]:
         """With dev data, the best iteration is kept, which may be the start."""
-        (coding, choices, gold, summary), options = self._targets, self._options
+        coding, options, workers = self.coding, self._options, self._workers
         thresholds = options.thresholds(coding.spans.outside is not None)
-        judge = None if dev is None else Dev(dev, coding, options.unlabelled, self._workers)
-        counted = self._counted()
-        model, iterations = (
-            self._model(counted),
-            options.max_iterations * bool(self._text or self._targets.partial),
+        judge = None if dev is None else Dev(dev, coding, options.unlabelled, workers)
+        texts = self._kept(text) if text and text.tokens else []
+        weight = (
+            min(1, options.text_weight * self._summary["tokens"] / text.tokens)
+            if text and texts
+            else 0
         )
-        best = (judge.quality(Labeller(model, coding)) if judge else 0, 0, model)
-        for iteration in range(1, iterations + 1):
-            progress(Progress(0, 1, "EM", iteration - 1, iterations))
-            counts = (
-                self._expected(model, self._table, gold, choices)
-                if self._targets.partial
-                else counted
+
+        def trial(iteration: int, before: MarkovScoring | None) -> tuple[float, int, MarkovScoring]:
+            labelled = workers.over(
+                _counts, self._tables, before if self._partial else None, coding, options.unlabelled
             )
-            if self._text:
-                weight = min(1, options.text_weight * self._table.tokens / self._text.tokens)
-                counts = [
-                    x + weight * y
-                    for x, y in zip(counts, self._expected(model, self._text), strict=True)
-                ]
-            model = self._model(counts)
-            best = max(
-                best,
-                (judge.quality(Labeller(model, coding)) if judge else 0, iteration, model),
-                key=lambda x: x[:2],
-            )
-        labeller, summary = (
-            Labeller(best[2], coding, thresholds[0]),
-            summary | {"iterations": best[1]},
-        )
+            unlabelled = workers.over(_expected, texts, before) if before and texts else ()
+            model = self._model([(1, labelled), (weight, unlabelled)])
+            return judge.quality(Labeller(model, coding)) if judge else 0, iteration, model
+
+        best = latest = trial(0, None)
+        for iteration in range(options.max_iterations if texts or self._partial else 0):
+            progress(Progress(0, 1, "EM", iteration, options.max_iterations))
+            best = max(best, latest := trial(iteration + 1, latest[2]), key=lambda x: x[:2])
+        labeller = Labeller(best[2], coding, thresholds[0])
+        summary = self._summary | {"iterations": best[1]}
         if judge is None:
             return labeller, summary
         score, labeller, temperature = judge.tuned(labeller, thresholds)
@@ -81,47 +90,56 @@ class MarkovFitting:
             "threshold": labeller.threshold,
         }
 
-    def _model(self, counts: list[Array]) -> MarkovScoring:
-        tallies = [*map(Tallies, self._values, counts[1:])]
-        return MarkovScoring(tallies, counts[0], self._targets.coding.constraints())
-
-    def _empty(self) -> list[Array]:
-        labels = len(self._targets.coding.labels)
-        return [
-            np.zeros((labels + 1, labels + 1)),
-            *(Tallies.over(x, labels).counts for x in self._values),
-        ]
-
-    def _counted(self) -> list[Array]:
-        """The pairs' counts and then each column's, from tokens whose label is certain."""
-        (_, choices, gold, _), table, counts = self._targets, self._table, self._empty()
-        labels, certain = choices.argmax(axis=1)[gold], (choices.sum(axis=1) == 1)[gold]
-        later, (firsts, lasts) = followers(table.bounds), edges(table.bounds)
-        np.add.at(
-            counts[0], (labels[later - 1], labels[later]), certain[later - 1] & certain[later]
+    def _kept(self, corpus: Table | RemoteTable) -> list[Any]:
+        return kept_tables(
+            corpus, cut(corpus.bounds, _TOKENS_PER_SHARD), self._gazetteer, self._workers
         )
-        np.add.at(counts[0][-1], labels[firsts], certain[firsts])
-        np.add.at(counts[0][:, -1], labels[lasts], certain[lasts])
-        for own, values, column in zip(counts[1:], self._values, table.columns, strict=True):
-            np.add.at(own, (values.find(column), labels), 1.0 * certain)
-        return counts
 
-    def _expected(
-        self,
-        model: MarkovScoring,
-        table: Table,
-        states: Array | None = None,
-        choices: Array | None = None,
-    ) -> list[Array]:
-        logs, ids = model.emissions(table)
-        data, counts = Observed(ids.astype(np.int64), table.bounds, states, choices), self._empty()
-        found = Passes(Categorical(logs), model.links, data, self._workers).expectations()
-        counts[0][:-1, :-1], counts[0][-1, :-1], counts[0][:-1, -1] = (
-            found.transitions,
-            found.starts,
-            found.ends,
-        )
-        examples = np.unique(ids, return_index=True)[1]
-        for own, values, column in zip(counts[1:], self._values, table.columns, strict=True):
-            np.add.at(own, values.find(column.take(examples)), found.emissions[0])
-        return counts
+    def _model(self, weighted: list[tuple[float, Iterable[_Counts]]]) -> MarkovScoring:
+        labels = len(self.coding.labels)
+        pairs = np.zeros((labels + 1, labels + 1))
+        tallies = [Tallies.over(Vocabulary(), labels) for _ in range(self._columns)]
+        for weight, shards in weighted:
+            for own in shards:
+                pairs += weight * own.pairs
+                tallies = [
+                    x.plus(values, weight * counts)
+                    for x, (values, counts) in zip(tallies, own.columns, strict=True)
+                ]
+        return MarkovScoring(tallies, pairs, self.coding.constraints())
+
+
+def _counts(
+    table: Table, model: MarkovScoring | None, coding: Coding, unlabelled: str | None
+) -> _Counts:
+    """Expected under a model; or without one, of the tokens whose label is certain."""
+    choices, gold = Targets.of(table, coding, unlabelled)
+    if model is not None:
+        return _expected(table, model, gold, choices)
+    labels, certain = choices.argmax(axis=1)[gold], 1.0 * (choices.sum(axis=1) == 1)[gold]
+    later, (firsts, lasts) = followers(table.bounds), edges(table.bounds)
+    counts = _Counts(np.zeros((choices.shape[1] + 1,) * 2), [])
+    np.add.at(counts.pairs, (labels[later - 1], labels[later]), certain[later - 1] * certain[later])
+    np.add.at(counts.pairs[-1], labels[firsts], certain[firsts])
+    np.add.at(counts.pairs[:, -1], labels[lasts], certain[lasts])
+    for values, ids in map(Strings.distinct, table.columns):
+        counts.columns.append((values, np.zeros((values.size, choices.shape[1]))))
+        np.add.at(counts.columns[-1][1], (ids, labels), certain)
+    return counts
+
+
+def _expected(
+    table: Table, model: MarkovScoring, states: Array | None = None, choices: Array | None = None
+) -> _Counts:
+    logs, ids = model.emissions(table)
+    data = Observed(ids.astype(np.int64), table.bounds, states, choices)
+    counts = _Counts(np.zeros(model.pairs.shape), [])
+    found = Passes(Categorical(logs), model.links, data, Workers(1)).expectations()
+    counts.pairs[:-1, :-1] = found.transitions
+    counts.pairs[-1, :-1] = found.starts
+    counts.pairs[:-1, -1] = found.ends
+    examples = np.unique(ids, return_index=True)[1]
+    for values, own in (column.take(examples).distinct() for column in table.columns):
+        counts.columns.append((values, np.zeros((values.size, logs.shape[1]))))
+        np.add.at(counts.columns[-1][1], own, found.emissions[0])
+    return counts

@@ -1,11 +1,12 @@
 """What a user can set for training a tagger, and what training reports back."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.base.settings import require_counts, require_positive
+from zengo.base.settings import keep_as_text, require_counts, require_positive
 
 THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 
@@ -20,6 +21,14 @@ class LabelOptions:
     scheme: str = "auto"
     #: A label that stands for no label.
     unlabelled: str | None = None
+    #: Files of phrases, a match with which is one more input column.
+    gazetteer: Any = ()
+
+    def __post_init__(self) -> None:
+        paths = (
+            [self.gazetteer] if isinstance(self.gazetteer, str | os.PathLike) else self.gazetteer
+        )
+        object.__setattr__(self, "gazetteer", [os.fspath(path) for path in paths or ()])
 
     @property
     def threshold(self) -> float | None:
@@ -50,6 +59,12 @@ class Options(LabelOptions):
     max_iterations: int | None = None
     #: "likelihood", "softmax-margin" or "f1".
     objective: str = "auto"
+    #: A CRF++ template file, in place of the built-in features.
+    template: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        keep_as_text(self, "template")
 
 
 @dataclass(frozen=True)
@@ -62,6 +77,7 @@ class MarkovOptions(LabelOptions):
     text_weight: float = 0.3
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_counts(self, max_iterations=(0, math.inf))
         require_positive(self, "text_weight")
 

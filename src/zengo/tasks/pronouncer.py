@@ -25,7 +25,7 @@ from zengo.tasks.saving import Saved
 from zengo.tasks.tagger import Tagger
 
 Lexicon = Iterable[tuple[str, Sequence[str] | str]]
-_NETWORK = {"characters": 0, "inputs": "words", "embedding": 48, "layers": 3, "dropout": 0.25}
+_NETWORK = {"characters": 0, "inputs": "words", "embedding": 48, "layers": 3, "dropout": 0.3}
 _ENTRIES_PER_SIGHTING = 10_000  # A chunk rarer than this is not worth a label.
 _WORDS_AT_ONCE = 256
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper, "mixed": str}
@@ -91,7 +91,9 @@ class Pronouncer(Saved):
 
         held_out = None
         if dev is not None:
-            usable = [(x, y) for word, y in checked_entries(dev) if (x := self._readable(word))]
+            # A word that training also has, with another variant, would punish learning it.
+            known, pairs = {word for word, _ in given}, checked_entries(dev)
+            usable = [(x, y) for word, y in pairs if (x := self._readable(word)) and x not in known]
             held_out = (
                 _table([word for word, _ in usable], aligner.align(usable)) if usable else None
             )
@@ -152,10 +154,8 @@ class Pronouncer(Saved):
             if word
         ]
         chunks = labeller.coding.labels
-        arcs, batch = (
-            Alignments.of(entries, max(x.count(" ") for x in chunks)),
-            analysis.chain.batch,
-        )
+        arcs = Alignments.of(entries, max(x.count(" ") for x in chunks))
+        batch = analysis.chain.batch
         labels = Vocabulary(Strings.of(chunks)).find(arcs.chunks)
         tokens = ranges(table.bounds[owner], np.diff(table.bounds)[owner])[arcs.letters]
         scores = np.where(labels == ABSENT, -np.inf, batch.scores[tokens, labels])

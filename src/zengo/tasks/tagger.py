@@ -1,5 +1,6 @@
 """`Tagger`: tokens in, labels out."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -13,17 +14,20 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError, NotFittedError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import MOST_LABELS
-from zengo.base.shards import Workers, cut
+from zengo.base.shards import Workers, cut, workers_for
 from zengo.corpus.block import Request
+from zengo.corpus.remote import RemoteTable, loaded, pieces_of, shards_of
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.source import CHUNK_SIZE
 from zengo.corpus.table import Table
 from zengo.corpus.tokeniser import Tokeniser
 from zengo.spans.coding import Coding
 from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
 from zengo.spans.scheme import Span
-from zengo.tasks.dev import TOKENS_PER_SHARD, Scorer
-from zengo.tasks.inputs import labelled_table, plain_table, tokeniser_for
+from zengo.tasks.dev import Scorer
+from zengo.tasks.gazetteer import Gazetteer
+from zengo.tasks.inputs import labelled_table, plain_table
 from zengo.tasks.labeller import Analysis, Labeller, annotation_of
 from zengo.tasks.models import options_for, scoring_from
 from zengo.tasks.networks.options import NetworkOptions
@@ -37,6 +41,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Sentences = Iterable[Any]
 Labels = Iterable[Iterable[Any]] | None
+Corpus = Sentences | Table | RemoteTable | os.PathLike[str]
 
 
 class Tagger(Saved):
@@ -61,56 +66,33 @@ class Tagger(Saved):
 
     def fit(
         self,
-        sentences: Sentences | Table,
+        sentences: Corpus,
         labels: Labels = None,
         *,
-        dev: Sentences | Table | tuple[Any, Any] | None = None,
+        dev: Corpus | tuple[Any, Any] | None = None,
         progress: Callable[[Progress], None] = lambda _: None,
-        unlabelled_text: Sentences | Table | None = None,
+        unlabelled_text: Corpus | None = None,
         checkpoint: FilePath | None = None,
+        client: Any = None,
         wrap: Callable[[Contents], Contents] = lambda contents: contents,
     ) -> Self:
-        """Train on labelled sentences. `dev` is more of them, or a pair (sentences, labels).
+        """Train on labelled sentences. `dev` is more of them, or a pair (sentences, labels). Each
+        may be a file's `Path`, which the workers of a Dask `client` then read for themselves.
 
-        An HMM goes on with EM on any `unlabelled_text`.
-        A network keeps its best weights so far in the `checkpoint` file, which `zengo.load`
-        opens, and resumes from that file if it is there. A model built on this one gives `wrap`,
-        to make the checkpoint its own.
+        An HMM goes on with EM on any `unlabelled_text`. A network keeps its best weights so far
+        in the `checkpoint` file, which `zengo.load` opens, and resumes from that file if it is
+        there; a model built on this one gives `wrap`, to make the checkpoint its own.
         """
-        table = labelled_table(sentences, labels, self.tokeniser, self.whole_sequence)
-        paired = isinstance(dev, tuple) and len(dev) == 2 and not isinstance(dev[0], Sentence)
-        dev, dev_labels = dev if isinstance(dev, tuple) and paired else (dev, None)
-        held_out = (
-            None
-            if dev is None
-            else labelled_table(dev, dev_labels, self.tokeniser, self.whole_sequence)
-        )
-        tokeniser = tokeniser_for(table)
+        from zengo.tasks.training import Job, train_tagger  # Tagging starts sooner without it.
 
-        def adopt(labeller: Labeller, summary: dict[str, Any]) -> None:
+        def adopt(labeller: Labeller, summary: dict[str, Any], tokeniser: Tokeniser) -> None:
             self._labeller, self.summary, self.tokeniser = labeller, summary, tokeniser
 
-        if unlabelled_text is not None and self.model != "hmm":
-            raise InputError("only an hmm tagger learns from unlabelled text")
-        # Tagging starts sooner without the trainers' imports.
-        if self.is_network:
-            from zengo.tasks.networks.fitting import NetworkFitting
-
-            fitting = NetworkFitting(self.model, self.options, table, held_out, self.n_jobs)
-            fitting.run(adopt, progress, checkpoint, lambda: wrap(self.contents()))
-        elif checkpoint is not None:
-            raise InputError("only networks are trained with a checkpoint")
-        elif self.model == "hmm":
-            from zengo.tasks.markov_fitting import MarkovFitting
-
-            text = None if unlabelled_text is None else plain_table(unlabelled_text, tokeniser)
-            with Workers(self.n_jobs) as workers:
-                adopt(*MarkovFitting(table, text, self.options, workers).run(held_out, progress))
-        else:
-            from zengo.tasks.fitting import Fitting
-
-            with Workers(self.n_jobs) as workers:
-                adopt(*Fitting(table, held_out, self.options, workers, progress).run())
+        job = Job(
+            self.model, self.options, adopt, progress, checkpoint, lambda: wrap(self.contents())
+        )
+        with workers_for(client, self.n_jobs) as workers:
+            train_tagger(job, sentences, labels, dev, unlabelled_text, workers, self.n_jobs)
         return self
 
     @property
@@ -131,20 +113,20 @@ class Tagger(Saved):
 
         tagger = object.__new__(type(self))
         vars(tagger).update(
-            vars(self), tokeniser=AnalysingTokeniser(analyzer, self.labeller.model.columns)
+            vars(self), tokeniser=AnalysingTokeniser(analyzer, self.labeller.columns)
         )
         return tagger
 
     @contextmanager
-    def workers(self) -> Iterator[Workers]:
+    def workers(self, client: Any = None) -> Iterator[Workers]:
         """Threads for shards; or just one, for a network, which has PyTorch's."""
-        if self.is_network:
+        if self.is_network and client is None:
             from zengo.nn.weights import threads
 
             with threads(self.n_jobs), Workers(1) as workers:
                 yield workers
         else:
-            with Workers(self.n_jobs) as workers:
+            with workers_for(client, self.n_jobs) as workers:
                 yield workers
 
     @property
@@ -162,15 +144,17 @@ class Tagger(Saved):
         """Raw text as tokens with character offsets, split as `predict` would split it."""
         return self.tokeniser.split([text])[0]
 
-    def predict(self, sentences: Sentences | Table, fixed: Labels = None) -> list[Any]:
+    def predict(self, sentences: Corpus, fixed: Labels = None, *, client: Any = None) -> list[Any]:
         """Each sentence's labels, in the training data's scheme; or its one label."""
-        return self._ask(Analysis.labels, sentences, fixed)
+        return self._ask(Analysis.labels, sentences, fixed, client)
 
     def stream(self, tokens: Iterable[Any]) -> Iterator[str]:
         """One sequence's labels as its tokens arrive, for a network that sees a fixed way ahead.
         They are the labels of the best path, each given once no later token could change it."""
         if not self.is_network:
             raise InputError(f"a {self.model} tagger needs whole sentences, so it cannot stream")
+        if self.labeller.gazetteer:
+            raise InputError("a gazetteer's phrases need whole sentences, so it cannot stream")
         if isinstance(tokens, str):
             raise InputError("a stream is made of tokens; split the text first")
         tables = (
@@ -185,11 +169,15 @@ class Tagger(Saved):
         if not self.is_network:
             raise InputError(f"a {self.model} tagger has no hidden states")
         table = plain_table(sentences, self.tokeniser, self.whole_sequence)
-        return cast("NetworkScoring", self.labeller.model).hidden_states(table)
+        return cast("NetworkScoring", self.labeller.model).hidden_states(
+            self.labeller.readable(table)
+        )
 
-    def spans(self, sentences: Sentences, fixed: Labels = None) -> list[list[Span]]:
+    def spans(
+        self, sentences: Corpus, fixed: Labels = None, *, client: Any = None
+    ) -> list[list[Span]]:
         """The predicted spans, with their probabilities. A plain label is a span of one token."""
-        return self._ask(Analysis.spans, sentences, fixed)
+        return self._ask(Analysis.spans, sentences, fixed, client)
 
     def span_probability(self, sentence: Any, start: int, end: int, label: str) -> float:
         """The probability that exactly tokens `start` to `end - 1` form a span of this type."""
@@ -229,15 +217,29 @@ class Tagger(Saved):
         *,
         strict: bool = False,
         scheme: str = "auto",
+        report: FilePath | None = None,
+        title: str = "zengo report",
     ) -> Report:
-        """Tag labelled sentences and score the result as `zengo.evaluate` does."""
+        """Tag labelled sentences and score the result as `zengo.evaluate` does. `report` is an
+        HTML file to write, with intervals, confusions, calibration and the worst errors."""
         table = labelled_table(sentences, labels, self.tokeniser, self.whole_sequence)
         scorer = Scorer(
             table.targets(self.whole_sequence), self.labeller.coding, self.options.unlabelled
         )
-        return scorer.report(
-            np.concatenate(self._map(Analysis.label_ids, table, False)), strict, scheme
+
+        def query(analysis: Analysis) -> tuple[Array, Array]:
+            return analysis.label_ids(), analysis.chances() if report else np.empty(0)
+
+        predicted, chances = map(
+            np.concatenate, zip(*self._map(query, table, False, None), strict=True)
         )
+        scores = scorer.report(predicted, strict, scheme)
+        if report is not None:
+            from zengo.tasks.reporting import write_report
+
+            sure = chances if bool(scores["scheme"]) == bool(self.labeller.coding.scheme) else None
+            write_report(report, title, table, scorer.names, (scorer.gold, predicted), scores, sure)
+        return scores
 
     def request(self, format: str, column: str | None, labelled: bool | None) -> Request:
         """How to read a file for this model."""
@@ -245,11 +247,13 @@ class Tagger(Saved):
             format,
             column,
             labelled,
-            inputs=self.labeller.model.columns,
+            inputs=self.labeller.columns,
             known_labels=self.labels,
             tokeniser=self.tokeniser,
             conllu_column=self.conllu_column,
-            labels_as_input=self.labeller.model.reads_as_input(self.labels),
+            labels_as_input=not self.labeller.gazetteer
+            and self.labeller.model.reads_as_input(self.labels),
+            chunk_size=min(CHUNK_SIZE, 20 * self.labeller.tokens_at_once),
             whole_sequence=self.whole_sequence,
         )
 
@@ -266,7 +270,8 @@ class Tagger(Saved):
             "summary": self.summary,
         }
         _, own, arrays = labeller.model.contents()
-        return Contents("tagger", own | config, arrays)
+        listed = labeller.gazetteer.arrays() if labeller.gazetteer else {}
+        return Contents("tagger", own | config, arrays | listed)
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
@@ -278,7 +283,8 @@ class Tagger(Saved):
         modelfile.require(model.links.spans_every_length(), "transitions")
         threshold = LabelOptions(decoding=config["threshold"] or "viterbi").threshold
         modelfile.require(threshold is None or coding.spans.outside is not None, "threshold")
-        tagger._labeller = Labeller(model, coding, threshold, tagger.whole_sequence)
+        gazetteer = Gazetteer.from_contents(contents) if tagger.options.gazetteer else None
+        tagger._labeller = Labeller(model, coding, threshold, tagger.whole_sequence, gazetteer)
         tagger.tokeniser = Tokeniser.from_settings(config["tokeniser"])
         tagger.summary, column = dict(config["summary"]), config["conllu_column"]
         tagger.conllu_column = None if column is None else str(column)
@@ -288,27 +294,43 @@ class Tagger(Saved):
         return {"n_jobs": self.n_jobs, "tokeniser": self.tokeniser}
 
     def _ask(
-        self, query: Callable[[Analysis], list[T]], sentences: Sentences | Table, fixed: Labels
+        self,
+        query: Callable[[Analysis], list[T]],
+        sentences: Corpus,
+        fixed: Labels,
+        client: Any = None,
     ) -> list[T]:
-        if fixed is None:
-            table = plain_table(sentences, self.tokeniser, self.whole_sequence)
-        elif self.whole_sequence:
+        given: Any = sentences
+        if fixed is not None and self.whole_sequence:
             raise InputError("this tagger labels whole sequences, so no label can be fixed")
-        else:
-            table = labelled_table(sentences, fixed, self.tokeniser)
-        return list(chain.from_iterable(self._map(query, table, fixed is not None)))
+        if fixed is not None:
+            given = labelled_table(given, fixed, self.tokeniser)
+        elif not isinstance(given, os.PathLike):
+            given = plain_table(given, self.tokeniser, self.whole_sequence)
+        return list(chain.from_iterable(self._map(query, given, fixed is not None, client)))
 
-    def _map(self, query: Callable[[Analysis], T], table: Table, fixed: bool) -> list[T]:
-        def work(run: tuple[int, int]) -> T:
-            part = table.part(*run)
-            return query(
-                self.labeller.analyse(
-                    part, annotation_of(part, self.options.unlabelled) if fixed else None
-                )
-            )
+    def _map(
+        self,
+        query: Callable[[Analysis], T],
+        given: Table | os.PathLike[str],
+        fixed: bool,
+        client: Any,
+    ) -> list[T]:
+        with self.workers(client) as workers:
+            if isinstance(given, Table):
+                shards = [
+                    *shards_of(given, cut(given.bounds, self.labeller.tokens_at_once), workers)
+                ]
+            else:
+                pieces = pieces_of(given, self.request("auto", None, None), "utf-8", workers)
+                shards = [piece.table for piece in pieces]
+            return list(workers.over(_answered, shards, self, query, fixed))
 
-        with self.workers() as workers:
-            return workers.map(work, cut(table.bounds, TOKENS_PER_SHARD))
+
+def _answered(shard: Any, tagger: Tagger, query: Callable[[Analysis], T], fixed: bool) -> T:
+    table = loaded(shard)
+    labels = annotation_of(table, tagger.options.unlabelled) if fixed else None
+    return query(tagger.labeller.analyse(table, labels))
 
 
 def _unpickle(data: bytes) -> Tagger:

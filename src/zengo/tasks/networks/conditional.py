@@ -123,10 +123,8 @@ class Conditional(Generator):
         with threads(self.n_jobs):
             for batch in (filled[x] for x in like_lengths(lengths[filled], size, 8192)):
                 own = [sources[n] for n in batch]
-                source, last = (
-                    self._read(network, own),
-                    torch.full((len(own),), END, device=self.device),
-                )
+                source = self._read(network, own)
+                last = torch.full((len(own),), END, device=self.device)
                 limits = [
                     self._usual_limit(x) if how.max_length is None else how.max_length for x in own
                 ]
@@ -140,10 +138,8 @@ class Conditional(Generator):
 
     def _forced(self, network: Writer, examples: Sequence[Example]) -> tuple[Step, Tensor]:
         """The decoder's steps along the targets, and the tokens that it should write there."""
-        device, targets = (
-            network.decoder.bias.device,
-            [x for each in examples for x in each.targets],
-        )
+        device = network.decoder.bias.device
+        targets = [x for each in examples for x in each.targets]
         source = self._read(network, [example.source for example in examples])
         if len(targets) > len(examples):
             counts = torch.tensor([len(example.targets) for example in examples], device=device)

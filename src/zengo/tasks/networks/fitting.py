@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from zengo.base.arrays import Array, take_pieces
+from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.shards import Workers
 from zengo.corpus.table import Table
@@ -24,7 +25,7 @@ from zengo.tasks.networks.options import NetworkOptions
 from zengo.tasks.networks.readers import FrameReader, Reader, WordReader, reads_frames
 from zengo.tasks.networks.scoring import NetworkScoring
 from zengo.tasks.options import Progress
-from zengo.tasks.targets import Targets
+from zengo.tasks.targets import Survey, Targets
 
 Adopter = Callable[[Labeller, dict[str, Any]], None]
 
@@ -43,9 +44,11 @@ class NetworkFitting:
     ) -> None:
         self._options, self._n_jobs, whole = options, n_jobs, options.whole_sequence
         self._device = checked_device(options.device)
-        targets = Targets.of(table, options, whole)
-        coding = self._coding = targets.coding
-        self._summary = targets.summary
+        if not table.tokens:
+            raise InputError("there is nothing to train on: the data has no tokens")
+        coding, _, _, summary = Survey.of([table.targets(whole)], options, Workers(1), plain=whole)
+        targets = Targets.of(table.targets(whole), coding, options.unlabelled)
+        self._coding, self._summary = coding, summary | {"tokens": table.tokens}
         self._thresholds = options.thresholds(coding.spans.outside is not None)
         self._identity = identity(model, options, _contents(table, dev, targets))
 

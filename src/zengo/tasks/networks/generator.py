@@ -145,8 +145,6 @@ class Generator(Saved):
         sides = [name for name in ("source", "target") if f"{name}_level" in contents.config]
         model._symbols = {name: Symbols.from_contents(contents, name) for name in sides}
         model._restore(contents)
-        model._network, model.summary = (
-            restored(model._build, contents.arrays),
-            dict(contents.config["summary"]),
-        )
+        model._network = restored(model._build, contents.arrays)
+        model.summary = dict(contents.config["summary"])
         return model

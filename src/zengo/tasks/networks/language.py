@@ -29,10 +29,9 @@ from zengo.tasks.networks.symbols import Symbols
 
 Texts = str | Iterable[str]
 _POSITIONS_AT_ONCE = 2048
-_FEWEST_TO_SPLIT, _MOST_HELD_OUT = 20_000, 100_000
-_FRESH_STARTS = (
-    0.05  # The chance that training forgets a lane's state, as a prompt starts with none.
-)
+_FEWEST_TO_SPLIT, _MOST_HELD_OUT, _HELD_OUT_RUNS = 20_000, 100_000, 10
+#: The chance that training forgets a lane's state, as a prompt starts with none.
+_FRESH_STARTS = 0.05
 
 
 class LanguageModel(Generator):
@@ -52,8 +51,8 @@ class LanguageModel(Generator):
         progress: Reporter = lambda _: None,
         checkpoint: FilePath | None = None,
     ) -> Self:
-        """Train on a text, or on many as the lines of one. Without `dev`, the last twentieth of a
-        large one picks the epoch."""
+        """Train on a text, or on many as the lines of one. Without `dev`, a fortieth of a large one,
+        in runs spread through it, picks the epoch."""
         lines = _whole_lines(texts)
         symbols = Symbols.learn(lines, self.options.level, self.options.min_count)
         if len(symbols.names) <= 2:
@@ -63,7 +62,10 @@ class LanguageModel(Generator):
             np.array([END, *symbols.numbers("".join(x))]) for x in (lines, _whole_lines(dev or ()))
         )
         if dev is None and len(stream) > _FEWEST_TO_SPLIT:
-            stream, held_out = np.split(stream, [-min(len(stream) // 20, _MOST_HELD_OUT)])
+            period = len(stream) // _HELD_OUT_RUNS
+            run = min(len(stream) // 40, _MOST_HELD_OUT) // _HELD_OUT_RUNS
+            held = (np.arange(len(stream)) + period // 2) % period < run
+            stream, held_out = stream[~held], stream[held]
         course = _Stream(stream, held_out, self.options.batch_size, self.options.truncation)
         return self._train(
             course, (stream, held_out), {"tokens": len(stream) - 1}, progress, checkpoint
@@ -192,10 +194,8 @@ class LanguageModel(Generator):
         groups = ([*group] for _, group in groupby(sorted(range(len(prompts)), key=length), length))
         with threads(self.n_jobs):
             for batch in (x[at : at + size] for x in groups for at in range(0, len(x), size)):
-                tokens, state = (
-                    self._inputs([sequences[n] for n in batch]),
-                    decoder.start(len(batch), None),
-                )
+                tokens = self._inputs([sequences[n] for n in batch])
+                state = decoder.start(len(batch), None)
                 for step in self._steps(tokens[:, :-1]):
                     state = step.state
                 own = sampling and sampling._replace(

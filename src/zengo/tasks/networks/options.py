@@ -1,11 +1,10 @@
 """What a user can set for a neural tagger."""
 
 import math
-import os
 from dataclasses import dataclass
 
 from zengo.base.errors import InputError, checked_choice
-from zengo.base.settings import require_counts, require_fractions
+from zengo.base.settings import keep_as_text, require_counts, require_fractions
 from zengo.optim.schedule import Schedule
 from zengo.tasks.options import LabelOptions
 
@@ -75,9 +74,8 @@ class NetworkOptions(RecurrentOptions, LabelOptions):
         checked_choice("inputs", self.inputs, "auto", "words", "frames")
         require_counts(self, reach=(0, MOST_REACH), lookahead=(0, MOST_REACH))
         require_counts(self, characters=(0, MOST_UNITS))
-        for name in ("vectors", "encoder"):
-            if (path := getattr(self, name)) is not None:
-                object.__setattr__(self, name, os.fspath(path))
+        LabelOptions.__post_init__(self)
+        keep_as_text(self, "vectors", "encoder")
 
     def check(self, model: str) -> None:
         """A setting that this model would ignore is a mistake."""
@@ -144,4 +142,4 @@ class CaptionerOptions(TranslatorOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "encoder", os.fspath(self.encoder))
+        keep_as_text(self, "encoder")

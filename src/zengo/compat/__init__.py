@@ -1,0 +1,1 @@
+"""Other libraries' interfaces, so that their users switch by changing an import."""
