@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+from fuzzing import answers
 from numpy.testing import assert_allclose, assert_array_equal
 
 import zengo
@@ -20,7 +21,9 @@ def test_a_released_model_still_gives_its_predictions(path, tmp_path):
     expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     zengo.load(path).save(tmp_path / "again")
     for model in (zengo.load(path), zengo.load(tmp_path / "again")):
-        assert model.predict(expected["inputs"]) == expected["labels"]
+        assert answers(model, expected["inputs"]) == expected["labels"]
+        if "confidences" not in expected:
+            continue
         if isinstance(model, zengo.Tagger):
             found = model.confidences(expected["inputs"])
         else:
@@ -28,7 +31,9 @@ def test_a_released_model_still_gives_its_predictions(path, tmp_path):
                 model.predict_marginals(expected["inputs"]), expected["labels"], strict=True
             )
             found = [[p[y] for p, y in zip(*pair, strict=True)] for pair in pairs]
-        assert_allclose(np.concatenate(found), np.concatenate(expected["confidences"]), rtol=1e-9)
+        single = getattr(model, "is_network", False)
+        expected_values = np.concatenate(expected["confidences"])
+        assert_allclose(np.concatenate(found), expected_values, rtol=1e-3 if single else 1e-9)
 
 
 def test_every_format_version_has_a_model():

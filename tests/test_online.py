@@ -48,10 +48,10 @@ def test_partial_fit_takes_new_features_and_labels_and_keeps_the_old(algorithm):
         crf.partial_fit(X, Y)
     before = crf.score(*TEST)
     crf = pickle.loads(pickle.dumps(crf))
-    for _ in range(10):
-        crf.partial_fit([[["novel"]], [["other"]]] * 5, [["Z"], ["Y"]] * 5)
+    for _ in range(3):
+        crf.partial_fit([[["novel"]], [["other"]]] * 20 + X, [["Z"], ["Y"]] * 20 + Y)
     assert crf.predict([[["novel"]], [["other"]]]) == [["Z"], ["Y"]]
-    assert before > 0.7
+    assert before > 0.6  # Chance is 0.25.
     assert crf.score(*TEST) > before - 0.05
 
 

@@ -41,7 +41,11 @@ class Contents(NamedTuple):
 
     def strings(self, name: str) -> Strings:
         data = self.array(f"{name}_names", "u", None).view(np.uint8)
-        return Strings.packed(data, self.bounds(f"{name}_bounds", len(data)))
+        bounds = self.bounds(f"{name}_bounds", len(data))
+        if data.max(initial=0) >= 0x80:  # It must be UTF-8, and cut between characters.
+            str(data.data, "utf-8", "surrogatepass")
+            require((data[bounds[bounds < len(data)]] >> 6 != 0b10).all(), f"{name}_bounds")
+        return Strings.packed(data, bounds)
 
     def text(self, name: str) -> str:
         return self.array(name, "u", None).tobytes().decode()

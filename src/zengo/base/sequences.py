@@ -1,6 +1,7 @@
 """Lists of sequences, labels and weights as users pass them, checked and turned into arrays."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
+from contextlib import suppress
 from itertools import chain
 from numbers import Integral
 from types import NoneType
@@ -10,10 +11,12 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, locate, pieces
 from zengo.base.errors import InputError
+from zengo.base.shards import Workers, cut
 from zengo.base.strings import Strings, Vocabulary
 
 Label = str | int
 MOST_LABELS = 4096
+_LABELS_AT_ONCE = 1 << 17
 _ANY_OF = "\x1f"
 _LABEL = str, bytes, Integral
 
@@ -86,15 +89,14 @@ def numbered_pair(
     """Of two lists of label sequences: the labels, each side's numbers, and the bounds."""
     sides = as_lists("gold", gold), as_lists("predicted", predicted)
     bounds, vocabulary = checked_bounds(*sides), Vocabulary()
-    try:  # Joining strings and numbering them in a kernel spares a lookup for each token.
-        texts = (
-            Strings.split("\0".join([*map("\0".join, filter(None, side)), ""])) for side in sides
-        )
-        first, second = map(vocabulary.add, texts)
-        if len(first) == len(second) == bounds[-1]:
-            return [*vocabulary.strings.tolist()], first, second, bounds
-    except TypeError:
-        pass
+    runs = [side[first:last] for side in sides for first, last in cut(bounds, _LABELS_AT_ONCE)]
+    # Joining strings, while a kernel numbers those before, spares a lookup for each token.
+    texts = ("\0".join([*map("\0".join, filter(None, run)), ""]) for run in runs)
+    with suppress(TypeError), Workers(2 if len(runs) > 2 else 1) as workers:
+        numbered = workers.stream(lambda text: Strings.split(text).distinct(), texts)
+        ids = np.concatenate([vocabulary.add(names).take(own) for names, own in numbered])
+        if len(ids) == 2 * bounds[-1]:
+            return [*vocabulary.strings.tolist()], ids[: bounds[-1]], ids[bounds[-1] :], bounds
     labels, ids = number_labels(sides[0] + sides[1])
     return labels, ids[: bounds[-1]], ids[bounds[-1] :], bounds
 

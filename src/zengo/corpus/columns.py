@@ -58,7 +58,7 @@ class Columns:
     def parse(self, chunk: Chunk) -> Block:
         separator, width = self._sample.separator, self._sample.width
         lines = Lines(chunk, separator, self._sample.quoted)
-        rows = np.flatnonzero(lines.counts)
+        rows = np.flatnonzero(lines.counts)[self._sample.declared and chunk.first_line == 1 :]
         skipped = np.zeros(len(rows), bool)
         skipped[:1] = self._has_header and chunk.first_line == 1
         if _DOCUMENT_MARKER.encode() in chunk.data:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from zengo.corpus.sentence import Sentence
 from zengo.corpus.source import OPENS, Chunk
 from zengo.corpus.table import Table
 
+_MOST_BEFORE = 5
 _NUMBER = r"[ _.#-]*(ids?|idx|index|no|nr|num|number)?[ .#]*"
 _SENTENCE = re.compile(rf"(sent|sentence|seq|sequence|utterance|doc|document){_NUMBER}", re.I)
 _WORD = re.compile(r"(word|token|form)s?", re.I)
@@ -27,9 +29,12 @@ _NO_INPUT = re.compile(
 
 
 def headed(head: str, request: Request, source: str) -> "Headed | None":
-    first = head.partition("\n")[0][:2000]
-    for separator in "\t;,":
-        names = [name.strip(' "') for name in first.rstrip(" \t" + separator).split(separator)]
+    """Empty rows, a title or a spreadsheet's "sep=;" may come before the header."""
+    lines = head.split("\n", _MOST_BEFORE + 1)[: _MOST_BEFORE + 1]
+    for (before, line), separator in product(enumerate(lines), "\t;,"):
+        names = [x.strip(' "') for x in line[:2000].rstrip(" \t" + separator).split(separator)]
+        if any(separator in x.strip(" \t" + separator) for x in lines[:before]):
+            continue
         keys = [n for n, name in enumerate(names) if _SENTENCE.fullmatch(name)]
         words = [n for name in (_WORD, _TEXT) for n, x in enumerate(names) if name.fullmatch(x)]
         if not words:
@@ -37,13 +42,14 @@ def headed(head: str, request: Request, source: str) -> "Headed | None":
         keys = [key for key in keys if key != words[0]]
         # With a sentence on each row, a file of one column could as well be a list of words.
         by_row = len(names) > 1 and _TEXT.fullmatch(names[words[0]])
-        if keys or (by_row and _has_texts(head, separator, words[0])):
-            return Headed(head, separator, names, keys, words[0], request, source)
+        sample = Sample(head.split("\n", before)[-1], separator)
+        if keys or (by_row and _has_texts(sample, words[0])):
+            return Headed(sample, before, names, keys, words[0], request, source)
     return None
 
 
-def _has_texts(head: str, separator: str, column: int) -> bool:
-    rows = Sample(head, separator).rows[1:]
+def _has_texts(sample: Sample, column: int) -> bool:
+    rows = sample.rows[1:]
     return sum(" " in "".join(row[column : column + 1]) for row in rows) > len(rows) / 2
 
 
@@ -53,15 +59,15 @@ class Headed:
 
     def __init__(
         self,
-        head: str,
-        separator: str,
+        sample: Sample,
+        before: int,
         names: list[str],
         keys: list[int],
         word: int,
         request: Request,
         source: str,
     ) -> None:
-        self._sample = Sample(head, separator)
+        self._sample, self._before = sample, before
         self._names, self._keys, self._word = names, keys, word
         self._request, self._seen, folded = request, list[str](), [name.lower() for name in names]
         self._predicted = None
@@ -102,6 +108,7 @@ class Headed:
         place = chunk._replace(data=b"").place
         lines = Lines(chunk, separator, self._sample.quoted)
         rows = np.flatnonzero(lines.counts)
+        rows = rows[chunk.first_line + rows > self._before]
         tokens = rows[chunk.first_line == 1 :]
         for line in tokens[lines.counts[tokens] > width]:
             raise InputError(

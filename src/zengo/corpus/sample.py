@@ -19,6 +19,10 @@ class Sample:
     """The separator, quoting and width that most of the lines have."""
 
     def __init__(self, head: str, separator: str | None = None) -> None:
+        #: Whether the first line is a spreadsheet's "sep=;".
+        self.declared = bool(found := re.match(r"sep=([;,\t])\n", head))
+        if found:
+            head, separator = head[found.end() :], found[1]
         lines = [line for line in head.split("\n", _LINES)[:_LINES] if line.strip(" \t")]
         self.separator = separator or _separator([line.strip(" \t") for line in lines])
         self.quoted = self.separator in ",;" or _is_quoted(lines, self.separator)

@@ -76,11 +76,11 @@ def _parse(sequences: list[list[Any]]) -> Items | None:
         stream = marshal.dumps(sequences, _VERSION)
     except ValueError:
         return None
-    data, stack = as_bytes(stream), np.empty((DEEPEST_NESTING + 1, 3), np.int64)
+    data, stack = as_bytes(stream), np.empty((DEEPEST_NESTING + 1, 4), np.int64)
     bounds = np.empty(len(sequences) + 1, np.int64)
     items = np.empty(sum(map(len, sequences)) + 1, np.int64)
     # No object that can be shared is shorter than two bytes.
-    shared, room, count = np.empty(len(stream) // 2 + 2, np.int64), len(stream) // 8 + 8, _NO_ROOM
+    shared, room, count = np.empty(len(stream) // 2 + 3, np.int64), len(stream) // 8 + 8, _NO_ROOM
     while count == _NO_ROOM:
         ends, values = np.empty(room + 1, np.int64), np.empty(room)
         names, prefix = np.empty(16 * room, np.uint8), np.empty(16 * room, np.uint8)
@@ -147,12 +147,14 @@ def _int32(data: Array, at: int) -> int:
 def _next(data: Array, at: int, shared: Array) -> tuple[int, int, int, int]:
     """The object at `at`: its code, where its payload starts, its size, and what follows it.
 
-    All strings get one code, and so do lists and tuples. `shared[0]` counts the numbered objects.
+    All strings get one code, and so do lists and tuples. Numbered objects lie at `shared[2:]`,
+    up to the index `shared[0]`.
+    A container's elements begin at its payload; unless it is a reference, they are what follows.
     """
     home, referred = at, data[at] == _REFERENCE
     if referred:
-        home = shared[1 + _int32(data, at + 1)]
-    elif data[at] & _SHARED:
+        home = shared[2 + _int32(data, at + 1)]
+    elif data[at] & _SHARED and at > shared[shared[0]]:  # Unless it is being read again.
         shared[0] += 1
         shared[shared[0]] = at
     code, start, size = data[home] & ~_SHARED, home + 1, 0
@@ -163,8 +165,7 @@ def _next(data: Array, at: int, shared: Array) -> tuple[int, int, int, int]:
     elif code in (_INTEGER, _FLOAT):
         size = 4 if code == _INTEGER else 8
     if code in (_LIST, _TUPLE, _SMALL_TUPLE, _DICT):
-        # A container that appears twice is left to `_plain`, which copies it.
-        return _NOT_PLAIN if referred else _DICT if code == _DICT else _LIST, start, size, start
+        return _DICT if code == _DICT else _LIST, start, size, at + 5 if referred else start
     if code in _SHORT_TEXTS or code in _LONG_TEXTS:
         code = _SHORT_TEXTS[0]
     return code, start, size, at + 5 if referred else start + size
@@ -195,13 +196,16 @@ def _read(
     """Names follow CRFsuite: keys joined by colons, and a string value joined on as well. A
     number in a list takes its index as its key. Counts the entries, and says if all are 1.
 
-    Open containers are on the stack as (elements read, size or -1 for a dict, prefix length).
+    Open containers are on the stack as (elements read, size or -1 for a dict, prefix length,
+    where to go on after the inner one if that is a reference).
     """
     text, all_ones = _SHORT_TEXTS[0], True
-    shared[0] = ends[0] = items[0] = bounds[0] = count = token = 0
+    ends[0] = items[0] = bounds[0] = count = token = 0
+    shared[0], shared[1] = 1, -1
     _, _, sequences, at = _next(data, 0, shared)
     for s in range(sequences):
-        code, _, length, at = _next(data, at, shared)
+        code, start, length, at = _next(data, at, shared)
+        after, at = at * (at != start), start
         if code != _LIST:
             return _NOT_PLAIN, False
         bounds[s + 1] = token + length
@@ -210,6 +214,7 @@ def _read(
             if index == size or (size < 0 and data[at] == _DICT_END):
                 at, depth = at + (size < 0), depth - 1
                 index, size, known = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+                at = stack[depth, 3] or at
                 if depth == 0:
                     token += 1
                     items[token] = count
@@ -233,6 +238,7 @@ def _read(
                 if depth == DEEPEST_NESTING or (depth == 1 and size >= 0):
                     return _NOT_PLAIN, False
                 stack[depth, 0], stack[depth, 1], stack[depth, 2] = index, size, known
+                stack[depth, 3], at = at * (at != start), start
                 names[end] = _COLON
                 known = append(prefix, 0, names, ends[count], end + 1) if depth > 0 else 0
                 depth, index, size = depth + 1, 0, extent if code == _LIST else -1
@@ -252,4 +258,5 @@ def _read(
                 return _NOT_PLAIN, False
             values[count], ends[count + 1] = value, end
             count, all_ones = count + 1, all_ones and value == 1
+        at = after or at
     return count, all_ones

@@ -33,6 +33,9 @@ ALGORITHMS = {
     "arow": ("max_iterations", "epsilon", "variance", "gamma"),
 }
 _LABEL_BITS = 16
+#: In a stream, l2sgd's step falls as the root of the sequences seen, from about this many on; and
+#: a fitted model, which does not say how many it saw, counts as that many.
+_SETTLING, _BEHIND_A_MODEL = 1000, 100_000
 
 
 def algorithm_named(name: str | None) -> str:
@@ -95,6 +98,7 @@ class Learner:
         self._extras = np.empty(0, DTYPE)
         self._running, self._rate = np.array([1.0, 1, 0, 0]), settings.calibration_eta
         self._sequences, self._rng = 0.0, np.random.default_rng(0)
+        self._adopted = start is not None
         if start is not None:
             self.labels, (bounds, labels, values) = [*start.labels], start.weights
             sources = self._attributes.add(start.attributes.strings)[owners(bounds)]
@@ -112,12 +116,17 @@ class Learner:
         run, settings = _Run(examples, support), self.settings
         log.begin(self.size)
         self._sequences += np.count_nonzero(np.diff(examples.target.bounds))
+        self._sequences += _BEHIND_A_MODEL * (once and self._adopted)
+        self._adopted = False
         run.load(self._values[slots], self._extras[slots])
         sgd, order = settings.algorithm == "l2sgd", np.flatnonzero(np.diff(examples.target.bounds))
         if sgd and not once:
             self._rate = self._calibrated(
                 run, self._rng.permutation(order)[: settings.calibration_samples]
             )
+        elif sgd:
+            settled = settings.calibration_eta / math.sqrt(1 + self._sequences / _SETTLING)
+            self._rate = min(self._rate, settled)
         rule, losses = settings.rule(self._sequences, self._rate), list[float]()
         limit, reason = 1 if once else settings.max_iterations or (1000 if sgd else 100), ""
         while not reason:

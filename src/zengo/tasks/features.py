@@ -34,6 +34,11 @@ class FeatureScoring:
         columns = table.word_columns(self.columns)
         return self.templates.scores(columns, table.bounds, self.lexicon.view, self.crf)
 
+    @property
+    def positional(self) -> bool:
+        """Whether each position has `transitions` of its own."""
+        return self.pairs is not None
+
     def transitions(self, table: Table) -> Array:
         """A table for each position."""
         assert self.pairs is not None

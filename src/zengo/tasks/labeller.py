@@ -91,7 +91,7 @@ class Labeller:
 
     @property
     def positional(self) -> bool:
-        return getattr(self.model, "pairs", None) is not None
+        return bool(getattr(self.model, "positional", False))
 
     @property
     def tokens_at_once(self) -> int:

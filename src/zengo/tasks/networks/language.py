@@ -51,8 +51,8 @@ class LanguageModel(Generator):
         progress: Reporter = lambda _: None,
         checkpoint: FilePath | None = None,
     ) -> Self:
-        """Train on a text, or on many as the lines of one. Without `dev`, a fortieth of a large one,
-        in runs spread through it, picks the epoch."""
+        """Train on a text, or on many as the lines of one. Without `dev`, a fortieth of a large
+        one, in runs spread through it, picks the epoch."""
         lines = _whole_lines(texts)
         symbols = Symbols.learn(lines, self.options.level, self.options.min_count)
         if len(symbols.names) <= 2:

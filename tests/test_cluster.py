@@ -1,0 +1,101 @@
+"""Work on a real cluster of processes gives what one machine gives."""
+
+import functools
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from miniature import write_dictionary
+from numpy.testing import assert_allclose
+from synthetic import column_text, entity_corpus, noisy_features
+from test_cli import command
+
+import zengo
+from zengo.hmm import GaussianHMM
+
+TOKENS, LABELS = entity_corpus(25_000)
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    path = tmp_path_factory.mktemp("cluster") / "train.txt"
+    path.write_text(column_text(TOKENS, LABELS), encoding="utf-8")
+    return path
+
+
+def assert_same_model(ours, theirs):
+    for name, array in theirs.contents().arrays.items():
+        assert_allclose(ours.contents().arrays[name], array, atol=1e-9, err_msg=name)
+
+
+def test_a_tagger_trains_and_tags_from_a_file_that_only_workers_read(client, corpus, monkeypatch):
+    alone = zengo.Tagger(max_iterations=8).fit(corpus)
+    expected = alone.predict(TOKENS)
+    monkeypatch.setattr("zengo.corpus.source.Source.__init__", None)
+    tagger = zengo.Tagger(max_iterations=8).fit(corpus, client=client)
+    assert_same_model(tagger, alone)
+    assert tagger.predict(corpus, client=client) == expected
+    assert tagger.spans(TOKENS[:50], client=client) == alone.spans(TOKENS[:50])
+
+
+def test_training_outlives_a_worker(client, corpus):
+    victims, calls = [*client.run(os.getpid).values()], []
+
+    def kill_one(progress):
+        calls.append(progress)
+        if len(calls) == 4:
+            os.kill(victims[0], signal.SIGKILL)
+
+    tagger = zengo.Tagger(max_iterations=8).fit(corpus, client=client, progress=kill_one)
+    client.wait_for_workers(2, timeout=60)
+    assert victims[0] not in client.run(os.getpid).values()
+    assert_same_model(tagger, zengo.Tagger(max_iterations=8).fit(corpus))
+
+
+def test_a_crf_trains_on_parts(client):
+    X, y = noisy_features(300)
+    parts = [lambda at=at: (X[at : at + 100], y[at : at + 100]) for at in (0, 100, 200)]
+    alone = zengo.CRF(max_iterations=8).fit(X, y).state_features_
+    for data in ((X, y), (parts,)):
+        crf = zengo.CRF(max_iterations=8).fit(*data, client=client)
+        assert crf.state_features_ == pytest.approx(alone, abs=1e-4)
+
+
+def test_em_on_parts(client):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 2)) + 4 * np.repeat(rng.integers(0, 2, 400), 10)[:, None]
+    model = functools.partial(GaussianHMM, 2, n_iter=30, tol=1e-9, random_state=0)
+    alone = model().fit(X, [100] * 40)
+    assert_allclose(model().fit(X, [100] * 40, client=client).means_, alone.means_, atol=1e-9)
+    parts = [lambda part=part: (part, [100] * 10) for part in np.split(X, 4)]
+    found = model().fit(parts, client=client)
+    assert_allclose(np.sort(found.means_, axis=0), np.sort(alone.means_, axis=0), atol=1e-4)
+
+
+def test_analysis(client, tmp_path):
+    analyzer = zengo.Analyzer(write_dictionary(tmp_path / "tiny"))
+    texts = ["にわにわにわとり", "", "犬と猫 abc"] * 40_000
+    assert analyzer.analyze(texts, client=client) == analyzer.analyze(texts)
+
+
+def test_the_commands(client, corpus):
+    folder, flag = corpus.parent, f"--cluster {client.scheduler.address}"
+    (folder / "ja.txt").write_text("にわには二羽\n\n犬と猫\n" * 9, encoding="utf-8")
+    (folder / "features").write_text("A\tw=a\tp=x\nB\tw=b\tp=x\n\n" * 9)
+    for data in ("features", "train.txt"):
+        command(folder, f"train {data} -o near --max-iterations 5")
+        command(folder, f"train {data} -o far --max-iterations 5 {flag}")
+        assert command(folder, f"tag far {data}") == command(folder, f"tag near {data}")
+    for line in ("tag near train.txt", "analyze ja.txt"):
+        assert command(folder, f"{line} {flag}") == command(folder, line)
+    (folder / "bad.txt").write_text("a O\nb O\nc\n")
+    assert "bad.txt, line 3" in command(folder, f"train bad.txt -o far {flag}", status=1)
