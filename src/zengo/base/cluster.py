@@ -1,13 +1,17 @@
-"""`Cluster`: the workers of a Dask client, behind the same two methods as threads."""
+"""`Cluster`: the workers of a Dask client, behind the same methods as threads."""
 
 import uuid
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sized
+from itertools import cycle, groupby
+from operator import itemgetter
+from typing import Any, cast
 
 import numpy as np
+from distributed import Future
 
+from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.shards import Workers
 
@@ -15,7 +19,7 @@ _TASKS_AHEAD = 16  # For each thread of the cluster, which bounds the results th
 
 
 class Cluster(Workers):
-    """Shard i prefers worker i modulo their number, so it stays in one place from step to step.
+    """Each worker keeps a run of neighbouring shards, which stay in place from step to step.
     Everything on a worker comes from a task, so Dask can make again whatever a worker takes down
     with it. `map`, `stream` and `sum` still use this machine's threads."""
 
@@ -26,39 +30,61 @@ class Cluster(Workers):
         self._client = client
 
     def keep(self, function: Callable[..., Any], shards: list[Any], *shared: Any) -> list[Any]:
-        return list(self._submitted(_kept, function, shards, shared))
+        return list(self._submitted(function, shards, shared, True))
 
     def over(
         self, function: Callable[..., Any], shards: Iterable[Any], *shared: Any
     ) -> Iterator[Any]:
         pending, ahead = deque[Any](), _TASKS_AHEAD * sum(self._client.nthreads().values())
-        for future in self._submitted(_call, function, shards, shared):
+        kept = isinstance(shards, list) and any(isinstance(x, Future) for x in shards)
+        for future in self._submitted(function, shards, shared, kept):
             pending.append(future)
             if len(pending) > ahead:
-                yield pending.popleft().result()
+                yield pending.popleft().result().value
         while pending:
-            yield pending.popleft().result()
+            yield pending.popleft().result().value
+
+    def add_up(
+        self,
+        function: Callable[..., Any],
+        add: Callable[..., None],
+        sums: tuple[Array, ...],
+        shards: list[Any],
+        *shared: Any,
+    ) -> None:
+        """The sums go from worker to worker, so they are added in one machine's order, and no
+        shard's own result crosses the network."""
+        results = self._submitted(function, shards, shared, True)
+        running = _Held([(each.shape, each.dtype) for each in sums])
+        placed = zip(self._homes(shards, True), shards, results, strict=True)
+        for number, (home, run) in enumerate(groupby([*placed], itemgetter(0))):
+            parts = [part for _, *pair in run for part in pair]
+            running = self._submit("zengo-sum", home, _added, add, not number, running, *parts)
+        for each, found in zip(sums, cast(Any, running).result().value, strict=True):
+            each[...] = found
+
+    def _homes(self, shards: Iterable[Any], in_runs: bool) -> Iterable[str]:
+        if not (addresses := sorted(self._client.nthreads())):
+            raise InputError("the cluster has no workers")
+        if not in_runs:
+            return cycle(addresses)
+        count = len(cast(Sized, shards))
+        return [addresses[n * len(addresses) // count] for n in range(count)]
 
     def _submitted(
         self,
-        run: Callable[..., Any],
         function: Callable[..., Any],
         shards: Iterable[Any],
         shared: tuple[Any, ...],
+        in_runs: bool,
     ) -> Iterator[Any]:
-        from distributed import Future
-
-        if not (addresses := sorted(self._client.nthreads())):
-            raise InputError("the cluster has no workers")
         name = f"zengo-{getattr(function, '__name__', 'shard').strip('_')}"
         common = self._submit("zengo-shared", None, _as_given, _Held(shared))
-        for number, shard in enumerate(shards):
+        for shard, home in zip(shards, self._homes(shards, in_runs), strict=False):
             # Dask would look for tasks inside any other tuple, list or dict.
             parts = shard if type(shard) is tuple else (shard,)
             held = [part if isinstance(part, Future) else _Held(part) for part in parts]
-            yield self._submit(
-                name, addresses[number % len(addresses)], run, function, common, *held
-            )
+            yield self._submit(name, home, _call, function, common, *held)
 
     def _submit(self, name: str, worker: str | None, *call: Any) -> Any:
         place = {} if worker is None else {"workers": [worker], "allow_other_workers": True}
@@ -69,7 +95,7 @@ class Cluster(Workers):
 
 
 class _Held:
-    """A value that Dask leaves alone, and whose true size it weighs before moving it."""
+    """A value that Dask pickles whole and does not look into, though it knows its size."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -92,9 +118,13 @@ def _as_given(held: _Held) -> _Held:
     return held
 
 
-def _call(function: Callable[..., Any], shared: _Held, *parts: _Held) -> Any:
-    return function(*(part.value for part in parts), *shared.value)
+def _added(add: Callable[..., None], first: bool, running: _Held, *parts: _Held) -> _Held:
+    """The first is given shapes and types in place of sums. Dask may use an input again."""
+    sums = [np.zeros(*each) if first else each.copy() for each in running.value]
+    for shard, result in zip(parts[::2], parts[1::2], strict=True):
+        add(shard.value, result.value, *sums)
+    return _Held(sums)
 
 
-def _kept(function: Callable[..., Any], shared: _Held, *parts: _Held) -> _Held:
-    return _Held(_call(function, shared, *parts))
+def _call(function: Callable[..., Any], shared: _Held, *parts: _Held) -> _Held:
+    return _Held(function(*(part.value for part in parts), *shared.value))

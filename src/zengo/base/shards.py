@@ -100,5 +100,18 @@ class Workers:
         popped = (shards.pop(0) for _ in range(len(shards)))
         return list(self.over(function, popped if len(shards) > 1 else list(popped), *shared))
 
+    def add_up(
+        self,
+        function: Callable[..., Any],
+        add: Callable[..., None],
+        sums: tuple[Array, ...],
+        shards: list[Any],
+        *shared: Any,
+    ) -> None:
+        """For shards that `keep` gave: `add(shard, result, *sums)` with each result of `over`, in
+        order. The sums must start as zeros."""
+        for shard, result in zip(shards, self.over(function, shards, *shared), strict=True):
+            add(shard, result, *sums)
+
     def sum(self, function: Callable[[Shard], Any], shards: Iterable[Shard]) -> Any:
         return sum(self.stream(function, shards))

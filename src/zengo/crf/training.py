@@ -113,7 +113,6 @@ class Trainer:
         del attributes, parts, seen
         shards = [(examples.pop(0), *numberings.pop(0)) for _ in range(len(examples))]
         self._shards = workers.keep(_laid_out, shards, self._support, self._pair_codes)
-        self._used = list(workers.over(_used_weights, self._shards))
 
     def fit(
         self, settings: Settings, report: Reporter, start: Array | None = None, margin: float = 0.0
@@ -139,14 +138,11 @@ class Trainer:
     def _evaluate(self, loss: Loss, weights: Array, gradient: Array) -> float:
         links = self._links(weights)
         shared = loss, weights, self._linked, links, Trellis(links.transitions, DTYPE)
-        total, others = 0.0, np.zeros(self.size - self._states)
-        results = self._workers.over(_evaluated, self._shards, *shared)
-        for used, (own, by_state, by_transition, by_pair) in zip(self._used, results, strict=True):
-            scatter_add(gradient, used, by_state)
-            total += own
-            others += np.append(by_transition[self._support.transitions], by_pair)
-        gradient[self._states :] += others
-        return total
+        total, by_transition = np.zeros(1), np.zeros(links.transitions.shape)
+        sums = total, gradient[: self._states], by_transition, gradient[self._linked :]
+        self._workers.add_up(_evaluated, _add, sums, self._shards, *shared)
+        gradient[self._states : self._linked] = by_transition[self._support.transitions]
+        return float(total[0])
 
     def pair_weights(self, weights: Array) -> PairWeights:
         kept = weights[self._linked :] != 0
@@ -218,8 +214,12 @@ def _laid_out(
     return _Shard(Design(examples.states.renumbered(ids), support), examples.target, pairs)
 
 
-def _used_weights(shard: _Shard) -> Array:
-    return shard.design.used
+def _add(shard: _Shard, own: tuple[float, Array, Array, Array], *sums: Array) -> None:
+    total, by_state, by_transition, by_pair = sums
+    scatter_add(by_state, shard.design.used, own[1])
+    total += own[0]
+    by_transition += own[2]
+    by_pair += own[3]
 
 
 def _evaluated(
