@@ -10,12 +10,21 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, ranges
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import accumulate, lanes, load, padded_rows, padded_width, splat, store
+from zengo.base.simd import (
+    accumulate,
+    lanes,
+    load,
+    padded_rows,
+    padded_width,
+    prefetch,
+    splat,
+    store,
+)
 from zengo.crf.features import Features
 from zengo.crf.support import Support
 
 DTYPE = np.float32
-_MOST_ROWS = 2**16
+_MOST_ROWS, _AHEAD = 2**16, 48
 
 
 class Entries(NamedTuple):
@@ -126,6 +135,13 @@ def _lay_out(
         entries.bounds[t + 1] = common
 
 
+@helper
+def _send_for_row(entries: Entries, entry: np.uint64, table: Array, column: int) -> None:
+    """A large corpus's table outgrows the cache, so a later entry's row is fetched early."""
+    later = min(entry + np.uint64(_AHEAD), np.uint64(len(entries.rows) - 1))
+    prefetch(table, np.int64(entries.rows[later]) * table.shape[1] + column)
+
+
 @kernel
 def _apply(
     entries: Entries,
@@ -147,6 +163,7 @@ def _apply(
         for j in range(0, scores.shape[1], lanes(scores)):
             score = splat(scores, 0)
             for entry in span:
+                _send_for_row(entries, entry, table, j)
                 score += value_of(entries.row_values, entry) * load(table, entries.rows[entry], j)
             store(scores, t, j, score)
     for i in range(len(entries.cells)):
@@ -166,6 +183,7 @@ def _apply_transpose(
         for j in range(0, by_score.shape[1], lanes(by_score)):
             slope = load(by_score, t, j)
             for entry in span:
+                _send_for_row(entries, entry, table, j)
                 accumulate(
                     table, entries.rows[entry], j, value_of(entries.row_values, entry) * slope
                 )

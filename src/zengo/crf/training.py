@@ -65,7 +65,7 @@ def shard_runs(bounds: Array, labels: int) -> list[tuple[int, int]]:
     """Each shard has rows and a gradient of its own, so shards are as few as will share well."""
     tokens = int(bounds[-1])
     size = min(max(tokens // 4 + 1, 4096), min(max(tokens // 16 + 1, 40_000), 160_000))
-    return cut(bounds, min(size, 2**22 // max(labels, 1)))
+    return cut(bounds, min(size, 2**23 // max(labels, 1)))
 
 
 def f_settings(settings: Settings) -> Settings:
