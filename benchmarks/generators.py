@@ -61,7 +61,9 @@ def enja(part):
 
 
 def translator(folder, name):
-    model = zengo.Translator(attention=name == "attention", epochs=16)
+    model = zengo.Translator(
+        attention=name == "attention", epochs=16 if name == "attention" else 12
+    )
     model = trained(folder / name, lambda: model.fit(enja("train"), dev=enja("dev"), progress=show))
     test, groups = enja("test"), (range(4, 7), range(7, 9), range(9, 11), range(11, 17))
     parts = [[pair for pair in test if len(pair[0].split()) in group] for group in groups]

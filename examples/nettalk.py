@@ -16,7 +16,7 @@ LETTERS = string.ascii_lowercase + " ,."
 #: The phonemes that turn each of 21 units on, in the corpus's symbols. For a vowel, the six
 #: places run from front to back, and a diphthong has those of both its ends.
 ARTICULATION = {
-    "labial": "pbmMw*QiIeAOY",
+    "labial": "pbfvmMw*QiIeAOY",
     "dental": "fvTD!E@e",
     "alveolar": "tdszlLnNRr!X#x^+A",
     "palatal": "SZCJyKr^aWY",

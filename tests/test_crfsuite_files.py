@@ -126,6 +126,12 @@ def test_a_bad_data_line_is_named(line, cause, tmp_path):  # C26, C27
         zengo.read_crfsuite(tmp_path / "f")
 
 
+def test_another_separator_is_named(tmp_path):
+    (tmp_path / "f").write_text("A;w=a;p=x\nB;w=b\n")
+    with pytest.raises(InputError, match="tabs apart"):
+        zengo.read_crfsuite(tmp_path / "f")
+
+
 def test_the_commands_take_data_files_and_crfsuite_models(tmp_path):
     (tmp_path / "f").write_text((DATA + "\n") * 5)
     command(tmp_path, "train f -o m --crfsuite")

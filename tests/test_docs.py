@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import zengo
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -18,8 +20,16 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
     text = page.read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(BLOCK.findall(text)), page, "exec"), {})
-    for target in re.findall(r"\]\((?!http)([^)#]+)", BLOCK.sub("", text)):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)", BLOCK.sub("", text)):
         assert (page.parent / target).exists()
+        if anchor:
+            titles = re.findall("#+ (.+)", (page.parent / target).read_text("utf-8").lower())
+            assert anchor in [title.replace(" ", "-").replace("'", "") for title in titles]
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in zengo.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
 
 
 def test_the_lattice_example_converges_to_rounding(tmp_path):

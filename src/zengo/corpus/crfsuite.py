@@ -52,6 +52,8 @@ def looks_like_crfsuite(head: str) -> bool:
 
 
 def parse_crfsuite(chunk: Chunk) -> Sequences:
+    if b"\t" not in chunk.data and re.search(rb"[,; ]\S*[=:]", chunk.data[:4096]):
+        raise InputError(f"{chunk.place(0)}: a label and its attributes must be tabs apart")
     found, items, labels, weight = Sequences([], [], []), list[Any](), list[str](), 1.0
     for number, line in enumerate(chunk.data.decode().split("\n")):
         label, *fields = line.rstrip(" \t").split("\t")

@@ -38,6 +38,7 @@ def _span(given: Any, text: str) -> OffsetSpan:
     if isinstance(given, dict):
         parts = [next((given[name] for name in names if name in given), None) for names in _NAMES]
         quoted = given.get("text")
+        parts[:2] = [int(x) if isinstance(x, float) and x.is_integer() else x for x in parts[:2]]
         if isinstance(parts[2], list) and len(parts[2]) == 1:
             [parts[2]] = parts[2]
     if not isinstance(parts, list) or [*map(type, parts)] not in ([int, int, str], [int] * 3):

@@ -8,6 +8,7 @@ from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
 from zengo.corpus.source import Source
 
+_WRAPPED = re.compile(r'".*"\t".*"\s*')
 _HEADING = re.compile(r"(source|src|input|image|file)\w*\W+(target|tgt|output|caption)\w*\W*", re.I)
 
 
@@ -60,16 +61,17 @@ def _rows(path: FilePath, encoding: str) -> list[tuple[str, str, str]]:
         return sum(len(_fields(line, mark)) == 2 for line in sample) > 0.9 * len(sample)
 
     separator = "\t" if any("\t" in x for x in sample) else next(filter(two_fields, ";,"), "\t")
+    wrapped = all(_WRAPPED.fullmatch(line) for line in sample)
     for number, line in lines[bool(lines and _HEADING.fullmatch(lines[0][1])) :]:
-        if len(fields := _fields(line, separator)) != 2 or not all(fields):
+        if len(fields := _fields(line, separator, wrapped)) != 2 or not all(fields):
             raise InputError(f"{source.place(number)}: this is not two texts with a tab between")
         rows.append((source.place(number), fields[0], fields[1]))
     return rows
 
 
-def _fields(line: str, separator: str) -> list[str]:
-    """Between tabs, quotation marks are text."""
+def _fields(line: str, separator: str, wrapped: bool = False) -> list[str]:
+    """Between tabs, quotation marks are text, unless every field is `wrapped` in them."""
     line = line.rstrip(" \t")
-    quoted = separator != "\t" and len(line) < csv.field_size_limit()
+    quoted = (wrapped or separator != "\t") and len(line) < csv.field_size_limit()
     fields = next(csv.reader([line], delimiter=separator)) if quoted else line.split(separator)
     return [field.strip() for field in fields]

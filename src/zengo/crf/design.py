@@ -136,9 +136,9 @@ def _lay_out(
 
 
 @helper
-def _send_for_row(entries: Entries, entry: np.uint64, table: Array, column: int) -> None:
+def _send_for_row(entries: Entries, entry: int, table: Array, column: int) -> None:
     """A large corpus's table outgrows the cache, so a later entry's row is fetched early."""
-    later = min(entry + np.uint64(_AHEAD), np.uint64(len(entries.rows) - 1))
+    later = min(np.uint64(entry) + np.uint64(_AHEAD), np.uint64(len(entries.rows) - 1))
     prefetch(table, np.int64(entries.rows[later]) * table.shape[1] + column)
 
 

@@ -34,9 +34,10 @@ class Step(NamedTuple):
 
 
 class Decoder(nn.Module):
-    """A source's summary, of the size `summary`, sets the first state. With `attention`, one
-    recurrent stack asks where to look and a further layer reads what it finds; neither waits for
-    the other step by step, so both can run fused. Input and output share one embedding."""
+    """A source's summary is the first state, or given its size as `summary`, sets that through a
+    layer. With `attention`, one recurrent stack asks where to look and a further layer reads what
+    it finds; neither waits for the other step by step, so both can run fused. Input and output
+    share one embedding."""
 
     def __init__(
         self,
@@ -63,8 +64,11 @@ class Decoder(nn.Module):
         self.bridge = nn.Linear(summary, sum(self._sizes)) if summary else None
 
     def start(self, batch: int, source: Source | None) -> State:
-        if self.bridge is None or source is None:
+        if source is None:
             return tuple(self.bias.new_zeros(batch, size) for size in self._sizes)
+        if self.bridge is None:
+            units = torch.arange(sum(self._sizes), device=self.bias.device) % source.summary.size(1)
+            return tuple(source.summary[:, units].float().split(self._sizes, -1))
         return tuple(self.bridge(source.summary).tanh().float().split(self._sizes, -1))
 
     def forward(self, tokens: Tensor, state: State, source: Source | None = None) -> Step:

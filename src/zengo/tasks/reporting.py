@@ -40,4 +40,6 @@ def write_report(
     findings = Findings(
         types, true, found, None if chances is None else chances[found.starts], bounds
     )
-    Path(path).write_text(report_page(title, findings, words, place, bool(scheme)), "utf-8")
+    # The page is for sharing, so it names the file without its folders.
+    page = report_page(title, findings, words, lambda t: Path(place(t)).name, bool(scheme))
+    Path(path).write_text(page, "utf-8")

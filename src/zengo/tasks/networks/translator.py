@@ -117,7 +117,8 @@ class Translator(Conditional):
             options.layers or 1,
         )
         reader = SentenceReader(*sizes, options.attention, **recurrent_keywords(options))
-        return Writer(self._decoder(reader.width, options.attention), reader)
+        # A layer between the two saturates early in training, and alone would then pass nothing.
+        return Writer(self._decoder(reader.width * options.attention, options.attention), reader)
 
 
 def _text_pairs(pairs: Iterable[Any], targets: Iterable[str] | None) -> list[tuple[str, str]]:
