@@ -57,6 +57,14 @@ def test_what_the_format_cannot_hold_is_refused(tmp_path):
         CRF().fit([[["a"], ["c"]]], [[1, "1"]]).save(tmp_path / "m", format="crfsuite")
 
 
+def test_a_model_whose_names_are_not_utf_8_is_refused(tmp_path):
+    trainer = pycrfsuite.Trainer(verbose=False)
+    trainer.append([["é".encode("latin-1")], [b"b"]], ["A", "B"])
+    trainer.train(str(tmp_path / "m"))
+    with pytest.raises(InputError, match="utf-8"):
+        zengo.load(tmp_path / "m")
+
+
 def test_the_adapter_trains_and_tags_like_python_crfsuite(tmp_path):
     taggers = []
     for library in (pycrfsuite, adapter):

@@ -1,4 +1,8 @@
-"""`zengo.nn.CRF` against pytorch-crf, finite differences and the engine."""
+"""`zengo.nn.CRF` against pytorch-crf, finite differences and the engine.
+
+Of the peers' faults, N13 and N14 (scripting and tracing) do not apply: the recursions are compiled
+kernels, which neither can follow.
+"""
 
 import copy
 import math
@@ -129,6 +133,14 @@ def test_n2_n6_left_padding_with_any_kind_of_mask(dtype):
 def test_n4_a_tag_out_of_range(tag):
     with pytest.raises(InputError, match=f"sequence 0, position 2: the tag {tag}"):
         zeros()(torch.zeros(1, 3, 2), torch.tensor([[0, -100, tag]]))
+
+
+def test_n3_n5_n10_n15_what_is_masked_is_never_read():
+    crf, mask = zeros(), torch.tensor([[0, 1, 1], [0, 0, 0]])
+    emissions = torch.tensor([[[math.nan, 9], [0, 50], [50, 0]]] * 2)
+    values = crf(emissions, torch.tensor([[-100, 1, 0]] * 2), mask, "none")
+    assert values.tolist() == pytest.approx([0, 0], abs=1e-6)
+    assert crf.decode(emissions, mask) == [[1, 0], []]
 
 
 def test_n7_n8_forbidden_scores_have_finite_gradients():

@@ -54,6 +54,7 @@ def from_crfsuite(data: bytes, source: object) -> Model:
         array = as_bytes(data)
         labels = _strings(array[offsets[1] :], count).tolist()
         names = _strings(array[offsets[2] :], attributes)
+        names.joined()  # Names in another encoding than UTF-8 would match no feature.
         limits = np.where(features["kind"] == _STATE, attributes, count)
         valid = (
             (features["kind"] <= _TRANSITION)
