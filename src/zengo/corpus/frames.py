@@ -20,7 +20,8 @@ def is_frames(tokens: Any) -> bool:
         first = first.tolist()
     if isinstance(first, list | tuple):
         return bool(first) and isinstance(first[0], Real)
-    return isinstance(first, Real) and not isinstance(first, Integral)
+    # pandas leaves NaN in place of a word such as "null".
+    return isinstance(first, Real) and not isinstance(first, Integral) and first == first
 
 
 def checked_frames(rows: Any) -> Array:
