@@ -332,3 +332,10 @@ def test_whole_sequences_on_the_command_line(tmp_path):
     assert json.loads(command(tmp_path, "eval model train --json"))["accuracy"] == 1
     lines = command(tmp_path, "tag model", "so bad\n\ngood 7\n").splitlines()
     assert [json.loads(line)["predicted"] for line in lines[::2]] == ["neg", "pos"]
+
+
+def test_without_pytorch_a_network_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    for build in (lambda: zengo.Tagger("bilstm"), zengo.Pronouncer):
+        with pytest.raises(ImportError, match=r"\[neural\]"):
+            build()

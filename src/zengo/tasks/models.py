@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from zengo.base.errors import InputError
+from zengo.base.extras import require_extra
 from zengo.base.modelfile import Contents
 from zengo.base.settings import settings_of
 from zengo.spans.coding import Coding
@@ -21,6 +22,7 @@ def options_for(model: str, given: Mapping[str, Any]) -> LabelOptions:
         raise InputError(f"model must be one of crf, hmm, {', '.join(NETWORKS)}, not {model!r}")
     options = settings_of(NetworkOptions, given, f"a {model} tagger")
     options.check(model)
+    require_extra("torch", "neural", "a neural network")
     return options
 
 
