@@ -10,7 +10,6 @@ from zengo.base.strings import Vocabulary
 from zengo.crf.features import Features
 
 MOST_LABELS = 256
-CELLS_AT_ONCE = 1 << 22  # Of the tables for each position.
 
 
 def seen_pairs(features: Features, gold: Array, labels: int) -> Array:
