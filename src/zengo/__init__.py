@@ -11,6 +11,7 @@ _HOMES = {
     "CRF": "zengo.crf.estimator",
     "Captioner": "zengo.tasks.networks.captioner",
     "Chain": "zengo.engine.chain",
+    "Document": "zengo.corpus.document",
     "Gradient": "zengo.engine.structure",
     "InputError": "zengo.base.errors",
     "LanguageModel": "zengo.tasks.networks.language",
@@ -24,16 +25,19 @@ _HOMES = {
     "Token": "zengo.morph.tokens",
     "Translator": "zengo.tasks.networks.translator",
     "align": "zengo.tasks.alignment",
+    "check": "zengo.corpus.checking",
+    "convert": "zengo.corpus.converting",
     "evaluate": "zengo.spans.metrics",
     "expected_f": "zengo.spans.expected",
     "expected_label_f": "zengo.spans.expected",
     "expected_span_f": "zengo.spans.expected",
     "load": "zengo.tasks.loading",
     "read": "zengo.corpus.reading",
-    "read_captions": "zengo.corpus.pairs",
-    "read_crfsuite": "zengo.corpus.crfsuite",
-    "read_lexicon": "zengo.corpus.lexicons",
-    "read_pairs": "zengo.corpus.pairs",
+    "read_captions": "zengo.corpus.formats.pairs",
+    "read_crfsuite": "zengo.corpus.formats.crfsuite",
+    "read_documents": "zengo.corpus.reading",
+    "read_lexicon": "zengo.corpus.formats.lexicons",
+    "read_pairs": "zengo.corpus.formats.pairs",
     "trajectories": "zengo.tasks.trajectories",
 }
 __all__ = list(_HOMES)
@@ -41,11 +45,15 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from zengo.base.errors import InputError as InputError
     from zengo.base.errors import NoPathError as NoPathError
-    from zengo.corpus.crfsuite import read_crfsuite as read_crfsuite
-    from zengo.corpus.lexicons import read_lexicon as read_lexicon
-    from zengo.corpus.pairs import read_captions as read_captions
-    from zengo.corpus.pairs import read_pairs as read_pairs
+    from zengo.corpus.checking import check as check
+    from zengo.corpus.converting import convert as convert
+    from zengo.corpus.document import Document as Document
+    from zengo.corpus.formats.crfsuite import read_crfsuite as read_crfsuite
+    from zengo.corpus.formats.lexicons import read_lexicon as read_lexicon
+    from zengo.corpus.formats.pairs import read_captions as read_captions
+    from zengo.corpus.formats.pairs import read_pairs as read_pairs
     from zengo.corpus.reading import read as read
+    from zengo.corpus.reading import read_documents as read_documents
     from zengo.corpus.sentence import Sentence as Sentence
     from zengo.crf.estimator import CRF as CRF
     from zengo.engine.chain import Chain as Chain

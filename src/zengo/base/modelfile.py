@@ -128,15 +128,15 @@ def read(path: FilePath) -> Contents:
     return from_bytes(read_bytes(path), path)
 
 
-def _draft_of(path: FilePath) -> tuple[Path, Path]:
+def _draft_of(path: FilePath, what: str = "model") -> tuple[Path, Path]:
     target = Path(path).resolve()
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-        raise OSError(f"{path}: cannot write the model: it is not a writable regular file")
+        raise OSError(f"{path}: cannot write the {what}: it is not a writable regular file")
     draft = target.with_name(f".zengo-{os.urandom(8).hex()}.part")
     try:
         draft.touch(exist_ok=False)
     except OSError as error:
-        raise type(error)(f"{path}: cannot write the model: {error.strerror}") from None
+        raise type(error)(f"{path}: cannot write the {what}: {error.strerror}") from None
     return draft, target
 
 
@@ -149,9 +149,9 @@ def write(path: FilePath, contents: Contents) -> None:
     write_bytes(path, to_bytes(contents))
 
 
-def write_bytes(path: FilePath, data: bytes) -> None:
+def write_bytes(path: FilePath, data: bytes, what: str = "model") -> None:
     """The old file stays whole until the new one is."""
-    draft, target = _draft_of(path)
+    draft, target = _draft_of(path, what)
     try:
         if target.exists():
             shutil.copymode(target, draft)

@@ -18,6 +18,7 @@ Label = str | int
 MOST_LABELS = 4096
 _LABELS_AT_ONCE = 1 << 17
 _ANY_OF = "\x1f"
+_NONE_OF = "\x1e"
 _LABEL = str, bytes, Integral
 
 
@@ -130,8 +131,14 @@ def number_choices(y: Sequence[Sequence[Any]]) -> tuple[list[Label], Array, Arra
     return labels, rows, np.array(choices, np.int32)
 
 
+class Excluded(frozenset[str]):
+    """Stands for a token's label where all that is known is some model labels that it lacks."""
+
+
 def spell_choice(label: Any) -> Any:
     """None (any label) or a set of labels as one string, so that it fits in a column of labels."""
+    if isinstance(label, Excluded):
+        return _NONE_OF + _NONE_OF.join(sorted(label))
     if label is None or (
         isinstance(label, Set) and label and all(isinstance(x, str) for x in label)
     ):
@@ -141,7 +148,21 @@ def spell_choice(label: Any) -> Any:
 
 def read_choice(text: str) -> list[str]:
     """The labels that a string allows; none listed means any."""
+    if text.startswith(_NONE_OF):
+        return []
     return [*filter(None, text.split(_ANY_OF))] if text.startswith(_ANY_OF) else [text]
+
+
+def plain_choice(text: str) -> Any:
+    """Return the label, the set or None that a string from `spell_choice` stands for."""
+    if not text.startswith((_ANY_OF, _NONE_OF)):
+        return text
+    return set(read_choice(text)) or None
+
+
+def read_exclusions(text: str) -> list[str]:
+    """Return the model labels that a string from `spell_choice` rules out."""
+    return text.split(_NONE_OF)[1:] if text.startswith(_NONE_OF) else []
 
 
 def check_label_count(count: int) -> None:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import logging
 import os
 import sys
 import warnings
@@ -10,9 +11,10 @@ from typing import cast
 
 import typer
 
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, LeftOutWarning
 from zengo.base.extras import MissingExtraError
 from zengo.cli.commands import app
+from zengo.cli.progress import HoldSummaries, say
 
 _MOST_WARNINGS = 100
 # Typer does not export the class of all its usage errors, only this one of its kinds.
@@ -44,8 +46,16 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     warnings.showwarning = _Warnings().show
+    # The line that says what was read also says what was left out.
+    warnings.filterwarnings("ignore", category=LeftOutWarning)
+    logger = logging.getLogger("zengo")
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    logger.addHandler(HoldSummaries())
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+        status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
+        say()
+        sys.exit(status)
     except _UsageError as error:
         print(f"zengo: {error.format_message()} See --help.", file=sys.stderr)
         sys.exit(2)

@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,10 +13,14 @@ from zengo.base.folders import check_folder
 from zengo.base.shards import Workers, workers_for
 from zengo.base.strings import Strings, as_bytes
 from zengo.cli.progress import progress_bar, say
-from zengo.corpus.remote import Piece, pieces_of
+from zengo.corpus.files import Encoding
+from zengo.corpus.remote import Piece, line_pieces
 from zengo.corpus.source import Chunk, Source
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.formats import Batch, Writer
+
+if TYPE_CHECKING:
+    from zengo.cli.data import Data
 
 _BYTES_PER_CHUNK = 1 << 19
 
@@ -24,7 +28,7 @@ _BYTES_PER_CHUNK = 1 << 19
 def analyze_file(
     analyzer: Analyzer,
     path: str,
-    encoding: str,
+    encoding: Encoding,
     format: str | None,
     nbest: int | None,
     probabilities: bool,
@@ -34,7 +38,7 @@ def analyze_file(
     if client is not None:
         with workers_for(client, 1) as workers:
             for parts in workers.over(
-                _rendered, pieces_of(path, None, encoding, workers), analyzer, writer, nbest
+                _rendered, line_pieces([path], encoding, workers), analyzer, writer, nbest
             ):
                 sys.stdout.buffer.writelines(part.data for part in parts)
         return
@@ -80,16 +84,21 @@ def _rendered(
 
 def train_dictionary(
     analyzer: Analyzer,
-    corpus: str,
-    dev: str | None,
+    corpus: "Data",
+    dev: "Data | None",
     output: str,
-    encoding: str,
     options: dict[str, Any],
 ) -> None:
     started = time.perf_counter()
     check_folder(output)
     with progress_bar("reading") as update:
-        trained = analyzer.train(corpus, dev=dev, encoding=encoding, progress=update, **options)
+        trained = analyzer.train(
+            corpus.names,
+            dev=dev.names if dev else None,
+            encoding=corpus.encoding,
+            progress=update,
+            **options,
+        )
     trained.save(output)
     summary = trained.summary
     if "dev_score" in summary:

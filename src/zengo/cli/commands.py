@@ -1,12 +1,13 @@
 """The commands and their options."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import zengo
 from zengo.cli.cluster import connected
+from zengo.cli.corpus_commands import check, convert
 from zengo.cli.generate_command import generate
 from zengo.cli.japanese_commands import analyze, compile_dictionary
 from zengo.cli.options import (
@@ -15,16 +16,23 @@ from zengo.cli.options import (
     Device,
     Dictionary,
     Encoding,
-    File,
+    Files,
     Format,
     Images,
+    InputColumns,
     Jobs,
     Json,
+    LabelNames,
     Model,
     Scheme,
     Targets,
+    UserDictionaries,
+    WordColumn,
 )
 from zengo.cli.train_command import train
+
+if TYPE_CHECKING:
+    from zengo.cli.data import Data
 
 app = typer.Typer(
     add_completion=False,
@@ -57,6 +65,8 @@ def demo() -> None:
     run_demo()
 
 
+app.command()(check)
+app.command()(convert)
 app.command()(train)
 app.command()(generate)
 app.command()(analyze)
@@ -66,7 +76,7 @@ app.command("compile")(compile_dictionary)
 @app.command()
 def tag(
     model: Model,
-    file: File = "-",
+    files: Files = None,
     jsonl: Annotated[bool, Option("--jsonl", help="Write JSON Lines for any input.")] = False,
     top: Annotated[
         int | None, Option(min=1, metavar="K", help="Add the K best labellings (as JSON Lines).")
@@ -83,69 +93,102 @@ def tag(
         bool, Option("--stream", help="Answer each token, one a line, as soon as a network can.")
     ] = False,
     dictionary: Dictionary = None,
-    column: Column = None,
+    user: UserDictionaries = None,
     format: Format = "auto",
-    encoding: Encoding = "utf-8",
+    column: Column = None,
+    word_column: WordColumn = None,
+    input_columns: InputColumns = None,
+    label_names: LabelNames = None,
+    encoding: Encoding = None,
     jobs: Jobs = None,
     device: Device = "cpu",
     cluster: Cluster = None,
 ) -> None:
-    """Label a file.
+    """Label files.
 
-    Column files come back line for line with a predicted column, CoNLL-U with its label column
-    filled in, and JSON Lines and raw text as JSON Lines, with probabilities and entropy.
-    With --dictionary, raw Japanese text is analysed first.
+    Column files come back line for line with a predicted column, and CoNLL-U with its label
+    column filled in. Everything else comes back as JSON Lines, with probabilities and entropy.
     """
-    from zengo.cli.tagging import Input, ready_tagger, tag_file, tag_stream
+    from zengo.cli.data import Data
+    from zengo.cli.encoding import encodings
+    from zengo.cli.tagging import Input, ready_tagger, tag_files, tag_stream
 
-    loaded, asked = zengo.load(model), top or count or unlabelled or column
+    data = Data(files or ["-"], encodings(encoding))
+    loaded, asked = zengo.load(model), top or count or unlabelled or column or word_column
     if hasattr(loaded, "predict_marginals") and not (asked or stream or cluster or dictionary):
-        from zengo.cli.data import Data
         from zengo.cli.features import tag_features
 
-        tag_features(loaded.set_params(n_jobs=jobs), Data(file, encoding), jsonl)
+        tag_features(loaded.set_params(n_jobs=jobs), data, jsonl)
         return
-    tagger = ready_tagger(loaded, model, jobs, device, dictionary)
+    tagger = ready_tagger(loaded, model, jobs, device, dictionary, user, data.encoding)
     if stream:
-        if jsonl or asked or cluster:
-            raise zengo.InputError("--stream reads bare tokens and gives labels alone")
-        tag_stream(tagger, file, encoding)
+        if jsonl or asked or cluster or len(data.names) > 1:
+            raise zengo.InputError(
+                "--stream reads bare tokens from one file, and gives labels alone"
+            )
+        tag_stream(tagger, data.names[0], data.encoding)
         return
-    request = tagger.request(format, column, None if unlabelled is None else True)
+    reading = _reading(format, column, word_column, input_columns, label_names, data)
+    options = tagger.reading_options(None if unlabelled is None else True, **reading)
     with connected(cluster) as client:
-        tag_file(
-            tagger, Input(file, request, encoding, unlabelled, client), jsonl, top, count or []
-        )
+        tag_files(tagger, Input(data.names, options, unlabelled, client), jsonl, top, count or [])
+
+
+def _reading(
+    format: str,
+    column: str | None,
+    word_column: str | None,
+    input_columns: str | None,
+    label_names: str | None,
+    data: "Data",
+) -> dict[str, Any]:
+    """Return the options that say how to read files, as the keywords of `zengo.read`."""
+    return {
+        "format": format,
+        "column": column,
+        "word_column": word_column,
+        "input_columns": input_columns,
+        "label_names": label_names,
+        "encoding": data.encoding,
+    }
 
 
 @app.command()
 def count(
     model: Model,
-    file: File = "-",
+    files: Files = None,
     label: Annotated[list[str] | None, Option(help="A type to count.  [default: all]")] = None,
     json: Json = False,
     dictionary: Dictionary = None,
-    column: Column = None,
+    user: UserDictionaries = None,
     format: Format = "auto",
-    encoding: Encoding = "utf-8",
+    column: Column = None,
+    word_column: WordColumn = None,
+    input_columns: InputColumns = None,
+    label_names: LabelNames = None,
+    encoding: Encoding = None,
     jobs: Jobs = None,
     device: Device = "cpu",
     cluster: Cluster = None,
 ) -> None:
     """Count each type of span in a file, with exact error bars."""
+    from zengo.cli.data import Data
+    from zengo.cli.encoding import encodings
     from zengo.cli.reports import print_counts
-    from zengo.cli.tagging import Input, count_file, ready_tagger
+    from zengo.cli.tagging import Input, count_files, ready_tagger
 
-    tagger = ready_tagger(zengo.load(model), model, jobs, device, dictionary)
+    data = Data(files or ["-"], encodings(encoding))
+    tagger = ready_tagger(zengo.load(model), model, jobs, device, dictionary, user, data.encoding)
+    reading = _reading(format, column, word_column, input_columns, label_names, data)
     with connected(cluster) as client:
-        given = Input(file, tagger.request(format, column, None), encoding, None, client)
-        print_counts(count_file(tagger, given, label or []), json)
+        given = Input(data.names, tagger.reading_options(None, **reading), None, client)
+        print_counts(count_files(tagger, given, label or []), json)
 
 
 @app.command("eval")
 def evaluate(
     files: Annotated[
-        list[str] | None, Argument(metavar="[MODEL] [GOLD]", help="See above.")
+        list[str] | None, Argument(metavar="[MODEL] [GOLD]...", help="See above.")
     ] = None,
     predictions: Annotated[str | None, Option(help="Score this file instead of a model.")] = None,
     strict: Annotated[bool, Option("--strict", help="Count only well-formed spans.")] = False,
@@ -157,12 +200,16 @@ def evaluate(
         ),
     ] = None,
     dictionary: Dictionary = None,
+    user: UserDictionaries = None,
     targets: Targets = None,
     images: Images = None,
     scheme: Scheme = "auto",
-    column: Column = None,
     format: Format = "auto",
-    encoding: Encoding = "utf-8",
+    column: Column = None,
+    word_column: WordColumn = None,
+    input_columns: InputColumns = None,
+    label_names: LabelNames = None,
+    encoding: Encoding = None,
     jobs: Jobs = None,
     device: Device = "cpu",
 ) -> None:
@@ -175,22 +222,23 @@ def evaluate(
     """
     from zengo.cli import reports, scoring
     from zengo.cli.data import Data
+    from zengo.cli.encoding import encodings
+    from zengo.cli.progress import say
     from zengo.cli.training import check_output
-    from zengo.corpus.block import Request
 
-    files, request = files or [], Request(format, column, labelled=True)
+    files = files or []
+    gold = Data(files if predictions else files[1:], encodings(encoding), targets, images)
+    reading = _reading(format, column, word_column, input_columns, label_names, gold)
     how = scoring.Scoring(strict, scheme, report)
     if report is not None:
         check_output(report, *files, predictions)
-    if predictions is None and len(files) == 2:
-        gold = Data(files[1], encoding, targets, images)
-        scores = scoring.score_model(files[0], gold, request, how, jobs, device, dictionary)
-    elif predictions is not None and len(files) < 2:
-        scores = scoring.score_predictions(
-            predictions, files[0] if files else None, request, encoding, how
-        )
+    if predictions is not None:
+        scores = scoring.score_predictions(predictions, gold, reading, how)
+    elif gold.names:
+        scores = scoring.score_model(files[0], gold, reading, how, jobs, device, dictionary, user)
     else:
         raise zengo.InputError("eval takes MODEL and GOLD, or --predictions FILE")
+    say()
     reports.print_scores(scores, json)
 
 

@@ -5,7 +5,7 @@ from importlib import metadata
 
 import zengo
 from zengo.cli.progress import progress_bar
-from zengo.cli.reports import print_table
+from zengo.cli.tables import print_table
 from zengo.cli.training import training_progress
 
 

@@ -9,52 +9,70 @@ from typing import Any
 
 import zengo
 from zengo.base.errors import InputError
+from zengo.base.sequences import bounds_in
 from zengo.base.shards import workers_for
 from zengo.base.strings import ABSENT, Strings
 from zengo.cli.data import Data
 from zengo.cli.progress import progress_bar, say
 from zengo.cli.training import check_output
-from zengo.corpus.crfsuite import (
-    crfsuite_parts,
-    is_blank,
-    looks_like_crfsuite,
-    parse_crfsuite,
-    read_crfsuite,
-)
-from zengo.corpus.records import json_line
-from zengo.corpus.remote import Piece, pieces_of
+from zengo.corpus.formats import format_of
+from zengo.corpus.formats.base import after_last_blank_line
+from zengo.corpus.formats.crfsuite import Crfsuite, Sequences, crfsuite_parts, parse_crfsuite
+from zengo.corpus.formats.json_lines import json_line
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.remote import Piece, line_pieces
 from zengo.corpus.source import Source
+from zengo.corpus.summary import Summary
 from zengo.spans.metrics import Report
 
 _OPTIONS = "c1", "c2", "max_iterations", "objective", "algorithm"
 _PIECES_PER_PART = 16
 
 
-def has_features(data: Data, format: str) -> bool:
+def has_features(data: Data, options: ReadOptions) -> bool:
     """Standard input and pipes cannot be looked at twice, so they need the format named."""
-    if format != "auto" or not os.path.isfile(data.path):
-        return format == "crfsuite"
-    with Source(data.path, data.encoding, size=1 << 16) as source:
-        return looks_like_crfsuite(source.head)
+    files = data.files()
+    if options.format != "auto" or not files or not os.path.isfile(files[0]):
+        return options.format == Crfsuite.name
+    with Source(files[0], data.encoding) as source:
+        return format_of(source.head(), options) is Crfsuite
+
+
+def _read_parts(data: Data) -> Iterator[Sequences]:
+    summary = Summary(data.name, {"CRFsuite's features, labels in column 1": None})
+    for file in data.files():
+        for part in crfsuite_parts(file, data.encoding):
+            summary.add_bounds(bounds_in(part.y))
+            yield part
+    summary.announce()
+
+
+def _read(data: Data) -> Sequences:
+    return Sequences.joined(_read_parts(data))
 
 
 def train_on_features(
-    data: Data, dev: str | None, output: str, options: dict[str, Any], jobs: int | None, client: Any
+    data: Data,
+    dev: Data | None,
+    output: str,
+    options: dict[str, Any],
+    jobs: int | None,
+    client: Any,
 ) -> None:
     started, format = time.perf_counter(), "crfsuite" if options.pop("crfsuite", False) else "zengo"
     for name in sorted(options.keys() - {*_OPTIONS}):
         raise InputError(
             f"--{name.replace('_', '-')} does not apply to a file of CRFsuite features"
         )
-    check_output(output, data.path, dev)
+    check_output(output, *data.names, *(dev.names if dev else ()))
     with progress_bar("training"), workers_for(client, 1) as workers:
-        X_dev, y_dev = read_crfsuite(dev, encoding=data.encoding)[:2] if dev else (None, None)
+        X_dev, y_dev = _read(dev)[:2] if dev else (None, None)
         crf = zengo.CRF(n_jobs=jobs, **options)
         if client is None:
-            X, y, weights = read_crfsuite(data.path, encoding=data.encoding)
+            X, y, weights = _read(data)
             crf.fit(X, y, X_dev, y_dev, weights)
         else:
-            pieces = pieces_of(data.path, None, data.encoding, workers, is_blank)
+            pieces = line_pieces(data.names, data.encoding, workers, after_last_blank_line)
             size = min(len(pieces) // 4 + 1, _PIECES_PER_PART)
             parts = [partial(_part, pieces[at : at + size]) for at in range(0, len(pieces), size)]
             crf.fit(parts, None, X_dev, y_dev, client=client)
@@ -67,8 +85,7 @@ def train_on_features(
 
 
 def _part(pieces: list[Piece]) -> tuple[list[Any], ...]:
-    parts = [parse_crfsuite(piece.chunk()) for piece in pieces]
-    return tuple([each for part in parts for each in part[n]] for n in range(3))
+    return tuple(Sequences.joined(parse_crfsuite(piece.chunk()) for piece in pieces))
 
 
 def tag_features(crf: Any, data: Data, jsonl: bool) -> None:
@@ -96,11 +113,11 @@ def score_features(crf: Any, data: Data, strict: bool, scheme: str) -> Report:
 
 def _parts(crf: Any, data: Data) -> Iterator[Any]:
     known = crf.require_model().attributes
-    for number, part in enumerate(crfsuite_parts(data.path, data.encoding)):
+    for number, part in enumerate(_read_parts(data)):
         names = [name for sequence in part.X[:200] for item in sequence for name in item]
         if number == 0 and part.X and known.size and all(known.find(Strings.of(names)) == ABSENT):
             raise InputError(
-                f"{data.path}: this model reads features, and knows none here; each line needs a "
+                f"{data.name}: this model reads features, and knows none here; each line needs a "
                 "label (any will do) and then its attributes, between tabs"
             )
         yield part

@@ -36,7 +36,7 @@ def generate(
         str | None, Option(metavar="FOLDER", help="Draw each line's attention there.")
     ] = None,
     images: Images = None,
-    encoding: Encoding = "utf-8",
+    encoding: Encoding = None,
     jobs: Jobs = None,
     device: Device = "cpu",
 ) -> None:
@@ -44,6 +44,7 @@ def generate(
 
     Each line of input is a word, a prompt, a sentence or an image's path, and gets one line.
     """
+    from zengo.cli.encoding import encodings
     from zengo.cli.generating import Detail, generate_file, kind_of
 
     given = {"beam": beam, "length_penalty": length_penalty, "max_length": max_length}
@@ -53,5 +54,9 @@ def generate(
         loaded.to(device).n_jobs = jobs
     search = {name: value for name, value in given.items() if value is not None}
     generate_file(
-        loaded, file, encoding, Detail(nbest, probabilities, surprisal, plots, images), search
+        loaded,
+        file,
+        encodings(encoding),
+        Detail(nbest, probabilities, surprisal, plots, images),
+        search,
     )

@@ -17,6 +17,7 @@ from zengo.base.errors import InputError
 from zengo.cli.data import Data
 from zengo.cli.progress import progress_bar, say
 from zengo.cli.training import check_output, checkpoint_for, report_recoveries, training_progress
+from zengo.corpus.files import Encoding
 from zengo.corpus.source import Source
 from zengo.tasks.loading import CLASSES
 
@@ -32,7 +33,7 @@ def train_generator(
     kind: str, data: Data, dev: Data | None, output: str, options: dict[str, Any]
 ) -> None:
     started, model = time.perf_counter(), getattr(zengo, CLASSES[kind])(**options)
-    check_output(output, data.path, data.targets, *((dev.path, dev.targets) if dev else ()))
+    check_output(output, *data.names, data.targets, *((*dev.names, dev.targets) if dev else ()))
     with (
         checkpoint_for(output)
         if kind != "g2p" or model.tagger.is_network
@@ -50,7 +51,7 @@ def train_generator(
 
 
 def generate_file(
-    model: Any, path: str, encoding: str, detail: "Detail", search: dict[str, Any]
+    model: Any, path: str, encoding: Encoding, detail: "Detail", search: dict[str, Any]
 ) -> None:
     if (kind := kind_of(model)) is None:
         raise InputError("this model does not generate; use zengo tag, or zengo analyze")
@@ -60,7 +61,7 @@ def generate_file(
         progress_bar("generating", quiet=True) as update,
     ):
         for chunk in source.chunks():
-            lines = chunk.data.decode().split("\n")[:-1]
+            lines = chunk.text_lines()
             with warnings.catch_warnings(record=True, action="always") as caught:
                 try:
                     outputs = answer(lines, chunk.first_line)

@@ -50,14 +50,16 @@ def analyze(
         bool, Option("--astral-classes", help="Read characters past U+FFFF as kanji or symbols.")
     ] = False,
     skip_bad_rows: SkipBadRows = False,
-    encoding: Encoding = "utf-8",
+    encoding: Encoding = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
     """Split Japanese text into words, line by line, as MeCab does."""
     from zengo.cli.analysing import analyze_file
+    from zengo.cli.encoding import encodings
     from zengo.corpus.source import Source
 
+    named = encodings(encoding)
     analyzer = zengo.Analyzer(
         dictionary,
         user or (),
@@ -66,15 +68,16 @@ def analyze(
         max_grouping=max_grouping,
         astral_classes=astral_classes,
         skip_bad_rows=skip_bad_rows,
+        encoding=named,
         n_jobs=jobs,
     )
     if not svg:
         format = "jsonl" if probabilities and output_format is None else output_format
         with connected(cluster) as client:
-            analyze_file(analyzer, file, encoding, format, nbest, probabilities, client)
+            analyze_file(analyzer, file, named, format, nbest, probabilities, client)
         return
-    with Source(file, encoding) as source:
-        if "\n" in (text := source.head.strip("\n")) or len(text) > 1000:
+    with Source(file, named) as source:
+        if "\n" in (text := source.head().text.strip("\n")) or len(text) > 1000:
             raise zengo.InputError("--svg draws one line, of at most 1,000 characters")
     sys.stdout.write(analyzer.lattice(text).svg())
 
@@ -86,9 +89,14 @@ def compile_dictionary(
     output: Annotated[str, Option("--output", "-o", help="The folder to write.")],
     user: UserDictionaries = None,
     skip_bad_rows: SkipBadRows = False,
+    encoding: Encoding = None,
 ) -> None:
     """Write a compiled UTF-8 dictionary, which opens at once and which MeCab loads too."""
     from zengo.base.folders import check_folder
+    from zengo.cli.encoding import encodings
 
+    named = encodings(encoding)
+    if encoding and not user and isinstance(named, str):
+        named = {source: named}  # It can only be meant for the sources, whatever dicrc declares.
     check_folder(output)
-    zengo.Analyzer(source, user or (), skip_bad_rows=skip_bad_rows).save(output)
+    zengo.Analyzer(source, user or (), skip_bad_rows=skip_bad_rows, encoding=named).save(output)

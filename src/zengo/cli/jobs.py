@@ -8,51 +8,47 @@ from zengo.cli.data import Data
 from zengo.cli.features import has_features, train_on_features
 from zengo.cli.generating import GENERATORS, train_generator
 from zengo.cli.training import train_and_save
-from zengo.corpus.block import Request
+from zengo.corpus.options import CorpusOptions, ReadOptions
 
 
 def train_model(
     model: str,
-    corpus: str,
-    dev: str | None,
+    data: Data,
+    dev: Data | None,
     output: str,
-    encoding: str,
     options: dict[str, Any],
     jobs: int | None,
     client: Any,
 ) -> None:
     """Options that are about files are taken out here, and the model checks the rest."""
-    data = Data(corpus, encoding)
-
-    def analyzer() -> "zengo.Analyzer":
-        given = options.pop("dictionary", None), options.pop("user", ())
-        return zengo.Analyzer(
-            *given, skip_bad_rows=options.pop("skip_bad_rows", False), n_jobs=jobs
-        )
+    reading = {name: x for name, x in options.items() if name in CorpusOptions().corpus_options()}
+    if reading and (model in GENERATORS or model == "morph"):
+        raise zengo.InputError(f"--{min(reading).replace('_', '-')} is only for taggers")
 
     if model in GENERATORS:
-        data = Data(corpus, encoding, options.pop("targets", None), options.pop("images", None))
-        held_out = (
-            None
-            if dev is None
-            else replace(data, path=dev, targets=options.pop("dev_targets", None))
+        data = replace(
+            data, targets=options.pop("targets", None), images=options.pop("images", None)
         )
-        train_generator(model, data, held_out, output, options | {"n_jobs": jobs})
+        if dev is not None:
+            dev = replace(data, names=dev.names, targets=options.pop("dev_targets", None))
+        if model == "g2p":  # Its tagger may read a word list or templates.
+            options["encoding"] = data.encoding
+        train_generator(model, data, dev, output, options | {"n_jobs": jobs})
     elif model == "morph":
         from zengo.cli.analysing import train_dictionary
 
-        train_dictionary(analyzer(), corpus, dev, output, encoding, options)
-    elif model == "crf" and has_features(data, options.get("format", "auto")):
+        analyzer = zengo.Analyzer(
+            options.pop("dictionary", None),
+            options.pop("user", ()),
+            skip_bad_rows=options.pop("skip_bad_rows", False),
+            encoding=data.encoding,
+            n_jobs=jobs,
+        )
+        train_dictionary(analyzer, data, dev, output, options)
+    elif model == "crf" and has_features(data, ReadOptions(**reading)):
         options.pop("format", None)
         train_on_features(data, dev, output, options, jobs, client)
     else:
-        request = Request(options.pop("format", "auto"), options.pop("column", None), True)
-        request = replace(request, whole_sequence=options.get("whole_sequence", False))
-        if "dictionary" in options:
-            from zengo.tasks.japanese import AnalysingTokeniser
-
-            request = replace(request, tokeniser=AnalysingTokeniser(analyzer(), 1))
         text = options.pop("unlabelled_text", None)
-        train_and_save(
-            zengo.Tagger(model, n_jobs=jobs, **options), data, dev, text, output, request, client
-        )
+        tagger = zengo.Tagger(model, n_jobs=jobs, encoding=data.encoding, **options)
+        train_and_save(tagger, data, dev, text, output, client)

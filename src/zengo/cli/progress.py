@@ -1,5 +1,6 @@
 """Progress, on standard error: a bar on a terminal, and a line for each stage elsewhere."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,8 +9,28 @@ from contextlib import contextmanager
 Update = Callable[[str, float | None], None]
 
 
-def say(message: str) -> None:
-    print(message, file=sys.stderr)
+#: What was read is said only once it has proved usable, so that a mistake stays one line.
+_held: list[str] = []
+
+
+class HoldSummaries(logging.Handler):
+    """Keeps the lines that say what was read, for `say` to print before the next."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        _held.append(record.getMessage())
+
+
+def say(*messages: str) -> None:
+    for message in (*_held, *messages):
+        print(printable(message), file=sys.stderr)
+    _held.clear()
+
+
+def printable(text: str) -> str:
+    """Return a text with its control codes as escapes, so that a corpus cannot send them."""
+    if text.isprintable():
+        return text
+    return "".join(x if x.isprintable() else repr(x)[1:-1] for x in text)
 
 
 @contextmanager
@@ -35,6 +56,8 @@ def progress_bar(first: str, quiet: bool = False) -> Iterator[Update]:
         task = bars.add_task(first, total=None)
 
         def update(description: str, done: float | None) -> None:
+            if not quiet:
+                say()
             bars.update(task, description=description, completed=done, total=done and 1)
 
         yield update

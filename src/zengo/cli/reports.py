@@ -1,41 +1,20 @@
 """Scores and models, as text for people."""
 
 import json
-from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 import numpy as np
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 import zengo
 from zengo.base.errors import InputError
+from zengo.cli.progress import printable
+from zengo.cli.tables import print_table
+from zengo.corpus.options import CorpusOptions
 from zengo.crf.model import Model
 from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
 from zengo.tasks.features import FeatureScoring
 from zengo.tasks.tagger import Tagger
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Numbers are set right. Text is never read as markup, nor cut short."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
-    rows = list(rows)
-    for column, heading in enumerate(headings):
-        numeric = bool(rows) and not isinstance(rows[0][column], str)
-        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
-    console = Console()
-    (console if console.is_terminal else Console(width=10_000)).print(table)
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, str):  # A corpus must not send control codes to the terminal.
-        return value if value.isprintable() else repr(value)[1:-1]
-    return f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
 
 
 def print_scores(report: Report, as_json: bool) -> None:
@@ -89,12 +68,15 @@ def print_counts(counts: dict[str, Counts], as_json: bool) -> None:
 
 
 def _settings(settings: dict[str, Any]) -> str:
-    return _cell(", ".join(f"{name}={value}" for name, value in settings.items()))
+    return printable(", ".join(f"{name}={value}" for name, value in settings.items()))
 
 
 def _print_tagger(tagger: Tagger) -> None:
-    print(f"{tagger.labeller.coding.scheme or 'plain'} labels: {_cell(' '.join(tagger.labels))}")
+    print(
+        f"{tagger.labeller.coding.scheme or 'plain'} labels: {printable(' '.join(tagger.labels))}"
+    )
     print("trained with", _settings(tagger.summary))
+    print("splits raw text", printable(tagger.tokeniser.describe()))
 
 
 def _print_outline(loaded: Any) -> None:
@@ -115,7 +97,9 @@ def _print_outline(loaded: Any) -> None:
         _print_tagger(loaded)
     else:
         print("trained with", _settings(loaded.summary))
-    print("options:", _settings({k: v for k, v in vars(loaded.options).items() if v is not None}))
+    unsaved = CorpusOptions().corpus_options()
+    options = {k: v for k, v in vars(loaded.options).items() if v is not None and k not in unsaved}
+    print("options:", _settings(options))
 
 
 def print_model(loaded: Any, top: int, label: str | None) -> None:

@@ -1,42 +1,52 @@
 """`zengo tag` and `zengo count`."""
 
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from typing import Any, TypeVar
 
-import zengo
+from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.cli.predictions import Wanted, prediction_lines
 from zengo.cli.progress import progress_bar
-from zengo.corpus.block import Block, Request
-from zengo.corpus.reading import choose_format
-from zengo.corpus.records import json_lines
-from zengo.corpus.remote import pieces_of
-from zengo.corpus.sentence import Sentence
+from zengo.corpus.block import Block
+from zengo.corpus.files import Encoding
+from zengo.corpus.opening import corpus_name, open_each
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.projection import Projection
+from zengo.corpus.remote import corpus_pieces
 from zengo.corpus.source import Source
+from zengo.corpus.summary import Summary
+from zengo.corpus.tabulating import Purpose, Tabulated
 from zengo.spans.counts import Counts
-from zengo.spans.scheme import Span
+from zengo.tasks.dictionaries import relocated
 from zengo.tasks.labeller import Analysis, annotation_of
 from zengo.tasks.tagger import Tagger
 
 T = TypeVar("T")
+Answerer = Callable[[Block, Tabulated, Analysis], T]
 
 
 @dataclass(frozen=True)
 class Input:
-    path: str
-    request: Request
-    encoding: str
+    paths: list[str]
+    options: ReadOptions
     #: If given, the file's labels are fixed, except those that are this mark.
     unlabelled: str | None = None
     client: Any = None
 
 
 def ready_tagger(
-    model: Any, path: str, jobs: int | None, device: str, dictionary: str | None
+    model: Any,
+    path: str,
+    jobs: int | None,
+    device: str,
+    dictionary: str | None,
+    user: list[str] | None,
+    encoding: Encoding,
 ) -> Tagger:
     if not isinstance(model, Tagger):
         cause = "reads Python features or arrays, not files; use zengo.load"
@@ -47,49 +57,40 @@ def ready_tagger(
         raise InputError(f"{path}: this model {cause}")
     model.n_jobs = jobs
     model.to(device)
-    return (
-        model if dictionary is None else model.with_analyzer(zengo.Analyzer(dictionary, n_jobs=1))
-    )
+    if dictionary is None and not user:
+        return model
+    return model.with_analyzer(relocated(model.tokeniser, dictionary, user or [], encoding))
 
 
-def tag_file(
+def tag_files(
     tagger: Tagger, given: Input, jsonl: bool, top: int | None, counted: list[str]
 ) -> None:
     names, coding = tagger.labels, tagger.labeller.coding
-    whole = tagger.whole_sequence
+    wanted = Wanted(bool(coding.scheme), tagger.whole_sequence, top, counted)
     for label in counted:
         coding.spans.kind(label)
 
-    def tag(block: Block, analysis: Analysis) -> bytes:
+    def tag(block: Block, part: Tabulated, analysis: Analysis) -> tuple[bool, bytes]:
+        """Return whether the output is in the input's own format, and the output."""
         if block.relabel is not None and not (jsonl or top or counted):
-            return block.relabel(names, analysis.label_ids())
-        sentences = block.sentences()
-        fields: dict[str, list[Any]] = {"predicted": analysis.labels()}
-        if coding.scheme:
-            pairs = zip(sentences, analysis.spans(), strict=True)
-            fields["spans"] = [[_span_object(span, s) for span in spans] for s, spans in pairs]
-        else:
-            fields["confidence" if whole else "confidences"] = analysis.confidences()
-        fields["entropy"] = analysis.entropies()
-        if top:
-            fields["top"] = [
-                [{"labels": y, "probability": p} for y, p in best] for best in analysis.top(top)
-            ]
-        if counted:
-            tables = zip(*(analysis.counts(label) for label in counted), strict=True)
-            fields["counts"] = [
-                {k: c.probabilities.tolist() for k, c in zip(counted, row, strict=True)}
-                for row in tables
-            ]
-        _answer_queries(block, analysis)
-        return json_lines(block, sentences, fields)
+            return True, block.relabel(names, analysis.label_ids())
+        records = block.all_records()
+        projections = part.projections or [Projection([x.item], [0]) for x in records]  # type: ignore[list-item]
+        return False, prediction_lines(records, projections, analysis, wanted)
 
-    for output in _each_block(tagger, given, tag):
+    kinds, ending = set(), b"\n\n"
+    for opens_file, (has_rows, output) in _each_block(tagger, given, tag):
+        kinds.add(has_rows)
+        if len(kinds) > 1:
+            raise InputError("these files would come back in different formats; give --jsonl")
+        if has_rows and opens_file and ending != b"\n\n":  # Or two files would share a sentence.
+            sys.stdout.buffer.write(b"\n")
         sys.stdout.buffer.write(output)
+        ending = output[-2:]
     sys.stdout.buffer.flush()
 
 
-def tag_stream(tagger: Tagger, path: str, encoding: str) -> None:
+def tag_stream(tagger: Tagger, path: str, encoding: Encoding) -> None:
     """A token a line, with its columns apart by spaces or tabs; a blank line ends a sequence."""
     with Source(path, encoding, live=1 << 16) as source:
         for filled, group in groupby(source.lines(), lambda pair: bool(pair[1].strip())):
@@ -115,69 +116,54 @@ def _streamed_tokens(
         yield fields
 
 
-def count_file(tagger: Tagger, given: Input, labels: list[str]) -> dict[str, Counts]:
+def count_files(tagger: Tagger, given: Input, labels: list[str]) -> dict[str, Counts]:
     spans = tagger.labeller.coding.spans
     labels = [spans.types[spans.kind(label)] for label in labels or sorted(spans.types)]
-    parts = list(
-        _each_block(tagger, given, lambda _, a: [Counts.total(a.counts(x)) for x in labels])
-    )
+
+    def count(block: Block, part: Tabulated, analysis: Analysis) -> list[Counts]:
+        return [Counts.total(analysis.counts(label)) for label in labels]
+
+    parts = [counts for _, counts in _each_block(tagger, given, count)]
     return {label: Counts.total(part[n] for part in parts) for n, label in enumerate(labels)}
 
 
-def _each_block(
-    tagger: Tagger, given: Input, function: Callable[[Block, Analysis], T]
-) -> Iterator[T]:
+def _each_block(tagger: Tagger, given: Input, function: Answerer[T]) -> Iterator[tuple[bool, T]]:
+    """Yield, for each block, whether it opens its file and what the function makes of it."""
     if given.unlabelled is not None and tagger.whole_sequence:
         raise InputError("this tagger labels whole sequences, so no label can be fixed")
-    shared = tagger, given.unlabelled, function
+    summary = Summary(corpus_name(given.paths))
     with tagger.workers(given.client) as workers, progress_bar("tagging", quiet=True) as update:
+
+        def local_jobs() -> Iterator[tuple[bool, Callable[[], Block]]]:
+            for file in open_each(given.paths, given.options, summary):
+                for chunk in file.chunks():
+                    yield chunk.opens_file, partial(file.reader.parse, chunk)
+                    update("tagging", file.source.fraction_read())
+
+        jobs: Iterable[tuple[bool, Callable[[], Block]]] = local_jobs()
         if workers.remote:
-            pieces = pieces_of(given.path, given.request, given.encoding, workers)
-            yield from workers.over(_answered, [piece.block for piece in pieces], *shared)
-            return
-        with Source(given.path, given.encoding, size=given.request.chunk_size) as source:
-            reader = choose_format(source, given.request)
-            blocks = (partial(reader.parse, chunk) for chunk in source.chunks(reader.ends_sentence))
-            for result in workers.over(_answered, blocks, *shared):
-                yield result
-                update("tagging", source.fraction_read())
+            pieces, summary = corpus_pieces(given.paths, given.options, workers)
+            jobs = [(x.mark is None or x.mark.chunk.opens_file, x.block) for x in pieces]
+        for opens_file, bounds, left_out, result in workers.over(
+            _answered, jobs, tagger, given.unlabelled, function
+        ):
+            summary.add_bounds(bounds)
+            summary.left_out += left_out
+            yield opens_file, result
+    scheme = tagger.labeller.coding.scheme
+    summary.labels = f"tagged with {f'{scheme} spans' if scheme else 'plain labels'}"
+    summary.announce()
 
 
 def _answered(
+    opens_file: bool,
     read: Callable[[], Block],
     tagger: Tagger,
     unlabelled: str | None,
-    function: Callable[[Block, Analysis], T],
-) -> T:
+    function: Answerer[T],
+) -> tuple[bool, Array, Counter[str], T]:
     block = read()
-    fixed = None if unlabelled is None else annotation_of(block.table, unlabelled)
-    return function(block, tagger.labeller.analyse(block.table, fixed))
-
-
-def _span_object(span: Span, sentence: Sentence) -> dict[str, Any]:
-    start, end, label, probability = span
-    found = {"start": start, "end": end, "label": label, "probability": probability}
-    if sentence.frames is not None:
-        return found
-    if sentence.text is None or sentence.offsets is None:
-        found["text"] = " ".join(sentence.tokens[start:end])
-    else:
-        first, last = found["offsets"] = sentence.offsets[start][0], sentence.offsets[end - 1][1]
-        found["text"] = sentence.text[first:last]
-    return found
-
-
-def _answer_queries(block: Block, analysis: Analysis) -> None:
-    """Give a probability to each span that a JSON object lists as its "queries"."""
-    if not any("queries" in record for record in block.objects or ()):
-        return
-    name, asked = block.sentence_place, []
-    lists = [record.get("queries") or [] for record in block.objects or ()]
-    for s, queries in enumerate(lists):
-        try:
-            asked.append([(query["start"], query["end"], query["label"]) for query in queries])
-        except (TypeError, KeyError):
-            raise InputError(f'{name(s)}: each query needs a "start", "end" and "label"') from None
-    for queries, chances in zip(lists, analysis.span_probabilities(asked, name), strict=True):
-        for query, chance in zip(queries, chances, strict=True):
-            query["probability"] = chance
+    part = tagger.tabulated(block, Purpose.TAGGING if unlabelled is None else Purpose.SCORING)
+    fixed = None if unlabelled is None else annotation_of(part.table, unlabelled)
+    result = function(block, part, tagger.labeller.analyse(part.table, fixed))
+    return opens_file, part.table.bounds, block.left_out, result

@@ -13,11 +13,15 @@ from zengo.cli.options import (
     Encoding,
     Format,
     Images,
+    InputColumns,
     Jobs,
+    LabelNames,
     Scheme,
     SkipBadRows,
     Targets,
+    Tokens,
     UserDictionaries,
+    WordColumn,
 )
 
 _MODELS = (
@@ -39,13 +43,25 @@ def _net(text: str, *names: str, metavar: str | None = None) -> Any:
 
 
 def train(
-    corpus: Annotated[str, Argument(metavar="TRAIN", help="The corpus.")],
+    corpus: Annotated[
+        list[str], Argument(metavar="TRAIN...", help="The corpus: files or folders.")
+    ],
     output: Annotated[str, Option("--output", "-o", help="The model file to write.")],
-    dev: Annotated[str | None, Option(help="More of it, for choosing settings.")] = None,
+    dev: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="Held-out labelled data, used to choose the settings. May be repeated.",
+        ),
+    ] = None,
     model: Annotated[str, Option(help=_MODELS)] = "crf",
-    column: Column = None,
     format: Format = "auto",
-    encoding: Encoding = "utf-8",
+    column: Column = None,
+    word_column: WordColumn = None,
+    input_columns: InputColumns = None,
+    label_names: LabelNames = None,
+    tokens: Tokens = "auto",
+    encoding: Encoding = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
     scheme: Scheme = "auto",
@@ -122,13 +138,17 @@ def train(
     A network that is stopped leaves OUTPUT.checkpoint, and the same command resumes from it.
     """
     given = dict(locals())
-    given |= {name: None for name in ("scheme", "format") if given[name] == "auto"}
+    given |= {name: None for name in ("scheme", "format", "tokens") if given[name] == "auto"}
     given |= {name: None for name in _SWITCHES if not given[name]}
     options = {name: x for name, x in given.items() if name not in _FILES and x is not None}
 
+    from zengo.cli.data import Data
+    from zengo.cli.encoding import encodings
     from zengo.cli.jobs import train_model
 
     if cluster is not None and model not in ("crf", "hmm"):
         raise zengo.InputError("--cluster trains crf and hmm models")
+    data = Data(corpus, encodings(encoding))
+    held_out = Data(dev, data.encoding) if dev else None
     with connected(cluster) as client:
-        train_model(model, corpus, dev, output, encoding, options, jobs, client)
+        train_model(model, data, held_out, output, options, jobs, client)

@@ -4,52 +4,32 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from zengo.base import modelfile
 from zengo.base.errors import InputError
-from zengo.base.shards import workers_for
 from zengo.cli.data import Data
 from zengo.cli.progress import Update, progress_bar, say
-from zengo.corpus.block import Request
-from zengo.corpus.conllu import Conllu
-from zengo.corpus.knp import Knp
-from zengo.corpus.reading import read_table
-from zengo.corpus.remote import read_corpus
+from zengo.corpus.files import files_of
 from zengo.tasks.options import Progress, describe
 from zengo.tasks.tagger import Tagger
-from zengo.tasks.training import UnreadText
 
 
 def train_and_save(
-    tagger: Tagger,
-    corpus: Data,
-    dev: str | None,
-    text: str | None,
-    output: str,
-    request: Request,
-    client: Any,
+    tagger: Tagger, corpus: Data, dev: Data | None, text: str | None, output: str, client: Any
 ) -> None:
-    started, encoding = time.perf_counter(), corpus.encoding
-    check_output(
-        output,
-        corpus.path,
-        dev,
-        text,
-        *tagger.options.gazetteer,
-        getattr(tagger.options, "template", None),
-    )
+    started, options = time.perf_counter(), tagger.options
+    files = [*corpus.names, *(dev.names if dev else ()), *options.gazetteer]
+    check_output(output, *files, text, options.tokens, getattr(options, "template", None))
     with (
         checkpoint_for(output) if tagger.is_network else nullcontext() as checkpoint,
         progress_bar("reading") as update,
-        workers_for(client, 1) as workers,
     ):
-        table, reader = read_corpus(corpus.path, request, encoding, workers)
-        tagger.conllu_column = reader.column if isinstance(reader, Conllu | Knp) else None
         tagger.fit(
-            table,
-            dev=None if dev is None else read_table(dev, request, encoding)[0],
-            unlabelled_text=None if text is None else UnreadText(text, encoding),
+            corpus.paths,
+            dev=None if dev is None else dev.paths,
+            unlabelled_text=None if text is None else Path(text),
             progress=training_progress(update),
             checkpoint=checkpoint,
             client=client,
@@ -71,8 +51,10 @@ def train_and_save(
 
 def check_output(output: str, *inputs: str | None) -> None:
     modelfile.check_writable(output)
-    for path in filter(None, inputs):
-        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(path, output):
+    if not os.path.exists(output):
+        return
+    for path in (file for given in filter(None, inputs) for file in files_of(given)):
+        if os.path.exists(path) and os.path.samefile(path, output):
             raise InputError(f"{output}: writing it would overwrite an input; choose another")
 
 

@@ -1,53 +1,86 @@
-"""What every format gives for a chunk, and what a caller may ask of a format."""
+"""What a format makes of one chunk of a file."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from zengo.base.arrays import Array
+from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import CHUNK_SIZE, Chunk
 from zengo.corpus.table import Table
-from zengo.corpus.tokeniser import Tokeniser
+
+UNANNOTATED = "unannotated text"
 
 
-@dataclass(frozen=True)
-class Request:
-    format: str = "auto"
-    #: Where the labels are: a number from 1, a CoNLL-U column's name or a JSON key.
-    column: str | None = None
-    #: True if labels are required, False if they are not wanted, None to take any that are there.
-    labelled: bool | None = None
-    #: Whether the file has predicted labels. It may then lack gold ones.
-    predicted: bool = False
-    #: For a model's input: how many columns it reads, its labels, its tokeniser and its column.
-    inputs: int | None = None
-    known_labels: Collection[str] = ()
-    tokeniser: Tokeniser = field(default_factory=Tokeniser)
-    conllu_column: str | None = None
-    #: Whether the model's last input column had values that are also its labels.
-    labels_as_input: bool = False
-    #: Whether each sentence has one label, and not one for each token.
-    whole_sequence: bool = False
-    chunk_size: int = CHUNK_SIZE
+@dataclass(slots=True)
+class Record:
+    """One item of a file: a sentence of tokens, or a text that has spans at offsets."""
+
+    item: Sentence | Document
+    place: str
+    #: The JSON object or the row that it was read from, which tagging writes back.
+    fields: dict[str, Any] | None = None
+    #: Why it is no example, such as "skipped task". It is still a text to tag.
+    unused: str | None = None
+    id: Any = None
+    #: The one label of the whole text.
+    label: str | None = None
+    #: What a model gave it, and the probabilities of those spans by their first tokens.
+    predicted: Sentence | None = None
+    probabilities: dict[int, float] | None = None
+    #: Whether its labels are only those predictions.
+    is_prediction: bool = False
+
+    @property
+    def is_annotated(self) -> bool:
+        if isinstance(self.item, Sentence):
+            return self.item.labels is not None
+        return self.item.complete or bool(self.item.spans or self.item.rejected)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Block:
-    table: Table
-    #: In formats with a token on each line: the chunk again, token t labelled `names[ids[t]]`.
+    """Formats with a token on each line fill `table`, and the others fill `records`."""
+
+    table: Table | None = None
+    records: list[Record] = field(default_factory=list)
+    #: Returns the chunk again, with token t labelled `names[ids[t]]`.
     relabel: Callable[[Sequence[str], Array], bytes] | None = None
-    #: In formats with a sentence on each line: those sentences, and their JSON objects.
-    parsed: list[Sentence] | None = None
-    objects: list[dict[str, Any]] | None = None
-    sentence_place: Callable[[int], str] = "sentence {}".format
+    #: Returns the table's sentences with their texts, where the file shows those.
+    with_texts: Callable[[], list[Sentence]] | None = None
+    #: By the number of its first sentence or record, the id of each document that is marked.
+    documents: dict[int, Any] = field(default_factory=dict)
+    #: How many things of each kind were passed over, each named in the singular.
+    left_out: Counter[str] = field(default_factory=Counter)
 
-    def sentences(self) -> list[Sentence]:
-        return self.table.sentences() if self.parsed is None else self.parsed
+    def all_records(self, with_texts: bool = False) -> list[Record]:
+        """Return the records, or a record for each sentence of the table."""
+        table = self.table
+        if table is None:
+            return self.records
+        sentences = self.with_texts() if with_texts and self.with_texts else table.sentences()
+        firsts = table.bounds[:-1].tolist()
+        records = [
+            Record(x, table.place(first)) for x, first in zip(sentences, firsts, strict=True)
+        ]
+        if table.predicted is not None:
+            predicted = replace(table, labels=table.predicted).sentences()
+            for record, sentence in zip(records, predicted, strict=True):
+                record.predicted = sentence
+                record.unused = None if record.is_annotated else UNANNOTATED
+        return records
 
-
-class Format(Protocol):
-    def ends_sentence(self, line: str) -> int:
-        """True, false, or OPENS."""
-
-    def parse(self, chunk: Chunk) -> Block: ...
+    def examples(self) -> "Block":
+        """Return the block without the records that are no examples, which are counted."""
+        if not any(record.unused for record in self.records):
+            return self
+        block = Block(left_out=self.left_out.copy())
+        for number, record in enumerate(self.records):
+            if number in self.documents:
+                block.documents[len(block.records)] = self.documents[number]
+            if record.unused:
+                block.left_out[record.unused] += 1
+            else:
+                block.records.append(record)
+        return block

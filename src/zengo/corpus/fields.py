@@ -1,78 +1,149 @@
 """Lines of delimited fields: finding the fields, and writing labels back among them."""
 
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
 import numpy as np
 
-from zengo.base.arrays import Array
-from zengo.base.errors import InputError
-from zengo.base.jit import helper, kernel
+from zengo.base.arrays import Array, bounds_of, pieces, ranges
+from zengo.base.jit import kernel
 from zengo.base.strings import Strings, append, as_bytes
+from zengo.corpus.quoting import QUOTE, Dialect, quoted_records, unclosed_quote
 from zengo.corpus.source import Chunk
 
-_TAB, _LINE_FEED, _SPACE, _QUOTE = b'\t\n "'
-_OPEN_QUOTE = -1
+_TAB, _LINE_FEED, _SPACE = b"\t\n "
 
 
 class Lines:
     """A chunk's lines. Spaces around a field and empty fields at the end of a line are dropped.
 
-    A space as the separator means any run of spaces and tabs. With `quoted`, fields may be in
-    double quotes as in CSV.
+    A kernel splits every line. If the dialect has quoting, the lines with a quotation mark are
+    then read again by `csv`. A record that runs over several lines belongs to the first of them.
     """
 
-    def __init__(self, chunk: Chunk, separator: str, quoted: bool = False) -> None:
+    def __init__(self, chunk: Chunk, dialect: Dialect) -> None:
+        self.place = chunk.placer()
         self._data = as_bytes(chunk.data)
-        text = self._data.copy() if quoted else self._data
-        self._fields = Strings(text, *np.empty((2, len(text)), np.int64))
-        self._firsts, self._tails, self._ends = np.zeros((3, chunk.lines + 1), np.int64)
-        lines = self._firsts, self._tails, self._ends
-        done = _split(*self._fields, ord(separator), quoted, *lines)
-        if done < len(self._firsts) - 1:
-            raise InputError(
-                f"{chunk.place(done)}: a quotation mark opens a field and never ends it"
-            )
+        starts, ends = np.empty((2, len(self._data)), np.int64)
+        firsts, self._tails, self._ends = np.zeros((3, chunk.lines + 1), np.int64)
+        _split(self._data, starts, ends, ord(dialect.separator), firsts, self._tails, self._ends)
+        self._fields = Strings(self._data, starts[: firsts[-1]], ends[: firsts[-1]])
+        self._firsts = firsts[:-1]
         #: The number of fields on each line.
-        self.counts = np.diff(self._firsts)
+        self.counts = np.diff(firsts)
+        #: Marks the lines that have no fields and do not continue a record.
+        self.blank = self.counts == 0
+        #: The line on which a quotation opens that the chunk does not close, if there is one.
+        self.open_quote: int | None = None
+        #: The first lines of the records that have a line break in a field.
+        self.long_records: list[int] = []
+        self._written_counts = self.counts.copy()
+        if dialect.quoted and QUOTE.encode() in chunk.data:
+            self._unquote(chunk.text_lines(), dialect)
+
+    def require_closed_quotes(self) -> None:
+        if self.open_quote is not None:
+            raise unclosed_quote(self.place(self.open_quote))
+
+    def text(self, line: int) -> str:
+        """Return a line as it was written."""
+        return str(self._data[self._start(line) : self._ends[line]].data, "utf-8")
+
+    def text_before(self, line: int) -> str:
+        return str(self._data[: self._start(line)].data, "utf-8")
+
+    def starting_with(self, character: str) -> Array:
+        """Return the lines whose first field is written with this ASCII character first."""
+        filled = np.flatnonzero(self.counts)
+        starts = np.append(0, self._ends[:-1] + 1)[filled]
+        indented = self._data[starts] == _SPACE
+        first = self.field(filled[indented], 0)
+        openings = self._data[starts]
+        openings[indented] = first.data[first.starts]
+        return np.asarray(filled[openings == ord(character)])
 
     def field(self, lines: Array, number: int) -> Strings:
-        return self._fields.take(self._firsts[lines] + number)
-
-    def field_or_empty(self, lines: Array, number: int) -> Strings:
+        """Return one field of each of these lines, which is empty where a line is too short."""
         present = self.counts[lines] > number
-        found = self._fields.take(self._firsts[lines] + number * present)
+        if present.all():
+            return self._fields.take(self._firsts[lines] + number)
+        found = self._fields.take(np.where(present, self._firsts[lines] + number, 0))
         return found._replace(ends=np.where(present, found.ends, found.starts))
 
+    def rows(self, lines: Array) -> list[list[str]]:
+        """Return all the fields of each of these lines."""
+        counts = self.counts[lines]
+        fields = self._fields.take(ranges(self._firsts[lines], counts))
+        return pieces(fields.tolist(), bounds_of(counts))
+
+    def set_fields(self, rows: Mapping[int, Sequence[str]]) -> None:
+        """Give some lines other fields than the kernel found there."""
+        if not rows:
+            return
+        lines = np.fromiter(rows, np.int64)
+        added, old = Strings.of([*chain.from_iterable(rows.values())]), self._fields
+        self.counts[lines] = self._written_counts[lines] = [len(row) for row in rows.values()]
+        self._firsts[lines] = old.size + bounds_of(self.counts[lines])[:-1]
+        self._fields = Strings(
+            np.concatenate([old.data, added.data]),
+            np.concatenate([old.starts, added.starts + len(old.data)]),
+            np.concatenate([old.ends, added.ends + len(old.data)]),
+        )
+
     def replaced(self, lines: Array, number: int, texts: Strings) -> bytes:
-        """The chunk, with a field of these lines replaced."""
+        """Return the chunk with a field of these lines replaced. None of them may be quoted."""
         old = self.field(lines, number)
         return self._spliced(old.starts, old.ends, texts)
 
     def extended(self, lines: Array, texts: Strings) -> bytes:
-        """The chunk, with a text after the last field of each of these lines."""
+        """Return the chunk with a text after the last field of each of these lines."""
         return self._spliced(self._tails[lines], self._ends[lines], texts)
+
+    def written_counts(self, lines: Array) -> Array:
+        """Return how many fields stand before the place where `extended` adds to each line."""
+        return np.asarray(self._written_counts[lines])
+
+    def _start(self, line: int) -> int:
+        return int(self._ends[line - 1]) + 1 if line else 0
+
+    def _unquote(self, texts: list[str], dialect: Dialect) -> None:
+        rows, written = {}, []
+        for first, last, fields in quoted_records(texts, dialect.separator):
+            if last > first:
+                self.long_records.append(first)
+                self.counts[first + 1 : last + 1] = 0
+                self.blank[first + 1 : last + 1] = False
+                self._tails[first] = self._tails[last]
+                self._ends[first] = self._ends[last]
+            if fields is None:
+                self.open_quote = first
+                self.counts[first] = 0
+                break
+            line = texts[last]
+            unwritten = line.count(dialect.separator, len(line.rstrip(dialect.padding)))
+            row = fields[: len(fields) - unwritten]
+            written.append(len(row))
+            while row and not row[-1]:
+                row.pop()
+            # A field of spaces alone is kept, as it may be the token.
+            rows[first] = [field.strip(" \t") or field for field in row]
+        self.set_fields(rows)
+        self._written_counts[[*rows]] = written
+        self.blank[[line for line, row in rows.items() if not row]] = True
 
     def _spliced(self, starts: Array, ends: Array, texts: Strings) -> bytes:
         output = np.empty(len(self._data) + texts.ends.sum() - texts.starts.sum(), np.uint8)
         return output[: _splice(self._data, starts, ends, texts, output)].tobytes()
 
 
-def sentence_bounds(lines: Array, gaps: Array) -> Array:
-    """Bounds for the tokens on these lines, where a line marked in `gaps` parts sentences."""
-    sentence = np.cumsum(gaps)[lines]
-    return np.append(np.flatnonzero(np.diff(sentence, prepend=-1)), len(lines))
+def sentence_openings(tokens: Array, gaps: Array) -> Array:
+    """Mark the tokens that open a sentence: the first, and each after a line marked in `gaps`."""
+    return np.asarray(np.diff(np.cumsum(gaps)[tokens], prepend=-1) != 0)
 
 
-@helper
-def _unquote(data: Array, start: int) -> tuple[int, int]:
-    """Move the text of the quoted field at `start` there. Gives its end, and the field's."""
-    end, at = start, start + 1
-    while data[at] != _LINE_FEED:
-        if data[at] == _QUOTE:
-            if data[at + 1] != _QUOTE:
-                return end, at + 1
-            at += 1
-        data[end] = data[at]
-        end, at = end + 1, at + 1
-    return _OPEN_QUOTE, at
+def bounds_from(openings: Array) -> Array:
+    """Return the bounds of the sentences that open at the marked tokens."""
+    return np.append(np.flatnonzero(openings), len(openings))
 
 
 @kernel
@@ -81,39 +152,37 @@ def _split(
     starts: Array,
     ends: Array,
     separator: int,
-    quoted: bool,
     firsts: Array,
     tails: Array,
     line_ends: Array,
-) -> int:
-    """Line i has fields `firsts[i]:firsts[i + 1]`, the last ending at `tails[i]`. Gives the
-    number of lines read, which falls short if one has an open quote."""
-    at, other = 0, _TAB if separator == _SPACE else separator
+) -> None:
+    """Line i gets the fields `firsts[i]:firsts[i + 1]`, and the last one ends at `tails[i]`."""
+    other_separator = _TAB if separator == _SPACE else separator
+    at = 0
     for line in range(len(firsts) - 1):
-        count = firsts[line + 1] = firsts[line]
+        count = firsts[line]
+        firsts[line + 1] = count
         while data[at] != _LINE_FEED:
             opening = at
             while data[at] == _SPACE or (data[at] == _TAB and separator != _TAB):
                 at += 1
-            start = end = at
-            if quoted and data[at] == _QUOTE:
-                end, at = _unquote(data, at)
-                if end == _OPEN_QUOTE:
-                    return line
-            tail = at
-            while data[at] != separator and data[at] != other and data[at] != _LINE_FEED:
+            start = at
+            end = at
+            while data[at] != separator and data[at] != other_separator and data[at] != _LINE_FEED:
                 at += 1
                 if data[at - 1] != _SPACE and data[at - 1] != _TAB:
-                    end = tail = at
+                    end = at
             if start < end:
-                firsts[line + 1], tails[line] = count + 1, tail
+                firsts[line + 1] = count + 1
+                tails[line] = end
             # A field of spaces alone is kept, as it may be the token.
-            starts[count], ends[count] = start if start < end else opening, end
+            starts[count] = start if start < end else opening
+            ends[count] = end
             count += 1
-            at += data[at] != _LINE_FEED
+            if data[at] != _LINE_FEED:
+                at += 1
         line_ends[line] = at
         at += 1
-    return len(firsts) - 1
 
 
 @kernel

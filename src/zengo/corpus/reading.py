@@ -1,99 +1,257 @@
-"""Choosing a file's format, and reading it whole."""
+"""Reading a whole corpus, as sentences or as documents."""
 
-import re
-from collections.abc import Iterator
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from zengo.base.errors import InputError, checked_choice
-from zengo.base.modelfile import FilePath
-from zengo.corpus.block import Block, Format, Request
-from zengo.corpus.columns import Columns
-from zengo.corpus.conllu import Conllu, looks_like_conllu
-from zengo.corpus.headed import headed
-from zengo.corpus.knp import Knp, looks_like_knp
-from zengo.corpus.labelled_lines import labelled_lines
-from zengo.corpus.records import JsonLines, RawText
-from zengo.corpus.sample import Sample
+from zengo.base.errors import InputError
+from zengo.base.sequences import Excluded
+from zengo.corpus.block import UNANNOTATED, Block
+from zengo.corpus.document import Document
+from zengo.corpus.files import Encoding, paths_in
+from zengo.corpus.formats.base import Format
+from zengo.corpus.in_memory import is_in_memory, read_in_memory
+from zengo.corpus.opening import corpus_name, open_each
+from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.passages import Passage, passages_of
+from zengo.corpus.projection import sentence_documents
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import Source, files_of
+from zengo.corpus.summary import LOGGER, Summary, counted, evidence_of
 from zengo.corpus.table import Table
-
-FORMATS = ("auto", "columns", "conllu", "jsonl", "knp", "text")
-_JSON = re.compile(r'\s*(\[\s*("[^\n]*",\s*)?)?\{\s*"[^"\n]*"\s*:')
+from zengo.corpus.tabulating import Purpose, Tabulated, tabulate
+from zengo.corpus.tokeniser import Tokeniser
+from zengo.corpus.tokeniser_learning import learn_tokeniser, tokeniser_named
 
 
 def read(
-    path: FilePath,
+    path: Any,
     *,
     format: str = "auto",
     column: str | int | None = None,
+    word_column: str | int | None = None,
+    input_columns: str | Iterable[str | int] | None = None,
+    label_names: str | Iterable[str] | None = None,
+    tokens: str = "auto",
     labelled: bool | None = None,
     whole_sequence: bool = False,
-    encoding: str = "utf-8",
+    encoding: Encoding = "utf-8",
 ) -> list[Sentence]:
-    """The sentences of a column, CoNLL-U, KNP, JSON Lines or raw text file, gzipped or not, or
-    of a folder of them.
+    """Read a corpus as sentences of tokens and labels, as the commands read it.
 
-    `column` says where the labels are: a number from 1, a CoNLL-U column's name or a JSON key.
-    With `labelled=False` no labels are read, and every column of a column file is an input.
-    With `whole_sequence`, each line is a sentence with one label.
+    Spans at character offsets become IOB2 labels, on tokens that are cut to fit them. Skipped,
+    rejected and unannotated items are left out, with a warning that counts them.
+
+    Parameters
+    ----------
+    path : path, list of paths, DataFrame or Dataset
+        Files and folders, "-" for standard input, or a table that is in memory.
+    format : str, default "auto"
+        The name of a format, if it is not to be recognised from the file.
+    column, word_column : int or str, optional
+        Where the labels and the words are: a number from 1, or the name of a column or a key.
+    input_columns : list, "all" or "none", optional
+        The columns that are extra inputs, in a file with a token on each line.
+    label_names : list of str, optional
+        The names of labels that are written as the numbers 0, 1, 2 and so on.
+    tokens : str, default "auto"
+        How to split texts: "characters", a regular expression for a token, or a tagger's file.
+    labelled : bool, optional
+        True requires labels. False reads none, and takes a column of labels for an input.
+    whole_sequence : bool, default False
+        Whether each text has one label, and not one for each token.
+    encoding : str or mapping, default "utf-8"
+        The files' encoding, or a mapping from files to theirs with "*" for all others.
+
+    Returns
+    -------
+    list of Sentence
     """
-    column = None if column is None else str(column)
-    request = Request(format, column, labelled, whole_sequence=whole_sequence)
-    blocks = (block for block, _ in _blocks(path, request, encoding))
-    return [sentence for block in blocks for sentence in block.sentences() if sentence]
+    named = format, column, word_column, input_columns, label_names, tokens, encoding
+    corpus = Corpus.read(path, ReadOptions(*named, labelled, whole_sequence=whole_sequence))
+    sentences = corpus.sentences()
+    corpus.summary.announce()
+    corpus.summary.warn_of_losses()
+    return sentences
 
 
-def read_table(path: FilePath, request: Request, encoding: str) -> tuple[Table, Format]:
-    """A labelled file, or a folder of them, that must not be empty."""
-    parts = [(block.table, reader) for block, reader in _blocks(path, request, encoding)]
-    name = "standard input" if path == "-" else path
-    if not any(table.tokens for table, _ in parts):
-        raise InputError(f"{name}: the file has no tokens")
-    table, reader = Table.join([table for table, _ in parts]), parts[0][1]
-    if isinstance(reader, Conllu) and table.labels and table.labels.distinct()[0].tolist() == ["_"]:
-        raise InputError(f"{name}: the {reader.column} column is empty; choose a --column")
-    return table, reader
+def read_documents(path: Any, *, scheme: str = "auto", **options: Any) -> list[Document]:
+    """Read a corpus as documents: texts with their spans exactly as they were annotated.
+
+    In a file of tokens, a document is what lies between two document marks, or one sentence if
+    there are no marks. Its text is the file's own, or else its tokens with spaces between.
+
+    Parameters
+    ----------
+    path : path, list of paths, DataFrame or Dataset
+        As for `read`.
+    scheme : str, default "auto"
+        The scheme of labels on tokens. A plain label gives a span of one token.
+    **options
+        Those of `read`, except `whole_sequence`.
+
+    Returns
+    -------
+    list of Document
+    """
+    corpus = Corpus.read(path, reading_options(options))
+    documents = [passage.document() for passage in corpus.passages(scheme)]
+    corpus.summary.announce()
+    return documents
 
 
-def _blocks(path: FilePath, request: Request, encoding: str) -> Iterator[tuple[Block, Format]]:
-    first: Format | None = None
-    for file in files_of(path):
-        with Source(file, encoding) as source:
-            reader = choose_format(source, request)
-            for chunk in source.chunks(reader.ends_sentence):
-                if type(first := first or reader) is not type(reader):
-                    raise InputError(f"{file}: this file's format differs from the folder's others")
-                yield reader.parse(chunk), reader
+def reading_options(options: dict[str, Any]) -> ReadOptions:
+    """Return the keywords of `read` as options, for a function that passes them on."""
+    known = {*ReadOptions().corpus_options(), "labelled"}
+    if unknown := sorted(options.keys() - known):
+        raise InputError(f"there is no option {unknown[0]}; there are {', '.join(sorted(known))}")
+    return ReadOptions(**options)
 
 
-def choose_format(source: Source, request: Request) -> Format:
-    name, wanted = source.name.lower().removesuffix(".gz"), request.format
-    checked_choice("format", wanted, *FORMATS)
-    if wanted == "auto" and (name.endswith((".jsonl", ".ndjson")) or _JSON.match(source.head)):
-        wanted = "jsonl"
-    if wanted == "auto" and (name.endswith(".conllu") or looks_like_conllu(source.head)):
-        wanted = "conllu"
-    if wanted == "auto" and (name.endswith(".knp") or looks_like_knp(source.head)):
-        wanted = "knp"
-    if wanted == "jsonl":
-        return JsonLines(request)
-    if request.whole_sequence:
-        if wanted in ("columns", "conllu", "knp"):
-            raise InputError(
-                f"{source.name}: whole sequences are read a line each, not as {wanted}"
-            )
-        return labelled_lines(source, request) or RawText(request, source.name)
-    if wanted == "knp":
-        return Knp(request, source.name)
-    if wanted == "conllu":
-        return Conllu(request, source.name)
-    if wanted != "text":
-        if (table := headed(source.head, request, source.name)) is not None:
-            return table
-        sample = Sample(source.head)
-        if request.tokeniser.analyses and wanted == "auto" and not request.labelled:
-            return RawText(request, source.name)
-        certain = wanted == "columns" or request.labelled
-        if certain or not sample.is_raw_text(request.inputs, request.known_labels):
-            return Columns(sample, request, source.name)
-    return RawText(request, source.name)
+def names_files(given: Any) -> bool:
+    """Tell whether this is a `Path` or a list of them. To a tagger, a string is a text."""
+    if isinstance(given, list | tuple):
+        return bool(given) and all(isinstance(each, os.PathLike) for each in given)
+    return isinstance(given, os.PathLike)
+
+
+@dataclass
+class Corpus:
+    """All the blocks of some files, before any text in them is split into tokens."""
+
+    options: ReadOptions
+    summary: Summary
+    files: list[list[Block]] = field(default_factory=list)
+    #: What a model that is trained on these files should remember of them.
+    layout: Layout = field(default_factory=Layout)
+    has_labels: bool = True
+    #: Whether its tokens came from the options' tokeniser, so that they have nothing to teach.
+    was_split: bool = False
+
+    @classmethod
+    def read(cls, given: Any, options: ReadOptions) -> Self:
+        """Read the examples: what has labels, or everything if nothing has."""
+        corpus = cls.read_all(given, options)
+        records = [record for block in corpus.blocks for record in block.records]
+        tables = [block.table for block in corpus.blocks if block.table is not None]
+        corpus.has_labels = options.labelled is not False and (
+            any(table.labels is not None for table in tables)
+            or any(record.unused != UNANNOTATED for record in records)
+        )
+        if corpus.has_labels or options.labelled:
+            corpus.keep_examples()
+        return corpus
+
+    @classmethod
+    def read_all(cls, given: Any, options: ReadOptions) -> Self:
+        if is_in_memory(given):
+            name, reader, block = read_in_memory(given, options)
+            corpus = cls(options, Summary(name))
+            corpus.summary.add_file(reader)
+            corpus._add(reader, [block])
+            return corpus
+        paths = paths_in(given)
+        corpus = cls(options, Summary(corpus_name(paths)))
+        for file in open_each(paths, options, corpus.summary):
+            corpus._add(file.reader, [*map(file.reader.parse, file.chunks())])
+        return corpus
+
+    @classmethod
+    def of(cls, block: Block, options: ReadOptions) -> Self:
+        """Return sentences or documents that were passed in Python as a corpus."""
+        return cls(options, Summary(""), [[block]])
+
+    def _add(self, reader: Format, blocks: list[Block]) -> None:
+        self.layout = self.layout if self.files else reader.layout
+        self.files.append(blocks)
+        for block in blocks:
+            self.summary.left_out += block.left_out
+            block.left_out.clear()
+
+    def keep_examples(self) -> None:
+        self.files = [[block.examples() for block in blocks] for blocks in self.files]
+        for block in self.blocks:
+            self.summary.left_out += block.left_out
+            block.left_out.clear()
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for blocks in self.files for block in blocks]
+
+    def over(self, function: Callable[..., Any], *shared: Any) -> Iterator[Any]:
+        return (function(block, *shared) for block in self.blocks)
+
+    def tokeniser(self) -> Tokeniser:
+        """Return the tokeniser that the options name, or else the one that suits this corpus."""
+        named = tokeniser_named(self.options.tokens)
+        has_texts = any(isinstance(x.item, Document) for y in self.blocks for x in y.records)
+        return named or (learn_tokeniser(self.over) if has_texts else Tokeniser())
+
+    def tabulated(self, tokeniser: Tokeniser, purpose: Purpose) -> list[Tabulated]:
+        """Return each block's table, and count them in the summary."""
+        parts = list(self.over(tabulate, tokeniser, purpose))
+        self.summary.sentences = self.summary.tokens = 0
+        for part in parts:
+            self.summary.add_bounds(part.table.bounds)
+        self.summary.losses = [loss for part in parts for loss in part.losses]
+        return parts
+
+    def table(self, tokeniser: Tokeniser, purpose: Purpose) -> Table:
+        """Return the whole corpus as one table, which may not be empty."""
+        tables = [part.table for part in self.tabulated(tokeniser, purpose)]
+        if self.summary.name or self.summary.left_out:
+            require_tokens(self.summary)
+        return Table.join(tables)
+
+    def announce(self, table: Table, scheme: str, unlabelled: str | None) -> None:
+        """Say what was read, if it was read from anywhere."""
+        if not self.summary.name and not self.summary.left_out:
+            return
+        if LOGGER.isEnabledFor(logging.INFO) and table.labels is not None:
+            self.summary.name_labels(evidence_of(table, unlabelled), scheme)
+        self.summary.announce()
+
+    def sentences(self) -> list[Sentence]:
+        purpose = Purpose.TRAINING if self.has_labels else Purpose.TAGGING
+        sentences = []
+        for block, part in zip(self.blocks, self.tabulated(self.tokeniser(), purpose), strict=True):
+            if block.table is not None:
+                sentences += block.table.sentences()
+            for record, projection in zip(block.records, part.projections, strict=True):
+                own = [*map(_for_users, projection.sentences)]
+                if isinstance(record.item, Document):
+                    documents = sentence_documents(projection, record.item)
+                    for sentence, document in zip(own, documents, strict=True):
+                        sentence.made_from(document)
+                sentences += own
+        if self.options.labelled:
+            require_tokens(self.summary)
+        return [sentence for sentence in sentences if sentence]
+
+    def passages(self, scheme: str) -> list[Passage]:
+        """Return the corpus document by document, and count it in the summary."""
+        files = [[(block, block.all_records(with_texts=True)) for block in x] for x in self.files]
+        return passages_of(files, scheme, self.summary, self.tokeniser)
+
+
+def require_tokens(summary: Summary) -> None:
+    if summary.tokens:
+        return
+    unused = [
+        counted(count, name) for name, count in summary.left_out.items() if name != "empty file"
+    ]
+    if not unused:
+        raise InputError(f"{summary.name}: the file has no tokens")
+    message = f"there are no labelled sentences, only {', '.join(unused)}"
+    if UNANNOTATED in summary.left_out:
+        message += "; if the labels have an unusual key, name it with --column"
+    raise InputError(f"{summary.name or 'the data'}: {message}")
+
+
+def _for_users(sentence: Sentence) -> Sentence:
+    """Return a sentence in which a token that is only known to lack some labels has None."""
+    if not any(isinstance(label, Excluded) for label in sentence.labels or ()):
+        return sentence
+    labels = [None if isinstance(label, Excluded) else label for label in sentence.labels or ()]
+    return replace(sentence, labels=labels)

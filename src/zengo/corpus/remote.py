@@ -1,9 +1,11 @@
 """A corpus that stays in its files, for workers to read in parts."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,101 +13,157 @@ from zengo.base.arrays import Array, bounds_of, join_bounds, locate_all
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
 from zengo.base.shards import Workers
-from zengo.corpus.block import Block, Format, Request
-from zengo.corpus.reading import choose_format, read_table
-from zengo.corpus.source import CHUNK_SIZE, Chunk, Mark, Source, files_of
+from zengo.corpus.block import Block
+from zengo.corpus.files import STANDARD_STREAM, Encoding, files_of, portable
+from zengo.corpus.formats.base import Format
+from zengo.corpus.opening import corpus_name, open_each
+from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.reading import require_tokens
+from zengo.corpus.source import Boundary, Chunk, Mark, Source, after_last_line
+from zengo.corpus.summary import Summary, evidence_of
 from zengo.corpus.table import Table
+from zengo.corpus.tabulating import Loss, Purpose, tabulate
+from zengo.corpus.tokeniser import Tokeniser
+from zengo.spans.scheme import Evidence
 
 
 class Piece(NamedTuple):
-    """A chunk, by where it lies."""
+    """A chunk, by where it lies. It has no mark if its format opens its own files."""
 
     path: str
-    encoding: str
-    mark: Mark
+    encoding: Encoding
+    mark: Mark | None
     reader: Format | None
 
     def chunk(self) -> Chunk:
-        with Source(self.path, self.encoding, size=0) as source:
+        if self.mark is None:
+            return Chunk.of("", self.path)
+        with Source(self.path, self.encoding) as source:
             return source.chunk_at(self.mark)
 
     def block(self) -> Block:
         assert self.reader is not None
         return self.reader.parse(self.chunk())
 
-    def table(self) -> Table:
-        return self.block().table
 
-
-def pieces_of(
-    path: FilePath,
-    request: Request | None,
-    encoding: str,
+def line_pieces(
+    paths: Sequence[FilePath],
+    encoding: Encoding,
     workers: Workers,
-    ends: Callable[[str], int] | None = None,
+    boundary: Boundary = after_last_line,
 ) -> list[Piece]:
-    """With no request, the pieces have no reader, and `ends` says where one may end. Workers look
-    the files through."""
-    if path == "-":
+    """Return pieces that have no reader. Workers look the files through."""
+    files = [x for own in workers.over(files_of, _absolute(paths)) for x in own]
+    shared = portable(encoding), boundary
+    return [piece for own in workers.over(_line_pieces, files, *shared) for piece in own]
+
+
+def _line_pieces(path: FilePath, encoding: Encoding, boundary: Boundary) -> list[Piece]:
+    with Source(path, encoding) as source:
+        return [Piece(os.fspath(path), encoding, mark, None) for mark in source.marks(boundary)]
+
+
+def corpus_pieces(
+    paths: Sequence[FilePath], options: ReadOptions, workers: Workers
+) -> tuple[list[Piece], Summary]:
+    """Return the pieces of a corpus and the start of its summary. A worker looks it through."""
+    options = replace(options, encoding=portable(options.encoding))
+    [(pieces, summary)] = workers.over(_corpus_pieces, [_absolute(paths)], options)
+    summary.name = corpus_name(paths)
+    return pieces, summary
+
+
+def _corpus_pieces(paths: list[str], options: ReadOptions) -> tuple[list[Piece], Summary]:
+    pieces, summary = [], Summary("")
+    for file in open_each(paths, options, summary):
+        reader = file.reader
+        marks = [None] if reader.opens_own_files else file.source.marks(reader.boundary)
+        pieces += [Piece(file.source.name, options.encoding, mark, reader) for mark in marks]
+    return pieces, summary
+
+
+def _absolute(paths: Sequence[FilePath]) -> list[str]:
+    if STANDARD_STREAM in paths:
         raise InputError("workers cannot read standard input; name a file that they all can")
-    [files] = workers.over(files_of, [os.path.abspath(path)])
-    return [x for each in workers.over(_marked, files, request, encoding, ends) for x in each]
+    return [os.path.abspath(path) for path in paths]
 
 
-def _marked(
-    path: FilePath, request: Request | None, encoding: str, ends: Callable[[str], int] | None
-) -> list[Piece]:
-    with Source(path, encoding, size=request.chunk_size if request else CHUNK_SIZE) as source:
-        reader = None if request is None else choose_format(source, request)
-        marks = source.marks(reader.ends_sentence if reader else ends)
-        return [Piece(os.fspath(path), encoding, mark, reader) for mark in marks]
+class RemoteCorpus:
+    """Does what `Corpus` does for training, on the workers that read the files."""
+
+    was_split = False
+
+    def __init__(self, paths: Sequence[FilePath], options: ReadOptions, workers: Workers) -> None:
+        self._pieces, self.summary = corpus_pieces(paths, options, workers)
+        self._workers = workers
+        self._labelled = bool(options.labelled)
+        self._evidence = Evidence.none()
+        first = self._pieces[0].reader if self._pieces else None
+        self.layout = first.layout if first else Layout()
+
+    def over(self, function: Callable[..., Any], *shared: Any) -> Iterator[Any]:
+        return self._workers.over(_on_examples, self._pieces, self._labelled, function, *shared)
+
+    def table(self, tokeniser: Tokeniser, purpose: Purpose) -> "RemoteTable":
+        outlines: list[_Outline] = list(self.over(_outline, tokeniser, purpose))
+        for outline in outlines:
+            self._evidence = self._evidence.plus(outline.evidence)
+            self.summary.left_out += outline.left_out
+            self.summary.losses += outline.losses
+            self.summary.add_bounds(outline.bounds)
+        require_tokens(self.summary)
+        how = self._labelled, tabulate, tokeniser, purpose
+        return RemoteTable(self._pieces, outlines, len(self._evidence.counts), how)
+
+    def announce(self, table: "RemoteTable", scheme: str, unlabelled: str | None) -> None:
+        if self._labelled:
+            self.summary.name_labels(self._evidence, scheme)
+        self.summary.announce()
+
+
+class _Outline(NamedTuple):
+    bounds: Array
+    width: int
+    evidence: Evidence
+    left_out: Counter[str]
+    losses: list[Loss]
+
+
+def _on_examples(piece: Piece, labelled: bool, function: Callable[..., Any], *shared: Any) -> Any:
+    block = piece.block()
+    return function(block.examples() if labelled else block, *shared)
+
+
+def _outline(block: Block, tokeniser: Tokeniser, purpose: Purpose) -> _Outline:
+    part = tabulate(block, tokeniser, purpose)
+    table = part.table
+    width = table.width if table.tokens else 0
+    return _Outline(table.bounds, width, evidence_of(table, None), block.left_out, part.losses)
 
 
 class RemoteTable:
-    """It holds only where each sentence starts, and the different labels."""
+    """It holds only where each sentence starts, and how many different labels there are."""
 
-    def __init__(self, path: FilePath, request: Request, encoding: str, workers: Workers) -> None:
-        self.pieces = pieces_of(path, request, encoding, workers)
-        bounds, labels = [np.zeros(1, np.int64)], set[str]()
-        self.width = 0
-        for own, names, width in workers.over(_outline, self.pieces):
-            bounds.append(own)
-            labels, self.width = labels | names, self.width or width
-        self.bounds, self.label_count = join_bounds(bounds), len(labels)
-        self._firsts = bounds_of([len(x) - 1 for x in bounds[1:]])
+    def __init__(
+        self, pieces: list[Piece], outlines: list[_Outline], label_count: int, how: tuple[Any, ...]
+    ) -> None:
+        self._pieces = pieces
+        self._how = how  # The arguments of `_on_examples` that give a piece's table.
+        self._firsts = bounds_of([len(outline.bounds) - 1 for outline in outlines])
+        self.bounds = join_bounds(outline.bounds for outline in outlines)
         self.tokens = int(self.bounds[-1])
-        if not self.tokens:
-            raise InputError(f"{path}: the file has no tokens")
+        self.width = next(outline.width for outline in outlines if outline.width)
+        self.label_count = label_count
 
     def portable(self, first: int, last: int) -> Callable[[], Table]:
         opening, closing = locate_all(self._firsts, np.array([first, last - 1])).tolist()
         skipped = int(self._firsts[opening])
-        return partial(
-            _sentences, self.pieces[opening : closing + 1], first - skipped, last - skipped
-        )
+        pieces = self._pieces[opening : closing + 1]
+        return partial(_sentences, pieces, self._how, first - skipped, last - skipped)
 
 
-def _outline(piece: Piece) -> tuple[Array, set[str], int]:
-    table = piece.table()
-    return (
-        table.bounds,
-        set(table.labels.distinct()[0].tolist() if table.labels else ()),
-        table.width * bool(table.tokens),
-    )
-
-
-def _sentences(pieces: list[Piece], first: int, last: int) -> Table:
-    return Table.join([piece.table() for piece in pieces]).part(first, last)
-
-
-def read_corpus(
-    path: FilePath, request: Request, encoding: str, workers: Workers
-) -> tuple[Table | RemoteTable, Format | None]:
-    """Whole, unless the workers are elsewhere."""
-    if not workers.remote:
-        return read_table(path, request, encoding)
-    table = RemoteTable(path, request, encoding, workers)
-    return table, table.pieces[0].reader
+def _sentences(pieces: list[Piece], how: tuple[Any, ...], first: int, last: int) -> Table:
+    return Table.join([_on_examples(piece, *how).table for piece in pieces]).part(first, last)
 
 
 def shards_of(

@@ -2,25 +2,67 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from zengo.base.arrays import Array
+from zengo.corpus.document import Document
+
+
+class Origin(NamedTuple):
+    """The annotated text that a sentence was made from, and what the sentence was when new."""
+
+    document: Document
+    contents: tuple[Any, ...]
 
 
 @dataclass
 class Sentence:
-    """A sequence of tokens, with whatever else its file said about them."""
+    """A sequence of tokens, with whatever else its file said about them.
+
+    Attributes
+    ----------
+    tokens : list of str
+        The words.
+    labels : list, optional
+        One for each token. None leaves a token unlabelled, and a set allows any of its labels.
+    columns : list of list of str
+        Extra inputs such as parts of speech: a list for each column, with a value for each token.
+    text : str, optional
+        The text that the tokens came from, if the file had it.
+    offsets : list of (start, end), optional
+        Where each token lies in that text.
+    frames : array of shape (tokens, width), optional
+        Real-valued input. The tokens themselves are then empty.
+    label : str, optional
+        One label for the whole sentence.
+
+    Examples
+    --------
+    >>> list(Sentence(["Anna", "sleeps"], ["B-PER", "O"]))
+    ['Anna', 'sleeps']
+    """
 
     tokens: list[str]
-    labels: list[str] | None = None
-    #: Extra inputs such as parts of speech: a list for each column, with a value for each token.
+    labels: list[Any] | None = None
     columns: list[list[str]] = field(default_factory=list)
-    #: For raw text: the text, and each token's (start, end) in its characters.
     text: str | None = None
     offsets: list[tuple[int, int]] | None = None
-    #: Real-valued input, a row for each token. The tokens themselves are then empty.
     frames: Array | None = None
-    #: One label for the whole sentence.
     label: str | None = None
+    origin: Origin | None = field(default=None, repr=False, compare=False)
+
+    def made_from(self, document: Document) -> None:
+        """Remember the document, so that a model can split its text for itself."""
+        self.origin = Origin(document, self._contents())
+
+    def document(self) -> Document | None:
+        """Return the document that this was made from, unless it has been changed since."""
+        if self.origin is None or self.origin.contents != self._contents():
+            return None
+        return self.origin.document
+
+    def _contents(self) -> tuple[Any, ...]:
+        return tuple(self.tokens), tuple(self.labels or ()), *map(tuple, self.columns)
 
     def __len__(self) -> int:
         return len(self.tokens)

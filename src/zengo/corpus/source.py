@@ -6,168 +6,266 @@ import io
 import os
 import sys
 import zlib
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
+from zengo.corpus.files import STANDARD_STREAM, Encoding, encoding_of, name_of, wrong_encoding
 
-CHUNK_SIZE = 3 << 18  # Characters.
-#: What `ends_sentence` gives for a line that opens a sentence, and so is the next chunk's.
-OPENS = 2
+#: In characters: the usual size of a chunk, and of the head that a file's format is judged by.
+CHUNK_SIZE = 3 << 18
+#: In characters: the longest line, sentence or JSON value, which must all be in memory at once.
+LONGEST_RECORD = 1 << 28
+BYTE_ORDER_MARK = "\ufeff"
+_GZIP_MAGIC = b"\x1f\x8b"
+
+#: Takes a text, and whether it opens its file. Returns the last position at which a chunk may
+#: end without cutting a sentence, or 0 if there is none.
+Boundary = Callable[[str, bool], int]
+
+
+def after_last_line(text: str, opens_file: bool = False) -> int:
+    """Return the `Boundary` for formats in which each line stands alone."""
+    return text.rfind("\n") + 1
 
 
 class Chunk(NamedTuple):
-    """Whole lines in UTF-8, each ending in a line feed."""
+    """A stretch of a file in UTF-8, which always ends in a line feed."""
 
     data: bytes
     source: str
     first_line: int
     lines: int
+    opens_file: bool = True
+    ends_file: bool = True
+
+    @classmethod
+    def of(cls, text: str, source: str, first_line: int = 1) -> Self:
+        data = (text if text.endswith("\n") else text + "\n").encode()
+        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        return cls(data, source, first_line, lines)
 
     def place(self, line: int) -> str:
         return f"{self.source}, line {self.first_line + line}"
 
+    def placer(self) -> Callable[[int], str]:
+        """Return `place`, as a function that does not keep the chunk's text alive."""
+        return self._replace(data=b"").place
 
-def files_of(path: FilePath) -> list[FilePath]:
-    """A file; or the files in a folder and below, by name, without the hidden ones."""
-    if not os.path.isdir(path):
-        return [path]
-    found = (x for x in Path(path).rglob("*") if x.is_file())
-    return [
-        x for x in sorted(found) if not any(y.startswith(".") for y in x.relative_to(path).parts)
-    ]
+    def text_lines(self) -> list[str]:
+        return self.data.decode().split("\n")[:-1]
+
+
+class Head(NamedTuple):
+    """The start of a file, which is all that its format is judged by."""
+
+    name: str
+    text: str
+    is_whole_file: bool
+
+    def has_suffix(self, *suffixes: str) -> bool:
+        return self.name.lower().removesuffix(".gz").endswith(suffixes)
+
+    def lines(self, most: int) -> list[str]:
+        return self.text.split("\n", most)[:most]
 
 
 class Mark(NamedTuple):
-    """Where a chunk lies: `held` is what had been read of it at the position `cookie`."""
+    """Where a chunk lies: `skipped` characters after the file position `cookie`."""
 
     cookie: int
-    held: str
+    skipped: int
     characters: int
-    first_line: int
+    chunk: Chunk  # Without its data.
 
 
 class Source:
-    """The path "-" is standard input. Gzip is unpacked; a byte-order mark is dropped. With `live`,
-    a chunk is the whole lines among at most that many bytes, as soon as any have come."""
+    """An open file of text. Gzip is unpacked, and a byte-order mark is dropped.
+
+    Parameters
+    ----------
+    path
+        The file, or "-" for standard input.
+    encoding
+        Its encoding, or a mapping from files to theirs.
+    live
+        If above 0, a chunk is the whole lines among at most this many bytes, and is given as soon
+        as any have come.
+    size
+        The usual number of characters in a chunk.
+    """
 
     def __init__(
-        self, path: FilePath, encoding: str = "utf-8", live: int = 0, size: int = CHUNK_SIZE
+        self, path: FilePath, encoding: Encoding = "utf-8", live: int = 0, size: int = CHUNK_SIZE
     ) -> None:
-        self.name, self._path = "standard input" if path == "-" else os.fspath(path), path
+        self.name = name_of(path)
+        self._path = path
+        self._encoding = encoding_of(path, encoding)
+        self._live = live
         self._size = size
-        self._encoding, self._live, self._line, self._unended = encoding, live, 1, ""
+        self._line = 1
+        self._pending = ""  # What has been read and is in no chunk yet.
+        self._ended = False
+        self._characters_read = 0
+        self._positions = [(0, 0)]  # Pairs of a number of characters and its file position.
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stdin = self._path == "-"
-            self._file: Any = (
-                sys.stdin.buffer if stdin else stack.enter_context(open(self._path, "rb"))
-            )
-            zipped = cast(io.BufferedReader, self._file).peek(2)[:2] == b"\x1f\x8b"
+            if self._path == STANDARD_STREAM:
+                self._file: Any = sys.stdin.buffer
+            else:
+                self._file = stack.enter_context(open(self._path, "rb"))
+            zipped = cast(io.BufferedReader, self._file).peek(2)[:2] == _GZIP_MAGIC
             binary = gzip.GzipFile(fileobj=self._file) if zipped else self._file
-            try:
-                # Bad bytes are let through as surrogates, so that `_chunk` can give their line.
-                self._text = io.TextIOWrapper(binary, self._encoding, "surrogateescape")
-            except LookupError:
-                raise InputError(f"{self._encoding!r} is not a text encoding") from None
+            # Bad bytes are let through as surrogates, so that `_chunk` can give their line.
+            self._text = io.TextIOWrapper(binary, self._encoding, "surrogateescape")
             stack.callback(self._text.detach)
-            decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
-            self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
-            #: The first lines, for choosing the format.
-            self.head = self._read_lines(self._size).removeprefix("\ufeff")
-            self._chunk(self.head)
             self._close = stack.pop_all().close
         return self
 
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def chunks(self, ends_sentence: Callable[[str], int] | None = None) -> Iterator[Chunk]:
-        return (chunk for chunk, _ in self._chunks(ends_sentence, False))
+    def head(self) -> Head:
+        """Return the first lines. They are whole, unless the very first is too long."""
+        self._fill(CHUNK_SIZE)
+        text = self._pending
+        if not self._ended:
+            text = text[: after_last_line(text) or len(text)]
+        self._chunk(text)
+        return Head(self.name, text, self._ended)
 
-    def marks(self, ends_sentence: Callable[[str], int] | None) -> list[Mark]:
-        """Of the chunks, for `chunk_at` in a source opened later."""
-        return [mark for _, mark in self._chunks(ends_sentence, True)]
-
-    def chunk_at(self, mark: Mark) -> Chunk:
-        self._line = mark.first_line
-        self._text.seek(mark.cookie)
-        start = self._text.read(1).removeprefix("\ufeff") if mark.first_line == 1 else mark.held
-        text = start + self._text.read(mark.characters - len(start))
-        if len(text) != mark.characters:
-            raise InputError(f"{self.name}: the file changed while it was being read")
-        return self._chunk(text)
-
-    def _chunks(
-        self, ends_sentence: Callable[[str], int] | None, tell: bool
-    ) -> Iterator[tuple[Chunk, Mark]]:
-        text, cookie, held = self.head, 0, ""
-        while text:
-            lines, ending, line = [text], 0, ""
-            while ends_sentence and not ending and (line := self._read_lines(0)):
-                if (ending := ends_sentence(line)) != OPENS:
-                    lines.append(line)
-            chunk = self._chunk(text := "".join(lines))
-            self._line += chunk.lines
-            yield chunk, Mark(cookie, held, len(text), chunk.first_line)
-            cookie, held = self._text.tell() if tell else 0, line if ending == OPENS else ""
-            text = held + self._read_lines(self._size)
+    def chunks(self, boundary: Boundary = after_last_line) -> Iterator[Chunk]:
+        if self._live:
+            return self._arrived_chunks()
+        return (chunk for chunk, _, _ in self._chunks(boundary, tell=False))
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line's number and text."""
+        """Yield each line's number and text."""
         for chunk in self.chunks():
-            yield from enumerate(chunk.data.decode().split("\n")[:-1], chunk.first_line)
+            yield from enumerate(chunk.text_lines(), chunk.first_line)
+
+    def marks(self, boundary: Boundary) -> list[Mark]:
+        """Return where each chunk lies, for `chunk_at` in a source that is opened later."""
+        marks = []
+        for chunk, start, characters in self._chunks(boundary, tell=True):
+            nearest = bisect_right(self._positions, start, key=lambda pair: pair[0]) - 1
+            before, cookie = self._positions[nearest]
+            marks.append(Mark(cookie, start - before, characters, chunk._replace(data=b"")))
+        return marks
+
+    def chunk_at(self, mark: Mark) -> Chunk:
+        self._line = mark.chunk.first_line
+        with self._reading():
+            self._text.seek(mark.cookie)
+            text = self._text.read(mark.skipped + mark.characters)[mark.skipped :]
+        if len(text) != mark.characters:
+            raise InputError(f"{self.name}: the file changed while it was being read")
+        return mark.chunk._replace(data=self._chunk(text).data)
 
     def place(self, line: int) -> str:
         return f"{self.name}, line {line}"
 
     def fraction_read(self) -> float | None:
-        if not self._file.seekable() or self._path == "-":
+        if not self._file.seekable() or self._path == STANDARD_STREAM:
             return None
         return float(self._file.tell() / max(os.fstat(self._file.fileno()).st_size, 1))
 
-    def _read_lines(self, characters: int) -> str:
+    def _chunks(self, boundary: Boundary, tell: bool) -> Iterator[tuple[Chunk, int, int]]:
+        """Yield each chunk, the number of characters before it, and the number in it."""
+        window, opens_file = self._size, True
+        while True:
+            if tell:
+                self._positions.append((self._characters_read, self._text.tell()))
+            self._fill(window)
+            if not self._pending:
+                return
+            ends_file = self._ended and len(self._pending) <= window
+            end = len(self._pending) if ends_file else boundary(self._pending[:window], opens_file)
+            if not end:
+                self._require_within_limit(window)
+                window = min(2 * window, LONGEST_RECORD)  # Doubling keeps the search linear.
+                continue
+            text = self._pending[:end]
+            chunk = self._chunk(text)._replace(opens_file=opens_file, ends_file=ends_file)
+            start = self._characters_read - len(self._pending)
+            self._pending = self._pending[end:]
+            self._line += chunk.lines if text.endswith("\n") else chunk.lines - 1
+            window, opens_file = self._size, False
+            yield chunk, start, end
+
+    def _fill(self, characters: int) -> None:
+        """Read until so many characters are pending, or the file ends."""
+        wanted = characters - len(self._pending)
+        if self._ended or wanted <= 0:
+            return
+        with self._reading():
+            text = self._text.read(wanted)
+        is_first = self._characters_read == 0
+        self._characters_read += len(text)
+        self._ended = len(text) < wanted
+        self._pending += text.removeprefix(BYTE_ORDER_MARK) if is_first else text
+
+    def _require_within_limit(self, characters: int) -> None:
+        if characters >= LONGEST_RECORD:
+            raise InputError(
+                f"{self.place(self._line)}: the sentence or record that starts here is longer "
+                f"than the limit of {LONGEST_RECORD:,} characters"
+            )
+
+    def _arrived_chunks(self) -> Iterator[Chunk]:
+        bytes_decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
+        decoder = io.IncrementalNewlineDecoder(bytes_decoder, translate=True)
+        unended: list[str] = []
+        while not self._ended:
+            with self._reading():
+                data = cast(io.BufferedReader, self._text.buffer).read1(self._live)
+                self._ended = not data
+                text = decoder.decode(data, final=self._ended)
+            end = len(text) if self._ended else after_last_line(text)
+            if not end and not self._ended:
+                unended.append(text)
+                continue
+            lines = "".join([*unended, text[:end]])
+            unended = [text[end:]]
+            if lines := lines.removeprefix(BYTE_ORDER_MARK) if self._line == 1 else lines:
+                chunk = self._chunk(lines)
+                self._line += chunk.lines
+                yield chunk
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            if self._live:
-                return self._read_arrived()
-            return self._text.read(characters) + self._text.readline()
+            yield
         except UnicodeError:
-            raise self._wrong_encoding(f"{self.name}, line {self._line} or after") from None
+            raise wrong_encoding(self._path, f"{self._line} or after", self._encoding) from None
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"{self.name}: the gzip data is damaged ({error})") from None
-
-    def _read_arrived(self) -> str:
-        parts = [self._unended]
-        while True:
-            data = cast(io.BufferedReader, self._text.buffer).read1(self._live)
-            text = self._decoder.decode(data, final=not data)
-            cut = text.rfind("\n") + 1 if data else len(text)
-            if cut or not data:
-                self._unended = text[cut:]
-                return "".join([*parts, text[:cut]])
-            parts.append(text)
 
     def _chunk(self, text: str) -> Chunk:
         fault = text.find("\0")
         try:
-            data = (text if text.endswith("\n") else text + "\n").encode()
+            chunk = Chunk.of(text, self.name, self._line)
         except UnicodeEncodeError as error:
             fault = fault if 0 <= fault < error.start else error.start
         if fault >= 0:
             line = self._line + text.count("\n", 0, fault)
             clue = " (it has a NUL)" if text[fault] == "\0" else ""
-            raise self._wrong_encoding(f"{self.name}, line {line}", clue)
-        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        return Chunk(data, self.name, self._line, lines)
+            raise wrong_encoding(self._path, line, self._encoding, clue)
+        return chunk
 
-    def _wrong_encoding(self, place: str, clue: str = "") -> InputError:
-        return InputError(
-            f"{place}: this is not {self._encoding} text{clue}; give its encoding, as in "
-            "--encoding latin-1 or --encoding utf-16"
-        )
+
+def read_text(path: FilePath, encoding: Encoding) -> str:
+    """Return a whole file as it is, with its own line endings and any byte-order mark."""
+    name = encoding_of(path, encoding)
+    with open(path, "rb") as file:
+        data = file.read()
+    try:
+        return data.decode(name)
+    except UnicodeDecodeError as error:
+        raise wrong_encoding(path, data.count(b"\n", 0, error.start) + 1, name) from None

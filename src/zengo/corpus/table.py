@@ -10,10 +10,11 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, join_bounds, locate, pieces, take_pieces
 from zengo.base.errors import InputError
-from zengo.base.sequences import bounds_in, placer, spell_choice
+from zengo.base.sequences import bounds_in, placer, plain_choice, spell_choice
 from zengo.base.strings import Strings, concatenate
 from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
 from zengo.corpus.sentence import Sentence
+from zengo.spans.scheme import ExtraSpan
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Table:
     predicted: Strings | None = None
     frames: Array | None = None
     sentence_labels: Strings | None = None
+    #: If the labels were made from spans at offsets: the spans that they do not show.
+    extra_spans: list[ExtraSpan] | None = None
 
     @classmethod
     def of(
@@ -80,6 +83,11 @@ class Table:
             present = [part for part in parts if part is not None]
             return concatenate(present) if len(present) == len(parts) else None
 
+        extra = [
+            span._replace(start=span.start + first, end=span.end + first)
+            for table, first in zip(tables, starts.tolist(), strict=False)
+            for span in table.extra_spans or ()
+        ]
         return cls(
             [concatenate(parts) for parts in zip(*(t.columns for t in tables), strict=True)],
             joined([table.labels for table in tables]),
@@ -88,6 +96,7 @@ class Table:
             joined([table.predicted for table in tables]),
             stacked_frames({n: t.frames for n, t in enumerate(tables)}, lambda n: places[n](0)),
             joined(whole) if whole else None,
+            None if all(table.extra_spans is None for table in tables) else extra,
         )
 
     @property
@@ -165,7 +174,11 @@ class Table:
 
     def sentences(self) -> list[Sentence]:
         words, *extras = (pieces(column.tolist(), self.bounds) for column in self.columns)
-        labels = None if self.labels is None else pieces(self.labels.tolist(), self.bounds)
+        labels = None
+        if self.labels is not None:
+            distinct, ids = self.labels.distinct()
+            names = [*map(plain_choice, distinct.tolist())]
+            labels = pieces([names[i] for i in ids.tolist()], self.bounds)
         return [
             Sentence(tokens, labels[s] if labels else None, [extra[s] for extra in extras])
             for s, tokens in enumerate(words)

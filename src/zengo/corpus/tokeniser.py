@@ -1,113 +1,224 @@
 """Raw text into tokens, with their character offsets."""
 
 import re
-import unicodedata
-from collections import Counter
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from copy import copy
+from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, Self
 
+from zengo.base.errors import InputError
+from zengo.base.lazy import lazy
+from zengo.corpus.cuts import Cuts
+from zengo.corpus.document import Offsets
+from zengo.corpus.rules import Rules
+from zengo.corpus.scripts import unspaced_length
 from zengo.corpus.sentence import Sentence
 
-# Matched against a text's kinds: "a" is a letter, "0" a digit, "~" a mark or joiner that belongs
-# to what precedes it, and "!" any punctuation or symbol that the pattern does not name.
-_TOKEN = re.compile(
-    r"""
-    a{2,8}://[^ ]*[a0/]                                    # an address
-    | [a0][a0~]*+ (?: (?: [-'.&@_] | (?<=0)[,:/](?=0) ) [a0][a0~]*+ )*+   # a word or a number
-    | \.++ | -++ | [^ ]~*+                                 # punctuation
-    """,
-    re.VERBOSE,
-)
-_CLITIC = re.compile(r"[^\W\d_]?['’][^\W\d_]{1,2}")
+if TYPE_CHECKING:
+    from zengo.corpus.table import Table
+
+CHARACTERS = r"\S"
+_UNSPACED_RUN = re.compile(r"\S+")
+_MOST_REMEMBERED = 1 << 16
+#: In characters, the mean length of a Chinese or Japanese word.
+_USUAL_WORD_LENGTH = 2
 
 
-class _Kinds(dict[int, str]):
-    """A table for `str.translate` that keeps every character's position."""
-
-    def __missing__(self, code: int) -> str:
-        character = "'" if chr(code) == "’" else chr(code)
-        category = unicodedata.category(character)
-        kind = {"L": "a", "N": "0", "M": "~"}.get(category[0], "~" if category == "Cf" else "!")
-        self[code] = " " if character.isspace() else character if character in "-'.&@_,:/" else kind
-        return self[code]
-
-
-_KINDS = _Kinds()
+class UnsplitTextWarning(UserWarning):
+    """A text is in a script without spaces, in which the model cannot find the words."""
 
 
 class Tokeniser:
-    """Splits at spaces and around punctuation, but keeps "e-mail", "3.5" and addresses whole.
+    """Splits text at spaces and around punctuation by its `rules`, and then at its `cuts`.
 
-    `whole` are tokens to keep with their punctuation ("Mr."); `clitics` are endings to split off
-    ("n't"). Model files name these `RULES`, so what they do must never change.
+    The other tokenisers derive from this one, and replace the first of those steps.
     """
 
-    RULES = 1
-    #: Whether it finds words in text with no spaces, so that a line with none is still raw text.
+    #: Whether it has a dictionary, with which it finds words in text that has no spaces.
     analyses = False
+    #: How many input columns it gives a model beside the words.
+    added_columns = 0
+    cuts = Cuts()
 
-    def __init__(self, whole: Iterable[str] = (), clitics: Iterable[str] = ()) -> None:
-        self._whole, self._clitics = frozenset(whole), tuple(sorted(clitics, key=_longest_first))
+    def __init__(self, rules: Rules | None = None) -> None:
+        self.rules = rules or Rules()
 
-    @classmethod
-    def learn(cls, counts: Mapping[str, int]) -> Self:
-        """Follow a corpus, given how often it has each token."""
-        whole = [
-            token
-            for token, count in counts.items()
-            if token.endswith(".") and token[:1].isalpha() and count > counts.get(token[:-1], 0)
-        ]
-        alone, attached = Counter[str](), Counter[str]()
-        for token, count in counts.items():
-            if _CLITIC.fullmatch(token):
-                alone[_folded(token)] += count
-            elif "'" in (ending := _folded(token[1:][-4:])):
-                attached.update({ending[i:]: count for i in range(len(ending))})
-        # "n't" and "'s" are endings; "l'an" or "I'm", which can open a word, are not.
-        clitics = [c for c, n in alone.items() if n > attached[c] and (c[0] == "'" or c == "n't")]
-        return cls(whole, clitics)
-
-    def settings(self) -> dict[str, Any]:
-        return {"rules": self.RULES, "whole": sorted(self._whole), "clitics": list(self._clitics)}
-
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        if settings["rules"] != cls.RULES or not all(map(_CLITIC.fullmatch, settings["clitics"])):
-            raise ValueError("invalid tokeniser")
-        return cls(settings["whole"], settings["clitics"])
+    def with_cuts(self, cuts: Cuts) -> Self:
+        tokeniser = copy(self)
+        tokeniser.cuts = cuts
+        return tokeniser
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         sentences = []
         for text in texts:
-            kinds = text.translate(_KINDS)
-            offsets = [match.span() for match in _TOKEN.finditer(kinds)]
-            if "'" in kinds or "." in kinds:
-                offsets = self._adjusted(text, kinds, offsets)
+            offsets = self._offsets(text)
             tokens = [text[start:end] for start, end in offsets]
             sentences.append(Sentence(tokens, text=text, offsets=offsets))
         return sentences
 
-    def _adjusted(
-        self, text: str, kinds: str, offsets: list[tuple[int, int]]
-    ) -> list[tuple[int, int]]:
-        adjusted: list[tuple[int, int]] = []
-        for start, end in offsets:
-            if adjusted and adjusted[-1][1] == start:
-                joined = text[adjusted[-1][0] : end]
-                if joined in self._whole or _folded(joined) in self._clitics:
-                    start = adjusted.pop()[0]
-            if "'" in kinds[start + 1 : end]:
-                word = _folded(text[start + 1 : end])
-                if ending := next((len(c) for c in self._clitics if word.endswith(c)), 0):
-                    adjusted.append((start, end - ending))
-                    start = end - ending
-            adjusted.append((start, end))
-        return adjusted
+    def with_columns(self, table: "Table") -> "Table":
+        """Return a table of given words, with the input columns that `split` would add."""
+        return table
+
+    def is_unsplit(self, sentence: Sentence) -> bool:
+        """Tell whether the tokens are whole clauses of a script that has no spaces."""
+        return self._times_usual_length(sentence) > 1
+
+    def require_split(self, sentences: Sequence[Sentence]) -> None:
+        """Refuse texts that could not be split into words, or warn of a few foreign ones."""
+        unsplit = [sentence for sentence in sentences if self.is_unsplit(sentence)]
+        if not unsplit:
+            return
+        worst = max(unsplit, key=self._times_usual_length)
+        message = (
+            f"this model cannot split {(worst.text or '')[:30]!r} into words; put spaces between "
+            "them, name a --dictionary, or train on characters with --tokens characters"
+        )
+        # A model of such a script is wrong on every text like this; for another it is an oddity.
+        is_certain = bool(self.rules.word_length) and self._times_usual_length(worst) > 1.5
+        if is_certain or 2 * len(unsplit) >= sum(map(bool, sentences)):
+            raise InputError(message)
+        for sentence in unsplit:
+            text = (sentence.text or "")[:30]
+            note = f"this model cannot split {text!r} into words, so its labels mean little"
+            warnings.warn(UnsplitTextWarning(note), stacklevel=2)
+
+    def _times_usual_length(self, sentence: Sentence) -> float:
+        """Compare the mean length of the unspaced tokens with the most that words could have."""
+        text = sentence.text or ""
+        unspaced = unspaced_length(text)
+        if not unspaced or 2 * unspaced <= sum(map(str.isalnum, text)):
+            return 0
+        count = sum(unspaced_length(token) > 0 for token in sentence.tokens)
+        # A text with spaces may be split already, and have a few long words by chance.
+        allowance = 3 if len(text.split(maxsplit=1)) > 1 else 2
+        return unspaced / max(count, 1) / allowance / (self.rules.word_length or _USUAL_WORD_LENGTH)
+
+    def _offsets(self, text: str) -> list[Offsets]:
+        offsets, remembered = [], self._remembered
+        for run in _UNSPACED_RUN.finditer(text):
+            pieces = remembered.get(run[0])
+            if pieces is None:
+                pieces = self._remember(run[0])
+            if len(pieces) == 1:
+                offsets.append(run.span())
+            else:
+                at = run.start()
+                offsets += [(at + start, at + end) for start, end in pieces]
+        return offsets
+
+    @lazy
+    def _remembered(self) -> dict[str, list[Offsets]]:
+        return {}
+
+    def _remember(self, run: str) -> list[Offsets]:
+        if len(self._remembered) >= _MOST_REMEMBERED:
+            self._remembered.clear()
+        pieces = self._cut(run, self.rules.pieces(run))
+        if len(run) < 40:  # Longer ones seldom come again.
+            self._remembered[run] = pieces
+        return pieces
+
+    def _cut(self, text: str, offsets: Iterable[Offsets]) -> list[Offsets]:
+        if not self.cuts:
+            return list(offsets)
+        return [
+            (start + first, start + last)
+            for start, end in offsets
+            for first, last in pairwise(self.cuts.edges(text[start:end]))
+        ]
+
+    def describe(self) -> str:
+        """Say in a few words how text is split."""
+        kept = " ".join(self.rules.in_words) or "no marks"
+        return f"at spaces and punctuation, keeping {kept} inside words"
+
+    def settings(self) -> dict[str, Any]:
+        """Return what a model file holds of this tokeniser."""
+        return self._own_settings() | ({"cuts": self.cuts.settings()} if self.cuts else {})
+
+    def _own_settings(self) -> dict[str, Any]:
+        return self.rules.settings()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_remembered"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_whole" in state:  # The pickles of 0.1.0 and 0.2.0.
+            settings = {"rules": 1, "whole": state.pop("_whole"), "clitics": state.pop("_clitics")}
+            state["rules"] = Rules.from_settings(settings)
+        vars(self).update(state)
 
 
-def _folded(text: str) -> str:
-    return text.lower().replace("’", "'")
+class PatternTokeniser(Tokeniser):
+    """Takes each match of a regular expression as a token."""
+
+    def __init__(self, pattern: str) -> None:
+        super().__init__()
+        try:
+            self._pattern = re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(f"--tokens {pattern!r} is not a regular expression: {error}") from None
+
+    def require_split(self, sentences: Sequence[Sentence]) -> None:
+        for sentence in sentences:
+            if not sentence.tokens and (sentence.text or "").strip():
+                raise InputError(
+                    f"the model's pattern {self._pattern.pattern!r} finds no token in "
+                    f"{(sentence.text or '')[:30]!r}"
+                )
+        super().require_split(sentences)
+
+    def _offsets(self, text: str) -> list[Offsets]:
+        return self._cut(text, (x.span() for x in self._pattern.finditer(text) if x[0].strip()))
+
+    def describe(self) -> str:
+        pattern = self._pattern.pattern
+        return "into characters" if pattern == CHARACTERS else f"into the matches of {pattern}"
+
+    def _own_settings(self) -> dict[str, Any]:
+        return {"pattern": self._pattern.pattern}
 
 
-def _longest_first(clitic: str) -> tuple[int, str]:
-    return -len(clitic), clitic
+def tokeniser_from(settings: Mapping[str, Any]) -> Tokeniser:
+    """Return the tokeniser by rules or by a pattern that gave these settings."""
+    if "pattern" in settings:
+        tokeniser: Tokeniser = PatternTokeniser(settings["pattern"])
+    else:
+        tokeniser = Tokeniser(Rules.from_settings(settings))
+    return with_saved_cuts(tokeniser, settings)
+
+
+def with_saved_cuts(tokeniser: Tokeniser, settings: Mapping[str, Any]) -> Tokeniser:
+    if "cuts" not in settings:
+        return tokeniser
+    return tokeniser.with_cuts(Cuts.from_settings(settings["cuts"]))
+
+
+def cut_at(sentence: Sentence, edges: Iterable[int]) -> Sentence:
+    """Return a sentence whose tokens are also cut at these offsets into its text.
+
+    The pieces of a token share its values in the extra columns.
+    """
+    assert sentence.text is not None
+    assert sentence.offsets is not None
+    remaining = sorted(set(edges), reverse=True)
+    offsets, sources = [], []
+    for token, (start, end) in enumerate(sentence.offsets):
+        inner = []
+        while remaining and remaining[-1] < end:
+            if (edge := remaining.pop()) > start:
+                inner.append(edge)
+        for piece in pairwise([start, *inner, end]):
+            offsets.append(piece)
+            sources.append(token)
+    if len(offsets) == len(sentence.offsets):
+        return sentence
+    return replace(
+        sentence,
+        tokens=[sentence.text[start:end] for start, end in offsets],
+        columns=[[column[token] for token in sources] for column in sentence.columns],
+        offsets=offsets,
+    )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
+from zengo.corpus.files import Encoding
 from zengo.corpus.source import Source
 
 _MACRO = re.compile(r"%x\[\s*([-+]?\d{1,9})\s*,\s*(\d{1,9})\s*\]")
@@ -17,10 +18,10 @@ class TemplateFile(NamedTuple):
     transitions: bool  # Whether there is a B line with none.
 
 
-def read_templates(path: FilePath, columns: int) -> TemplateFile:
+def read_templates(path: FilePath, columns: int, encoding: Encoding) -> TemplateFile:
     """A line's text without its macros is its title, so lines alike in that share features."""
     found, transitions = {"U": list[str](), "B": list[str]()}, False
-    with Source(path) as source:
+    with Source(path, encoding) as source:
         for number, line in source.lines():
             if not (line := line.strip()) or line.startswith("#"):
                 continue

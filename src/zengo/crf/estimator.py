@@ -38,7 +38,7 @@ from zengo.crf.training import MARGIN, OBJECTIVES, Trainer, f_settings
 from zengo.engine.chain import Chain
 from zengo.optim.lbfgs import Settings
 from zengo.spans.labels import SpanLabels
-from zengo.spans.scheme import choose_scheme
+from zengo.spans.scheme import SCHEMES, choose_scheme
 
 T = TypeVar("T")
 
@@ -386,7 +386,9 @@ def _items_of_f(part: Any) -> SpanLabels:
     if choices.sum() > len(choices) or not np.isin(part.weights, (0, 1)).all():
         raise InputError('objective="f1" needs complete labels, and weights of 0 or 1')
     names, gold = [str(label) for label in labels], choices.argmax(axis=1)[gold]
-    return SpanLabels(names, choose_scheme("auto", names, gold, bounds, placer(bounds)))
+    scheme = choose_scheme("auto", names, gold, bounds, placer(bounds))
+    # This model has the labels as they are spelt, and only prefixes show where their spans open.
+    return SpanLabels(names, scheme if scheme in SCHEMES else None)
 
 
 def _allowed(fixed: list[list[Any]], labels: list[Label]) -> Array:

@@ -19,8 +19,9 @@ from zengo.base.sequences import bounds_in, checked_texts
 from zengo.base.settings import require_counts
 from zengo.base.shards import cut, workers_for
 from zengo.base.strings import Strings
+from zengo.corpus.files import Encoding, paths_in, portable
 from zengo.morph import normalising
-from zengo.morph.dictionary import Dictionary, open_dictionary
+from zengo.morph.dictionary import Dictionary, lasting_name, open_dictionary
 from zengo.morph.searcher import Found, Rules, Searcher
 from zengo.morph.tokens import Token, TokenMaker, Tokens, no_collection, surfaces_of
 from zengo.morph.user import user_lexicon
@@ -41,9 +42,13 @@ class Analyzer:
     compiled. `split_compounds` and `normalize` (NFKC) suit search indexes. `max_grouping` is
     MeCab's limit on an unknown run, and `astral_classes` reads characters past U+FFFF as kanji or
     symbols. `fields` names the features of a dictionary unlike IPADIC, UniDic and JUMAN.
+    `encoding` is that of the CSV files, and of sources whose dicrc declares none.
 
     An analyser never changes, so threads may share one.
     """
+
+    #: The arguments that open the same dictionary again, if it came from files.
+    origin: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -56,19 +61,27 @@ class Analyzer:
         astral_classes: bool = False,
         fields: Sequence[str] | None = None,
         skip_bad_rows: bool = False,
+        encoding: Encoding = "utf-8",
         n_jobs: int | None = None,
     ) -> None:
         rules = Rules(max_grouping, astral_classes, split_compounds)
         require_counts(rules, max_grouping=(1, math.inf))
+        user_dictionaries = paths_in(user_dictionaries)
         if not isinstance(dictionary, Dictionary):
-            dictionary = open_dictionary(dictionary, skip_bad_rows)
-        if isinstance(user_dictionaries, str | os.PathLike):
-            user_dictionaries = [user_dictionaries]
+            self.origin = {
+                "dictionary": lasting_name(dictionary),
+                "user_dictionaries": [os.path.abspath(path) for path in user_dictionaries],
+                "skip_bad_rows": skip_bad_rows,
+                "encoding": portable(encoding),
+            }
+            dictionary = open_dictionary(dictionary, skip_bad_rows, encoding)
         named = filter(None, dictionary.settings.get("userdic", "").split(","))
         paths = [Path(path) for path in (*named, *user_dictionaries)]
         self.dictionary, self.normalize, self.n_jobs = dictionary, normalize, n_jobs
         self.fields = dictionary.field_names if fields is None else tuple(fields)
-        self.searcher = Searcher(dictionary, user_lexicon(dictionary, paths, skip_bad_rows), rules)
+        self.searcher = Searcher(
+            dictionary, user_lexicon(dictionary, paths, skip_bad_rows, encoding), rules
+        )
         #: What training ended up with, for an analyser that `train` gave.
         self.summary: dict[str, Any] = {}
 
@@ -137,7 +150,7 @@ class Analyzer:
         search = self.searcher.prepared(Strings.of(normal))
         return lambda: normalising.in_original(search(), texts, normal)
 
-    def evaluate(self, gold: Any, *, encoding: str = "utf-8") -> dict[str, Any]:
+    def evaluate(self, gold: Any, *, encoding: Encoding = "utf-8") -> dict[str, Any]:
         """Scores by span against a corpus: a KNP, MeCab or CoNLL-U file, or a folder of them."""
         from zengo.morph.gold import Gold
         from zengo.morph.scoring import score_analyses
@@ -150,7 +163,7 @@ class Analyzer:
         corpus: Any,
         *,
         dev: Any = None,
-        encoding: str = "utf-8",
+        encoding: Encoding = "utf-8",
         progress: Callable[[str, float], None] = lambda *_: None,
         **options: Any,
     ) -> Self:

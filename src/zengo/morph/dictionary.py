@@ -18,6 +18,7 @@ from zengo.base.errors import InputError
 from zengo.base.extras import require_extra
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import FilePath
+from zengo.corpus.files import Encoding, encoding_of, own_encoding
 from zengo.morph.characters import Characters
 from zengo.morph.fields import FieldTable, Names, names_for, split_fields
 from zengo.morph.lexicon import (
@@ -116,17 +117,26 @@ class Dictionary:
         )
 
 
-def open_dictionary(name: FilePath | None, skip_bad_rows: bool = False) -> Dictionary:
+def open_dictionary(
+    name: FilePath | None, skip_bad_rows: bool = False, encoding: Encoding = "utf-8"
+) -> Dictionary:
     """A folder, or a package's name. Analysers of one compiled dictionary share its memory."""
     folder = _folder_of("ipadic" if name is None else name, name is None)
     if not (folder / "sys.dic").exists():
         if not (folder / "matrix.def").exists():
             raise InputError(f"{folder}: not a MeCab dictionary: it has no sys.dic or matrix.def")
-        return _compiled_from(folder, skip_bad_rows)
+        return _compiled_from(folder, skip_bad_rows, encoding)
     stats = [(folder / name).stat() for name in (*_BINARIES, "dicrc")]
     key = folder, *((stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats)
     dictionary = _OPEN[key] = _OPEN.get(key) or _mapped_from(folder)
     return dictionary
+
+
+def lasting_name(name: FilePath | None) -> str:
+    """Return what opens the same dictionary from any working folder."""
+    if name is None:
+        return "ipadic"
+    return os.path.abspath(name) if os.path.isdir(name) else os.fspath(name)
 
 
 def mapped(path: Path) -> Array:
@@ -152,12 +162,20 @@ def _folder_of(name: FilePath, default: bool) -> Path:
     return Path(name).resolve()
 
 
-def _texts(folder: Path) -> tuple[str, dict[str, str], dict[str, str], dict[str, bytes]]:
-    """The declared encoding, the settings, the definitions and the notices."""
+def _texts(
+    folder: Path, given: Encoding = "utf-8"
+) -> tuple[str, dict[str, str], dict[str, str], dict[str, bytes]]:
+    """The encoding, the settings, the definitions and the notices.
+
+    The encoding that dicrc declares gives way only to one that is named for this very folder.
+    """
     path = folder / "dicrc"
     data = path.read_bytes()
     declared = re.search(rb"(?m)^\W*?(?<![;#])(?:config|dictionary)-charset\s*=\s*(\S+)", data)
-    encoding = python_encoding(declared[1].decode("latin-1"), str(path)) if declared else "utf-8"
+    if declared and own_encoding(folder, given) is None:
+        encoding = python_encoding(declared[1].decode("latin-1"), str(path))
+    else:
+        encoding = encoding_of(folder, given)
     settings = read_settings(data.decode(encoding, "replace").removeprefix("\ufeff"), path)
     present = [name for name in DEFINITIONS if (folder / name).exists()]
     definitions = {
@@ -189,15 +207,21 @@ def _mapped_from(folder: Path) -> Dictionary:
     )
 
 
-def _compiled_from(folder: Path, skip_bad_rows: bool) -> Dictionary:
-    encoding, settings, definitions, notices = _texts(folder)
+def _compiled_from(folder: Path, skip_bad_rows: bool, given: Encoding) -> Dictionary:
+    encoding, settings, definitions, notices = _texts(folder, given)
+
+    def encoding_for(file: Path) -> str:
+        return encoding_of(file, given) if own_encoding(file, given) else encoding
+
     connections, path = read_matrix(folder / "matrix.def"), folder / "char.def"
     characters = Characters.compile(
-        placed_lines("\n".join(read_lines(path, encoding)), path), str(path)
+        placed_lines("\n".join(read_lines(path, encoding_for(path))), path), str(path)
     )
 
     def lexicon(paths: list[Path]) -> Lexicon:
-        parts = [read_rows(path, encoding, connections.shape, skip_bad_rows) for path in paths]
+        parts = [
+            read_rows(path, encoding_for(path), connections.shape, skip_bad_rows) for path in paths
+        ]
         return Lexicon.compile(
             Rows.join(
                 [

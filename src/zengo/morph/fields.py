@@ -11,6 +11,7 @@ import numpy as np
 from zengo.base.arrays import Array, locate_all
 from zengo.base.strings import Strings, Vocabulary
 from zengo.corpus.fields import Lines
+from zengo.corpus.quoting import Dialect
 from zengo.corpus.source import Chunk
 
 Names = tuple[str, ...]
@@ -104,12 +105,12 @@ class FieldTable:
             part = features.take(slice(first, first + (1 << 15)))
             data, bounds = part.pack(gap=1)
             data[data == ord("\n")] = ord(" ")
-            quotes = np.flatnonzero(data == ord('"'))
-            owner = locate_all(bounds, quotes)
-            data[quotes[np.bincount(owner)[owner] % 2 == 1]] = ord("'")  # These quote nothing.
             data[bounds[1:] - 1] = ord("\n")
-            lines = Lines(
-                Chunk(data.tobytes(), "the features", first + 1, part.size), ",", quoted=True
+            lines = Lines(Chunk(data.tobytes(), "the features", first + 1, part.size), Dialect(","))
+            quoted = np.unique(locate_all(bounds, np.flatnonzero(data == ord('"'))))
+            texts = part.take(quoted).tolist("replace")
+            lines.set_fields(
+                {n: split_fields(x)[:most] for n, x in zip(quoted.tolist(), texts, strict=True)}
             )
             for column in range(most):
                 rows = np.flatnonzero(lines.counts > column)

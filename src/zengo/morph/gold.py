@@ -1,6 +1,5 @@
 """Corpora of analysed sentences: KNP, MeCab's output and CoNLL-U."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -9,14 +8,23 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
-from zengo.corpus.conllu import NAMES, looks_like_conllu
-from zengo.corpus.knp import knp_sentences, looks_like_knp
-from zengo.corpus.source import Source, files_of
+from zengo.corpus.detect.kinds import is_conllu, is_knp
+from zengo.corpus.detect.treebanks import STANDARD
+from zengo.corpus.files import Encoding, files_of, paths_in
+from zengo.corpus.formats.knp import knp_sentences
+from zengo.corpus.opening import corpus_name
+from zengo.corpus.source import Source
+from zengo.corpus.summary import LOGGER
 from zengo.morph.fields import BLANK, JUMAN, Names, split_fields, tag_size
 
 Fields = tuple[str, ...]
 #: CoNLL-U's XPOS has a tag's parts joined by hyphens, and may stop short of the last.
 XPOS = "xpos", "lemma"
+_FORMATS: dict[Names | None, str] = {
+    XPOS: "CoNLL-U, with XPOS and lemmas",
+    JUMAN: "KNP",
+    None: "MeCab's output",
+}
 
 
 class _Word(NamedTuple):
@@ -65,11 +73,11 @@ class Gold:
         return [Reading.of(fields, self.names or names) for _, fields in self.kinds]
 
     @classmethod
-    def of(cls, given: Any, encoding: str = "utf-8") -> "Gold":
+    def of(cls, given: Any, encoding: Encoding = "utf-8") -> "Gold":
         """From a file, a folder of files or a list of those."""
         if isinstance(given, Gold):
             return given
-        paths = [given] if isinstance(given, str | os.PathLike) else list(given)
+        paths = paths_in(given)
         texts, counts, layouts = [], [], set()
         places, kinds = list[tuple[int, int, int]](), dict[tuple[str, Fields], int]()
         for path in (path for each in paths for path in files_of(each)):
@@ -93,14 +101,18 @@ class Gold:
                 else "there are no analysed sentences"
             )
             raise InputError(f"{', '.join(map(str, paths[:3]))}: {cause}")
+        names = layouts.pop()
+        sizes = f"{len(texts):,} sentences, {len(places):,} words"
+        LOGGER.info("read %s as %s; %s", corpus_name(paths), _FORMATS[names], sizes)
         starts, ends, ids = np.array(places).T
-        return cls(texts, bounds_of(counts), starts, ends, ids, [*kinds], layouts.pop())
+        return cls(texts, bounds_of(counts), starts, ends, ids, [*kinds], names)
 
 
 def _sentences(source: Source) -> tuple[Names | None, Iterator[list[_Word]]]:
-    if looks_like_conllu(source.head):
+    head = source.head()
+    if is_conllu(head):
         return XPOS, _conllu(source)
-    if looks_like_knp(source.head):
+    if is_knp(head):
         read = knp_sentences(source.lines(), source.place)
         return JUMAN, ([*map(_Word, sentence.surfaces, sentence.fields)] for sentence in read)
     return None, _mecab(source)
@@ -129,10 +141,12 @@ def _conllu(source: Source) -> Iterator[list[_Word]]:
             yield words
             words = []
         if fields[0].isdecimal():
-            if len(fields) != len(NAMES):
+            if len(fields) != len(STANDARD):
                 found = f"{len(fields)} tab-separated field(s)"
-                raise InputError(f"{source.place(number)}: {found} where CoNLL-U has {len(NAMES)}")
-            named = dict(zip(NAMES, fields, strict=True))
+                raise InputError(
+                    f"{source.place(number)}: {found} where CoNLL-U has {len(STANDARD)}"
+                )
+            named = dict(zip(STANDARD, fields, strict=True))
             after = "" if "SpaceAfter=No" in named["misc"] else " "
             words.append(_Word(named["form"], (named["xpos"], named["lemma"]), after))
     yield words

@@ -11,26 +11,35 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
+from zengo.corpus.detect.lists import user_dictionary_separator
+from zengo.corpus.files import wrong_encoding
 from zengo.morph.fields import join_fields
 from zengo.morph.lexicon import COST, LEFT, MOST_IDS, RIGHT, Rows
 
 #: An id or cost left for zengo to fill in.
 UNSET = 1 << 40
 _MOST_CONNECTIONS = 2**30
-_NUMBER = r'"?\s*(?:-?\d+|\*)?\s*"?'
 _BAD_BYTES = re.compile("[\0\udc80-\udcff]")
 
 
 def read_lines(path: Path, encoding: str, skip_bad: bool = False) -> list[str]:
     """Lines that are not in the encoding are an error, or if skipped are left empty."""
-    text = path.read_text(encoding, "surrogateescape").removeprefix("\ufeff")
+    try:
+        text = path.read_text(encoding, "surrogateescape").removeprefix("\ufeff")
+    except UnicodeError:
+        raise wrong_encoding(path, "1 or after", encoding) from None
     lines = text.split("\n")
-    if _BAD_BYTES.search(text):
-        for number in [n for n, line in enumerate(lines) if _BAD_BYTES.search(line)]:
-            if not skip_bad:
-                hint = "; --skip-bad-rows leaves such rows out" if path.suffix == ".csv" else ""
-                raise InputError(f"{path}, line {number + 1}: this is not {encoding} text{hint}")
-            lines[number] = ""
+    if not _BAD_BYTES.search(text):
+        return lines
+    bad = [number for number, line in enumerate(lines) if _BAD_BYTES.search(line)]
+    error = wrong_encoding(path, bad[0] + 1, encoding)
+    # If most rows are bad, the encoding is wrong, and leaving them out would be no cure.
+    if (not skip_bad and path.suffix != ".csv") or 2 * len(bad) > sum(map(bool, lines)):
+        raise error
+    if not skip_bad:
+        raise InputError(f"{error}. Or --skip-bad-rows leaves such rows out")
+    for number in bad:
+        lines[number] = ""
     return lines
 
 
@@ -58,7 +67,7 @@ def read_rows(
     """Rows of surface, left id, right id, cost and features. A number that is blank, or an id
     of -1, is UNSET. A user's file may be as a spreadsheet saves it, or a bare list of words."""
     lines = read_lines(path, encoding, skip_bad)
-    separator = _separator(lines) if user else ","
+    separator = user_dictionary_separator(lines) if user else ","
     surfaces, numbers, features = [], [], []
     for number, line in enumerate(lines, 1):
         try:
@@ -80,14 +89,6 @@ def read_rows(
     return Rows(
         Strings.of(surfaces), np.array(numbers, np.int64).reshape(-1, 4), Strings.of(features)
     )
-
-
-def _separator(lines: list[str]) -> str:
-    def rows(mark: str) -> int:
-        pattern = re.compile(f".+?({mark}{_NUMBER}){{3}}({mark}|$)")
-        return sum(bool(pattern.match(line[:1000])) for line in lines[:100])
-
-    return max(",\t;", key=lambda mark: (rows(mark), sum(mark in x for x in lines[:100])))
 
 
 def _awkward_row(line: str, separator: str, user: bool) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from zengo.base.arrays import Array, edges, sums
 from zengo.base.lazy import lazy
 from zengo.base.strings import Strings
+from zengo.corpus.files import Encoding, encoding_of
 from zengo.morph.dictionary import Dictionary, mapped
 from zengo.morph.fields import BLANK, FieldTable, distinct_rows, join_fields, row_codes, tag_size
 from zengo.morph.lexicon import COST, LEFT, POS_ID, RIGHT, USER, Lexicon, Rows
@@ -19,14 +20,16 @@ from zengo.morph.viterbi import ENTRY
 _HEAD_START = 2.5  # In nats: how much likelier a user's word is than the dictionary's reading.
 
 
-def user_lexicon(dictionary: Dictionary, paths: Iterable[Path], skip_bad_rows: bool) -> Lexicon:
-    """From CSV files in UTF-8, and files that MeCab compiled."""
+def user_lexicon(
+    dictionary: Dictionary, paths: Iterable[Path], skip_bad_rows: bool, encoding: Encoding
+) -> Lexicon:
+    """From CSV files, and files that MeCab compiled."""
     shape, parts = dictionary.connections.shape, [NO_ROWS]
     for path in paths:
         if path.suffix == ".dic":
             parts.append(Lexicon.parse(mapped(path), str(path), USER, shape).rows())
         else:
-            rows = read_rows(path, "utf-8", shape, skip_bad_rows, user=True)
+            rows = read_rows(path, encoding_of(path, encoding), shape, skip_bad_rows, user=True)
             parts.append(Precedents(dictionary).completed(rows))
     return Lexicon.compile(Rows.join(parts))
 

@@ -12,6 +12,7 @@ from zengo.spans.scheme import Spans
 
 RESAMPLES, BINS = 1000, 10
 _MOST_UNITS = 2000  # Beyond this many sentences, runs of them are resampled.
+_NO_SPANS = Spans(*np.zeros((3, 0), np.int64))
 
 
 class Bin(NamedTuple):
@@ -30,10 +31,20 @@ class Findings:
     found: Spans
     chances: Array | None
     bounds: Array
+    #: More true spans, which overlap the others or do not fit the tokens.
+    extra: Spans = _NO_SPANS
 
     @lazy
     def right(self) -> Array:
-        return matches(self.true, self.found)
+        return np.asarray(matches(self.true, self.found) | self._finds_extra)
+
+    @lazy
+    def every_true(self) -> Spans:
+        return Spans(*map(np.concatenate, zip(self.true, self.extra, strict=True)))
+
+    @lazy
+    def _finds_extra(self) -> Array:
+        return np.isin(self.found.starts, self.extra.starts[matches(self.found, self.extra)])
 
     def scores(self) -> Array:
         """(types and then all of them, precision recall F1, value low high): the middle 95% of
@@ -41,7 +52,7 @@ class Findings:
         sentences, kinds = len(self.bounds) - 1, len(self.types)
         units = min(sentences, _MOST_UNITS)
         counts = np.zeros((units, 3, kinds + 1))
-        for n, spans in enumerate((self.found.take(self.right), self.found, self.true)):
+        for n, spans in enumerate((self.found.take(self.right), self.found, self.every_true)):
             unit = locate_all(self.bounds, spans.starts) * units // sentences
             np.add.at(counts[:, n], (unit, spans.kinds), 1)
         counts[..., kinds] = counts.sum(axis=2)
@@ -61,7 +72,9 @@ class Findings:
         paired, partnered = matches(bare[1], bare[0]), matches(bare[0], bare[1])
         np.add.at(table, (self.true.kinds[paired], self.found.kinds[partnered]), 1)
         np.add.at(table[:, none], self.true.kinds[~paired], 1)
-        np.add.at(table[none], self.found.kinds[~partnered], 1)
+        np.add.at(table[none], self.found.kinds[~partnered & ~self._finds_extra], 1)
+        found_as = np.where(matches(self.found, self.extra), self.extra.kinds, none)
+        np.add.at(table, (self.extra.kinds, found_as), 1)
         return table
 
     def calibration(self) -> list[Bin]:

@@ -53,8 +53,9 @@ def _table(titles: Iterable[str], rows: Iterable[str], look: str = "") -> str:
 
 def _scores(findings: Findings) -> str:
     scores, size = 100 * findings.scores(), len(findings.types)
-    support = [*np.bincount(findings.true.kinds, minlength=size).tolist(), len(findings.true.kinds)]
-    used = np.union1d(findings.true.kinds, findings.found.kinds).tolist()
+    true = findings.every_true.kinds
+    support = [*np.bincount(true, minlength=size).tolist(), len(true)]
+    used = np.union1d(true, findings.found.kinds).tolist()
 
     def row(kind: int) -> str:
         cells = "".join(

@@ -12,39 +12,70 @@ from zengo.base.arrays import Array, edges
 from zengo.base.lazy import lazy
 from zengo.engine.links import Links
 from zengo.spans.labels import SpanLabels
-from zengo.spans.scheme import OUTSIDE, SCHEMES, SINGLE, forbidden, suffixes_of, type_name
+from zengo.spans.scheme import (
+    GROBID_OUTSIDE,
+    OUTSIDE,
+    SCHEMES,
+    SINGLE,
+    forbidden,
+    suffixes_of,
+    type_name,
+    with_prefixes,
+)
 
 _PREFIXES = SCHEMES["bioes"]
 
 
-def every_label(labels: list[str]) -> list[str]:
+def every_label(labels: list[str], scheme: str | None) -> list[str]:
     """The model labels of all these labels' types."""
-    return [OUTSIDE, *(prefix + suffix for suffix in suffixes_of(labels) for prefix in _PREFIXES)]
+    suffixes = suffixes_of(with_prefixes(labels, scheme))
+    return [OUTSIDE, *(prefix + suffix for suffix in suffixes for prefix in _PREFIXES)]
 
 
 def coding_for(labels: list[str], scheme: str | None, needed: Array | None) -> "Coding":
     """For data with these labels, whose tokens may have those of `every_label` that are needed."""
     if needed is None:
         return Coding(labels, None)
-    names, needed = every_label(labels), needed.copy()
+    names, needed = every_label(labels, scheme), needed.copy()
     # Unlabelled tokens may need any label to complete their neighbours' spans.
-    needed[0] &= OUTSIDE in labels or len(names) == 1
+    needed[0] &= OUTSIDE in with_prefixes(labels, scheme) or len(names) == 1
     needed[1 + SINGLE :: 4] |= not needed[0]  # A sentence of any length must have some path.
-    return Coding([names[n] for n in np.flatnonzero(needed)], scheme)
+    opens_outside = f"I-{GROBID_OUTSIDE}" in labels
+    return Coding([names[n] for n in np.flatnonzero(needed)], scheme, opens_outside)
 
 
 class Coding:
-    """Model labels and the scheme to write them in. With no scheme they are plain labels."""
+    """Model labels and the scheme to write them in. With no scheme they are plain labels.
 
-    def __init__(self, labels: list[str], scheme: str | None) -> None:
-        self.labels, self.scheme = labels, scheme
+    With `opens_outside`, GROBID's <other> is opened with I-<other>, as a field is.
+    """
+
+    def __init__(self, labels: list[str], scheme: str | None, opens_outside: bool = False) -> None:
+        self.labels = labels
+        self.scheme = scheme
+        self.opens_outside = opens_outside
         self._suffixes = np.array([None if x == OUTSIDE else x[1:] for x in labels], object)
-        written = labels if scheme is None else [_respell(x, SCHEMES[scheme]) for x in labels]
-        touching = [_respell(x, "BBII") for x in labels] if scheme == "iob1" else written
+        # A label may be written differently where the token before it has the same type.
+        written = [self._spelt(label, touching=False) for label in labels]
+        touching = [self._spelt(label, touching=True) for label in labels]
+        self._depends_on_neighbour = written != touching
         #: The labels that users see.
         self.names = list(dict.fromkeys(written + touching))
         numbers = {name: number for number, name in enumerate(self.names)}
         self._written = np.array([[numbers[x] for x in each] for each in (written, touching)])
+
+    def _spelt(self, label: str, touching: bool) -> str:
+        if self.scheme is None:
+            return label
+        if self.scheme == "io":
+            return label if label == OUTSIDE else label[2:]
+        if self.scheme == "grobid":
+            if label == OUTSIDE:
+                opens = self.opens_outside and not touching
+                return f"I-{GROBID_OUTSIDE}" if opens else GROBID_OUTSIDE
+            return f"I-<{label[2:]}>" if label[0] in "SB" else f"<{label[2:]}>"
+        prefixes = "BBII" if self.scheme == "iob1" and touching else SCHEMES[self.scheme]
+        return label if label == OUTSIDE else prefixes[_PREFIXES.index(label[0])] + label[1:]
 
     @lazy
     def spans(self) -> SpanLabels:
@@ -54,11 +85,16 @@ class Coding:
         """Transition, start and end scores: -inf where a span would be ill-formed, else 0."""
         if self.scheme is None:
             return Links.free(len(self.labels))
-        return Links(*(np.where(x, -np.inf, 0) for x in forbidden(self.labels, "bioes")))
+        transitions, first, last = forbidden(self.labels, "bioes")
+        if self.scheme == "io" and OUTSIDE in self.labels:
+            # Two spans of one type that touched would be written as one.
+            opens = np.array([label[0] in "SB" for label in self.labels])
+            transitions |= (self._suffixes[:, None] == self._suffixes) & opens
+        return Links(*(np.where(x, -np.inf, 0) for x in (transitions, first, last)))
 
     def write(self, steps: Array, bounds: Array) -> Array:
         """Each token's number among `names`."""
-        if self.scheme != "iob1":
+        if not self._depends_on_neighbour:
             return np.asarray(self._written[0][steps])
         touches = np.zeros(len(steps), np.intp)
         touches[1:] = (self._suffixes[:, None] == self._suffixes)[steps[:-1], steps[1:]]
@@ -86,7 +122,3 @@ class Coding:
         each = [type_name(x[1:]) if self.scheme and x != OUTSIDE else x for x in self.labels]
         numbers = {name: number for number, name in enumerate(dict.fromkeys(each))}
         return list(numbers), np.array([numbers[name] for name in each])
-
-
-def _respell(label: str, prefixes: str) -> str:
-    return label if label == OUTSIDE else prefixes[_PREFIXES.index(label[0])] + label[1:]

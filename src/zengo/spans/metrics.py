@@ -7,7 +7,15 @@ import numpy as np
 
 from zengo.base.arrays import Array, owners
 from zengo.base.sequences import checked_weights, numbered_pair, placer
-from zengo.spans.scheme import Spans, Tags, choose_scheme, require_span_labels, type_name
+from zengo.spans.scheme import (
+    ExtraSpan,
+    Spans,
+    Tags,
+    choose_scheme,
+    require_span_labels,
+    type_name,
+    with_prefixes,
+)
 
 Report = dict[str, Any]
 
@@ -41,8 +49,9 @@ def score(
     strict: bool = False,
     scheme: str = "auto",
     weights: Array | None = None,
+    extra: Sequence[ExtraSpan] = (),
 ) -> Report:
-    """`evaluate` for stacked label numbers."""
+    """`evaluate` for stacked label numbers, and `extra` gold spans that they do not show."""
     weights = None if weights is None else weights[owners(bounds)]
     right, total = (
         (int(np.count_nonzero(gold == predicted)), len(gold))
@@ -61,9 +70,16 @@ def score(
         true, found = (Spans(tokens, tokens + 1, ids) for ids in (gold, predicted))
         return report | {"labels": _by_type(labels, _counts(true, found, len(labels), weights))}
 
+    labels = with_prefixes(labels, chosen)
     require_span_labels(labels, predicted, place)
     truth, guess = Tags(labels, gold, bounds), Tags(labels, predicted, bounds)
     types, counts = span_counts(truth, guess, chosen if strict else None, weights)
+    if extra:
+        types, others = numbered_spans(extra, types)
+        counts = np.pad(counts, ((0, len(types) - len(counts)), (0, 0)))
+        found = guess.strict_spans(chosen) if strict else guess.spans()
+        np.add.at(counts[:, 0], others.kinds[matches(found, others)], 1)
+        np.add.at(counts[:, 2], others.kinds, 1)
     return report | {
         "mode": "strict" if strict else "default",
         **scores_from(*counts.sum(axis=0)),
@@ -80,6 +96,13 @@ def span_counts(
     return [*map(type_name, truth.suffixes)], _counts(true, found, len(truth.suffixes), weights)
 
 
+def numbered_spans(spans: Sequence[ExtraSpan], types: list[str]) -> tuple[list[str], Spans]:
+    """Return the types with any new ones at their end, and the spans numbered among them."""
+    numbers = {name: number for number, name in enumerate(types)}
+    rows = [(x.start, x.end, numbers.setdefault(x.label, len(numbers))) for x in spans]
+    return list(numbers), Spans(*np.array(rows, np.int64).reshape(-1, 3).T)
+
+
 def headline(report: Report) -> float:
     """F1 for spans, accuracy for plain labels."""
     return float(report["f1" if report["scheme"] else "accuracy"])
@@ -88,7 +111,7 @@ def headline(report: Report) -> float:
 def matches(true: Spans, found: Spans) -> Array:
     """Whether each found span is a true one."""
     last = max(true.ends.max(initial=0), found.ends.max(initial=0))
-    index = np.full(last, -1, np.int32)
+    index = np.full(last + 1, -1, np.int32)
     index[true.starts] = np.arange(len(true.starts))
     ends, kinds = (np.append(x, -1)[index[found.starts]] for x in (true.ends, true.kinds))
     return np.asarray((ends == found.ends) & (kinds == found.kinds))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +21,18 @@ SCHEMES = {
     "bios": "SBII",
     "ioe2": "EIIE",
 }
+#: The schemes that spell labels another way, each with the scheme that it is read as. IO gives
+#: every token its bare type. GROBID opens a field with I-<x> and continues it with <x>.
+RESPELT_SCHEMES = {"io": "iob1", "grobid": "iob2"}
 SINGLE, FIRST, INNER, LAST = range(4)
 OUTSIDE = "O"
+GROBID_OUTSIDE = "<other>"
+GROBID_LABEL = re.compile(r"(I-)?<(.+)>", re.DOTALL)
 _SPAN_LABEL = re.compile(r"O|[BIESLUM]([-_].+)?", re.DOTALL)
+#: A label that shows its place in a span somehow, and so cannot be a bare type.
+_PLACED_LABEL = re.compile(r"[bi]([-_].+)?|.+[-_][bi]", re.IGNORECASE | re.DOTALL)
+#: A tag set may have a label "O" too, as for pronouns, but on far fewer of its tokens than this.
+_LEAST_OUTSIDE_SHARE = 0.2
 
 
 class Span(NamedTuple):
@@ -44,6 +53,18 @@ class Spans(NamedTuple):
 
     def take(self, chosen: Array) -> "Spans":
         return Spans(*(field[chosen] for field in self))
+
+
+class ExtraSpan(NamedTuple):
+    """An annotated span that the labels of the tokens do not show.
+
+    Either it overlaps another span, or its edges fall inside tokens. In the second case `end`
+    equals `start`, so that no prediction can match it.
+    """
+
+    start: int
+    end: int
+    label: str
 
 
 class Tags:
@@ -81,6 +102,7 @@ class Tags:
         return Spans(starts, ends, self._kinds[starts])
 
     def well_formed(self, spans: Spans, scheme: str) -> Array:
+        scheme = prefix_scheme(scheme)
         first, last = self._ids[spans.starts], self._ids[spans.ends - 1]
         unsure = ~(self.known_before[spans.starts] & self.known_after[spans.ends - 1])
         if scheme == "iob1":
@@ -100,6 +122,43 @@ class Tags:
 
     def _has(self, prefixes: str, ids: Array) -> Array:
         return np.array([label[:1] in prefixes for label in self._labels], bool).take(ids)
+
+
+def with_prefixes(labels: Sequence[str], scheme: str | None) -> list[str]:
+    """Return the labels as O or a prefix and a type, however their scheme spells them."""
+    if scheme == "io":
+        return [x if x == OUTSIDE or x[:2] in ("B-", "I-") else f"I-{x}" for x in labels]
+    if scheme == "grobid":
+        return [_from_grobid(label) for label in labels]
+    return list(labels)
+
+
+def _from_grobid(label: str) -> str:
+    found = GROBID_LABEL.fullmatch(label)
+    if found is None:
+        return label
+    if label.endswith(GROBID_OUTSIDE):
+        return OUTSIDE
+    return f"B-{found[2]}" if found[1] else f"I-{found[2]}"
+
+
+def prefix_scheme(scheme: str) -> str:
+    """Return the scheme of the labels that `with_prefixes` gives."""
+    return RESPELT_SCHEMES.get(scheme, scheme)
+
+
+def is_io(counts: Mapping[str, int]) -> bool:
+    """Tell whether labels with these counts are O and the bare types of spans."""
+    outside = counts.get(OUTSIDE, 0)
+    if len(counts) < 2 or any(map(_PLACED_LABEL.fullmatch, counts)):
+        return False
+    is_commonest = all(count < outside for label, count in counts.items() if label != OUTSIDE)
+    return is_commonest and outside >= _LEAST_OUTSIDE_SHARE * sum(counts.values())
+
+
+def _is_grobid(labels: Collection[str]) -> bool:
+    opened = any(label.startswith("I-") for label in labels)
+    return opened and all(map(GROBID_LABEL.fullmatch, labels))
 
 
 def suffixes_of(labels: Sequence[str]) -> list[str]:
@@ -161,10 +220,12 @@ class Evidence(NamedTuple):
             ids if known is None else ids[known], minlength=len(labels)
         ).tolist()
         counts = {x: n for x, n in zip(labels, sightings, strict=True) if n or known is not None}
-        try:
-            require_span_labels(labels, ids, place)
-        except InputError as error:
-            return cls(counts, str(error), 0, {})
+        if all(map(GROBID_LABEL.fullmatch, labels)):
+            tags = tags_in(labels, ids, bounds, "grobid", known)
+            faults = int((~tags.well_formed(tags.spans(), "iob2")).sum())
+            return cls(counts, _complaint(labels, ids, place), 0, {"grobid": faults})
+        if complaint := _complaint(labels, ids, place):
+            return cls(counts, complaint, 0, {})
         tags = Tags(labels, ids, bounds, known)
         spans = tags.spans()
         return cls(
@@ -184,26 +245,33 @@ class Evidence(NamedTuple):
 
     def scheme(self, wanted: str) -> str | None:
         """The scheme named, or for "auto" the one that fits best. None means plain labels."""
-        if checked_choice("scheme", wanted, "auto", "none", *SCHEMES) == "none":
+        checked_choice("scheme", wanted, "auto", "none", *SCHEMES, *RESPELT_SCHEMES)
+        if wanted == "none":
             return None
+        if wanted == "io" and all(x == OUTSIDE or x.startswith("I-") for x in self.counts):
+            return "iob1"  # It writes the prefix back.
+        if wanted in RESPELT_SCHEMES:
+            return wanted
+        if wanted == "auto" and _is_grobid(self.counts):
+            return "grobid"
         matching = {label: n for label, n in self.counts.items() if _SPAN_LABEL.fullmatch(label)}
         typed = {label[0] for label in matching if label[1:]}
         # A few stray labels among span labels are mistakes; many mean plain labels.
         mostly = typed & {"B", "I"} and 2 * sum(matching.values()) >= sum(self.counts.values())
         if wanted == "auto" and len(matching) < len(self.counts) and not mostly:
-            return None
+            return "io" if is_io(self.counts) else None
         if self.stray is not None:
             raise InputError(self.stray)
         if wanted != "auto":
             return wanted
         try:
-            best = min(schemes_for([*self.counts]), key=self.faults.__getitem__)
+            best = min(schemes_for([*self.counts]), key=lambda name: self.faults.get(name, 0))
         except InputError:
             if typed:
                 raise
             return None
         # Single letters may only look like prefixes.
-        return best if typed or 10 * self.faults[best] <= self.spans else None
+        return best if typed or 10 * self.faults.get(best, 0) <= self.spans else None
 
 
 def choose_scheme(
@@ -213,9 +281,24 @@ def choose_scheme(
 
 
 def require_span_labels(labels: Sequence[str], ids: Array, place: Callable[[int], str]) -> None:
+    if complaint := _complaint(labels, ids, place):
+        raise InputError(complaint)
+
+
+def _complaint(labels: Sequence[str], ids: Array, place: Callable[[int], str]) -> str | None:
+    """Return a message about the first token whose label is no span label, if there is one."""
     stray = np.array([not _SPAN_LABEL.fullmatch(label) for label in labels], bool)
-    for token in np.flatnonzero(stray[ids]) if stray.any() else ():
-        raise InputError(
-            f"{place(int(token))}: {labels[ids[token]]!r} is not O or a span label like B-X; "
-            "correct it, name it as the unlabelled mark, or set the scheme to none"
-        )
+    if not stray.any() or not stray[ids].any():
+        return None
+    token = int(np.argmax(stray[ids]))
+    return (
+        f"{place(token)}: {labels[ids[token]]!r} is not O or a span label like B-X; "
+        "correct it, name it with --unlabelled, or make all labels plain with --scheme none"
+    )
+
+
+def tags_in(
+    labels: Sequence[str], ids: Array, bounds: Array, scheme: str, known: Array | None = None
+) -> Tags:
+    """Return the `Tags` of labels that are spelt as this scheme spells them."""
+    return Tags(with_prefixes(labels, scheme), ids, bounds, known)

@@ -15,7 +15,7 @@ from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in
 from zengo.base.shards import Workers, cut
 from zengo.base.strings import Strings, Vocabulary
-from zengo.corpus.lexicons import Entry
+from zengo.corpus.formats.lexicons import Entry
 from zengo.engine.lattice import Lattice
 
 LONGEST_ENTRY = 256

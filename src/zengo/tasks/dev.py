@@ -14,7 +14,7 @@ from zengo.corpus.table import Table
 from zengo.spans.coding import Coding
 from zengo.spans.metrics import Report, headline, matches, score
 from zengo.spans.probability import candidates, probabilities
-from zengo.spans.scheme import Tags
+from zengo.spans.scheme import tags_in
 from zengo.tasks.labeller import Analysis, Decoder, Labeller, annotation_of, tokens_at_once
 
 T = TypeVar("T")
@@ -30,22 +30,32 @@ class Scorer:
         annotation_of(table, unlabelled).require_complete()
         if not table.tokens:
             raise InputError("there is nothing to score: the data has no tokens")
-        labels = Vocabulary(Strings.of(coding.names))
-        self.gold, self._table, self._coding = labels.add(table.labels), table, coding
+        is_from_spans = table.extra_spans is not None and coding.scheme is not None
+        #: Spans at offsets are given to us in IOB2, whatever the scheme that the model writes.
+        self.coding = Coding(coding.labels, "iob2") if is_from_spans else coding
+        labels = Vocabulary(Strings.of(self.coding.names))
+        self.gold = labels.add(table.labels)
         self.names = labels.strings.tolist()
-        if self.gold.min() >= len(coding.names):
+        self._table = table
+        if self.gold.min() >= len(self.coding.names) and not is_from_spans:
             found, known = table.labels.text(0), ", ".join(coding.names[:3])
             raise InputError(
                 f"{table.place(0)}: the labels, such as {found!r}, are none of the model's "
                 f"({known}, ...); is this the right column?"
             )
 
+    def numbers(self, steps: Array) -> Array:
+        """Return each token's number among the names, given its model label."""
+        return self.coding.write(steps, self._table.bounds)
+
     def report(self, predicted: Array, strict: bool = False, scheme: str = "auto") -> Report:
-        """For numbers among the coding's names."""
+        """For numbers among the names."""
         if scheme == "auto":
-            scheme = self._coding.scheme or "none"
+            scheme = self.coding.scheme or "none"
         table = self._table
-        return score(self.names, self.gold, predicted, table.bounds, table.place, strict, scheme)
+        sides = self.gold, predicted
+        extra = table.extra_spans or ()
+        return score(self.names, *sides, table.bounds, table.place, strict, scheme, extra=extra)
 
 
 class Dev:
@@ -93,9 +103,7 @@ class Dev:
         return quality, tuned, temperature
 
     def _quality(self, steps: Sequence[Array]) -> float:
-        return headline(
-            self._scorer.report(self._coding.write(np.concatenate(steps), self._bounds))
-        )
+        return headline(self._scorer.report(self._scorer.numbers(np.concatenate(steps))))
 
     def _each(
         self,
@@ -140,11 +148,11 @@ class Dev:
         """The one that gives the least log loss on whether each predicted span is right."""
         labels, bounds = self._coding.spans, self._bounds
         spans = [labels.spans(*part) for part in zip(steps, self._part_bounds, strict=True)]
-        predicted = self._coding.write(np.concatenate(steps), bounds)
+        predicted = self._scorer.numbers(np.concatenate(steps))
         right = self._scorer.gold == predicted
-        if self._coding.scheme:
+        if scheme := self._scorer.coding.scheme:
             true, found = (
-                Tags(self._scorer.names, ids, bounds).spans()
+                tags_in(self._scorer.names, ids, bounds, scheme).spans()
                 for ids in (self._scorer.gold, predicted)
             )
             right = matches(true, found)

@@ -33,7 +33,7 @@ from zengo.spans.coding import Coding
 from zengo.tasks.dev import Dev
 from zengo.tasks.features import FeatureScoring
 from zengo.tasks.gazetteer import Gazetteer
-from zengo.tasks.inputs import kept_tables, tokeniser_for
+from zengo.tasks.inputs import kept_tables
 from zengo.tasks.labeller import Labeller
 from zengo.tasks.options import Options, Progress, describe
 from zengo.tasks.targets import Survey, Targets
@@ -68,12 +68,11 @@ class Fitting:
         width = corpus.width
         listed = TemplateFile(default_templates(width + bool(gazetteer)), [], True)
         if options.template is not None:
-            listed = read_templates(options.template, width)
+            listed = read_templates(options.template, width, options.encoding)
             listed.states.extend(f"column{width + 1}[{x}]" for x in (-1, 0, 1) if gazetteer)
         # A span type's labels come to at most twice as many in the model.
         runs = shard_runs(corpus.bounds, (2 * corpus.label_count) ** (1 + bool(listed.pairs)))
         tables = kept_tables(corpus, runs, gazetteer, workers)
-        self.tokeniser = tokeniser_for(tables, workers)
         self._coding, columns, in_part, self._summary = Survey.of(tables, options, workers)
         self._plan(options, in_part, dev is not None, bool(listed.pairs))
         self._templates = Templates(listed.states, columns)

@@ -12,6 +12,7 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import ABSENT, Strings, Vocabulary
+from zengo.corpus.files import Encoding
 from zengo.corpus.source import Source
 from zengo.corpus.table import Table
 
@@ -29,11 +30,11 @@ class Gazetteer:
     names: list[str]
 
     @classmethod
-    def read(cls, paths: Sequence[str]) -> Self:
+    def read(cls, paths: Sequence[str], encoding: Encoding) -> Self:
         """A phrase a line; after a tab its type, which is otherwise the file's name."""
         types: dict[str, set[str]] = {}
         for path in paths:
-            with Source(path) as source:
+            with Source(path, encoding) as source:
                 for number, line in source.lines():
                     phrase, *kind = (field.strip() for field in line.strip().split("\t"))
                     if len(kind) > 1:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from zengo.tasks.gazetteer import Gazetteer
 
 _MOST_TOKENS, _MOST_CELLS = 40_000, 1 << 22
+_SAMPLE_TOKENS = 500
 
 
 class Scoring(Protocol):
@@ -102,6 +103,20 @@ class Labeller:
         if self.gazetteer is None:
             return table
         return self.gazetteer.marked(replace(table, columns=table.word_columns(self.columns)))
+
+    def require_inputs(self, table: Table) -> None:
+        """Refuse a file that has labels in place of the model's last input column."""
+        if table.width != self.columns or table.width == 1 or not table.tokens:
+            return
+        values = table.columns[-1].take(slice(_SAMPLE_TOKENS)).tolist()
+        labels = set(self.coding.names) - {"."}  # That one is often an input too.
+        if 2 * sum(value in labels for value in values) <= len(values):
+            return
+        if self.gazetteer or not self.model.reads_as_input(self.coding.names):
+            raise InputError(
+                f"{table.place(0)}: the model reads {self.columns} input columns, but the last of "
+                "them here holds its labels; an input column is missing"
+            )
 
     def decoder(self, table: Table) -> Decoder:
         """For a readable table."""

@@ -15,7 +15,7 @@ from zengo.hmm.em import Observed, Passes
 from zengo.spans.coding import Coding
 from zengo.tasks.dev import Dev
 from zengo.tasks.gazetteer import Gazetteer
-from zengo.tasks.inputs import kept_tables, tokeniser_for
+from zengo.tasks.inputs import kept_tables
 from zengo.tasks.labeller import Labeller
 from zengo.tasks.markov import MarkovScoring, Tallies
 from zengo.tasks.options import MarkovOptions, Progress
@@ -45,7 +45,6 @@ class MarkovFitting:
     ) -> None:
         self._gazetteer, self._options, self._workers = gazetteer, options, workers
         self._tables = self._kept(corpus)
-        self.tokeniser = tokeniser_for(self._tables, workers)
         self.coding, self._columns, self._partial, self._summary = Survey.of(
             self._tables, options, workers
         )

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.settings import keep_as_text, require_counts, require_positive
+from zengo.corpus.options import CorpusOptions
 
 THRESHOLDS = (0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 
 
 @dataclass(frozen=True)
-class LabelOptions:
+class LabelOptions(CorpusOptions):
     """What every tagger has."""
 
     #: "viterbi", or the probability above which a span is worth predicting.
@@ -25,6 +26,7 @@ class LabelOptions:
     gazetteer: Any = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         paths = (
             [self.gazetteer] if isinstance(self.gazetteer, str | os.PathLike) else self.gazetteer
         )

@@ -1,5 +1,6 @@
 """`Pronouncer`: from spelling to phonemes, by a tagger that gives each letter its chunk."""
 
+import re
 import unicodedata
 import warnings
 from collections import Counter
@@ -28,6 +29,7 @@ Lexicon = Iterable[tuple[str, Sequence[str] | str]]
 _NETWORK = {"characters": 0, "inputs": "words", "embedding": 48, "layers": 3, "dropout": 0.3}
 _ENTRIES_PER_SIGHTING = 10_000  # A chunk rarer than this is not worth a label.
 _WORDS_AT_ONCE = 256
+_HANGUL = re.compile("[\uac00-\ud7a3]")
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper, "mixed": str}
 
 
@@ -75,7 +77,9 @@ class Pronouncer(Saved):
         checkpoint: FilePath | None = None,
     ) -> Self:
         """Train on (word, phonemes) pairs, as `zengo.read_lexicon` gives them."""
-        given = [(unicodedata.normalize("NFC", word), x) for word, x in checked_entries(entries)]
+        given = [
+            (_with_jamo(unicodedata.normalize("NFC", x)), y) for x, y in checked_entries(entries)
+        ]
         if not given:
             raise InputError("there is nothing to train on: the lexicon has no words")
         text = "".join(word for word, _ in given)
@@ -185,7 +189,9 @@ class Pronouncer(Saved):
         return spellings
 
     def _cased(self, word: str) -> str:
-        return unicodedata.normalize("NFC", _CASES[self._case](word.strip()))
+        word = unicodedata.normalize("NFC", _CASES[self._case](word.strip()))
+        # A model from before 0.3.0 has whole syllables for its letters.
+        return _HANGUL.sub(lambda x: x[0] if x[0] in self._letters else _with_jamo(x[0]), word)
 
     def _readable(self, word: str) -> str:
         def known(letter: str) -> str:
@@ -212,6 +218,11 @@ class Pronouncer(Saved):
         pronouncer._letters, pronouncer._case = frozenset(config["letters"]), config["case"]
         pronouncer._left_out = int(config["left_out"])
         return pronouncer
+
+
+def _with_jamo(word: str) -> str:
+    """Return a word with each Hangul syllable as the two or three letters that it is made of."""
+    return _HANGUL.sub(lambda found: unicodedata.normalize("NFD", found[0]), word)
 
 
 def _table(words: Sequence[str], chunks: Sequence[list[str]] | None = None) -> Table:

@@ -11,7 +11,8 @@ from zengo.base.strings import Strings
 from zengo.corpus.table import Table
 from zengo.report.findings import Findings
 from zengo.report.page import report_page
-from zengo.spans.scheme import Spans, Tags, type_name
+from zengo.spans.metrics import numbered_spans
+from zengo.spans.scheme import Spans, tags_in, type_name
 
 
 def write_report(
@@ -31,14 +32,18 @@ def write_report(
         targets = table.targets(True)
         bounds, place = targets.bounds, targets.place
     if scheme := scores["scheme"]:
-        tags, strict = [Tags(labels, ids, bounds) for ids in sides], scores["mode"] == "strict"
+        tags, strict = (
+            [tags_in(labels, ids, bounds, str(scheme)) for ids in sides],
+            scores["mode"] == "strict",
+        )
         types = [*map(type_name, tags[0].suffixes)]
         true, found = (x.strict_spans(str(scheme)) if strict else x.spans() for x in tags)
     else:
         types, tokens = [*labels], np.arange(bounds[-1])
         true, found = (Spans(tokens, tokens + 1, ids) for ids in sides)
+    types, extra = numbered_spans(table.extra_spans or (), types)
     findings = Findings(
-        types, true, found, None if chances is None else chances[found.starts], bounds
+        types, true, found, None if chances is None else chances[found.starts], bounds, extra
     )
     # The page is for sharing, so it names the file without its folders.
     page = report_page(title, findings, words, lambda t: Path(place(t)).name, bool(scheme))

@@ -15,19 +15,25 @@ from zengo.base.errors import InputError, NotFittedError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.shards import Workers, cut, workers_for
-from zengo.corpus.block import Request
-from zengo.corpus.remote import RemoteTable, loaded, pieces_of, shards_of
+from zengo.corpus.block import Block
+from zengo.corpus.files import paths_in
+from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.reading import Corpus as ReadCorpus
+from zengo.corpus.reading import names_files
+from zengo.corpus.remote import Piece, corpus_pieces, loaded, shards_of
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.source import CHUNK_SIZE
 from zengo.corpus.table import Table
+from zengo.corpus.tabulating import Purpose, Tabulated, tabulate
 from zengo.corpus.tokeniser import Tokeniser
 from zengo.spans.coding import Coding
 from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
 from zengo.spans.scheme import Span
 from zengo.tasks.dev import Scorer
+from zengo.tasks.dictionaries import open_analyzer, saved_tokeniser, with_analyzer
 from zengo.tasks.gazetteer import Gazetteer
-from zengo.tasks.inputs import labelled_table, plain_table
+from zengo.tasks.inputs import is_corpus, labelled_table, plain_table, scoring_table
 from zengo.tasks.labeller import Analysis, Labeller, annotation_of
 from zengo.tasks.models import options_for, scoring_from
 from zengo.tasks.networks.options import NetworkOptions
@@ -41,27 +47,42 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Sentences = Iterable[Any]
 Labels = Iterable[Iterable[Any]] | None
-Corpus = Sentences | Table | RemoteTable | os.PathLike[str]
+Corpus = Sentences | Table | os.PathLike[str]
 
 
 class Tagger(Saved):
     """A sequence labeller: "crf", with built-in features; "hmm"; or a network such as "bilstm".
-    Keyword options are those of `Options`, `MarkovOptions` or `NetworkOptions`.
+    Keyword options are those of `Options`, `MarkovOptions` or `NetworkOptions`, which include the
+    options of `zengo.read`. `dictionary` is a Japanese dictionary's name or folder, with any
+    `user` dictionaries, or an `Analyzer`; the tagger then splits text with it.
 
-    Wherever it takes sentences, each is a `Sentence`, a list of words, a list of (word, extra
-    columns...) rows, a raw text to tokenise or, for a network, a matrix of frames. Among training
-    labels and `fixed` ones, None leaves a token free and a set allows any of its labels.
+    Wherever it takes sentences, each is a `Sentence`, a `Document`, a list of words, a list of
+    (word, extra columns...) rows, a raw text to tokenise or, for a network, a matrix of frames.
+    Among training labels and `fixed` ones, None leaves a token free and a set allows any of its
+    labels.
     """
 
-    def __init__(self, model: str = "crf", *, n_jobs: int | None = None, **options: Any) -> None:
+    #: How its training file was laid out, as far as the user or the format named that.
+    layout = Layout()
+    _analyzer: "Analyzer | None" = None
+
+    def __init__(
+        self,
+        model: str = "crf",
+        *,
+        n_jobs: int | None = None,
+        dictionary: "FilePath | Analyzer | None" = None,
+        user: FilePath | Iterable[FilePath] = (),
+        skip_bad_rows: bool = False,
+        **options: Any,
+    ) -> None:
         self.model, self.n_jobs = model, n_jobs
         self.options: Any = options_for(model, options)
         self.whole_sequence = bool(options.get("whole_sequence"))
         #: The settings that training ended up with, and what it saw.
         self.summary: dict[str, Any] = {}
-        #: The CoNLL-U or KNP column that the labels came from.
-        self.conllu_column: str | None = None
         self.tokeniser = Tokeniser()
+        self._analyzer = open_analyzer(dictionary, user, skip_bad_rows, self.options.encoding)
         self._labeller: Labeller | None = None
 
     def fit(
@@ -76,8 +97,9 @@ class Tagger(Saved):
         client: Any = None,
         wrap: Callable[[Contents], Contents] = lambda contents: contents,
     ) -> Self:
-        """Train on labelled sentences. `dev` is more of them, or a pair (sentences, labels). Each
-        may be a file's `Path`, which the workers of a Dask `client` then read for themselves.
+        """Train on labelled sentences or on documents. `dev` is more of them, or a pair
+        (sentences, labels). Each may instead be a `DataFrame`, a `Dataset`, a file's `Path` or a
+        list of those paths, which the workers of a Dask `client` then read for themselves.
 
         An HMM goes on with EM on any `unlabelled_text`. A network keeps its best weights so far
         in the `checkpoint` file, which `zengo.load` opens, and resumes from that file if it is
@@ -85,12 +107,16 @@ class Tagger(Saved):
         """
         from zengo.tasks.training import Job, train_tagger  # Tagging starts sooner without it.
 
-        def adopt(labeller: Labeller, summary: dict[str, Any], tokeniser: Tokeniser) -> None:
-            self._labeller, self.summary, self.tokeniser = labeller, summary, tokeniser
+        def adopt(labeller: Labeller, summary: dict[str, Any], reading: ReadOptions) -> None:
+            self._labeller = labeller
+            self.summary = summary
+            self.tokeniser = reading.tokeniser
+            self.layout = reading.layout
 
-        job = Job(
-            self.model, self.options, adopt, progress, checkpoint, lambda: wrap(self.contents())
-        )
+        def contents() -> Contents:
+            return wrap(self.contents())
+
+        job = Job(self.model, self.options, self._analyzer, adopt, progress, checkpoint, contents)
         with workers_for(client, self.n_jobs) as workers:
             train_tagger(job, sentences, labels, dev, unlabelled_text, workers, self.n_jobs)
         return self
@@ -108,13 +134,11 @@ class Tagger(Saved):
         return self
 
     def with_analyzer(self, analyzer: "Analyzer") -> Self:
-        """A tagger that splits raw text with this analyser. Its model file does not keep that."""
-        from zengo.tasks.japanese import AnalysingTokeniser
-
+        """A tagger that splits raw text with this analyser. If the model was trained with a
+        dictionary, the analyser must have the same one."""
         tagger = object.__new__(type(self))
-        vars(tagger).update(
-            vars(self), tokeniser=AnalysingTokeniser(analyzer, self.labeller.columns)
-        )
+        tokeniser = with_analyzer(self.tokeniser, analyzer, self.labeller.columns)
+        vars(tagger).update(vars(self), tokeniser=tokeniser)
         return tagger
 
     @contextmanager
@@ -142,7 +166,9 @@ class Tagger(Saved):
 
     def tokenise(self, text: str) -> Sentence:
         """Raw text as tokens with character offsets, split as `predict` would split it."""
-        return self.tokeniser.split([text])[0]
+        [sentence] = self.tokeniser.split([text])
+        self.tokeniser.require_split([sentence])
+        return sentence
 
     def predict(self, sentences: Corpus, fixed: Labels = None, *, client: Any = None) -> list[Any]:
         """Each sentence's labels, in the training data's scheme; or its one label."""
@@ -212,7 +238,7 @@ class Tagger(Saved):
 
     def evaluate(
         self,
-        sentences: Sentences | Table,
+        sentences: Corpus,
         labels: Labels = None,
         *,
         strict: bool = False,
@@ -222,17 +248,19 @@ class Tagger(Saved):
     ) -> Report:
         """Tag labelled sentences and score the result as `zengo.evaluate` does. `report` is an
         HTML file to write, with intervals, confusions, calibration and the worst errors."""
-        table = labelled_table(sentences, labels, self.tokeniser, self.whole_sequence)
+        reading = self.reading_options(labelled=True)
+        table = scoring_table(sentences, labels, reading, scheme, self.options.unlabelled)
         scorer = Scorer(
             table.targets(self.whole_sequence), self.labeller.coding, self.options.unlabelled
         )
 
         def query(analysis: Analysis) -> tuple[Array, Array]:
-            return analysis.label_ids(), analysis.chances() if report else np.empty(0)
+            return analysis.steps, analysis.chances() if report else np.empty(0)
 
-        predicted, chances = map(
+        steps, chances = map(
             np.concatenate, zip(*self._map(query, table, False, None), strict=True)
         )
+        predicted = scorer.numbers(steps)
         scores = scorer.report(predicted, strict, scheme)
         if report is not None:
             from zengo.tasks.reporting import write_report
@@ -241,32 +269,42 @@ class Tagger(Saved):
             write_report(report, title, table, scorer.names, (scorer.gold, predicted), scores, sure)
         return scores
 
-    def request(self, format: str, column: str | None, labelled: bool | None) -> Request:
-        """How to read a file for this model."""
-        return Request(
-            format,
-            column,
-            labelled,
-            inputs=self.labeller.columns,
+    def reading_options(self, labelled: bool | None, **given: Any) -> ReadOptions:
+        """Return how to read a file for this model, `given` any options of `zengo.read`.
+
+        The columns that were named for training come as its layout, which applies where it fits.
+        """
+        format = self.options.format if labelled else "auto"
+        return ReadOptions(
+            **{"format": format, "encoding": self.options.encoding} | given,
+            labelled=labelled,
+            whole_sequence=self.whole_sequence,
+            inputs=self.labeller.columns - self.tokeniser.added_columns,
             known_labels=self.labels,
             tokeniser=self.tokeniser,
-            conllu_column=self.conllu_column,
-            labels_as_input=not self.labeller.gazetteer
-            and self.labeller.model.reads_as_input(self.labels),
+            layout=self.layout,
             chunk_size=min(CHUNK_SIZE, 20 * self.labeller.tokens_at_once),
-            whole_sequence=self.whole_sequence,
         )
 
+    def tabulated(self, block: Block, purpose: Purpose) -> Tabulated:
+        """Return part of a file as this model reads it."""
+        part = tabulate(block, self.tokeniser, purpose)
+        if block.table is not None:
+            self.labeller.require_inputs(block.table)
+        return part
+
     def contents(self) -> Contents:
-        labeller = self.labeller
+        labeller, unsaved = self.labeller, self.options.corpus_options()
+        options = {name: x for name, x in asdict(self.options).items() if name not in unsaved}
         config = {
             "model": self.model,
-            "options": modelfile.plain_settings(asdict(self.options)),
+            "options": modelfile.plain_settings(options),
             "labels": labeller.coding.labels,
             "scheme": labeller.coding.scheme,
             "threshold": labeller.threshold,
             "tokeniser": self.tokeniser.settings(),
-            "conllu_column": self.conllu_column,
+            "opens_outside": labeller.coding.opens_outside,
+            "layout": self.layout.settings(),
             "summary": self.summary,
         }
         _, own, arrays = labeller.model.contents()
@@ -278,16 +316,18 @@ class Tagger(Saved):
         config = contents.config
         tagger, labels = cls(config["model"], **config["options"]), [*map(str, config["labels"])]
         modelfile.require(0 < len({*labels}) == len(labels) <= MOST_LABELS, "labels")
-        coding = Coding(labels, config["scheme"])
+        coding = Coding(labels, config["scheme"], bool(config.get("opens_outside")))
         model = scoring_from(contents, tagger.model, tagger.options, coding)
         modelfile.require(model.links.spans_every_length(), "transitions")
         threshold = LabelOptions(decoding=config["threshold"] or "viterbi").threshold
         modelfile.require(threshold is None or coding.spans.outside is not None, "threshold")
         gazetteer = Gazetteer.from_contents(contents) if tagger.options.gazetteer else None
         tagger._labeller = Labeller(model, coding, threshold, tagger.whole_sequence, gazetteer)
-        tagger.tokeniser = Tokeniser.from_settings(config["tokeniser"])
-        tagger.summary, column = dict(config["summary"]), config["conllu_column"]
-        tagger.conllu_column = None if column is None else str(column)
+        tagger.tokeniser = saved_tokeniser(config["tokeniser"])
+        tagger.summary = dict(config["summary"])
+        # Until 0.3.0 a model remembered only its CoNLL-U or KNP column.
+        layout = config["layout"] if "layout" in config else {"column": config["conllu_column"]}
+        tagger.layout = Layout.from_settings(layout)
         return tagger
 
     def _unsaved(self) -> dict[str, Any]:
@@ -304,15 +344,15 @@ class Tagger(Saved):
         if fixed is not None and self.whole_sequence:
             raise InputError("this tagger labels whole sequences, so no label can be fixed")
         if fixed is not None:
-            given = labelled_table(given, fixed, self.tokeniser)
-        elif not isinstance(given, os.PathLike):
+            given = self.tokeniser.with_columns(labelled_table(given, fixed, self.tokeniser))
+        elif not is_corpus(given):
             given = plain_table(given, self.tokeniser, self.whole_sequence)
         return list(chain.from_iterable(self._map(query, given, fixed is not None, client)))
 
     def _map(
         self,
         query: Callable[[Analysis], T],
-        given: Table | os.PathLike[str],
+        given: Corpus,
         fixed: bool,
         client: Any,
     ) -> list[T]:
@@ -321,9 +361,14 @@ class Tagger(Saved):
                 shards = [
                     *shards_of(given, cut(given.bounds, self.labeller.tokens_at_once), workers)
                 ]
+            elif workers.remote and names_files(given):
+                pieces, _ = corpus_pieces(paths_in(given), self.reading_options(None), workers)
+                return list(workers.over(_answered_piece, pieces, self, query))
             else:
-                pieces = pieces_of(given, self.request("auto", None, None), "utf-8", workers)
-                shards = [piece.table for piece in pieces]
+                blocks = ReadCorpus.read_all(given, self.reading_options(None)).blocks
+                tables = [self.tabulated(block, Purpose.TAGGING).table for block in blocks]
+                size = self.labeller.tokens_at_once
+                shards = [x for y in tables for x in shards_of(y, cut(y.bounds, size), workers)]
             return list(workers.over(_answered, shards, self, query, fixed))
 
 
@@ -331,6 +376,10 @@ def _answered(shard: Any, tagger: Tagger, query: Callable[[Analysis], T], fixed:
     table = loaded(shard)
     labels = annotation_of(table, tagger.options.unlabelled) if fixed else None
     return query(tagger.labeller.analyse(table, labels))
+
+
+def _answered_piece(piece: Piece, tagger: Tagger, query: Callable[[Analysis], T]) -> T:
+    return _answered(tagger.tabulated(piece.block(), Purpose.TAGGING).table, tagger, query, False)
 
 
 def _unpickle(data: bytes) -> Tagger:

@@ -69,7 +69,7 @@ class Survey(NamedTuple):
         scheme, needed = evidence.scheme("none" if plain else options.scheme), None
         if scheme is not None:
             sizes["ill_formed_spans"] = evidence.faults.get(scheme, 0)
-            shared = every_label(labels), scheme, options.unlabelled
+            shared = every_label(labels, scheme), scheme, options.unlabelled
             needed = np.any([*workers.over(_needed, tables, *shared)], axis=0)
         coding = coding_for(labels, scheme, needed)
         check_label_count(len(coding.labels))

@@ -10,9 +10,10 @@ from zengo.base.errors import InputError
 from zengo.base.extras import require_extra
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import ABSENT, Strings, Vocabulary, as_bytes
+from zengo.corpus.files import Encoding
+from zengo.corpus.formats.vectors import read_vectors
 from zengo.corpus.frames import frames_in, look_like_frames
 from zengo.corpus.table import Table
-from zengo.corpus.vectors import read_vectors
 from zengo.corpus.views import View, WordViews
 from zengo.nn.embedder import SPELLING_REACH, Embedder
 from zengo.tasks.networks.encoded import UNKNOWN, Encoded
@@ -95,8 +96,8 @@ class WordVectors(NamedTuple):
     rows: Array
 
     @classmethod
-    def read(cls, path: str) -> Self:
-        words, rows = read_vectors(path)
+    def read(cls, path: str, encoding: Encoding) -> Self:
+        words, rows = read_vectors(path, encoding)
         rows /= 2 * np.sqrt(np.mean(np.square(rows, dtype=float))) or 1
         padded = np.concatenate([rows, 0 * rows[:1]], dtype=np.float16)
         return cls(Vocabulary(Strings.of(words)), padded)
@@ -124,7 +125,9 @@ class WordReader:
         points, counts = np.unique(_code_points(views.view("word").values), return_counts=True)
         # Characters of one word only stand for unknown ones, unless that word is all there is.
         usual = (counts > 1) | (len(points) >= views.count)
-        vectors = None if options.vectors is None else WordVectors.read(options.vectors)
+        vectors = (
+            None if options.vectors is None else WordVectors.read(options.vectors, options.encoding)
+        )
         if encoder is not None:
             from zengo.nn.pretrained import Subwords
 

@@ -1,24 +1,25 @@
 """Files of pairs: sentences and their translations, or images and their captions."""
 
-import csv
 import re
 from pathlib import Path
 
+import numpy as np
+
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
-from zengo.corpus.source import Source
+from zengo.corpus.detect import lists
+from zengo.corpus.fields import Lines
+from zengo.corpus.files import Encoding, name_of
+from zengo.corpus.source import Chunk, Source
 
-_WRAPPED = re.compile(r'".*"\t".*"\s*')
-_HEADING = re.compile(r"(source|src|input|image|file)\w*\W+(target|tgt|output|caption)\w*\W*", re.I)
 
-
-def read_lines(path: FilePath, encoding: str = "utf-8") -> list[str]:
+def read_lines(path: FilePath, encoding: Encoding = "utf-8") -> list[str]:
     with Source(path, encoding) as source:
         return [line for _, line in source.lines()]
 
 
 def read_pairs(
-    path: FilePath, targets: FilePath | None = None, *, encoding: str = "utf-8"
+    path: FilePath, targets: FilePath | None = None, *, encoding: Encoding = "utf-8"
 ) -> list[tuple[str, str]]:
     """Two fields a line, a tab apart; or the lines of two files, side by side. Blank lines and
     a heading are passed over."""
@@ -40,7 +41,7 @@ def read_pairs(
 
 
 def read_captions(
-    path: FilePath, images: FilePath | None = None, *, encoding: str = "utf-8"
+    path: FilePath, images: FilePath | None = None, *, encoding: Encoding = "utf-8"
 ) -> list[tuple[Path, str]]:
     """Lines of an image's name, perhaps with "#n" after it, and a caption. Names are looked for in
     the folder `images`, by default the file's own."""
@@ -52,26 +53,17 @@ def read_captions(
     return pairs
 
 
-def _rows(path: FilePath, encoding: str) -> list[tuple[str, str, str]]:
-    with Source(path, encoding) as source:
-        lines = [(number, line) for number, line in source.lines() if line.strip(" \t,;")]
-    sample, rows = [line for _, line in lines[:200]], []
-
-    def two_fields(mark: str) -> bool:
-        return sum(len(_fields(line, mark)) == 2 for line in sample) > 0.9 * len(sample)
-
-    separator = "\t" if any("\t" in x for x in sample) else next(filter(two_fields, ";,"), "\t")
-    wrapped = all(_WRAPPED.fullmatch(line) for line in sample)
-    for number, line in lines[bool(lines and _HEADING.fullmatch(lines[0][1])) :]:
-        if len(fields := _fields(line, separator, wrapped)) != 2 or not all(fields):
-            raise InputError(f"{source.place(number)}: this is not two texts with a tab between")
-        rows.append((source.place(number), fields[0], fields[1]))
+def _rows(path: FilePath, encoding: Encoding) -> list[tuple[str, str, str]]:
+    """Return each row's place and its two texts."""
+    texts = read_lines(path, encoding)
+    lines = Lines(Chunk.of("\n".join(texts), name_of(path)), lists.pairs_dialect(texts))
+    lines.require_closed_quotes()
+    filled = np.flatnonzero(lines.counts)
+    if len(filled) and lists.PAIRS_HEADER.fullmatch(texts[filled[0]]):
+        filled = filled[1:]
+    rows = []
+    for line, fields in zip(filled.tolist(), lines.rows(filled), strict=True):
+        if len(fields) != 2 or not all(map(str.strip, fields)):
+            raise InputError(f"{lines.place(line)}: this is not two texts with a tab between")
+        rows.append((lines.place(line), fields[0].strip(), fields[1].strip()))
     return rows
-
-
-def _fields(line: str, separator: str, wrapped: bool = False) -> list[str]:
-    """Between tabs, quotation marks are text, unless every field is `wrapped` in them."""
-    line = line.rstrip(" \t")
-    quoted = (wrapped or separator != "\t") and len(line) < csv.field_size_limit()
-    fields = next(csv.reader([line], delimiter=separator)) if quoted else line.split(separator)
-    return [field.strip() for field in fields]

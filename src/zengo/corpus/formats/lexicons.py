@@ -6,25 +6,23 @@ from collections.abc import Iterator
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
+from zengo.corpus.detect import lists
+from zengo.corpus.detect.dialects import fields_in
+from zengo.corpus.files import Encoding
 from zengo.corpus.source import Source
 
 Entry = tuple[str, list[str]]
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r";;;|##|#\s|#$")
-_NETTALK = re.compile(r"([a-z]+)\t(\S+)\t(?:[012<>]+\t)?\s*[012]\s*")
-_HEADING = re.compile(
-    r"(word|spelling|orth\w*|graphemes?)\W+(pron\w*|phon\w*|ipa|trans\w*)\W*", re.I
-)
 _BRACKETED = re.compile(r"/([^/]+)/|\[([^]]+)\]")
-_NUMBER = re.compile(r"\d*\.\d+|\d+")
 _TIES, _STRESS = "\u0361\u035c", "ˈˌ"
 
 
-def read_lexicon(path: FilePath, *, encoding: str = "utf-8") -> list[Entry]:
+def read_lexicon(path: FilePath, *, encoding: Encoding = "utf-8") -> list[Entry]:
     """Each word with a list of its phonemes; a word recurs for each of its variants."""
     with Source(path, encoding) as source:
         lines = [(n, x.strip(" \t")) for n, x in source.lines() if x.strip(" \t,;")]
-    if sum(bool(_NETTALK.fullmatch(line)) for _, line in lines[:200]) > len(lines[:200]) / 2:
+    if lists.is_nettalk([line for _, line in lines]):
         entries = [*_nettalk(lines, source)]
     else:
         entries = [*_plain([x for x in lines if not _COMMENT.match(x[1])], source)]
@@ -36,7 +34,7 @@ def read_lexicon(path: FilePath, *, encoding: str = "utf-8") -> list[Entry]:
 def _nettalk(lines: list[tuple[int, str]], source: Source) -> Iterator[Entry]:
     begun = False
     for number, line in lines:
-        if found := _NETTALK.fullmatch(line):
+        if found := lists.NETTALK_ENTRY.fullmatch(line):
             begun = True
             yield found[1], [*found[2].replace("-", "")]
         elif begun:  # What comes before the first entry is its notice.
@@ -44,34 +42,41 @@ def _nettalk(lines: list[tuple[int, str]], source: Source) -> Iterator[Entry]:
 
 
 def _plain(lines: list[tuple[int, str]], source: Source) -> Iterator[Entry]:
-    lines = lines[bool(lines and _HEADING.fullmatch(lines[0][1])) :]
-    sample = [line for _, line in lines[:: len(lines) // 500 + 1]]
-    marks = (
-        x for x in "\t;," if sum(x in line.split(" ")[0] for line in sample) > 0.7 * len(sample)
-    )
-    separator = "\t" if sum("\t" in line for line in sample) > len(sample) / 2 else next(marks, " ")
-    rows = [(number, *_fields(line, separator)) for number, line in lines]
-    spaced = sum(" " in each for _, _, variants in rows for each in variants) > len(rows) / 2
-    for number, word, variants in rows:
-        if not word or not variants:
+    if lines and lists.LEXICON_HEADER.fullmatch(lines[0][1]):
+        lines = lines[1:]
+    separator = lists.lexicon_separator([line for _, line in lines])
+    rows = [_word_and_rest(line, separator) for _, line in lines]
+    numbers = lists.leading_numbers([rest for _, rest in rows])
+    variants = [_variants(_after_numbers(rest, numbers)) for _, rest in rows]
+    spaced = sum(" " in each for own in variants for each in own) > len(rows) / 2
+    for (number, _), (word, _), own in zip(lines, rows, variants, strict=True):
+        if not word or not own:
             raise InputError(f"{source.place(number)}: this is not a word and its phonemes")
-        for each in variants:
+        for each in own:
             whole = spaced or (each.isascii() and each.isupper())
             yield word, each.split() if whole else _ipa_symbols(each)
 
 
-def _fields(line: str, separator: str) -> tuple[str, list[str]]:
-    word, _, rest = (line.replace("\t", " ") if separator == " " else line).partition(separator)
-    if separator != " ":
-        word, rest = (
-            x[1:-1] if len(x) > 2 and x[0] == x[-1] == '"' else x
-            for x in (word, rest.strip(" " + separator))
-        )
-        # Some lexicons give probabilities before the phonemes.
-        rest = next((x for x in rest.split("\t") if x.strip() and not _NUMBER.fullmatch(x)), "")
-    rest = re.sub(r"\s+#\s.*", "", rest).strip()
-    variants = [a or b for a, b in _BRACKETED.findall(rest)] if rest[:1] in "/[" else [rest]
-    return _VARIANT.sub("", word.strip()), [x.strip() for x in variants if x.strip()]
+def _word_and_rest(line: str, separator: str) -> tuple[str, str]:
+    if separator == " ":
+        word, _, rest = line.replace("\t", " ").partition(" ")
+    else:
+        word, *fields = fields_in(line, separator)
+        # A field of its own may give a probability or a count, before the phonemes or after them.
+        fields = [x for x in fields if x and not lists.NUMBER.fullmatch(x)]
+        is_list = separator != "\t" and fields and _BRACKETED.match(fields[0])
+        rest = " ".join(fields if is_list else fields[:1])
+    return _VARIANT.sub("", word.strip()), re.sub(r"\s+#\s.*", "", rest).strip()
+
+
+def _after_numbers(text: str, count: int) -> str:
+    *numbers, rest = text.split(maxsplit=count) or [""]
+    return rest if all(map(lists.NUMBER.fullmatch, numbers)) else text
+
+
+def _variants(text: str) -> list[str]:
+    found = [a or b for a, b in _BRACKETED.findall(text)] if text[:1] in "/[" else [text]
+    return [each.strip() for each in found if each.strip()]
 
 
 def _ipa_symbols(text: str) -> list[str]:

@@ -7,14 +7,15 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
+from zengo.corpus.files import Encoding
 from zengo.corpus.source import Source
 
 
-def read_vectors(path: FilePath) -> tuple[list[str], Array]:
+def read_vectors(path: FilePath, encoding: Encoding) -> tuple[list[str], Array]:
     """The words and their rows. A word listed twice keeps its first."""
     rows: dict[str, Array] = {}
-    with Source(path) as source:
-        lines = source.head.split("\n", 20)[:20]
+    with Source(path, encoding) as source:
+        lines = source.head().lines(20)
         heading = _fields(lines[0])
         counted = len(heading) == 2 and all(map(str.isdecimal, heading))
         # A word may hold spaces, so without a heading the commonest width tells the size.

@@ -3,16 +3,20 @@
 import functools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
-from zengo.corpus.source import Chunk, Source
+from zengo.corpus.block import Block
+from zengo.corpus.detect import kinds
+from zengo.corpus.files import Encoding
+from zengo.corpus.formats.base import Format, after_last_blank_line
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.source import Chunk, Head, Source
 
 _FIELD = re.compile(r"((?:\\[:\\]|[^:])*+)(?::(.*))?", re.DOTALL)
 _ESCAPE = re.compile(r"\\([:\\])")
-_ATTRIBUTE = re.compile(r".+=.*|.+:[-+.\deE]+|__[BE]OS__")
 
 
 class Sequences(NamedTuple):
@@ -22,33 +26,44 @@ class Sequences(NamedTuple):
     y: list[list[str]]
     weights: list[float]
 
+    @classmethod
+    def joined(cls, parts: Iterable["Sequences"]) -> "Sequences":
+        whole = cls([], [], [])
+        for part in parts:
+            whole.X.extend(part.X)
+            whole.y.extend(part.y)
+            whole.weights.extend(part.weights)
+        return whole
 
-def read_crfsuite(path: FilePath, *, encoding: str = "utf-8") -> Sequences:
+
+class Crfsuite(Format):
+    """Its tokens are lists of features, which only a `CRF` reads, through `crfsuite_parts`."""
+
+    name = "crfsuite"
+
+    @classmethod
+    def recognises(cls, head: Head, options: ReadOptions) -> bool:
+        is_for_words = options.known_labels or options.names_columns or options.whole_sequence
+        return not is_for_words and kinds.is_crfsuite(head)
+
+    def __init__(self, head: Head, options: ReadOptions) -> None:
+        raise InputError(
+            f"{head.name}: these are CRFsuite's features, for zengo.read_crfsuite or zengo train "
+            "--format crfsuite; if they are words with their columns, give --format columns"
+        )
+
+    def parse(self, chunk: Chunk) -> Block:
+        raise NotImplementedError
+
+
+def read_crfsuite(path: FilePath, *, encoding: Encoding = "utf-8") -> Sequences:
     """A file's features, labels and sequence weights."""
-    whole = Sequences([], [], [])
-    for part in crfsuite_parts(path, encoding):
-        for each, more in zip(whole, part, strict=True):
-            each.extend(more)  # type: ignore[attr-defined]
-    return whole
+    return Sequences.joined(crfsuite_parts(path, encoding))
 
 
-def crfsuite_parts(path: FilePath, encoding: str) -> Iterator[Sequences]:
+def crfsuite_parts(path: FilePath, encoding: Encoding) -> Iterator[Sequences]:
     with Source(path, encoding) as source:
-        yield from map(parse_crfsuite, source.chunks(is_blank))
-
-
-def is_blank(line: str) -> bool:
-    return not line.strip(" \t\n")
-
-
-def looks_like_crfsuite(head: str) -> bool:
-    """Whether nearly all fields but the first are attributes such as w=cat or size:2."""
-    rows = [
-        line.strip().split("\t") for line in head.split("\n", 200)[:200] if "\t" in line.strip()
-    ]
-    later = [bool(_ATTRIBUTE.fullmatch(field)) for row in rows for field in row[1:]]
-    wide = len(later) > len(rows) or head.startswith("@weight")
-    return wide and sum(later) > 0.6 * len(later) and not any("=" in row[0] for row in rows)
+        yield from map(parse_crfsuite, source.chunks(after_last_blank_line))
 
 
 def parse_crfsuite(chunk: Chunk) -> Sequences:

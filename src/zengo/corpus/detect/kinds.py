@@ -1,0 +1,121 @@
+"""The evidence by which formats that look alike are told apart."""
+
+import re
+
+from zengo.corpus.detect.dialects import share
+from zengo.corpus.detect.grid import Grid
+from zengo.corpus.detect.profiles import SPAN_LABEL
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.scripts import unspaced_length
+from zengo.corpus.source import Head
+
+_JSON = re.compile(r'\s*(\[\s*){0,2}("([^"\\\n]|\\.)*+"\s*,\s*)?\{\s*"[^"\n]*"\s*:')
+_CONLLU = re.compile(r"\s*(#.*\n\s*)*\d+([-.]\d+)?(\t[^\t\n]+){9}[ \t]*(\n|$)")
+_CONLLU_PLUS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
+_ATTRIBUTE = re.compile(r".+=.*|.+:[-+.\deE]+|__[BE]OS__")
+_KNP_MORPHEME = re.compile(r"(?m)^(?:(?:\\ |[^ \n])+ ){3}(?:[^ \n]+ \d+(?: |$)){4}")
+_MECAB = re.compile(r"(?:EOS\n)*(?:[^\t\n]+\t[^\t\n]+\n)+EOS\s")
+_SAMPLE_LINES = 200
+
+
+def is_json(head: Head) -> bool:
+    return head.has_suffix(".jsonl", ".ndjson", ".json") or bool(_JSON.match(head.text))
+
+
+def is_conllu(head: Head) -> bool:
+    """Some corpora are named .conllu and have three columns, so the name alone does not do."""
+    if declared_columns(head) or _CONLLU.match(head.text):
+        return True
+    rows = [x.strip().split("\t") for x in head.lines(_SAMPLE_LINES) if x[:1].isdigit()]
+    return head.has_suffix(".conllu") and share(len(row) == 10 for row in rows) > 0.5
+
+
+def declared_columns(head: Head) -> list[str]:
+    """Return the columns that a file of CoNLL-U Plus names on its first line."""
+    found = _CONLLU_PLUS.match(head.text)
+    return found[1].split() if found else []
+
+
+def is_knp(head: Head) -> bool:
+    if head.has_suffix(".knp"):
+        return True
+    return "\nEOS" in head.text and bool(_KNP_MORPHEME.search(head.text[:4000]))
+
+
+def is_analysis(head: Head) -> bool:
+    """Tell whether a file is a Japanese analyser's output."""
+    return bool(_MECAB.match(head.text + "\n")) or is_knp(head)
+
+
+def is_crfsuite(head: Head) -> bool:
+    """Tell whether each line is a label and then attributes such as w=cat or size:2.
+
+    Columns of features, as in "Hunde Case=Nom NOUN", look much the same. But their first field is
+    a word, and has more different values than the fields after it.
+    """
+    lines = (line.strip() for line in head.lines(_SAMPLE_LINES))
+    rows = [line.split("\t") for line in lines if "\t" in line and not line.startswith("#")]
+    later = [field for row in rows for field in row[1:]]
+    weighted = head.text.startswith("@weight")
+    if not (len(later) > len(rows) or weighted) or share(map(_ATTRIBUTE.fullmatch, later)) <= 0.6:
+        return False
+    if any("=" in row[0] for row in rows if row[0] != "="):
+        return False
+    if weighted or share(SPAN_LABEL.fullmatch(row[0]) for row in rows) > 0.9:
+        return True
+    if len({len(row) for row in rows}) > 1:
+        return True
+    labels, *attributes = (set(column) for column in zip(*rows, strict=True))
+    ends_in_tags = len(attributes[-1]) > 1 and not any(map(_ATTRIBUTE.fullmatch, attributes[-1]))
+    return len(labels) * (2 if ends_in_tags else 1) <= max(map(len, attributes))
+
+
+def is_raw_text(grid: Grid, options: ReadOptions) -> bool:
+    """Tell whether each line is a text, and not a token with its columns."""
+    if not grid.rows or grid.names or options.names_columns:
+        return False
+    if grid.dialect.separator == "\t" and grid.width > 1:
+        return False
+    known = set(options.known_labels) - {"."}  # That one also ends sentences.
+    labelled = any(x.has_labels or x.share_of(known) > 0.5 for x in grid.columns)
+    if grid.width > 1 and labelled and grid.regularity >= 0.5:
+        return False
+    if grid.regularity <= 0.5:
+        return True
+    if all(column.is_numeric for column in grid.columns):
+        return False
+    if options.labelled and options.known_labels:
+        return False
+    if grid.width == 1:
+        return _has_several_tokens_a_line(grid, options)
+    return not _has_columns_of_tags(grid, options)
+
+
+def _has_several_tokens_a_line(grid: Grid, options: ReadOptions) -> bool:
+    lines = [" ".join(row) for row in grid.rows[:_SAMPLE_LINES]]
+    tokeniser = options.tokeniser
+    if share(" " in line for line in lines) > 0.25:
+        return True
+    if tokeniser.analyses and not grid.has_sentences_of_rows:
+        return True
+    sentences = tokeniser.split(lines)
+    split = [len(x) > 1 or tokeniser.is_unsplit(x) for x in sentences]
+    unspaced = share(unspaced_length(line) for line in lines) > 0.5
+    return share(split) > (0.25 if unspaced else 0.5)
+
+
+def _has_columns_of_tags(grid: Grid, options: ReadOptions) -> bool:
+    """Tell whether lines that all have the same few words are rows."""
+    first, last, rows = grid.columns[0], grid.columns[-1], len(grid.rows)
+    if grid.width == options.inputs or (first.first_position and grid.has_sentences_of_rows):
+        return True
+    if grid.dialect.separator != " " and not options.known_labels:
+        return True
+    if (last.has_tag_shape or first.has_tag_shape) and (rows > 4 or grid.width < 4):
+        return last.has_tag_shape or not options.known_labels
+    has_few_values = 2 * min(first.distinct, last.distinct) <= rows
+    if options.known_labels:
+        return has_few_values and grid.has_sentences_of_rows
+    return (has_few_values and rows > 4) or (
+        grid.width < 4 and (rows < 5 or grid.has_sentences_of_rows)
+    )

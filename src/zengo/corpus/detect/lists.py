@@ -1,0 +1,115 @@
+"""The layouts of files that have one entry on each line: labelled texts, lexicons and pairs."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from zengo.base.errors import InputError
+from zengo.corpus.detect import names
+from zengo.corpus.detect.dialects import SEPARATORS, best_separator, dialect_with, fields_in, share
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.quoting import Dialect
+from zengo.corpus.source import Head
+
+NUMBER = re.compile(r"\d*\.\d+(e-?\d+)?|\d+(e-?\d+)?")
+NETTALK_ENTRY = re.compile(r"([a-z]+)\t(\S+)\t(?:[012<>]+\t)?\s*[012]\s*")
+LEXICON_HEADER = re.compile(
+    r"\W*(word|spelling|orth\w*|graphemes?)\W+(pron\w*|phon\w*|ipa|trans\w*)\W*", re.IGNORECASE
+)
+PAIRS_HEADER = re.compile(
+    r"\W*(source|src|input|image|file)\w*\W+(target|tgt|output|caption)\w*\W*", re.IGNORECASE
+)
+_ID_OR_COST = re.compile(r"-?\d+|\*?")
+_SAMPLE_LINES = 500
+
+
+def spread_sample(lines: Sequence[str]) -> list[str]:
+    """Return lines from all through a list, since a file may be sorted."""
+    return list(lines[:: len(lines) // _SAMPLE_LINES + 1])
+
+
+class LabelledLayout(NamedTuple):
+    dialect: Dialect
+    label_first: bool
+    has_header: bool = False
+
+    def split(self, line: str, fields: list[str] | None) -> tuple[str, str] | None:
+        """Return the label and the text. Unless it is quoted, the text may hold the separator."""
+        separator = self.dialect.separator
+        if fields is None or len(fields) != 2:
+            line = line.strip(" ").rstrip(" \t" + (separator if self.label_first else ""))
+            parts = line.partition(separator) if self.label_first else line.rpartition(separator)
+            fields = [parts[0], parts[2]] if parts[1] else ["", ""]
+        label, text = (x.strip(" \t") for x in (fields if self.label_first else fields[::-1]))
+        return (label, text) if label else None
+
+
+def labelled_layout(head: Head, options: ReadOptions) -> LabelledLayout | None:
+    """Return the layout that gives the fewest different labels, or None if the texts have none."""
+    lines = [line for line in head.text.split("\n") if line.strip(" " + SEPARATORS)]
+    sample = [*lines[:1], *spread_sample(lines[1:])]
+    known, fits = options.known_labels, []
+    # A label after a space is not looked for: it could not be told from a last word.
+    for separator, first in [*((x, y) for x in SEPARATORS for y in (True, False)), (" ", True)]:
+        layout = LabelledLayout(Dialect(separator), first)
+        pairs = [
+            layout.split(x, None if separator == " " else fields_in(x, separator)) for x in sample
+        ]
+        labels = [pair[0] for pair in pairs if pair is not None]
+        has_header = (
+            len(labels) > 1
+            and labels[0] not in labels[1:]
+            and bool(names.CLASS.fullmatch(labels[0]))
+        )
+        usable = [x for x in labels[has_header:] if not known or x in known or options.names]
+        if len(usable) > 0.8 * (len(pairs) - has_header):
+            if separator == "\t" and pairs[0] and "\t" in pairs[0][1]:
+                raise InputError(f"{head.name}: lines must have two fields, a label and a text")
+            dialect = dialect_with(separator, head.text, sample)
+            fits.append((len(set(usable)), len(usable), LabelledLayout(dialect, first, has_header)))
+    if not fits:
+        return None
+    distinct, count, layout = min(fits, key=lambda fit: fit[0])
+    return layout if known or count < 10 or 2 * distinct <= count else None
+
+
+def is_nettalk(lines: Sequence[str]) -> bool:
+    return share(map(NETTALK_ENTRY.fullmatch, lines[:200])) > 0.5
+
+
+def lexicon_separator(lines: Sequence[str]) -> str:
+    sample = spread_sample(lines)
+    by_tabs = best_separator(sample, lambda row: len(row) > 1, 0.5, "\t")
+    by_marks = best_separator(sample, lambda row: len(row) > 1 and " " not in row[0], 0.7, ";,")
+    return by_tabs or by_marks or " "
+
+
+def leading_numbers(pronunciations: Sequence[str]) -> int:
+    """Return how many numbers come before the phonemes of every entry.
+
+    Kaldi gives probabilities there, and NLTK's CMUdict counts a word's variants. A phoneme may be
+    a digit too, but not the first phoneme of every word.
+    """
+    rows = [text.split() for text in spread_sample(pronunciations)]
+    count = 0
+    while rows and all(len(row) > count + 1 and NUMBER.fullmatch(row[count]) for row in rows):
+        count += 1
+    return count
+
+
+def pairs_dialect(lines: Sequence[str]) -> Dialect:
+    sample = [line for line in lines[:200] if line.strip(" " + SEPARATORS)]
+    has_tabs = any("\t" in line.strip() for line in sample)
+    separator = None if has_tabs else best_separator(sample, lambda row: len(row) == 2, 0.5, ";,")
+    return dialect_with(separator or "\t", "\n".join(lines[:200]), sample)
+
+
+def user_dictionary_separator(lines: Sequence[str]) -> str:
+    """Return the separator that puts two ids and a cost, which may be blank, after the word."""
+
+    def has_numbers(row: list[str]) -> bool:
+        return len(row) > 3 and all(map(_ID_OR_COST.fullmatch, row[1:4]))
+
+    sample = [line[:1000] for line in lines[:100]]
+    by_numbers = best_separator(sample, has_numbers, 0.3, ",\t;")
+    return by_numbers or max(",\t;", key=lambda mark: sum(mark in line for line in sample))

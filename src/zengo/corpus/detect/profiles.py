@@ -1,0 +1,127 @@
+"""What the values in one column look like."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from zengo.base.lazy import lazy
+from zengo.corpus.detect.dialects import share
+from zengo.spans.scheme import GROBID_LABEL, OUTSIDE, is_io
+
+SPAN_LABEL = re.compile(r"O|[BIESLUM]-.+")
+_COUNTER = re.compile(r"\d{1,12}([-.]\d{1,12})?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_PLACEHOLDERS = "_", "-", "--", "*", "-X-", ""
+#: In fewer rows than this, an ordinary column may have only one value by chance.
+_LEAST_CONSTANT_ROWS = 20
+
+
+@dataclass(eq=False)
+class Column:
+    """A sample of a column. `opens` marks the rows that come after a blank line, and the first."""
+
+    number: int
+    name: str
+    values: list[str]
+    opens: list[bool]
+    #: Whether it has one value through the whole head of the file, of which this is a part.
+    has_one_value: bool
+
+    def __str__(self) -> str:
+        return f"column {self.number + 1}" + (f" ({self.name})" if self.name else "")
+
+    @lazy
+    def counts(self) -> Counter[str]:
+        return Counter(self.values)
+
+    @property
+    def distinct(self) -> int:
+        return len(self.counts)
+
+    def share_of(self, wanted: Collection[str]) -> float:
+        found = sum(count for value, count in self.counts.items() if value in wanted)
+        return found / max(len(self.values), 1)
+
+    def share_matching(self, pattern: re.Pattern[str]) -> float:
+        return self.share_of({value for value in self.counts if pattern.fullmatch(value)})
+
+    def agreement(self, other: "Column") -> float:
+        pairs = zip(self.values, other.values, strict=True)
+        return share(ours.lower() == theirs.lower() for ours, theirs in pairs)
+
+    def kappa(self, other: "Column") -> float:
+        """Return Cohen's kappa: how far the columns agree beyond what their commonest values give."""
+        rows = max(len(self.values), 1)
+        chance = sum(n * other.counts[value] for value, n in self.counts.items()) / rows**2
+        observed = share(a == b for a, b in zip(self.values, other.values, strict=True))
+        return 1.0 if chance == 1 else (observed - chance) / (1 - chance)
+
+    @lazy
+    def is_constant(self) -> bool:
+        enough = len(self.values) >= _LEAST_CONSTANT_ROWS
+        return self.has_one_value and (enough or self.share_of(_PLACEHOLDERS) == 1)
+
+    @lazy
+    def is_numeric(self) -> bool:
+        return self.share_matching(_NUMBER) > 0.9
+
+    @lazy
+    def has_span_labels(self) -> bool:
+        """Whether it holds labels such as B-PER, or O alone."""
+        if self.counts.keys() == {OUTSIDE}:
+            return True
+        if self.share_matching(GROBID_LABEL) > 0.9:
+            return True
+        typed = any(value != OUTSIDE and SPAN_LABEL.fullmatch(value) for value in self.counts)
+        # A mark such as "?" or "_" may stand for a label on any number of tokens.
+        marks = self.share_of({x for x in self.counts if not any(map(str.isalnum, x))})
+        return typed and self.share_matching(SPAN_LABEL) > 0.5 * (1 - marks)
+
+    @lazy
+    def has_io_labels(self) -> bool:
+        return is_io(self.counts)
+
+    @lazy
+    def span_types(self) -> set[str]:
+        return {re.sub(r"^[BIESLUM]-", "", value) for value in self.counts} - {OUTSIDE}
+
+    @lazy
+    def has_tag_shape(self) -> bool:
+        """Whether most values are written as tags are, in capitals."""
+        return self.share_of({value for value in self.counts if value.isupper()}) > 0.6
+
+    @lazy
+    def counts_up(self) -> bool:
+        """Whether it numbers the tokens, or gives their offsets."""
+        if self.share_matching(_COUNTER) < 1:
+            return False
+        numbers = [[*map(int, re.split("[-.]", value))] for value in self.values]
+        steps = [
+            after > before or (after == numbers[0] and after[0] <= 1 and after != before)
+            for (before, after), opens in zip(pairwise(numbers), self.opens[1:], strict=True)
+            if not opens
+        ]
+        return share(steps) >= 0.9 if steps else self.share_of(("0", "1")) == 1
+
+    @lazy
+    def first_position(self) -> str | None:
+        """The number that it gives each sentence's first token, if it counts 1, 2, 3."""
+        if not self.values or self.values[0] not in ("0", "1") or not self.counts_up:
+            return None
+        steps = pairwise(self.values)
+        regular = all(
+            b == self.values[0] or (a.isdecimal() and b == str(int(a) + 1)) for a, b in steps
+        )
+        return self.values[0] if regular else None
+
+    @lazy
+    def names_sentences(self) -> bool:
+        """Whether it gives all of a sentence's tokens one value, which no other run of rows has."""
+        runs = sum(1 for _ in groupby(self.values))
+        return 1 < runs == self.distinct and 2 * runs <= len(self.values) and not self.has_labels
+
+    @property
+    def has_labels(self) -> bool:
+        return self.has_span_labels or self.has_io_labels

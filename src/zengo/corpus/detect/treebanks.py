@@ -1,0 +1,98 @@
+"""Which column of CoNLL-U, or which key of its MISC column, holds the labels."""
+
+import re
+from collections.abc import Iterator
+
+from zengo.base.errors import InputError
+from zengo.corpus.detect.profiles import SPAN_LABEL
+from zengo.corpus.options import ReadOptions
+from zengo.spans.scheme import OUTSIDE
+
+STANDARD = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+#: What CoNLL-U writes for a value that is unknown, and CoNLL-U Plus for one known to be empty.
+EMPTY = "_", "*"
+#: The key for span labels, in a file that has none yet.
+NEW_KEY = "NER"
+#: Some treebanks put a space between the entries of MISC, in place of the bar.
+MISC_ENTRY = re.compile(r"(?:^|(?<=[| ]))([^|= ]+)=([^|]*?)(?= [^|= ]+=|\||$)")
+
+
+def holds_span_labels(values: set[str]) -> bool:
+    filled = values.difference(EMPTY)
+    return bool(filled - {OUTSIDE}) and all(map(SPAN_LABEL.fullmatch, filled))
+
+
+def span_keys(misc: set[str]) -> list[str]:
+    """Return the keys of MISC whose values are span labels."""
+    values: dict[str, set[str]] = {}
+    for entries in sorted(misc):
+        for key, value in MISC_ENTRY.findall(entries):
+            values.setdefault(key, set()).add(value)
+    return [key for key, own in values.items() if holds_span_labels(own) or own == {OUTSIDE}]
+
+
+def label_column(values: dict[str, set[str]], options: ReadOptions, source: str) -> str:
+    """Return a column's name, or "misc:" and a key, given a sample of each column's values."""
+    keys = [f"misc:{key}" for key in span_keys(values.get("misc", set()))]
+    if options.column is not None:
+        column = _checked(options.column, list(values), "--column", source)
+        if column == "misc" and keys and options.wants_labels:
+            raise InputError(
+                f"{source}: MISC has several things in it; name one, as in --column {keys[0]}"
+            )
+        return column
+    remembered = options.layout.column or ""
+    if remembered.partition(":")[0] in values or remembered in values:
+        return remembered
+
+    extra = [
+        name
+        for name in values
+        if name not in STANDARD and name != word_column(values, options, source)
+    ]
+    spans = [name for name in extra if holds_span_labels(values[name])]
+    is_for_spans = holds_span_labels(set(options.known_labels))
+    if is_for_spans or len(values.get("upos", ())) < 2:
+        spans += [
+            *keys,
+            *(name for name in STANDARD[3:] if holds_span_labels(values.get(name, set()))),
+        ]
+    candidates = spans or list(_fallbacks(values, extra, is_for_spans))
+    if len(candidates) == 1 or (candidates and not options.wants_labels):
+        return candidates[0]
+    if not candidates and not options.labelled:
+        return ""
+    listed = ", ".join(candidates or values)
+    raise InputError(f"{source}: name the labels' --column, one of {listed}")
+
+
+def _fallbacks(values: dict[str, set[str]], extra: list[str], is_for_spans: bool) -> Iterator[str]:
+    if is_for_spans and len(extra) == 1:
+        yield extra[0]
+    elif is_for_spans and "misc" in values:
+        yield f"misc:{NEW_KEY}"
+    elif "upos" in values:
+        yield "upos"
+    else:
+        yield from extra or [name for name in STANDARD[3:] if name in values]
+
+
+def word_column(values: dict[str, set[str]], options: ReadOptions, source: str) -> str:
+    if options.word_column is not None:
+        return _checked(options.word_column, list(values), "--word-column", source)
+    for name in (options.layout.word_column, "form", "token", "word"):
+        if name in values:
+            return name
+    raise InputError(f"{source}: there is no FORM column; name the words' with --word-column")
+
+
+def _checked(wanted: str, columns: list[str], option: str, source: str) -> str:
+    name, _, key = wanted.partition(":")
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
+        return columns[int(wanted) - 1]
+    if wanted.lower() in columns:
+        return wanted.lower()
+    if key and name.lower() == "misc" and "misc" in columns and option == "--column":
+        return f"misc:{key}"
+    choices = ", ".join(columns) + (" or misc:KEY" if "misc" in columns else "")
+    raise InputError(f"{source}: {option} must be one of {choices}, not {wanted!r}")

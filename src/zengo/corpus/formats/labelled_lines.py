@@ -1,0 +1,62 @@
+"""A text on each line, with one label before or after it."""
+
+from collections.abc import Iterator
+
+from zengo.base.errors import InputError
+from zengo.corpus.block import Block, Record
+from zengo.corpus.detect import lists
+from zengo.corpus.formats.base import Format
+from zengo.corpus.formats.text import one_sequence
+from zengo.corpus.options import Layout, ReadOptions, named_label
+from zengo.corpus.quoting import QUOTE, after_last_record, quoted_record
+from zengo.corpus.source import Chunk, Head
+
+
+class LabelledLines(Format):
+    name = "labelled-lines"
+
+    @classmethod
+    def recognises(cls, head: Head, options: ReadOptions) -> bool:
+        wanted = options.whole_sequence and options.labelled is not False
+        return wanted and lists.labelled_layout(head, options) is not None
+
+    def __init__(self, head: Head, options: ReadOptions) -> None:
+        layout = lists.labelled_layout(head, options)
+        if layout is None or not options.whole_sequence:
+            raise InputError(
+                f"{head.name}: this format is for --whole-sequence, with a label on each line"
+            )
+        self._layout = layout
+        self._names = options.names
+        self.layout = Layout(label_names=options.label_names)
+        order = "a label and a text" if layout.label_first else "a text and a label"
+        self.description = f"{order} on each line, separated by {layout.dialect.name}"
+
+    def boundary(self, text: str, opens_file: bool) -> int:
+        return after_last_record(text, self._layout.dialect)
+
+    def parse(self, chunk: Chunk) -> Block:
+        rows = list(self._rows(chunk))
+        if self._layout.has_header and chunk.opens_file:
+            del rows[0]
+        records = []
+        for line, pair in rows:
+            if pair is None:
+                raise InputError(f"{chunk.place(line)}: this is not a label and a text")
+            text = one_sequence(pair[1], complete=False)
+            records.append(Record(text, chunk.place(line), label=named_label(pair[0], self._names)))
+        return Block(records=records)
+
+    def _rows(self, chunk: Chunk) -> Iterator[tuple[int, tuple[str, str] | None]]:
+        lines, dialect, done = chunk.text_lines(), self._layout.dialect, -1
+        for number, line in enumerate(lines):
+            if number <= done or not line.strip(dialect.padding):
+                continue
+            fields = None
+            if dialect.quoted and QUOTE in line:
+                _, last, fields = quoted_record(lines, number, dialect.separator, strict=True)
+                while fields and len(fields) > 2 and not fields[-1].strip():
+                    fields.pop()
+                # Otherwise the marks are only part of a text that was never quoted.
+                done = last if fields and len(fields) == 2 else done
+            yield number, self._layout.split(line, fields)

@@ -1,0 +1,43 @@
+"""Raw text, of which each line is one sequence."""
+
+from zengo.base.errors import InputError
+from zengo.corpus.block import UNANNOTATED, Block, Record
+from zengo.corpus.detect import kinds
+from zengo.corpus.detect.grid import grid_of
+from zengo.corpus.document import Document
+from zengo.corpus.formats.base import Format
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.source import Chunk, Head
+
+
+class RawText(Format):
+    name = "text"
+    description = "raw text, a sequence on each line"
+
+    @classmethod
+    def recognises(cls, head: Head, options: ReadOptions) -> bool:
+        return options.whole_sequence or kinds.is_raw_text(grid_of(head, options), options)
+
+    def __init__(self, head: Head, options: ReadOptions) -> None:
+        if options.labelled and options.whole_sequence:
+            known = " of the model's" if options.known_labels else ""
+            raise InputError(f"{head.name}: each line needs a label{known}, a tab and a text")
+        if options.labelled:
+            advice = "; if it has a token on each line, give --format columns"
+            raise InputError(
+                f"{head.name}: this is raw text, which has no labels"
+                + (advice if options.format == "auto" else "")
+            )
+
+    def parse(self, chunk: Chunk) -> Block:
+        return Block(
+            records=[
+                Record(one_sequence(text, complete=False), chunk.place(line), unused=UNANNOTATED)
+                for line, text in enumerate(chunk.text_lines())
+            ]
+        )
+
+
+def one_sequence(text: str, complete: bool) -> Document:
+    """Return a text without spans, as a document that is not split into sentences."""
+    return Document(text, sentences=[(0, len(text))], complete=complete)

@@ -1,0 +1,95 @@
+"""From the paths that a user names to open files, each with its format."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from zengo.base.errors import InputError
+from zengo.base.modelfile import FilePath
+from zengo.corpus.files import files_of, name_of
+from zengo.corpus.formats import format_of
+from zengo.corpus.formats.base import Format
+from zengo.corpus.formats.brat import Brat
+from zengo.corpus.formats.json_lines import JsonLines
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.source import Chunk, Source
+from zengo.corpus.summary import Summary
+
+
+@dataclass
+class OpenFile:
+    source: Source
+    reader: Format
+
+    def chunks(self) -> Iterator[Chunk]:
+        if self.reader.opens_own_files:
+            return iter([Chunk.of("", self.source.name)])
+        return self.source.chunks(self.reader.boundary)
+
+
+def corpus_name(paths: Sequence[FilePath]) -> str:
+    if len(paths) <= 2:
+        return " and ".join(map(name_of, paths))
+    return f"{name_of(paths[0])} and {len(paths) - 1:,} more"
+
+
+def open_each(
+    paths: Sequence[FilePath], options: ReadOptions, summary: Summary
+) -> Iterator[OpenFile]:
+    """Open the files and those in the folders in turn, and add them to the summary.
+
+    A file stays open until the next is asked for. The first settles how many inputs there are.
+    """
+    for group, is_folder in _groups(paths):
+        files, own = group, options
+        texts = Brat.texts_among(group) if options.format in ("auto", Brat.name) else None
+        if texts is not None:
+            files, own = texts, replace(options, format=Brat.name)
+        first: Format | None = None
+        for path in files:
+            with opened(path, own) as file:
+                if file is None:
+                    summary.left_out["empty file"] += len(files) > 1 or len(paths) > 1
+                    continue
+                first = first or file.reader
+                if is_folder and _family(first) is not _family(file.reader):
+                    raise InputError(
+                        f"{path}: this looks like {file.reader.name}, but the folder's other files "
+                        f"like {first.name}; name the files one by one, or give their --format"
+                    )
+                if options.inputs is None and file.reader.inputs is not None:
+                    options = replace(options, inputs=file.reader.inputs)
+                    own = replace(own, inputs=file.reader.inputs)
+                summary.add_file(file.reader)
+                yield file
+    summary.left_out = +summary.left_out
+
+
+@contextmanager
+def opened(path: FilePath, options: ReadOptions) -> Iterator[OpenFile | None]:
+    """Give a file with its reader, or None if it has no bytes."""
+    with Source(path, options.encoding, size=options.chunk_size) as source:
+        head = source.head()
+        kind = format_of(head, options)
+        yield OpenFile(source, kind(head, options)) if head.text or kind.opens_own_files else None
+
+
+def _groups(paths: Sequence[FilePath]) -> Iterator[tuple[list[FilePath], bool]]:
+    """Yield each folder's files, and each other file alone. brat's files are kept together."""
+    named = {os.fspath(path) for path in paths}
+    if any(name.endswith(".ann") for name in named) and all(
+        name.endswith((".ann", ".txt", ".conf")) for name in named
+    ):
+        yield list(paths), False
+        return
+    for path in paths:
+        files = files_of(path)
+        if not files:
+            raise InputError(f"{path}: the folder has no files")
+        yield files, os.path.isdir(path)
+
+
+def _family(reader: Format) -> type[Format]:
+    """One file of a tool's export may have nothing in it that shows the tool."""
+    return JsonLines if isinstance(reader, JsonLines) else type(reader)

@@ -1,0 +1,68 @@
+"""What kind of character each one is, as far as splitting text into words goes."""
+
+import re
+import unicodedata
+
+#: The scripts that are written without spaces between words, each with the letter for its kind.
+_UNSPACED_SCRIPTS = {
+    "h": "\u3041-\u309f",  # Hiragana.
+    "k": "\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f",  # Katakana.
+    "c": "\u3005-\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af",  # Han.
+    "t": "\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17d3",  # Thai, Lao and their neighbours.
+}
+UNSPACED_KINDS = "".join(_UNSPACED_SCRIPTS)
+UNSPACED = re.compile(f"[{''.join(_UNSPACED_SCRIPTS.values())}]+")
+_SCRIPT = re.compile("|".join(f"(?P<{k}>[{x}])" for k, x in _UNSPACED_SCRIPTS.items()))
+WORD_KINDS = "a0~"
+
+
+class _Kinds(dict[int, str]):
+    """A table for `str.translate` that keeps every character's position."""
+
+    def __missing__(self, code: int) -> str:
+        character = "'" if chr(code) == "’" else chr(code)
+        category = unicodedata.category(character)
+        if character.isspace():
+            kind = " "
+        elif category[0] == "M" or category == "Cf":
+            kind = "~"
+        elif character == "~":
+            kind = "∼"  # The tilde itself stands for something else here.
+        else:
+            kind = {"L": "a", "N": "0"}.get(category[0], character)
+        self[code] = kind
+        return kind
+
+
+_KINDS = _Kinds()
+
+
+def kinds_of(text: str) -> str:
+    """Return the text with "a" for each letter and "0" for each digit.
+
+    A combining mark or joiner, which belongs to what precedes it, becomes "~". Any white space
+    becomes a space. Punctuation and symbols stand for themselves, and are called marks.
+    """
+    return text.translate(_KINDS)
+
+
+def is_mark(kind: str) -> bool:
+    """Tell whether a kind is that of punctuation or a symbol."""
+    return len(kind) == 1 and kind not in WORD_KINDS and kind != " "
+
+
+def fine_kind(character: str) -> str:
+    """Return a character's kind, with letters told apart by case ("X", "x") and by script."""
+    kind = kinds_of(character)
+    if kind != "a":
+        return kind
+    if script := _SCRIPT.match(character):
+        return str(script.lastgroup)
+    if character.isupper():
+        return "X"
+    return "x" if character.islower() else "a"
+
+
+def unspaced_length(text: str) -> int:
+    """Return how many of the characters are in scripts that are written without spaces."""
+    return 0 if text.isascii() else sum(map(len, UNSPACED.findall(text)))
