@@ -1,3 +1,3 @@
-from zengo.cli import main
+from zengo.cli import run
 
-main()
+run()

@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 import warnings
+from contextlib import suppress
 from typing import cast
 
 import typer
@@ -38,6 +39,27 @@ class _Warnings:
             print(f"zengo: and {self._count - _MOST_WARNINGS:,} more warnings", file=sys.stderr)
 
 
+def run() -> None:
+    """Run the command line as a process of its own, and end that as soon as the work is done."""
+    succeeded = False
+
+    def end_process() -> None:
+        # Taking the interpreter and LLVM apart would add a tenth to the time of a short command.
+        if succeeded:
+            sys.stderr.flush()
+            os._exit(0)
+
+    atexit.register(end_process)  # It runs after every handler that the command registers.
+    try:
+        main()
+    except SystemExit as exit:
+        if not exit.code:
+            with suppress(OSError):  # The usual way out reports it.
+                sys.stdout.flush()
+                succeeded = True
+        raise
+
+
 def main() -> None:
     # Commands make few reference cycles, and collecting while Numba loads slows every start.
     gc.set_threshold(200_000)
@@ -48,7 +70,7 @@ def main() -> None:
     warnings.showwarning = _Warnings().show
     # The line that says what was read also says what was left out.
     warnings.filterwarnings("ignore", category=LeftOutWarning)
-    logger = logging.getLogger("zengo")
+    logger = logging.getLogger("zengo.reading")
     logger.setLevel(logging.INFO)
     logger.propagate = False
     logger.addHandler(HoldSummaries())

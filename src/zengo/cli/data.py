@@ -7,7 +7,6 @@ from typing import Any
 import zengo
 from zengo.base.errors import InputError
 from zengo.corpus.files import Encoding, files_of
-from zengo.corpus.formats.pairs import read_lines
 from zengo.corpus.opening import corpus_name
 from zengo.corpus.summary import LOGGER, counted
 
@@ -54,6 +53,8 @@ class Data:
         return "\n".join(entries) if kind == "lm" else entries
 
     def _entries(self, file: str, kind: str) -> list[Any]:
+        from zengo.corpus.formats.pairs import read_lines
+
         if kind == "g2p":
             return zengo.read_lexicon(file, encoding=self.encoding)
         if kind == "seq2seq":

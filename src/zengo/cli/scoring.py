@@ -18,7 +18,7 @@ from zengo.morph.dictionary import PACKAGES
 from zengo.morph.gold import Gold
 from zengo.morph.scoring import score_file
 from zengo.spans.metrics import Report, score
-from zengo.tasks.inputs import scoring_table
+from zengo.tasks.corpora import scoring_table
 from zengo.tasks.predictions import gold_and_predicted
 from zengo.tasks.reporting import write_report
 

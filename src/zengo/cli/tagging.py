@@ -10,14 +10,12 @@ from typing import Any, TypeVar
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.cli.predictions import Wanted, prediction_lines
 from zengo.cli.progress import progress_bar
 from zengo.corpus.block import Block
 from zengo.corpus.files import Encoding
 from zengo.corpus.opening import corpus_name, open_each
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.projection import Projection
-from zengo.corpus.remote import corpus_pieces
 from zengo.corpus.source import Source
 from zengo.corpus.summary import Summary
 from zengo.corpus.tabulating import Purpose, Tabulated
@@ -66,7 +64,6 @@ def tag_files(
     tagger: Tagger, given: Input, jsonl: bool, top: int | None, counted: list[str]
 ) -> None:
     names, coding = tagger.labels, tagger.labeller.coding
-    wanted = Wanted(bool(coding.scheme), tagger.whole_sequence, top, counted)
     for label in counted:
         coding.spans.kind(label)
 
@@ -74,6 +71,9 @@ def tag_files(
         """Return whether the output is in the input's own format, and the output."""
         if block.relabel is not None and not (jsonl or top or counted):
             return True, block.relabel(names, analysis.label_ids())
+        from zengo.cli.predictions import Wanted, prediction_lines  # Columns start sooner without.
+
+        wanted = Wanted(bool(coding.scheme), tagger.whole_sequence, top, counted)
         records = block.all_records()
         projections = part.projections or [Projection([x.item], [0]) for x in records]  # type: ignore[list-item]
         return False, prediction_lines(records, projections, analysis, wanted)
@@ -142,6 +142,8 @@ def _each_block(tagger: Tagger, given: Input, function: Answerer[T]) -> Iterator
 
         jobs: Iterable[tuple[bool, Callable[[], Block]]] = local_jobs()
         if workers.remote:
+            from zengo.corpus.remote import corpus_pieces
+
             pieces, summary = corpus_pieces(given.paths, given.options, workers)
             jobs = [(x.mark is None or x.mark.chunk.opens_file, x.block) for x in pieces]
         for opens_file, bounds, left_out, result in workers.over(

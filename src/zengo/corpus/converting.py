@@ -12,11 +12,11 @@ from zengo.base import modelfile
 from zengo.base.errors import InputError, checked_choice
 from zengo.base.folders import write_folder
 from zengo.base.modelfile import FilePath
+from zengo.corpus.arguments import is_in_memory
 from zengo.corpus.block import UNANNOTATED
 from zengo.corpus.files import STANDARD_STREAM, files_of, paths_in
 from zengo.corpus.formats import BY_NAME, format_of
 from zengo.corpus.formats.base import Format
-from zengo.corpus.in_memory import is_in_memory
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.passages import Passage
 from zengo.corpus.reading import Corpus, reading_options, require_tokens
@@ -42,8 +42,8 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
     **options
         Those of `read`, except `whole_sequence`.
     """
-    writable = [name for name, kind in BY_NAME.items() if kind.can_write()]
-    kind = BY_NAME[checked_choice("--to", to, *sorted(writable))]
+    writable = [name for name, entry in BY_NAME.items() if entry.load().can_write()]
+    kind = BY_NAME[checked_choice("--to", to, *sorted(writable))].load()
     _check_output(output, kind, [] if is_in_memory(path) else paths_in(path))
     corpus = Corpus.read_all(path, reading_options(options))
     records = [record for block in corpus.blocks for record in block.records]

@@ -54,13 +54,11 @@ class Lines:
 
     def starting_with(self, character: str) -> Array:
         """Return the lines whose first field is written with this ASCII character first."""
-        filled = np.flatnonzero(self.counts)
-        starts = np.append(0, self._ends[:-1] + 1)[filled]
-        indented = self._data[starts] == _SPACE
-        first = self.field(filled[indented], 0)
-        openings = self._data[starts]
+        openings = self._data[np.append(0, self._ends[:-1] + 1)[: len(self.counts)]]
+        indented = np.flatnonzero((openings == _SPACE) & (self.counts > 0))
+        first = self.field(indented, 0)
         openings[indented] = first.data[first.starts]
-        return np.asarray(filled[openings == ord(character)])
+        return np.flatnonzero((openings == ord(character)) & (self.counts > 0))
 
     def field(self, lines: Array, number: int) -> Strings:
         """Return one field of each of these lines, which is empty where a line is too short."""

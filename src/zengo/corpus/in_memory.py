@@ -17,15 +17,6 @@ from zengo.corpus.options import ReadOptions, named_label
 from zengo.corpus.source import Chunk, Head
 
 
-def is_in_memory(given: Any) -> bool:
-    """Tell whether this is a table or a list of records. Neither library is imported to see."""
-    if isinstance(given, list):
-        return bool(given) and isinstance(given[0], Mapping)
-    return hasattr(given, "column_names") or (
-        hasattr(given, "columns") and hasattr(given, "to_csv")
-    )
-
-
 def read_in_memory(given: Any, options: ReadOptions) -> tuple[str, Format, Block]:
     """Return what to call the object, its reader, and all that is in it."""
     name = f"the {type(given).__name__}"
@@ -59,10 +50,6 @@ class _Objects(RecordFormat):
             {key for key, x in strings.items() if share(map(is_list, x)) > 0.5}, options
         )
         self.examine(map(self.cells.parsed, sample), name, options)
-
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        return False
 
     def objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
         raise NotImplementedError

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
+from zengo.corpus.detect.kinds import brat_documents
 from zengo.corpus.files import files_of, name_of
-from zengo.corpus.formats import format_of
+from zengo.corpus.formats import BY_NAME, format_of
 from zengo.corpus.formats.base import Format
-from zengo.corpus.formats.brat import Brat
-from zengo.corpus.formats.json_lines import JsonLines
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.source import Chunk, Source
 from zengo.corpus.summary import Summary
@@ -43,9 +42,9 @@ def open_each(
     """
     for group, is_folder in _groups(paths):
         files, own = group, options
-        texts = Brat.texts_among(group) if options.format in ("auto", Brat.name) else None
+        texts = brat_documents(group) if options.format in ("auto", "brat") else None
         if texts is not None:
-            files, own = texts, replace(options, format=Brat.name)
+            files, own = texts, replace(options, format="brat")
         first: Format | None = None
         for path in files:
             with opened(path, own) as file:
@@ -90,6 +89,6 @@ def _groups(paths: Sequence[FilePath]) -> Iterator[tuple[list[FilePath], bool]]:
         yield files, os.path.isdir(path)
 
 
-def _family(reader: Format) -> type[Format]:
+def _family(reader: Format) -> object:
     """One file of a tool's export may have nothing in it that shows the tool."""
-    return JsonLines if isinstance(reader, JsonLines) else type(reader)
+    return BY_NAME[reader.name].fits

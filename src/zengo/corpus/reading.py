@@ -1,18 +1,19 @@
 """Reading a whole corpus, as sentences or as documents."""
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from zengo.base.errors import InputError
+from zengo.base.garbage import no_collection
 from zengo.base.sequences import Excluded
+from zengo.corpus.arguments import is_in_memory
 from zengo.corpus.block import UNANNOTATED, Block
 from zengo.corpus.document import Document
 from zengo.corpus.files import Encoding, paths_in
 from zengo.corpus.formats.base import Format
-from zengo.corpus.in_memory import is_in_memory, read_in_memory
+from zengo.corpus.in_memory import read_in_memory
 from zengo.corpus.opening import corpus_name, open_each
 from zengo.corpus.options import Layout, ReadOptions
 from zengo.corpus.passages import Passage, passages_of
@@ -25,6 +26,7 @@ from zengo.corpus.tokeniser import Tokeniser
 from zengo.corpus.tokeniser_learning import learn_tokeniser, tokeniser_named
 
 
+@no_collection()
 def read(
     path: Any,
     *,
@@ -76,6 +78,7 @@ def read(
     return sentences
 
 
+@no_collection()
 def read_documents(path: Any, *, scheme: str = "auto", **options: Any) -> list[Document]:
     """Read a corpus as documents: texts with their spans exactly as they were annotated.
 
@@ -107,13 +110,6 @@ def reading_options(options: dict[str, Any]) -> ReadOptions:
     if unknown := sorted(options.keys() - known):
         raise InputError(f"there is no option {unknown[0]}; there are {', '.join(sorted(known))}")
     return ReadOptions(**options)
-
-
-def names_files(given: Any) -> bool:
-    """Tell whether this is a `Path` or a list of them. To a tagger, a string is a text."""
-    if isinstance(given, list | tuple):
-        return bool(given) and all(isinstance(each, os.PathLike) for each in given)
-    return isinstance(given, os.PathLike)
 
 
 @dataclass

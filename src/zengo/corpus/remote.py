@@ -164,16 +164,3 @@ class RemoteTable:
 
 def _sentences(pieces: list[Piece], how: tuple[Any, ...], first: int, last: int) -> Table:
     return Table.join([_on_examples(piece, *how).table for piece in pieces]).part(first, last)
-
-
-def shards_of(
-    corpus: Table | RemoteTable, runs: list[tuple[int, int]], workers: Workers
-) -> Iterator[object]:
-    """Each run of sentences, as `loaded` takes it."""
-    if isinstance(corpus, Table) and not workers.remote:
-        return (corpus.part(*run) for run in runs)
-    return (corpus.portable(*run) for run in runs)
-
-
-def loaded(shard: Table | Callable[[], Table]) -> Table:
-    return shard if isinstance(shard, Table) else shard()

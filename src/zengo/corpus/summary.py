@@ -16,10 +16,10 @@ from zengo.spans.annotation import Annotation
 from zengo.spans.scheme import Evidence
 
 #: Each summary is logged here at the level INFO, and the commands print it.
-LOGGER = logging.getLogger("zengo")
+LOGGER = logging.getLogger("zengo.reading")
 _MOST_NAMED = 4
 #: Nothing that a user annotated is lost with these.
-_HARMLESS = "title line", "merged answer", "empty file"
+_HARMLESS = "title line", "merged answer", "empty token", "empty file"
 
 
 class SpanWarning(UserWarning):

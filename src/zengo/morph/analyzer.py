@@ -13,6 +13,7 @@ import numpy as np
 from zengo.base.arrays import pieces
 from zengo.base.errors import InputError
 from zengo.base.folders import write_folder
+from zengo.base.garbage import no_collection
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import FilePath
 from zengo.base.sequences import bounds_in, checked_texts
@@ -23,7 +24,7 @@ from zengo.corpus.files import Encoding, paths_in, portable
 from zengo.morph import normalising
 from zengo.morph.dictionary import Dictionary, lasting_name, open_dictionary
 from zengo.morph.searcher import Found, Rules, Searcher
-from zengo.morph.tokens import Token, TokenMaker, Tokens, no_collection, surfaces_of
+from zengo.morph.tokens import Token, TokenMaker, Tokens, surfaces_of
 from zengo.morph.user import user_lexicon
 from zengo.morph.viterbi import END, ORIGIN
 

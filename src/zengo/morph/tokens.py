@@ -1,8 +1,5 @@
 """Words as Python objects."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice, repeat
 from typing import NamedTuple
 
@@ -93,16 +90,3 @@ class TokenMaker(dict[int, Features]):
         for tokens, text in zip(lists, texts, strict=True):
             tokens.text = text
         return lists
-
-
-@contextmanager
-def no_collection() -> Iterator[None]:
-    """Making many containers sets off collections that cost more than the making, and tokens
-    form no cycles for them to find."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, edges, ranges, sums
 from zengo.base.errors import InputError
-from zengo.engine.batch import Function
-from zengo.engine.chain_batch import ChainBatch
 from zengo.engine.runs import Runs
 from zengo.spans.scheme import (
     FIRST,
@@ -24,6 +22,10 @@ from zengo.spans.scheme import (
     suffixes_of,
     type_name,
 )
+
+if TYPE_CHECKING:
+    from zengo.engine.batch import Function
+    from zengo.engine.chain_batch import ChainBatch
 
 MISSING = -1
 
@@ -108,8 +110,10 @@ class SpanLabels:
         runs = Runs(every.starts, self.spell(every)[1], bounds_of(every.ends - every.starts), signs)
         return runs, owned[kept]
 
-    def openings(self, batch: ChainBatch, kind: int | None = None) -> Function:
+    def openings(self, batch: "ChainBatch", kind: int | None = None) -> "Function":
         """The number of spans, or of one type, counted as conlleval counts them."""
+        from zengo.engine.batch import Function  # Tagging by the best path starts sooner without.
+
         count = len(self.labels)
         if self.scheme is None:
             counted = np.ones(count) if kind is None else np.eye(count)[kind]

@@ -1,22 +1,26 @@
 """The exact probability of a span, and the spans that are best to predict for F."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+import zengo
 from zengo.base.arrays import Array, locate_all, pieces
-from zengo.engine.chain_batch import ChainBatch
-from zengo.engine.lattice import Lattice
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import FIRST, INNER, LAST, SINGLE, Span, Spans
 
+if TYPE_CHECKING:
+    from zengo.engine.chain_batch import ChainBatch
 
-def probabilities(batch: ChainBatch, labels: SpanLabels, spans: Spans) -> Array:
+
+def probabilities(batch: "ChainBatch", labels: SpanLabels, spans: Spans) -> Array:
     """For each span, the probability that exactly its tokens form a span of its type."""
     runs, owned = labels.runs(spans, batch.bounds)
     totals = np.bincount(owned, batch.run_probabilities(runs).means, len(spans.starts))
     return np.asarray(np.clip(totals, 0, 1))
 
 
-def found_spans(batch: ChainBatch, labels: SpanLabels, steps: Array) -> list[list[Span]]:
+def found_spans(batch: "ChainBatch", labels: SpanLabels, steps: Array) -> list[list[Span]]:
     """The spans of each sequence's path, with their probabilities."""
     spans = labels.spans(steps, batch.bounds)
     shifts = batch.bounds[locate_all(batch.bounds, spans.starts)]
@@ -26,7 +30,7 @@ def found_spans(batch: ChainBatch, labels: SpanLabels, steps: Array) -> list[lis
     return pieces(list(found), np.searchsorted(spans.starts, batch.bounds))
 
 
-def candidates(batch: ChainBatch, labels: SpanLabels, threshold: float) -> tuple[Spans, Array]:
+def candidates(batch: "ChainBatch", labels: SpanLabels, threshold: float) -> tuple[Spans, Array]:
     """Every span more probable than the threshold. None can be more probable than its labels."""
     likely = np.zeros((len(batch.scores) + 1, len(labels.labels) + 1), bool)  # MISSING is spare.
     np.greater(batch.unweighted[1], threshold, out=likely[:-1, :-1])
@@ -60,7 +64,7 @@ def most_gainful(spans: Spans, gains: Array) -> Array:
         points, states = np.unique([starts[clashes], ends[clashes]], return_inverse=True)
         gaps = np.arange(len(points) - 1)
         source, target = np.hstack([states.reshape(2, -1), [gaps, gaps + 1]])
-        steps = Lattice(source, target, np.append(gains[rivals], 0.0 * gaps)).best().steps
+        steps = zengo.Lattice(source, target, np.append(gains[rivals], 0.0 * gaps)).best().steps
         chosen[rivals] = False
         chosen[rivals[steps[steps < len(rivals)]]] = True
     return np.flatnonzero(chosen)

@@ -30,10 +30,10 @@ from zengo.crf.training import (
 )
 from zengo.optim.lbfgs import Settings
 from zengo.spans.coding import Coding
+from zengo.tasks.corpora import kept_tables
 from zengo.tasks.dev import Dev
 from zengo.tasks.features import FeatureScoring
 from zengo.tasks.gazetteer import Gazetteer
-from zengo.tasks.inputs import kept_tables
 from zengo.tasks.labeller import Labeller
 from zengo.tasks.options import Options, Progress, describe
 from zengo.tasks.targets import Survey, Targets

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
+import zengo  # Its `Chain` loads on first use, and the best path alone has no need of it.
 from zengo.base.arrays import Array, bounds_of, pieces
 from zengo.base.errors import InputError, NoPathError
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents
 from zengo.base.sequences import bounds_in
 from zengo.corpus.table import Table
-from zengo.engine.chain import Chain
 from zengo.engine.checks import checked_count
 from zengo.engine.links import Links
 from zengo.engine.trellis import Trellis
@@ -23,6 +23,7 @@ from zengo.spans.probability import candidates, found_spans, most_gainful, proba
 from zengo.spans.scheme import Span, Spans
 
 if TYPE_CHECKING:
+    from zengo.engine.chain import Chain
     from zengo.tasks.features import FeatureScoring
     from zengo.tasks.gazetteer import Gazetteer
 
@@ -69,7 +70,7 @@ class Decoder:
 
     def best_path(self, scores: Array, bounds: Array) -> Array:
         if self.transitions.ndim == 3:
-            paths = Chain(
+            paths = zengo.Chain(
                 scores[:, : len(self.coding.labels)], self.transitions, np.diff(bounds), n_jobs=1
             ).batch.best()
             return paths.arcs % len(self.coding.labels)
@@ -153,7 +154,7 @@ def annotation_of(table: Table, unlabelled: str | None) -> Annotation:
     return Annotation.of(table.labels, table.bounds, table.place, unlabelled)
 
 
-def require_possible(chain: Chain, place: Callable[[int], str]) -> None:
+def require_possible(chain: "Chain", place: Callable[[int], str]) -> None:
     try:
         chain.batch.best()
     except NoPathError as error:
@@ -173,9 +174,9 @@ class Analysis:
         self._scores, self.bounds, self._pinned = scores, bounds, pinned
 
     @lazy
-    def chain(self) -> Chain:
+    def chain(self) -> "Chain":
         scores = self._scores[:, : len(self._coding.labels)]
-        return Chain(scores, self._decoder.transitions, np.diff(self.bounds), n_jobs=1)
+        return zengo.Chain(scores, self._decoder.transitions, np.diff(self.bounds), n_jobs=1)
 
     @lazy
     def steps(self) -> Array:

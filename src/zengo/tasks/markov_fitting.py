@@ -13,9 +13,9 @@ from zengo.corpus.table import Table
 from zengo.hmm.discrete import Categorical
 from zengo.hmm.em import Observed, Passes
 from zengo.spans.coding import Coding
+from zengo.tasks.corpora import kept_tables
 from zengo.tasks.dev import Dev
 from zengo.tasks.gazetteer import Gazetteer
-from zengo.tasks.inputs import kept_tables
 from zengo.tasks.labeller import Labeller
 from zengo.tasks.markov import MarkovScoring, Tallies
 from zengo.tasks.options import MarkovOptions, Progress

@@ -9,8 +9,11 @@ from zengo.base.modelfile import Contents
 from zengo.base.settings import settings_of
 from zengo.spans.coding import Coding
 from zengo.tasks.labeller import Scoring
-from zengo.tasks.networks.options import NETWORKS, NetworkOptions
 from zengo.tasks.options import LabelOptions, MarkovOptions, Options
+
+
+def is_network(model: str) -> bool:
+    return model not in ("crf", "hmm")
 
 
 def options_for(model: str, given: Mapping[str, Any]) -> LabelOptions:
@@ -18,6 +21,8 @@ def options_for(model: str, given: Mapping[str, Any]) -> LabelOptions:
         return settings_of(Options, given, "a crf tagger")
     if model == "hmm":
         return settings_of(MarkovOptions, given, "an hmm tagger")
+    from zengo.tasks.networks.options import NETWORKS, NetworkOptions
+
     if not all(name in NETWORKS for name in str(model).split("+")):
         raise InputError(f"model must be one of crf, hmm, {', '.join(NETWORKS)}, not {model!r}")
     options = settings_of(NetworkOptions, given, f"a {model} tagger")
@@ -26,8 +31,8 @@ def options_for(model: str, given: Mapping[str, Any]) -> LabelOptions:
     return options
 
 
-def scoring_from(contents: Contents, model: str, options: LabelOptions, coding: Coding) -> Scoring:
-    if isinstance(options, NetworkOptions):
+def scoring_from(contents: Contents, model: str, options: Any, coding: Coding) -> Scoring:
+    if is_network(model):
         from zengo.tasks.networks.scoring import NetworkScoring
 
         return NetworkScoring.from_contents(contents, model, options, coding)

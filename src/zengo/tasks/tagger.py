@@ -15,13 +15,11 @@ from zengo.base.errors import InputError, NotFittedError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.shards import Workers, cut, workers_for
+from zengo.corpus.arguments import is_corpus
 from zengo.corpus.block import Block
-from zengo.corpus.files import paths_in
 from zengo.corpus.options import Layout, ReadOptions
-from zengo.corpus.reading import Corpus as ReadCorpus
-from zengo.corpus.reading import names_files
-from zengo.corpus.remote import Piece, corpus_pieces, loaded, shards_of
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.sharding import loaded, shards_of
 from zengo.corpus.source import CHUNK_SIZE
 from zengo.corpus.table import Table
 from zengo.corpus.tabulating import Purpose, Tabulated, tabulate
@@ -33,10 +31,9 @@ from zengo.spans.scheme import Span
 from zengo.tasks.dev import Scorer
 from zengo.tasks.dictionaries import open_analyzer, saved_tokeniser, with_analyzer
 from zengo.tasks.gazetteer import Gazetteer
-from zengo.tasks.inputs import is_corpus, labelled_table, plain_table, scoring_table
+from zengo.tasks.inputs import labelled_table, plain_table
 from zengo.tasks.labeller import Analysis, Labeller, annotation_of
-from zengo.tasks.models import options_for, scoring_from
-from zengo.tasks.networks.options import NetworkOptions
+from zengo.tasks.models import is_network, options_for, scoring_from
 from zengo.tasks.options import LabelOptions, Progress
 from zengo.tasks.saving import Saved
 
@@ -123,7 +120,7 @@ class Tagger(Saved):
 
     @property
     def is_network(self) -> bool:
-        return isinstance(self.options, NetworkOptions)
+        return is_network(self.model)
 
     def to(self, device: str) -> Self:
         """Move a network to a PyTorch device. A loaded one starts on the CPU."""
@@ -248,6 +245,8 @@ class Tagger(Saved):
     ) -> Report:
         """Tag labelled sentences and score the result as `zengo.evaluate` does. `report` is an
         HTML file to write, with intervals, confusions, calibration and the worst errors."""
+        from zengo.tasks.corpora import scoring_table
+
         reading = self.reading_options(labelled=True)
         table = scoring_table(sentences, labels, reading, scheme, self.options.unlabelled)
         scorer = Scorer(
@@ -361,14 +360,13 @@ class Tagger(Saved):
                 shards = [
                     *shards_of(given, cut(given.bounds, self.labeller.tokens_at_once), workers)
                 ]
-            elif workers.remote and names_files(given):
-                pieces, _ = corpus_pieces(paths_in(given), self.reading_options(None), workers)
-                return list(workers.over(_answered_piece, pieces, self, query))
             else:
-                blocks = ReadCorpus.read_all(given, self.reading_options(None)).blocks
-                tables = [self.tabulated(block, Purpose.TAGGING).table for block in blocks]
+                from zengo.tasks.corpora import shards_to_tag
+
                 size = self.labeller.tokens_at_once
-                shards = [x for y in tables for x in shards_of(y, cut(y.bounds, size), workers)]
+                shards = shards_to_tag(
+                    given, self.reading_options(None), self.tabulated, size, workers
+                )
             return list(workers.over(_answered, shards, self, query, fixed))
 
 
@@ -376,10 +374,6 @@ def _answered(shard: Any, tagger: Tagger, query: Callable[[Analysis], T], fixed:
     table = loaded(shard)
     labels = annotation_of(table, tagger.options.unlabelled) if fixed else None
     return query(tagger.labeller.analyse(table, labels))
-
-
-def _answered_piece(piece: Piece, tagger: Tagger, query: Callable[[Analysis], T]) -> T:
-    return _answered(tagger.tabulated(piece.block(), Purpose.TAGGING).table, tagger, query, False)
 
 
 def _unpickle(data: bytes) -> Tagger:

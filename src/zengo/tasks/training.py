@@ -10,6 +10,7 @@ from zengo.base.shards import Workers
 from zengo.corpus.options import ReadOptions
 from zengo.tasks.gazetteer import Gazetteer
 from zengo.tasks.labeller import Labeller
+from zengo.tasks.models import is_network
 from zengo.tasks.options import Progress
 from zengo.tasks.training_data import TrainingData
 
@@ -31,7 +32,7 @@ class Job(NamedTuple):
 def train_tagger(
     job: Job, sentences: Any, labels: Any, dev: Any, text: Any, workers: Workers, n_jobs: int | None
 ) -> None:
-    options, network = job.options, job.model not in ("crf", "hmm")
+    options, network = job.options, is_network(job.model)
     if text is not None and job.model != "hmm":
         raise InputError("only an hmm tagger learns from unlabelled text")
     if job.checkpoint is not None and not network:

@@ -4,20 +4,23 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.errors import InputError
+from zengo.base.garbage import no_collection
 from zengo.base.shards import Workers
+from zengo.corpus.arguments import is_corpus, names_files
 from zengo.corpus.block import Block
 from zengo.corpus.document import Document
 from zengo.corpus.files import paths_in
 from zengo.corpus.formats.knp import INPUT_FIELDS
 from zengo.corpus.options import ALL_COLUMNS, ReadOptions
-from zengo.corpus.reading import Corpus, names_files
+from zengo.corpus.reading import Corpus
 from zengo.corpus.remote import RemoteCorpus, RemoteTable
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 from zengo.corpus.tabulating import Purpose
 from zengo.corpus.tokeniser import Tokeniser
 from zengo.corpus.tokeniser_learning import learn_tokeniser, tokeniser_named
-from zengo.tasks.inputs import is_corpus, labelled_corpus, plain_table, scoring_table
+from zengo.tasks.corpora import labelled_corpus, scoring_table
+from zengo.tasks.inputs import plain_table
 from zengo.tasks.options import LabelOptions
 
 if TYPE_CHECKING:
@@ -32,6 +35,7 @@ class TrainingData:
     options: LabelOptions
 
     @classmethod
+    @no_collection()
     def of(
         cls,
         given: Any,

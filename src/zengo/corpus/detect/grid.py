@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
 from zengo.corpus.detect import names
 from zengo.corpus.detect.dialects import (
@@ -19,12 +20,13 @@ from zengo.corpus.detect.dialects import (
 from zengo.corpus.detect.profiles import SPAN_LABEL, Column
 from zengo.corpus.fields import Lines, sentence_openings
 from zengo.corpus.options import ReadOptions
-from zengo.corpus.quoting import Dialect
+from zengo.corpus.quoting import Dialect, after_last_record
 from zengo.corpus.scripts import unspaced_length
 from zengo.corpus.source import Chunk, Head
 
 DOCUMENT_MARKER = "-DOCSTART-"
 _SAMPLE_LINES = 500
+_SAMPLE_CHARACTERS = 1 << 16
 #: The sample of rows has about this many cells, so that a wide file takes no longer.
 _SAMPLE_CELLS = 6000
 _MOST_TITLE_LINES = 5
@@ -51,7 +53,12 @@ class Grid:
         separator = header[1] if header else declared[1] if declared else token_separator(plain)
         self.dialect: Dialect = dialect_with(separator, head.text, plain)
 
-        self._lines = Lines(Chunk.of(head.text, head.name), self.dialect)
+        self._text = head.text
+        end = after_last_record(head.text[:_SAMPLE_CHARACTERS], self.dialect)
+        is_enough = head.text.count("\n", 0, end) >= _SAMPLE_LINES
+        self._lines = Lines(
+            Chunk.of(head.text[:end] if is_enough else head.text, head.name), self.dialect
+        )
         #: The line of the header if there is one, its names, and how many title lines there are.
         self.header_line = header[0] if header else None
         self.names: list[str] = []
@@ -90,8 +97,7 @@ class Grid:
         columns = []
         for number in range(self.width):
             values = self._lines.field(sample, number).tolist() if len(sample) else []
-            constant = len(set(values)) == 1
-            constant = constant and self._lines.field(usable, number).distinct()[0].size == 1
+            constant = len(set(values)) == 1 and self._has_one_value(number)
             name = self.names[number] if self.names else ""
             columns.append(Column(number, name, values, opens, constant))
         return columns
@@ -102,19 +108,31 @@ class Grid:
         opens = self.columns[0].opens
         return bool(self._lines.blank[self._first :].any()) and 3 * sum(opens) < 2 * len(opens)
 
-    def _find_rows(self) -> None:
-        lines = self._lines
+    def _has_one_value(self, column: int) -> bool:
+        lines, rows = self._whole_head
+        return lines.field(rows[lines.counts[rows] >= self.width], column).distinct()[0].size <= 1
+
+    @lazy
+    def _whole_head(self) -> tuple[Lines, Array]:
+        lines = Lines(Chunk.of(self._text, self.source), self.dialect)
+        return lines, self._plain_rows(lines)
+
+    def _plain_rows(self, lines: Lines) -> Array:
+        """Return the lines that are neither comments nor document markers, as far as they show."""
         is_row = lines.counts > 0
         is_row[: self._first] = False
-        odd = [*lines.starting_with("#")]
-        odd += [n for n in lines.starting_with("-") if lines.text(n).startswith(DOCUMENT_MARKER)]
+        markers = [n for n in lines.starting_with("-") if lines.text(n).startswith(DOCUMENT_MARKER)]
         is_plain = is_row.copy()
-        is_plain[odd] = False
-        self._rows = np.flatnonzero(is_plain if is_plain.any() else is_row)
+        is_plain[[*lines.starting_with("#"), *markers]] = False
+        return np.flatnonzero(is_plain if is_plain.any() else is_row)
+
+    def _find_rows(self) -> None:
+        lines = self._lines
+        self._rows = self._plain_rows(lines)
         widths = Counter(lines.counts[self._rows[:_SAMPLE_LINES]].tolist())
         usual = max(widths, key=lambda width: (widths[width], width), default=1)
         self.width: int = len(self.names) or usual
-        for name in ("rows", "columns"):
+        for name in ("rows", "columns", "_whole_head"):
             vars(self).pop(name, None)
 
     def _take_header(self, line: int) -> None:
@@ -208,10 +226,10 @@ def _is_header(row: list[str], later: list[list[str]], separator: str) -> bool:
     if separator == " ":
         return len(others) == len(row) - 1 and all(map(names.is_known, others))
     texts = ["".join(other[words : words + 1]) for other in later]
-    return any(map(names.is_known, others)) or (bool(others) and _are_sentences(texts))
+    return any(map(names.is_known, others)) or (bool(others) and are_sentences(texts))
 
 
-def _are_sentences(cells: list[str]) -> bool:
+def are_sentences(cells: list[str]) -> bool:
     return share(" " in x or is_list(x) or unspaced_length(x) > 7 for x in cells) > 0.5
 
 
@@ -222,23 +240,8 @@ def is_list(cell: str) -> bool:
 
 def list_columns(grid: Grid) -> list[int]:
     """Return the columns whose cells are lists."""
-    return [x.number for x in grid.columns if share(map(is_list, filter(None, x.values))) > 0.5]
-
-
-def has_sentence_in_each_row(grid: Grid, options: ReadOptions) -> bool:
-    if grid.dialect.separator == " " or grid.width < 2:
-        return False
-    named = options.word_column or options.layout.word_column or ""
-    given = re.compile(re.escape(named) or "$.", re.IGNORECASE)
-    words = names.first_named(grid.names, given, names.WORDS, names.TEXT)
-    if words is not None:
-        lists = (x for x in list_columns(grid) if names.is_known(grid.names[x]))
-        return _are_sentences(grid.columns[words].values) or any(True for _ in lists)
-    if grid.names or grid.width != 2:
-        return bool(list_columns(grid))
-    tokens, labels = (column.values for column in grid.columns)
-    sizes = [(len(x.split()), len(y.split())) for x, y in zip(tokens, labels, strict=True)]
-    return len(list_columns(grid)) == 2 or share(a == b > 1 for a, b in sizes) > 0.5
+    samples = (filter(None, column.values[:_SAMPLE_LINES]) for column in grid.columns)
+    return [number for number, cells in enumerate(samples) if share(map(is_list, cells)) > 0.5]
 
 
 def is_comment(text: str, is_row: bool, opens_sentence: bool) -> bool:
@@ -255,6 +258,11 @@ def is_comment(text: str, is_row: bool, opens_sentence: bool) -> bool:
 def has_language_prefixes(column: Column) -> bool:
     """Tell whether every token starts with a language's code, as in WikiANN's "en:Paris"."""
     return column.distinct > 1 and column.share_matching(_LANGUAGE_PREFIX) == 1
+
+
+def empty_tokens_are_slips(column: Column) -> bool:
+    """Tell whether so few of the words are empty that this is surely the column of words."""
+    return column.share_of({""}) < 0.02
 
 
 def is_row_with_spaces(text: str, width: int, label: int | None, labels: set[str]) -> bool:

@@ -1,9 +1,13 @@
 """The evidence by which formats that look alike are told apart."""
 
+import os
 import re
+from collections.abc import Sequence
 
+from zengo.base.modelfile import FilePath
+from zengo.corpus.detect import names
 from zengo.corpus.detect.dialects import share
-from zengo.corpus.detect.grid import Grid
+from zengo.corpus.detect.grid import Grid, are_sentences, grid_of, list_columns
 from zengo.corpus.detect.profiles import SPAN_LABEL
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.scripts import unspaced_length
@@ -18,11 +22,26 @@ _MECAB = re.compile(r"(?:EOS\n)*(?:[^\t\n]+\t[^\t\n]+\n)+EOS\s")
 _SAMPLE_LINES = 200
 
 
-def is_json(head: Head) -> bool:
+def is_brat(head: Head, options: ReadOptions) -> bool:
+    if head.name.endswith(".txt") and options.wants_labels and not options.whole_sequence:
+        return os.path.isfile(head.name.removesuffix("txt") + "ann")
+    return head.name.endswith(".ann")
+
+
+def brat_documents(files: Sequence[FilePath]) -> list[FilePath] | None:
+    """Return one file for each document if these are brat's files, and else None."""
+    stems = {os.fspath(file)[:-4] for file in files if os.fspath(file).endswith(".ann")}
+    if not stems:
+        return None
+    pairs = ((file, os.path.splitext(file)) for file in files)
+    return [x for x, (stem, suffix) in pairs if suffix == (".ann" if stem in stems else ".txt")]
+
+
+def is_json(head: Head, options: ReadOptions) -> bool:
     return head.has_suffix(".jsonl", ".ndjson", ".json") or bool(_JSON.match(head.text))
 
 
-def is_conllu(head: Head) -> bool:
+def is_conllu(head: Head, options: ReadOptions | None = None) -> bool:
     """Some corpora are named .conllu and have three columns, so the name alone does not do."""
     if declared_columns(head) or _CONLLU.match(head.text):
         return True
@@ -36,7 +55,7 @@ def declared_columns(head: Head) -> list[str]:
     return found[1].split() if found else []
 
 
-def is_knp(head: Head) -> bool:
+def is_knp(head: Head, options: ReadOptions | None = None) -> bool:
     if head.has_suffix(".knp"):
         return True
     return "\nEOS" in head.text and bool(_KNP_MORPHEME.search(head.text[:4000]))
@@ -47,12 +66,14 @@ def is_analysis(head: Head) -> bool:
     return bool(_MECAB.match(head.text + "\n")) or is_knp(head)
 
 
-def is_crfsuite(head: Head) -> bool:
+def is_crfsuite(head: Head, options: ReadOptions) -> bool:
     """Tell whether each line is a label and then attributes such as w=cat or size:2.
 
     Columns of features, as in "Hunde Case=Nom NOUN", look much the same. But their first field is
     a word, and has more different values than the fields after it.
     """
+    if options.known_labels or options.names_columns or options.whole_sequence:
+        return False
     lines = (line.strip() for line in head.lines(_SAMPLE_LINES))
     rows = [line.split("\t") for line in lines if "\t" in line and not line.startswith("#")]
     later = [field for row in rows for field in row[1:]]
@@ -70,8 +91,35 @@ def is_crfsuite(head: Head) -> bool:
     return len(labels) * (2 if ends_in_tags else 1) <= max(map(len, attributes))
 
 
-def is_raw_text(grid: Grid, options: ReadOptions) -> bool:
+def has_sentence_in_each_row(head: Head, options: ReadOptions) -> bool:
+    grid = grid_of(head, options)
+    if grid.dialect.separator == " " or grid.width < 2:
+        return False
+    if options.whole_sequence:
+        return bool(grid.names)
+    named = options.word_column or options.layout.word_column or ""
+    given = re.compile(re.escape(named) or "$.", re.IGNORECASE)
+    words = names.first_named(grid.names, given, names.WORDS, names.TEXT)
+    lists = list_columns(grid)
+    if words is not None:
+        has_list = any(names.is_known(grid.names[number]) for number in lists)
+        return has_list or are_sentences(grid.columns[words].values)
+    if grid.names or grid.width != 2:
+        return bool(lists) and bool(grid.names)
+    tokens, labels = (column.values[:_SAMPLE_LINES] for column in grid.columns)
+    sizes = [(len(x.split()), len(y.split())) for x, y in zip(tokens, labels, strict=True)]
+    return len(lists) == 2 or share(a == b > 1 for a, b in sizes) > 0.5
+
+
+def may_have_labelled_lines(head: Head, options: ReadOptions) -> bool:
+    return options.whole_sequence and options.labelled is not False
+
+
+def is_raw_text(head: Head, options: ReadOptions) -> bool:
     """Tell whether each line is a text, and not a token with its columns."""
+    if options.whole_sequence:
+        return True
+    grid = grid_of(head, options)
     if not grid.rows or grid.names or options.names_columns:
         return False
     if grid.dialect.separator == "\t" and grid.width > 1:

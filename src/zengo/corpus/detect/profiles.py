@@ -52,7 +52,7 @@ class Column:
         return share(ours.lower() == theirs.lower() for ours, theirs in pairs)
 
     def kappa(self, other: "Column") -> float:
-        """Return Cohen's kappa: how far the columns agree beyond what their commonest values give."""
+        """Return Cohen's kappa: how far the columns agree beyond chance."""
         rows = max(len(self.values), 1)
         chance = sum(n * other.counts[value] for value, n in self.counts.items()) / rows**2
         observed = share(a == b for a, b in zip(self.values, other.values, strict=True))

@@ -239,11 +239,7 @@ class _Casting:
             return label
         first = twins[0]
         outside = [column.share_of({OUTSIDE}) for column in twins]
-        if (
-            first.kappa(label) > 0.8
-            or outside[0] == min(outside)
-            or not self._options.wants_labels
-        ):
+        if first.kappa(label) > 0.8 or outside[0] == min(outside) or not self._options.wants_labels:
             return first
         raise self._undecided(twins)
 

@@ -20,7 +20,7 @@ class Format(ABC):
     An instance must pickle, since the workers of a cluster parse its chunks.
     """
 
-    #: What `--format` and `--to` call it.
+    #: Its name in the registry.
     name: ClassVar[str]
     #: Whether `parse` opens the file for itself, and is given an empty chunk that only names it.
     opens_own_files: ClassVar[bool] = False
@@ -40,9 +40,9 @@ class Format(ABC):
     layout = Layout()
 
     @classmethod
-    @abstractmethod
     def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        """Tell whether a file that no earlier format has claimed is in this one."""
+        """Tell whether a file that fits the registry's evidence for this format is in it."""
+        return True
 
     @abstractmethod
     def __init__(self, head: Head, options: ReadOptions) -> None: ...

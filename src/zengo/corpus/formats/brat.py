@@ -1,6 +1,5 @@
 """brat's standoff format: each text in a .txt file, and its spans in an .ann file beside it."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.base.modelfile import FilePath
 from zengo.corpus.block import UNANNOTATED, Block, Record
 from zengo.corpus.detect.offsets import CODE_POINTS, GivenSpan, agrees, placed_spans
 from zengo.corpus.document import Document, TextSpan
@@ -52,25 +50,6 @@ class Brat(Format):
     description = "brat, a sentence on each line of the text"
     opens_own_files = True
     writes_folder = True
-
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        if head.name.endswith(".txt") and options.wants_labels and not options.whole_sequence:
-            return Path(head.name).with_suffix(".ann").is_file()
-        return head.name.endswith(".ann")
-
-    @staticmethod
-    def texts_among(files: Sequence[FilePath]) -> list[FilePath] | None:
-        """Return one file for each document if these are brat's files, and else None."""
-        names = {os.fspath(file) for file in files}
-        if not any(name.endswith(".ann") for name in names):
-            return None
-        return [
-            file
-            for file in files
-            if Path(file).suffix == ".ann"
-            or (Path(file).suffix == ".txt" and os.fspath(file)[:-3] + "ann" not in names)
-        ]
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         self.require_token_labels(head, options)

@@ -16,7 +16,7 @@ from zengo.corpus.detect.profiles import SPAN_LABEL, Column
 from zengo.corpus.detect.roles import column_roles
 from zengo.corpus.fields import Lines, bounds_from, sentence_openings
 from zengo.corpus.formats.base import Format, after_last_blank_line
-from zengo.corpus.formats.conllu import NEW_DOCUMENT, document_starts
+from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
 from zengo.corpus.options import ALL_COLUMNS, Layout, ReadOptions, named_label
 from zengo.corpus.quoting import QUOTE, after_last_record, unclosed_quote
 from zengo.corpus.source import Chunk, Head
@@ -35,6 +35,8 @@ class _Sorted(NamedTuple):
     headers: list[int]
     markers: list[int]
     comments: list[int]
+    #: The rows that have the label O and no token.
+    empty: list[int]
 
 
 class Columns(Format):
@@ -42,10 +44,6 @@ class Columns(Format):
 
     name = "columns"
     writes_tokens = True
-
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        return True
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         self.require_token_labels(head, options)
@@ -60,6 +58,7 @@ class Columns(Format):
         self._wants_labels = options.wants_labels
         self._roles = roles = column_roles(grid, options if grid.rows else ReadOptions())
         self._prefixed = guess.has_language_prefixes(roles.word)
+        self._skips_empty_tokens = guess.empty_tokens_are_slips(roles.word)
         self._known = {*options.known_labels, *(roles.label.counts if roles.label else ())}
 
         self.inputs = 1 + len(roles.inputs) if grid.rows else None
@@ -117,7 +116,8 @@ class Columns(Format):
         def relabel(names: Sequence[str], ids: Array) -> bytes:
             return self._relabelled(found, names, ids)
 
-        left_out = Counter({"title line": self._titles} if chunk.opens_file else {})
+        left_out = Counter({"empty token": len(found.empty)})
+        left_out["title line"] = self._titles if chunk.opens_file else 0
         documents = self._documents(found, bounds)
         return Block(table, relabel=relabel, documents=documents, left_out=+left_out)
 
@@ -143,7 +143,19 @@ class Columns(Format):
         is_token[comments] = False
         tokens = np.flatnonzero(is_token)
         self._mend_rows(lines, tokens)
-        return _Sorted(lines, tokens, headers, sorted(set(markers)), comments)
+        empty = self._empty_rows(lines, tokens)
+        tokens = np.setdiff1d(tokens, empty) if empty else tokens
+        return _Sorted(lines, tokens, headers, sorted(set(markers)), comments, empty)
+
+    def _empty_rows(self, lines: Lines, tokens: Array) -> list[int]:
+        """Return the rows outside any span whose token was white space, and has been trimmed."""
+        word, label = self._roles.word, self._roles.label
+        if label is None or not self._skips_empty_tokens:
+            return []
+        words = lines.field(tokens, word.number)
+        rows = tokens[words.starts == words.ends]
+        labels = lines.field(rows, label.number).tolist() if len(rows) else []
+        return [line for line, x in zip(rows.tolist(), labels, strict=True) if x == OUTSIDE]
 
     @staticmethod
     def _with_value(lines: Lines, rows: Array, value: str, column: int) -> Array:
@@ -215,7 +227,12 @@ class Columns(Format):
     def _words(self, lines: Lines, tokens: Array) -> Strings:
         words = self._filled(lines, tokens, self._roles.word, "token")
         # Two stray quotation marks would make one token of all the rows between them.
-        for token in np.flatnonzero(np.isin(tokens, lines.long_records)).tolist():
+        long = (
+            np.flatnonzero(np.isin(tokens, lines.long_records)).tolist()
+            if lines.long_records
+            else ()
+        )
+        for token in long:
             if "\n" in words.text(token) and self._dialect.separator in words.text(token):
                 raise unclosed_quote(lines.place(tokens[token]))
         if not self._prefixed:
@@ -278,7 +295,7 @@ class Columns(Format):
         if self._roles.document_key is not None:
             ids = found.lines.field(found.tokens, self._roles.document_key.number)
             marks |= {int(found.tokens[token]): ids.text(token) for token in _changes(ids).tolist()}
-        return document_starts(marks, found.tokens[bounds[:-1]])
+        return by_sentence(marks, found.tokens[bounds[:-1]])
 
     def _relabelled(self, found: _Sorted, names: Sequence[str], ids: Array) -> bytes:
         """Return the chunk with one more field on each row, and on each marker and header."""
@@ -289,9 +306,10 @@ class Columns(Format):
                 f"the label {label!r} cannot be written in this file's columns; use --jsonl"
             )
         rows = found.tokens
-        if found.markers or found.headers:
-            rows = np.concatenate([rows, found.markers, found.headers]).astype(np.int64)
-            extra = [len(names)] * len(found.markers) + [len(names) + 1] * len(found.headers)
+        outside = found.markers + found.empty
+        if outside or found.headers:
+            rows = np.concatenate([rows, outside, found.headers]).astype(np.int64)
+            extra = [len(names)] * len(outside) + [len(names) + 1] * len(found.headers)
             order = np.argsort(rows)
             rows, ids = rows[order], np.append(ids, extra)[order]
         # Each label has enough separators before it for the shortest row, and skips the rest.

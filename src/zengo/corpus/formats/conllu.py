@@ -1,7 +1,7 @@
 """CoNLL-U and CoNLL-U Plus. The only input is FORM, since the rest would give the answer away."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from zengo.corpus.detect import kinds, treebanks
 from zengo.corpus.detect.treebanks import EMPTY, MISC_ENTRY, NEW_KEY, STANDARD
 from zengo.corpus.fields import Lines, bounds_from, sentence_openings
 from zengo.corpus.formats.base import Format, after_last_blank_line
+from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
 from zengo.corpus.options import Layout, ReadOptions
 from zengo.corpus.projection import aligned, with_text
 from zengo.corpus.quoting import Dialect
@@ -27,7 +28,6 @@ from zengo.spans.scheme import OUTSIDE
 if TYPE_CHECKING:
     from zengo.corpus.passages import Passage
 
-NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s+id\s*=\s*(.*\S))?")
 _TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)")
 _ID = re.compile(r"\d+([-.]\d+)?")
 _NO_SPACE = "SpaceAfter=No"
@@ -39,10 +39,6 @@ class Conllu(Format):
     name = "conllu"
     inputs = 1
     writes_tokens = True
-
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        return kinds.is_conllu(head)
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         self.require_token_labels(head, options)
@@ -106,7 +102,7 @@ class Conllu(Format):
             block.relabel = lambda names, ids: self._relabelled(lines, tokens, names, ids)
         if options.wants_labels and b"newdoc" in chunk.data:
             marks = {n: x[1] for n in comments.tolist() if (x := NEW_DOCUMENT.match(lines.text(n)))}
-            block.documents = document_starts(marks, tokens[bounds[:-1]])
+            block.documents = by_sentence(marks, tokens[bounds[:-1]])
         return block
 
     def _words_among(self, lines: Lines, rows: Array) -> tuple[Array, Array]:
@@ -152,7 +148,7 @@ class Conllu(Format):
     ) -> list[Sentence]:
         """Return the sentences with the texts in their comments, if those have the same words."""
         marks = {n: x[1] for n in comments.tolist() if (x := _TEXT.match(lines.text(n)))}
-        texts = document_starts(marks, tokens[table.bounds[:-1]])
+        texts = by_sentence(marks, tokens[table.bounds[:-1]])
         misc = (
             lines.field(tokens, self._names.index("misc")).tolist()
             if "misc" in self._names
@@ -223,10 +219,3 @@ def _with_value(key: str, value: str, entries: str) -> str:
         if found[1].lower() == key.lower():
             return entries[: found.start(2)] + value + entries[found.end(2) :]
     return f"{key}={value}" if entries in EMPTY else f"{entries}|{key}={value}"
-
-
-def document_starts(marks: Mapping[int, Any], first_lines: Array) -> dict[int, Any]:
-    """Return what some lines say, by the number of the sentence that each comes before."""
-    lines = sorted(marks)
-    sentences = np.searchsorted(first_lines, lines).tolist()
-    return {sentence: marks[line] for sentence, line in zip(sentences, lines, strict=True)}

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
 from zengo.corpus.block import Block
-from zengo.corpus.detect import kinds
 from zengo.corpus.files import Encoding
 from zengo.corpus.formats.base import Format, after_last_blank_line
 from zengo.corpus.options import ReadOptions
@@ -40,11 +39,6 @@ class Crfsuite(Format):
     """Its tokens are lists of features, which only a `CRF` reads, through `crfsuite_parts`."""
 
     name = "crfsuite"
-
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        is_for_words = options.known_labels or options.names_columns or options.whole_sequence
-        return not is_for_words and kinds.is_crfsuite(head)
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         raise InputError(

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from zengo.base.errors import InputError
-from zengo.corpus.detect import kinds
 from zengo.corpus.document import Document
 from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
 from zengo.corpus.options import ReadOptions
@@ -37,8 +36,7 @@ class JsonLines(RecordFormat):
 
     @classmethod
     def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        is_json = options.format != "auto" or kinds.is_json(head)
-        return is_json and (not cls.tool or any(map(cls.is_own, _sample(head))))
+        return not cls.tool or any(map(cls.is_own, _sample(head)))
 
     @classmethod
     def is_own(cls, fields: dict[str, Any]) -> bool:

@@ -7,7 +7,6 @@ from itertools import accumulate
 
 from zengo.base.errors import InputError
 from zengo.corpus.block import Block, Record
-from zengo.corpus.detect import kinds
 from zengo.corpus.document import Document
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import Layout, ReadOptions
@@ -123,10 +122,6 @@ class Knp(Format):
 
     name = "knp"
     inputs = 1 + len(INPUT_FIELDS)
-
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        return kinds.is_knp(head)
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         remembered = options.layout.column if options.layout.column in COLUMNS else None

@@ -17,8 +17,7 @@ class LabelledLines(Format):
 
     @classmethod
     def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        wanted = options.whole_sequence and options.labelled is not False
-        return wanted and lists.labelled_layout(head, options) is not None
+        return lists.labelled_layout(head, options) is not None
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         layout = lists.labelled_layout(head, options)

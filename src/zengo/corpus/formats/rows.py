@@ -21,13 +21,6 @@ class Rows(RecordFormat):
 
     name = "csv"
 
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        grid = guess.grid_of(head, options)
-        if options.whole_sequence:
-            return bool(grid.names) and grid.dialect.separator != " "
-        return guess.has_sentence_in_each_row(grid, options)
-
     def __init__(self, head: Head, options: ReadOptions) -> None:
         grid = guess.grid_of(head, options)
         if not grid.names and grid.width != 2:

@@ -2,8 +2,6 @@
 
 from zengo.base.errors import InputError
 from zengo.corpus.block import UNANNOTATED, Block, Record
-from zengo.corpus.detect import kinds
-from zengo.corpus.detect.grid import grid_of
 from zengo.corpus.document import Document
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions
@@ -13,10 +11,6 @@ from zengo.corpus.source import Chunk, Head
 class RawText(Format):
     name = "text"
     description = "raw text, a sequence on each line"
-
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        return options.whole_sequence or kinds.is_raw_text(grid_of(head, options), options)
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         if options.labelled and options.whole_sequence:
