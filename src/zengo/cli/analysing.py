@@ -14,13 +14,13 @@ from zengo.base.shards import Workers, workers_for
 from zengo.base.strings import Strings, as_bytes
 from zengo.cli.progress import progress_bar, say
 from zengo.corpus.files import Encoding
-from zengo.corpus.remote import Piece, line_pieces
 from zengo.corpus.source import Chunk, Source
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.formats import Batch, Writer
 
 if TYPE_CHECKING:
     from zengo.cli.data import Data
+    from zengo.corpus.remote import Piece
 
 _BYTES_PER_CHUNK = 1 << 19
 
@@ -36,6 +36,8 @@ def analyze_file(
 ) -> None:
     writer = Writer(analyzer.searcher, analyzer.fields, format, probabilities)
     if client is not None:
+        from zengo.corpus.remote import line_pieces
+
         with workers_for(client, 1) as workers:
             for parts in workers.over(
                 _rendered, line_pieces([path], encoding, workers), analyzer, writer, nbest
@@ -69,9 +71,9 @@ def analyze_file(
 
 
 def _rendered(
-    given: Chunk | Piece, analyzer: Analyzer, writer: Writer, nbest: int | None
+    given: "Chunk | Piece", analyzer: Analyzer, writer: Writer, nbest: int | None
 ) -> list[Array]:
-    data = as_bytes((given.chunk() if isinstance(given, Piece) else given).data)
+    data = as_bytes((given if isinstance(given, Chunk) else given.chunk()).data)
     ends = np.flatnonzero(data == ord("\n"))
     lines = Strings(data, np.append(0, ends[:-1] + 1), ends)
     if nbest or writer.needs_probabilities:

@@ -132,8 +132,8 @@ def _input_fields(record: Record, sentence: Sentence) -> dict[str, Any]:
         if record.fields is None:
             fields["tokens"] = token_rows(item)
             fields |= {} if item.labels is None else {"labels": item.labels}
-        elif item.frames is None:
-            fields.setdefault("tokens", token_rows(item))
+        elif item.frames is None and "tokens" not in fields:
+            fields["tokens"] = token_rows(item)
         return fields
 
     if item.given_tokens is None or not fields.get("tokens"):

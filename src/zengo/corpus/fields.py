@@ -8,7 +8,7 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, pieces, ranges
 from zengo.base.jit import kernel
 from zengo.base.strings import Strings, append, as_bytes
-from zengo.corpus.quoting import QUOTE, Dialect, quoted_records, unclosed_quote
+from zengo.corpus.quoting import QUOTE, Dialect, quoted_records, quotes_on_each_line, unclosed_quote
 from zengo.corpus.source import Chunk
 
 _TAB, _LINE_FEED, _SPACE = b"\t\n "
@@ -39,7 +39,9 @@ class Lines:
         self.long_records: list[int] = []
         self._written_counts = self.counts.copy()
         if dialect.quoted and QUOTE.encode() in chunk.data:
-            self._unquote(chunk.text_lines(), dialect)
+            quotes = quotes_on_each_line(self._data)
+            if (quotes % 2).any() or not self._unquote_lines(np.flatnonzero(quotes), dialect):
+                self._unquote_records(chunk.text_lines(), dialect)
 
     def require_closed_quotes(self) -> None:
         if self.open_quote is not None:
@@ -76,12 +78,17 @@ class Lines:
 
     def set_fields(self, rows: Mapping[int, Sequence[str]]) -> None:
         """Give some lines other fields than the kernel found there."""
-        if not rows:
-            return
-        lines = np.fromiter(rows, np.int64)
-        added, old = Strings.of([*chain.from_iterable(rows.values())]), self._fields
-        self.counts[lines] = self._written_counts[lines] = [len(row) for row in rows.values()]
-        self._firsts[lines] = old.size + bounds_of(self.counts[lines])[:-1]
+        if rows:
+            self._set_rows(np.fromiter(rows, np.int64), [*rows.values()], np.arange(len(rows)))
+
+    def _set_rows(self, lines: Array, rows: Sequence[Sequence[str]], ids: Array) -> None:
+        """Give `lines[n]` the fields `rows[ids[n]]`, less any empty ones at the end."""
+        added, old = Strings.of([*chain.from_iterable(rows)]), self._fields
+        written = np.array([len(row) for row in rows], np.int64)
+        self._written_counts[lines] = written[ids]
+        self.counts[lines] = np.array([*map(_filled_length, rows)], np.int64)[ids]
+        self.blank[lines] = self.counts[lines] == 0
+        self._firsts[lines] = old.size + bounds_of(written)[ids]
         self._fields = Strings(
             np.concatenate([old.data, added.data]),
             np.concatenate([old.starts, added.starts + len(old.data)]),
@@ -104,8 +111,23 @@ class Lines:
     def _start(self, line: int) -> int:
         return int(self._ends[line - 1]) + 1 if line else 0
 
-    def _unquote(self, texts: list[str], dialect: Dialect) -> None:
-        rows, written = {}, []
+    def _unquote_lines(self, lines: Array, dialect: Dialect) -> bool:
+        """Read lines that each hold a whole record, or else return False.
+
+        Most are the same few, such as the row for a comma, so each is read only once.
+        """
+        starts = np.append(0, self._ends[:-1] + 1)[lines]
+        distinct, ids = Strings(self._data, starts, self._ends[lines]).distinct()
+        texts = distinct.tolist()
+        records = list(quoted_records(texts, dialect.separator))
+        if any(record.last > record.first or record.fields is None for record in records):
+            return False
+        rows = [_row(x.fields or [], text, dialect) for x, text in zip(records, texts, strict=True)]
+        self._set_rows(lines, rows, ids)
+        return True
+
+    def _unquote_records(self, texts: list[str], dialect: Dialect) -> None:
+        rows = {}
         for first, last, fields in quoted_records(texts, dialect.separator):
             if last > first:
                 self.long_records.append(first)
@@ -117,21 +139,23 @@ class Lines:
                 self.open_quote = first
                 self.counts[first] = 0
                 break
-            line = texts[last]
-            unwritten = line.count(dialect.separator, len(line.rstrip(dialect.padding)))
-            row = fields[: len(fields) - unwritten]
-            written.append(len(row))
-            while row and not row[-1]:
-                row.pop()
-            # A field of spaces alone is kept, as it may be the token.
-            rows[first] = [field.strip(" \t") or field for field in row]
+            rows[first] = _row(fields, texts[last], dialect)
         self.set_fields(rows)
-        self._written_counts[[*rows]] = written
-        self.blank[[line for line, row in rows.items() if not row]] = True
 
     def _spliced(self, starts: Array, ends: Array, texts: Strings) -> bytes:
         output = np.empty(len(self._data) + texts.ends.sum() - texts.starts.sum(), np.uint8)
         return output[: _splice(self._data, starts, ends, texts, output)].tobytes()
+
+
+def _row(fields: list[str], last_line: str, dialect: Dialect) -> list[str]:
+    """Return a quoted record's fields, without those that only trailing separators make."""
+    trailing = last_line.count(dialect.separator, len(last_line.rstrip(dialect.padding)))
+    # A field of spaces alone is kept, as it may be the token.
+    return [field.strip(" \t") or field for field in fields[: len(fields) - trailing]]
+
+
+def _filled_length(row: Sequence[str]) -> int:
+    return next((length for length in range(len(row), 0, -1) if row[length - 1]), 0)
 
 
 def sentence_openings(tokens: Array, gaps: Array) -> Array:

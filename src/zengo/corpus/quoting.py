@@ -5,6 +5,9 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.corpus.source import LONGEST_RECORD
 
@@ -106,10 +109,28 @@ def quoted_record(
     return QuotedRecord(first, last, fields)
 
 
+def quotes_on_each_line(data: Array) -> Array:
+    """Return how many quotation marks each line of some UTF-8 bytes has.
+
+    Only a line with an odd number can open a field that goes on to the next.
+    """
+    ends = np.flatnonzero(data == ord("\n"))
+    lines = np.searchsorted(ends, np.flatnonzero(data == ord(QUOTE)))
+    return np.bincount(lines, minlength=len(ends))
+
+
+def has_long_records(text: str, dialect: Dialect) -> bool:
+    """Tell whether a field among these whole lines may have a line break in it."""
+    if not dialect.quoted or QUOTE not in text:
+        return False
+    data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    return bool((quotes_on_each_line(data) % 2).any())
+
+
 def after_last_record(text: str, dialect: Dialect) -> int:
     """Return the end of the last whole line that is not inside a quoted field."""
     end = text.rfind("\n") + 1
-    if not dialect.quoted or QUOTE not in text:
+    if not has_long_records(text[:end], dialect):
         return end
     lines = text[:end].split("\n")[:-1]
     for record in quoted_records(lines, dialect.separator):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, Self, cast
 
 import numpy as np
@@ -213,9 +213,12 @@ def sentence_of(tokens: Any, labels: list[str] | None = None) -> Sentence:
     if is_frames(tokens):
         return Sentence([""] * len(tokens), labels, frames=checked_frames(tokens))
     tokens = list(tokens)
-    if tokens and all(isinstance(token, list | tuple) and token for token in tokens):
+    if tokens and all(map(isinstance, tokens, repeat((list, tuple)))) and all(tokens):
         rows: list[list[str]] = tokens
         width = max(map(len, rows))
-        words, *columns = ([row[c] for row in rows if c < len(row)] for c in range(width))
+        if min(map(len, rows)) == width:
+            words, *columns = map(list, zip(*rows, strict=True))
+        else:  # The table will say which column is short.
+            words, *columns = ([row[c] for row in rows if c < len(row)] for c in range(width))
         return Sentence(words, labels, columns)
     return Sentence(tokens, labels)

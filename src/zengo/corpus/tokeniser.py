@@ -2,14 +2,18 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
+from zengo.base.arrays import pieces
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
+from zengo.base.sequences import bounds_in
 from zengo.corpus.cuts import Cuts
 from zengo.corpus.document import Offsets
 from zengo.corpus.rules import Rules
@@ -20,8 +24,10 @@ if TYPE_CHECKING:
     from zengo.corpus.table import Table
 
 CHARACTERS = r"\S"
-_UNSPACED_RUN = re.compile(r"\S+")
+#: By code point, up to the first one after the last kind of white space.
+_IS_SPACE = np.strings.isspace(np.arange(0x3002, dtype=np.uint32).view("U1"))
 _MOST_REMEMBERED = 1 << 16
+_LONGEST_REMEMBERED = 40
 #: In characters, the mean length of a Chinese or Japanese word.
 _USUAL_WORD_LENGTH = 2
 
@@ -51,12 +57,13 @@ class Tokeniser:
         return tokeniser
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
-        sentences = []
-        for text in texts:
-            offsets = self._offsets(text)
-            tokens = [text[start:end] for start, end in offsets]
-            sentences.append(Sentence(tokens, text=text, offsets=offsets))
-        return sentences
+        remembered = self._remembered
+        tokens = [[*chain.from_iterable(map(remembered.__getitem__, x.split()))] for x in texts]
+        offsets = pieces(_offsets(texts, tokens), bounds_in(tokens))
+        return [
+            Sentence(x, None, [], text, y)
+            for x, text, y in zip(tokens, texts, offsets, strict=True)
+        ]
 
     def with_columns(self, table: "Table") -> "Table":
         """Return a table of given words, with the input columns that `split` would add."""
@@ -96,30 +103,12 @@ class Tokeniser:
         allowance = 3 if len(text.split(maxsplit=1)) > 1 else 2
         return unspaced / max(count, 1) / allowance / (self.rules.word_length or _USUAL_WORD_LENGTH)
 
-    def _offsets(self, text: str) -> list[Offsets]:
-        offsets, remembered = [], self._remembered
-        for run in _UNSPACED_RUN.finditer(text):
-            pieces = remembered.get(run[0])
-            if pieces is None:
-                pieces = self._remember(run[0])
-            if len(pieces) == 1:
-                offsets.append(run.span())
-            else:
-                at = run.start()
-                offsets += [(at + start, at + end) for start, end in pieces]
-        return offsets
-
     @lazy
-    def _remembered(self) -> dict[str, list[Offsets]]:
-        return {}
+    def _remembered(self) -> "_Remembered":
+        return _Remembered(self._tokens_in)
 
-    def _remember(self, run: str) -> list[Offsets]:
-        if len(self._remembered) >= _MOST_REMEMBERED:
-            self._remembered.clear()
-        pieces = self._cut(run, self.rules.pieces(run))
-        if len(run) < 40:  # Longer ones seldom come again.
-            self._remembered[run] = pieces
-        return pieces
+    def _tokens_in(self, run: str) -> list[str]:
+        return [run[start:end] for start, end in self._cut(run, self.rules.pieces(run))]
 
     def _cut(self, text: str, offsets: Iterable[Offsets]) -> list[Offsets]:
         if not self.cuts:
@@ -152,6 +141,31 @@ class Tokeniser:
         vars(self).update(state)
 
 
+class _Remembered(dict[str, list[str]]):
+    """The tokens in each run of characters between spaces, worked out when it is first met."""
+
+    def __init__(self, tokens_in: Callable[[str], list[str]]) -> None:
+        self._tokens_in = tokens_in
+
+    def __missing__(self, run: str) -> list[str]:
+        tokens = self._tokens_in(run)
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        if len(run) <= _LONGEST_REMEMBERED:
+            self[run] = tokens
+        return tokens
+
+
+def _offsets(texts: Sequence[str], tokens: list[list[str]]) -> list[Offsets]:
+    """Return every token's offsets in its text, given that they cover all but its white space."""
+    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    filled = np.flatnonzero(~_IS_SPACE[np.minimum(points, len(_IS_SPACE) - 1)])
+    lengths = np.fromiter(map(len, chain.from_iterable(tokens)), np.int64)
+    starts = filled[lengths.cumsum() - lengths]
+    starts -= np.repeat(bounds_in(texts)[:-1], [*map(len, tokens)])
+    return list(zip(starts.tolist(), (starts + lengths).tolist(), strict=True))
+
+
 class PatternTokeniser(Tokeniser):
     """Takes each match of a regular expression as a token."""
 
@@ -171,8 +185,14 @@ class PatternTokeniser(Tokeniser):
                 )
         super().require_split(sentences)
 
-    def _offsets(self, text: str) -> list[Offsets]:
-        return self._cut(text, (x.span() for x in self._pattern.finditer(text) if x[0].strip()))
+    def split(self, texts: Sequence[str]) -> list[Sentence]:
+        sentences = []
+        for text in texts:
+            matches = (found.span() for found in self._pattern.finditer(text) if found[0].strip())
+            offsets = self._cut(text, matches)
+            tokens = [text[start:end] for start, end in offsets]
+            sentences.append(Sentence(tokens, text=text, offsets=offsets))
+        return sentences
 
     def describe(self) -> str:
         pattern = self._pattern.pattern
@@ -204,7 +224,9 @@ def cut_at(sentence: Sentence, edges: Iterable[int]) -> Sentence:
     """
     assert sentence.text is not None
     assert sentence.offsets is not None
-    remaining = sorted(set(edges), reverse=True)
+    remaining = sorted(set(edges).difference(*sentence.offsets), reverse=True)
+    if not remaining:
+        return sentence
     offsets, sources = [], []
     for token, (start, end) in enumerate(sentence.offsets):
         inner = []

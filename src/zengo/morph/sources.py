@@ -11,7 +11,7 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
-from zengo.corpus.detect.lists import user_dictionary_separator
+from zengo.corpus.detect.dialects import user_dictionary_separator
 from zengo.corpus.files import wrong_encoding
 from zengo.morph.fields import join_fields
 from zengo.morph.lexicon import COST, LEFT, MOST_IDS, RIGHT, Rows

@@ -8,6 +8,7 @@ from zengo.corpus.quoting import QUOTE, Dialect, quoted_record, quoted_records
 SEPARATORS = "\t;,"
 #: The first line that a spreadsheet may write, to name its separator.
 DECLARATION = re.compile(r"sep=([;,\t])[;,\t]*\n")
+_ID_OR_COST = re.compile(r"-?\d+|\*?")
 
 
 def share(tests: Iterable[object]) -> float:
@@ -55,6 +56,17 @@ def token_separator(lines: Sequence[str]) -> str:
         if unspaced >= 0.5 and best_separator(lines, is_row, 0.75, separator):
             return separator
     return " " if share(" " in line for line in lines) >= 0.5 else "\t"
+
+
+def user_dictionary_separator(lines: Sequence[str]) -> str:
+    """Return the separator that puts two ids and a cost, which may be blank, after the word."""
+
+    def has_numbers(row: list[str]) -> bool:
+        return len(row) > 3 and all(map(_ID_OR_COST.fullmatch, row[1:4]))
+
+    sample = [line[:1000] for line in lines[:100]]
+    by_numbers = best_separator(sample, has_numbers, 0.3, ",\t;")
+    return by_numbers or max(",\t;", key=lambda mark: sum(mark in line for line in sample))
 
 
 def dialect_with(separator: str, text: str, lines: Sequence[str]) -> Dialect:

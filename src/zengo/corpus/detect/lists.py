@@ -19,7 +19,6 @@ LEXICON_HEADER = re.compile(
 PAIRS_HEADER = re.compile(
     r"\W*(source|src|input|image|file)\w*\W+(target|tgt|output|caption)\w*\W*", re.IGNORECASE
 )
-_ID_OR_COST = re.compile(r"-?\d+|\*?")
 _SAMPLE_LINES = 500
 
 
@@ -102,14 +101,3 @@ def pairs_dialect(lines: Sequence[str]) -> Dialect:
     has_tabs = any("\t" in line.strip() for line in sample)
     separator = None if has_tabs else best_separator(sample, lambda row: len(row) == 2, 0.5, ";,")
     return dialect_with(separator or "\t", "\n".join(lines[:200]), sample)
-
-
-def user_dictionary_separator(lines: Sequence[str]) -> str:
-    """Return the separator that puts two ids and a cost, which may be blank, after the word."""
-
-    def has_numbers(row: list[str]) -> bool:
-        return len(row) > 3 and all(map(_ID_OR_COST.fullmatch, row[1:4]))
-
-    sample = [line[:1000] for line in lines[:100]]
-    by_numbers = best_separator(sample, has_numbers, 0.3, ",\t;")
-    return by_numbers or max(",\t;", key=lambda mark: sum(mark in line for line in sample))

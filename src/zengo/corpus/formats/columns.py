@@ -18,13 +18,16 @@ from zengo.corpus.fields import Lines, bounds_from, sentence_openings
 from zengo.corpus.formats.base import Format, after_last_blank_line
 from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
 from zengo.corpus.options import ALL_COLUMNS, Layout, ReadOptions, named_label
-from zengo.corpus.quoting import QUOTE, after_last_record, unclosed_quote
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.quoting import after_last_record, has_long_records, unclosed_quote
+from zengo.corpus.source import Chunk, Head, after_last_line
 from zengo.corpus.table import Table
 from zengo.spans.scheme import OUTSIDE
 
 if TYPE_CHECKING:
     from zengo.corpus.passages import Passage
+
+#: So much of the end of a chunk nearly always has the start of a sentence in it.
+_TAIL_CHARACTERS = 1 << 14
 
 
 class _Sorted(NamedTuple):
@@ -84,10 +87,20 @@ class Columns(Format):
     def boundary(self, text: str, opens_file: bool) -> int:
         roles = self._roles
         is_keyed = roles.sentence_keys or roles.document_key or roles.position
-        if not is_keyed and not (self._dialect.quoted and QUOTE in text):
+        text = text[: after_last_line(text)]
+        if has_long_records(text, self._dialect):
+            return self._last_opening(text[: after_last_record(text, self._dialect)], opens_file)
+        if not is_keyed:
             end = after_last_blank_line(text, padding=self._dialect.padding)
             return 0 if opens_file and text.count("\n", 0, end) <= self._first_line else end
-        text = text[: after_last_record(text, self._dialect)]
+        start = after_last_line(text[:-_TAIL_CHARACTERS])
+        is_past_header = not opens_file or text.count("\n", 0, start) >= self._first_line
+        if is_past_header and (end := self._last_opening(text[start:], opens_file=False)):
+            return start + end
+        return self._last_opening(text, opens_file)
+
+    def _last_opening(self, text: str, opens_file: bool) -> int:
+        """Return where the last sentence but one ends among these whole records, or 0."""
         found = self._sorted(Chunk.of(text, "")._replace(opens_file=opens_file))
         firsts = np.flatnonzero(self._openings(found))
         if len(firsts) < 2:
