@@ -83,6 +83,7 @@ def portable(encoding: Encoding) -> Encoding:
 def wrong_encoding(path: FilePath, line: int | str, encoding: str, clue: str = "") -> InputError:
     """Return the error for a file that is not in the encoding it was read in."""
     return InputError(
-        f"{name_of(path)}, line {line}: this is not {encoding} text{clue}; give its encoding, as "
-        f"in --encoding latin-1, or for this file alone --encoding {os.fspath(path)}=latin-1"
+        f"{name_of(path)}, line {line}: this is not {encoding} text{clue}; give its encoding, such "
+        "as cp1252, shift_jis or utf-16, with --encoding NAME, or for this file alone with "
+        f"--encoding {os.fspath(path)}=NAME"
     )
