@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -155,9 +155,14 @@ class _Labels:
 def default_tokens(document: Document) -> list[Offsets]:
     """Return the tokens of a document that has none of its own, cut to fit its spans."""
     unspaced = 2 * unspaced_length(document.text) > sum(map(str.isalnum, document.text))
-    [sentence] = (PatternTokeniser(CHARACTERS) if unspaced else Tokeniser()).split([document.text])
-    edges = (edge for span in document.spans for edge in trimmed(span))
-    return cut_at(sentence, edges).offsets or []
+    tokeniser = PatternTokeniser(CHARACTERS) if unspaced else Tokeniser()
+    edges = sorted({0, len(document.text), *(x for span in document.spans for x in trimmed(span))})
+    parts = tokeniser.split([document.text[start:end] for start, end in pairwise(edges)])
+    return [
+        (at + start, at + end)
+        for at, part in zip(edges, parts, strict=False)
+        for start, end in part.offsets or ()
+    ]
 
 
 def aligned(text: str, tokens: Iterable[str]) -> list[Offsets] | None:
