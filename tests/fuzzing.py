@@ -24,8 +24,16 @@ CORPORA = [
     '{"tokens": ["a", "b"], "labels": ["B-X", null]}\n{"tokens": [["a"]], "labels": [["O"]]}\n',
     '{"text": "a bc d", "spans": [{"start": 2, "end": 4, "label": "X"}]}\n'
     '["a b", {"entities": [[0, 1, "X"]]}]\n',
+    "Title\n\n# id = 1\n1\ta\tB-X\t-\n2\t#\tO\t-\n\n1\tb\tO\t-\n",
+    "tokens,tags\n\"['a' 'b'\n 'c']\",\"['B-X', 'O', 'O']\"\n",
+    "# global.columns = ID FORM MISC\n1\ta\tname=B-X|SpaceAfter=No\n2\tb\t_\n\n",
+    '[{"data": {"text": "a 😀 b"}, "annotations": [{"result": [{"value": {"start": 5, "end": 6, '
+    '"labels": ["X"]}}]}]}]',
+    '{"text": "a b", "spans": [{"start": 0, "end": 1, "label": "X"}], "_view_id": "ner", '
+    '"answer": "reject"}\n{"text": "a b", "ents": [], "tokens": [{"start": 0, "end": 1}]}\n',
     "# S-ID:1\n* -1D\n+ -1D <NE:PERSON:犬>\n犬 いぬ 犬 名詞 6 普通名詞 1 * 0 * 0 NIL\nEOS\n",
 ]
+WRITTEN = "columns", "conllu", "jsonl", "label-studio"
 ODD_BYTES = [*(bytes([x]) for x in b'\0\t\n\r ",;:\\[]{}%@-09\x7f\x80\xff'), b"\xff" * 4, b"9" * 30]
 ODD_VALUES = [None, -1, 0, 10**12, 0.5, "", "?", [], {}, [[]], True]
 
@@ -45,6 +53,9 @@ def damaged(data, rng):
 def corpus(folder, rng):
     (folder / "f").write_bytes(damaged(rng.choice(CORPORA).encode(), rng))
     zengo.read(folder / "f", labelled=rng.choice([None, True, False]))
+    zengo.check(folder / "f")
+    (folder / "converted").unlink(missing_ok=True)
+    zengo.convert(folder / "f", folder / "converted", rng.choice(WRITTEN))
 
 
 def other_text(folder, rng):

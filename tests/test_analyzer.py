@@ -15,8 +15,8 @@ import fugashi
 import ipadic
 import numpy as np
 import pytest
+from commands import command
 from miniature import FILES, write_dictionary
-from test_cli import command
 
 import zengo
 

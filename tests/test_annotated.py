@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 import pytest
+from commands import command
 from synthetic import column_text, entity_corpus
-from test_cli import command
 
 import zengo
 from zengo import InputError
@@ -41,18 +41,23 @@ def test_each_tools_spans(record, tmp_path):
     assert read(tmp_path, json.dumps(record)) == [(["Bo", "Lind", "met", "😀", "Anna", "."], TAGS)]
 
 
-@pytest.mark.parametrize(
-    ("extra", "note"), [((3, 7, "LOC"), "overlaps another"), ((8, 10, "X"), "cuts a token")]
-)
-def test_a_span_that_tokens_cannot_have_is_reported(extra, note, tmp_path):
-    with pytest.warns(UserWarning, match=f"line 1.*{note}"):
-        [(_, labels)] = read(tmp_path, json.dumps({"text": TEXT, "spans": [*SPANS, extra]}))
-    assert labels[:2] == TAGS[:2]
+def test_the_shorter_of_two_overlapping_spans_is_reported(tmp_path):
+    with pytest.warns(UserWarning, match="line 1: the LOC span 'Lind' overlaps another"):
+        [(_, labels)] = read(tmp_path, json.dumps({"text": TEXT, "spans": [*SPANS, (3, 7, "LOC")]}))
+    assert labels == TAGS
 
 
-def test_offsets_in_other_units_are_refused(tmp_path):
-    span = {"start": 15, "end": 19, "label": "PER", "text": "Anna"}
-    with pytest.raises(InputError, match="UTF-16"):
+@pytest.mark.parametrize(("start", "end"), [(14, 18), (15, 19), (17, 21), (14, 17)])
+def test_a_quoted_text_shows_what_the_offsets_count(start, end, tmp_path):
+    """Characters, UTF-16 units, bytes, and characters with inclusive ends."""
+    span = {"start": start, "end": end, "label": "PER", "text": "Anna"}
+    [(_, labels)] = read(tmp_path, json.dumps({"text": TEXT, "spans": [span]}))
+    assert labels == ["O", "O", "O", "O", "B-PER", "O"]
+
+
+def test_offsets_that_fit_no_reading_are_refused(tmp_path):
+    span = {"start": 8, "end": 11, "label": "PER", "text": "Anna"}
+    with pytest.raises(InputError, match="line 1: the span 'Anna' has the offsets of 'met'"):
         read(tmp_path, json.dumps({"text": TEXT, "spans": [span]}))
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from commands import command, outcome, scores, write_files
 from synthetic import column_text, entity_corpus
 from test_corpus import CONLLU
 
@@ -38,17 +39,6 @@ def folder(tmp_path_factory):
     return folder
 
 
-def command(folder, line, stdin="", status=0, python=()):
-    done = subprocess.run(
-        [sys.executable, *python, "-m", "zengo", *line.split()],
-        cwd=folder,
-        input=stdin.encode(),
-        capture_output=True,
-    )
-    assert done.returncode == status, done.stderr.decode()
-    return done.stderr.decode() if status or python else done.stdout.decode()
-
-
 def test_the_command_line_and_python_train_the_same_model(folder, tmp_path):
     train, dev = (zengo.read(folder / name) for name in ("train.txt", "test.txt"))
     zengo.Tagger().fit(train, dev=dev).save(tmp_path / "m")
@@ -66,8 +56,37 @@ def test_columns_come_back_line_for_line(folder, separator):
 def test_gold_labels_are_not_taken_for_a_missing_input_column(folder):
     command(folder, "train wide.txt -o two")
     assert "an input column is missing" in command(folder, "tag two test.txt", status=1)
-    command(folder, "train - -o stacked", column_text(TOKENS, LABELS, LABELS))
+    command(folder, "train - -o stacked --input-columns 2", column_text(TOKENS, LABELS, LABELS))
     assert command(folder, "tag stacked test.txt") == column_text(*TEST, TEST[1])
+
+
+def test_a_model_of_words_finds_them_among_other_columns(folder):
+    _, output, errors = outcome(folder, "tag model wide.txt")
+    assert output == column_text(TEST[0], TEST[0], TEST[1], TEST[1])
+    assert "left out column 2" in errors
+    assert command(folder, "tag model swapped.txt") == column_text(TEST[1], TEST[0], TEST[1])
+
+
+def test_several_files_and_folders(folder, tmp_path):
+    halves = [column_text(TOKENS[:99], LABELS[:99]).rstrip(), column_text(TOKENS[99:], LABELS[99:])]
+    write_files(tmp_path, {"a.txt": halves[0], "rest/b.txt": halves[1], "rest/empty.txt": ""})
+    command(tmp_path, f"train a.txt rest --dev {folder}/test.txt -o model")
+    assert (tmp_path / "model").read_bytes() == (folder / "model").read_bytes()
+    assert command(tmp_path, "tag model a.txt rest") == command(folder, "tag model train.txt")
+    assert scores(tmp_path, "model a.txt rest") == scores(folder, "model train.txt")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["train test.txt -o new", "tag model test.txt", "eval model test.txt", "count model test.txt"],
+)
+def test_each_command_says_what_it_read(folder, line):
+    [said] = re.findall("(?m)^read .*", outcome(folder, line)[2])
+    assert re.fullmatch(
+        "read test.txt as columns separated by spaces, words in column 1, labels in column 2; "
+        ".*iob2 spans; 20 sentences, 126 tokens",
+        said,
+    )
 
 
 def test_bare_tokens_and_document_markers(folder):
@@ -162,7 +181,7 @@ def test_inspect(folder):
     [
         ("train ragged.txt -o m", "ragged.txt, line 3: 1 field"),
         ("train train.txt --dev ragged.txt -o m", "ragged.txt, line 3"),
-        ("train train.txt --dev wide.txt -o m", "wide.txt, line 1: tokens have 2 input"),
+        ("train wide.txt --dev test.txt -o m", "test.txt: there is no label column"),
         ("train latin.txt -o m", "latin.txt, line 2: this is not utf-8"),
         ("train empty.txt -o m", "empty.txt: the file has no tokens"),
         ("train missing.txt -o m", "missing.txt: No such file"),
@@ -173,8 +192,6 @@ def test_inspect(folder):
         ("train train.txt -o m --c2 nan", "c2 must be a finite number"),
         ("train train.txt -o m --model nonsense", "model must be one of"),
         ("tag train.txt test.txt", "train.txt: not a zengo model"),
-        ("tag model wide.txt", "wide.txt, line 1: tokens have 2 input"),
-        ("tag model swapped.txt", "column 1 looks like the labels"),
         ("tag model ragged.txt", "ragged.txt, line 3"),
         ("tag features.zengo test.txt", "reads features, and knows none here"),
         ("eval model", "eval takes MODEL and GOLD"),

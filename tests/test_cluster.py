@@ -3,14 +3,15 @@
 import functools
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
+from commands import command
 from distributed import Client, LocalCluster
 from miniature import write_dictionary
 from numpy.testing import assert_allclose
 from synthetic import column_text, entity_corpus, noisy_features
-from test_cli import command
 
 import zengo
 from zengo.hmm import GaussianHMM
@@ -45,6 +46,18 @@ def test_a_tagger_trains_and_tags_from_a_file_that_only_workers_read(client, cor
     assert_same_model(tagger, alone)
     assert tagger.predict(corpus, client=client) == expected
     assert tagger.spans(TOKENS[:50], client=client) == alone.spans(TOKENS[:50])
+
+
+def test_workers_learn_the_same_cuts_from_spans_and_leave_out_the_same_tasks(client):
+    cases = Path(__file__).parent / "cases"
+    paths = [cases / "citations.jsonl", cases / "ls_skipped.jsonl"]
+    with pytest.warns(UserWarning, match="20 skipped tasks"):
+        tagger = zengo.Tagger(max_iterations=8).fit(paths, client=client)
+    with pytest.warns(UserWarning, match="20 skipped tasks"):
+        alone = zengo.Tagger(max_iterations=8).fit(paths)
+    assert_same_model(tagger, alone)
+    assert tagger.tokeniser.settings() == alone.tokeniser.settings()
+    assert tagger.predict(paths, client=client) == alone.predict(paths)
 
 
 def test_training_outlives_a_worker(client, corpus):

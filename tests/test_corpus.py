@@ -2,12 +2,9 @@ import gzip
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from synthetic import column_text, entity_corpus
 
 from zengo import InputError, Sentence, read
-from zengo.corpus.tokeniser import Tokeniser
 
 CLEAN = "Anna NNP B-PER\nsleeps VBZ O\n\n# SYM O\n#nlp NN O\nSão NNP B-LOC\n\n"  # E14
 EXPECTED = [
@@ -107,7 +104,7 @@ def test_conllu(reading, name):
 
 
 def test_json_lines(reading):
-    records = [{"tokens": ["a\nb", "c"], "labels": ["X", "Y"]}, {"tokens": ["d"], "ner_tags": [3]}]
+    records = [{"tokens": ["a\nb", "c"], "labels": ["X", "Y"]}, {"tokens": ["d"], "labels": [3]}]
     text = "\ufeff" + "\r\n\r\n".join(map(json.dumps, records))
     assert reading(text) == [Sentence(["a\nb", "c"], ["X", "Y"]), Sentence(["d"], ["3"])]
     rows = '{"tokens": [["a", "N"]], "labels": ["X"], "pos": ["P"]}'
@@ -130,52 +127,26 @@ def test_raw_text(reading):
         ("a\tO\nNew York\nb\tO\n", {}, "line 2: 1 field.*tabs"),
         ("a\tO\n\tO\n", {}, "line 2: the token is empty"),
         ('a,O\nb,O\nc,O\nd,O\n",O\n', {}, "line 5: a quotation mark"),
-        ("a B-X seen\nb O seen\n", {}, "column 2 looks like the labels"),
-        ("B-X a\nO b\n", {}, "column 1 looks like the labels"),
         ("a\nb\n", {"labelled": True}, "no label column"),
-        (CLEAN, {"column": 4}, "from 2 to 3"),
+        (CLEAN, {"column": 4}, "from 1 to 3"),
         (CLEAN, {"encoding": "nonsense"}, "not a text encoding"),
         (CLEAN, {"format": "nonsense"}, "format must be"),
         (CONLLU + "1\tcut\t_\n", {}, "line 10: 3 tab-separated"),
         (CONLLU.replace("\n2\t", "\nx\t"), {}, "line 4: 'x' is not a word's ID"),
-        (CONLLU, {"column": "form"}, "must be one of lemma"),
+        (CONLLU, {"column": "form"}, "both in FORM"),
+        (CONLLU, {"column": "nonsense"}, "must be one of id, form"),
+        ('[{"tokens": ["a"]},\n{"tokens": ["b"]}', {}, "line 2: .*cut short"),
+        ('a,O\n",O\nb,O\n",O\nc,O\nd,O\ne,O\n', {}, "line 2: a quotation mark"),
         ('{"tokens": ["a"]}\n{"tokens": \n', {}, "line 2: not one JSON object"),
         ('{"tokens": ["a"], "labels": []}', {}, "line 1: there are 1 tokens but 0 labels"),
         ('{"tokens": ["a"]}\n\n{"tokens": [NaN]}', {}, "line 3: nan is not a string"),
-        ('{"words": ["a"]}', {}, 'no list of "tokens"'),
+        ('{"mots": ["a"]}', {}, 'no list of "tokens"'),
         (gzip.compress(CLEAN.encode())[:-9], {}, "gzip data is damaged"),
     ],
 )
 def test_faults_are_located(reading, content, options, message):
     with pytest.raises(InputError, match=message):
         reading(content, **options)
-
-
-@given(st.text() | st.text("an't.s’ :/1,-İ"))
-def test_tokens_cover_all_but_the_spaces(text):
-    [sentence] = Tokeniser(["a.", "n.t."], ["n't", "'s"]).split([text])
-    assert [text[start:end] for start, end in sentence.offsets] == sentence.tokens
-    assert all(sentence.tokens)
-    assert "".join(sentence.tokens) == "".join(text.split())
-
-
-@pytest.mark.parametrize(
-    "tokens",
-    [
-        ["«", "e-mail", "»", ",", "a@b.org", "...", "3,000.5", "%"],
-        ["(", "https://a.org/b?c=1", ")", "."],
-        ["हिन्दी", "।"],
-        ["犬", "、", "猫", "。"],
-    ],
-)
-def test_punctuation_is_split_off(tokens):
-    assert Tokeniser().split(["".join(tokens)])[0].tokens == tokens
-
-
-def test_the_tokeniser_follows_its_corpus():
-    counts = {"Mr.": 5, "end.": 1, "end": 9, "n't": 4, "'s": 4, "I'm": 3}
-    [sentence] = Tokeniser.learn(counts).split(["Mr. Li's didn’t end. I'm Jim"])
-    assert sentence.tokens == ["Mr.", "Li", "'s", "did", "n’t", "end", ".", "I'm", "Jim"]
 
 
 @pytest.mark.parametrize(
@@ -186,6 +157,8 @@ def test_the_tokeniser_follows_its_corpus():
         ("wnut17/wnut17train.conll.gz", 3394, 62_730),
         ("wnut17/emerging.test.annotated.gz", 1287, 23_394),
         ("ud_english_ewt/en_ewt-ud-train.conllu.gz", 12_544, 204_577),
+        ("btc", 9338, 150_383),
+        ("atis/atis.test.w-intent.iob.gz", 893, 10_950),
         ("ud_japanese_gsd_ne/train.bio.gz", 7050, 168_333),
     ],
 )

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from commands import command
 from miniature import write_dictionary
 from test_analyzer import assert_as_mecab, mecab, random_texts, surfaces
-from test_cli import command
 
 import zengo
 from zengo.base.shards import Workers

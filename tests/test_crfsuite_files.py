@@ -7,9 +7,9 @@ from pathlib import Path
 import pycrfsuite
 import pytest
 import usaddress
+from commands import command
 from numpy.testing import assert_allclose
 from synthetic import noisy_features
-from test_cli import command
 
 import zengo
 from zengo import CRF, InputError

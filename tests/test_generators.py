@@ -9,8 +9,8 @@ import random
 import numpy as np
 import pytest
 import torch
+from commands import command
 from PIL import Image
-from test_cli import command
 
 import zengo
 from zengo.nn.decoder import Decoder

@@ -6,11 +6,11 @@ import pickle
 import hmmlearn.hmm
 import numpy as np
 import pytest
+from commands import command
 from numpy.testing import assert_allclose
 from scipy import special, stats
 from sklearn.base import clone
 from synthetic import column_text, entity_corpus
-from test_cli import command
 
 import zengo
 from zengo import hmm

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,15 @@ def test_a_released_model_still_gives_its_predictions(path, tmp_path):
         single = getattr(model, "is_network", False)
         expected_values = np.concatenate(expected["confidences"])
         assert_allclose(np.concatenate(found), expected_values, rtol=1e-3 if single else 1e-9)
+
+
+def test_a_released_pickle_keeps_its_tokeniser():
+    pickles = Path(__file__).parent / "pickles"
+    tagger = pickle.loads((pickles / "0.2.0-tagger.pickle").read_bytes())
+    assert tagger.tokenise("Mr. Lind doesn't.").tokens == ["Mr.", "Lind", "does", "n't", "."]
+    assert tagger.predict(["Anna lives in Oslo."]) == [["B-PER", "O", "O", "B-LOC", "O"]]
+    unfitted = pickle.loads((pickles / "0.2.0-unfitted.pickle").read_bytes())
+    assert unfitted.fit([["Anna", "lives"]], [["B-PER", "O"]]).summary["c2"] == 2
 
 
 def test_every_format_version_has_a_model():

@@ -10,8 +10,8 @@ import time
 import numpy as np
 import pytest
 import torch
+from commands import command
 from synthetic import column_text, entity_corpus
-from test_cli import command
 
 import zengo
 from zengo.base import modelfile

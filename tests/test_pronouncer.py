@@ -7,7 +7,7 @@ import random
 
 import numpy as np
 import pytest
-from test_cli import command
+from commands import command
 
 import zengo
 from zengo.tasks.alignment import Aligner

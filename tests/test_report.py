@@ -4,8 +4,8 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from commands import command
 from synthetic import column_text, entity_corpus
-from test_cli import command
 
 import zengo
 from zengo.report.findings import Findings
