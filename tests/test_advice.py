@@ -33,44 +33,201 @@ LATIN = "é\tX\n".encode("cp1252")
 ADVICE = [
     ({"f": column_text(TOKENS, INNER, LABELS)}, "check f", "name one with --column", " --column 3"),
     ({"f": "word,tag,label\na,X,Y\n"}, "check f", "name one with --column", " --column tag"),
-    ({"f": "".join(f"a{n}\tb{n}\n" for n in range(30))}, "check f", "name the labels' --column", " --column 2"),
-    ({"f": "see Oslo\nvisit Porto\nmeet Noor\nleave Graz\ncall Piet\n"}, "train f -o m", "give --format columns", " --format columns"),
-    ({"f": "a X O\n" * 150_000 + "a Y O\n"}, "check f", "with --input-columns, or none", " --input-columns none"),
-    ({"f": column_text(TOKENS, TAGS, LABELS), "g": column_text(TOKENS, TOKENS, TAGS, LABELS)}, "check f g", "name them with --input-columns", " --input-columns 2"),
+    (
+        {"f": "".join(f"a{n}\tb{n}\n" for n in range(30))},
+        "check f",
+        "name the labels' --column",
+        " --column 2",
+    ),
+    (
+        {"f": "see Oslo\nvisit Porto\nmeet Noor\nleave Graz\ncall Piet\n"},
+        "train f -o m",
+        "give --format columns",
+        " --format columns",
+    ),
+    (
+        {"f": "a X O\n" * 150_000 + "a Y O\n"},
+        "check f",
+        "with --input-columns, or none",
+        " --input-columns none",
+    ),
+    (
+        {"f": column_text(TOKENS, TAGS, LABELS), "g": column_text(TOKENS, TOKENS, TAGS, LABELS)},
+        "check f g",
+        "name them with --input-columns",
+        " --input-columns 2",
+    ),
     ({"f": CLEAN + "a ?\n"}, "train f -o m", "name it with --unlabelled", " --unlabelled ?"),
     ({"f": CLEAN + "a ?\n"}, "train f -o m", "plain with --scheme none", " --scheme none"),
     ({"f": FEATURES}, "check f", "give --format columns", " --format columns"),
     ({"f": FEATURES}, "check f", "zengo train --format crfsuite", "train f --format crfsuite -o m"),
-    ({"f": CONLLU}, "train f -o m --column misc", "as in --column misc:name", "train f -o m --column misc:name"),
-    ({"f": CONLLU}, "train f -o m", "--column, one of misc:name, misc:other", " --column misc:other"),
-    ({"f": CONLLU}, "train f -o m --column upos", "choose a --column", "train f -o m --column xpos"),
-    ({"f": "# global.columns = ID MOT NER\n1\ta\tB-X\n"}, "check f", "with --word-column", " --word-column mot"),
-    ({"f": [{"tokens": ["a"], "ner_tags": [1]}]}, "train f -o m", "as in --label-names O,B-PER,I-PER", " --label-names O,B-PER,I-PER"),
-    ({"f": [{"tokens": ["a"], "upos": ["N"], "xpos": ["NN"]}]}, "train f -o m", "name one with --column", " --column xpos"),
-    ({"f": [{"mots": ["a"], "labels": ["X"]}]}, "train f -o m", "key with --word-column", " --word-column mots"),
-    ({"f": [{"tokens": ["a"], "meta": ["X"]}]}, "train f -o m", "name it with --column", " --column meta"),
-    ({"f": [{"text": "a b", "label": "good"}]}, "check f --format jsonl --column label", "needs --whole-sequence", " --whole-sequence"),
-    ({"f": "text,label\na b,good\nc d,bad\n"}, "check f", "needs --whole-sequence", " --whole-sequence"),
-    ({"f": "good\ta b\nbad\tc d\n"}, "check f --format labelled-lines", "is for --whole-sequence", " --whole-sequence"),
-    ({"f": [TASK]}, "train f -o m", "with --word-column; it has title, body", " --word-column body"),
-    ({"f": [{"text": "a", "tokens": [{"start": 0, "end": 1}], "spans": {"x": [], "y": []}}]}, "train f -o m", "with --column: x, y", " --column x"),
+    (
+        {"f": CONLLU},
+        "train f -o m --column misc",
+        "as in --column misc:name",
+        "train f -o m --column misc:name",
+    ),
+    (
+        {"f": CONLLU},
+        "train f -o m",
+        "--column, one of misc:name, misc:other",
+        " --column misc:other",
+    ),
+    (
+        {"f": CONLLU},
+        "train f -o m --column upos",
+        "choose a --column",
+        "train f -o m --column xpos",
+    ),
+    (
+        {"f": "# global.columns = ID MOT NER\n1\ta\tB-X\n"},
+        "check f",
+        "with --word-column",
+        " --word-column mot",
+    ),
+    (
+        {"f": [{"tokens": ["a"], "ner_tags": [1]}]},
+        "train f -o m",
+        "as in --label-names O,B-PER,I-PER",
+        " --label-names O,B-PER,I-PER",
+    ),
+    (
+        {"f": [{"tokens": ["a"], "upos": ["N"], "xpos": ["NN"]}]},
+        "train f -o m",
+        "name one with --column",
+        " --column xpos",
+    ),
+    (
+        {"f": [{"mots": ["a"], "labels": ["X"]}]},
+        "train f -o m",
+        "key with --word-column",
+        " --word-column mots",
+    ),
+    (
+        {"f": [{"tokens": ["a"], "meta": ["X"]}]},
+        "train f -o m",
+        "name it with --column",
+        " --column meta",
+    ),
+    (
+        {"f": [{"text": "a b", "label": "good"}]},
+        "train f -o m",
+        "needs --whole-sequence and, to train, a network such as --model cnn",
+        " --whole-sequence --model cnn --epochs 1",
+    ),
+    (
+        {"f": "text,label\na b,good\nc d,bad\n"},
+        "check f",
+        "needs --whole-sequence",
+        " --whole-sequence",
+    ),
+    (
+        {"f": "good\ta b\nbad\tc d\n"},
+        "check f --format labelled-lines",
+        "is for --whole-sequence",
+        " --whole-sequence",
+    ),
+    (
+        {"f": [TASK]},
+        "train f -o m",
+        "with --word-column; it has title, body",
+        " --word-column body",
+    ),
+    (
+        {"f": [{"text": "a", "tokens": [{"start": 0, "end": 1}], "spans": {"x": [], "y": []}}]},
+        "train f -o m",
+        "with --column: x, y",
+        " --column x",
+    ),
     ({"f": SHORT}, "train f -o m", "give --tokens characters", " --tokens characters"),
     ({"f": LATIN}, "check f", "with --encoding NAME", " --encoding cp1252"),
-    ({"f": CLEAN, "g": LATIN}, "train f -o m --gazetteer g", "with --encoding g=NAME", " --encoding g=cp1252"),
-    ({"f": CLEAN, "g": "U\xe9:%x[0,0]\n".encode("cp1252")}, "train f -o m --template g", "--encoding g=NAME", " --encoding g=cp1252"),
-    ({"f": CLEAN, "g": "é 1 2\n".encode("utf-16")}, "train f -o m --model window --epochs 1 --vectors g", "--encoding g=NAME", " --encoding g=utf-16"),
+    (
+        {"f": CLEAN, "g": LATIN},
+        "train f -o m --gazetteer g",
+        "with --encoding g=NAME",
+        " --encoding g=cp1252",
+    ),
+    (
+        {"f": CLEAN, "g": "U\xe9:%x[0,0]\n".encode("cp1252")},
+        "train f -o m --template g",
+        "--encoding g=NAME",
+        " --encoding g=cp1252",
+    ),
+    (
+        {"f": CLEAN, "g": "é 1 2\n".encode("utf-16")},
+        "train f -o m --model window --epochs 1 --vectors g",
+        "--encoding g=NAME",
+        " --encoding g=utf-16",
+    ),
     ({"d/a": CLEAN, "d/b": [SPANS]}, "check d", "name the files one by one", "check d/a d/b"),
-    ({"d/a": "a b c\nd\n", "d/b": "word\n"}, "tag model d", "give their --format", " --format text"),
+    (
+        {"d/a": "a b c\nd\n", "d/b": "word\n"},
+        "tag model d",
+        "give their --format",
+        " --format text",
+    ),
     ({"f": CLEAN, "g": [SPANS]}, "tag model f g", "give --jsonl", " --jsonl"),
-    ({"f": CLEAN}, "eval --predictions f", "zengo eval GOLD --predictions FILE", "eval f --predictions f"),
-    ({"f": [SPANS]}, "convert f -o g --to columns", "--to jsonl keeps it", "convert f -o g --to jsonl"),
-    ({"f": [{"tokens": ["a\tb"], "labels": ["X"]}]}, "convert f -o g --to conllu", "--to jsonl keeps them", "convert f -o g --to jsonl"),
-    ({"f": [{"tokens": ["a", "b"], "labels": ["X", None]}]}, "convert f -o g --to columns", "only --to jsonl", "convert f -o g --to jsonl"),
-    ({"f": [{"text": "a", "spans": [[0, 1, "A B"]]}]}, "convert f -o g --to brat", "convert to jsonl", "convert f -o g --to jsonl"),
-    ({"d/a.txt": "a b c", "d/a.ann": "T1\tX 0 1;4 5\ta c\n"}, "convert d -o g --to jsonl", "--to brat keeps it", "convert d -o g --to brat"),
-    ({"f": "犬 N B-X\nと P O\n"}, "train f -o m -d ipadic", "give --input-columns none", " --input-columns none"),
-    ({"f": JAPANESE}, "train f -o m -d ipadic --tokens characters", "give one", "train f -o m -d ipadic"),
-]  # fmt: skip
+    (
+        {"f": CLEAN},
+        "eval --predictions f",
+        "zengo eval GOLD --predictions FILE",
+        "eval f --predictions f",
+    ),
+    (
+        {"f": [SPANS]},
+        "convert f -o g --to columns",
+        "--to jsonl keeps it",
+        "convert f -o g --to jsonl",
+    ),
+    (
+        {"f": [{"tokens": ["a\tb"], "labels": ["X"]}]},
+        "convert f -o g --to conllu",
+        "--to jsonl keeps them",
+        "convert f -o g --to jsonl",
+    ),
+    (
+        {"f": [{"tokens": ["a", "b"], "labels": ["X", None]}]},
+        "convert f -o g --to columns",
+        "only --to jsonl",
+        "convert f -o g --to jsonl",
+    ),
+    (
+        {"f": [{"text": "a", "spans": [[0, 1, "A B"]]}]},
+        "convert f -o g --to brat",
+        "convert to jsonl",
+        "convert f -o g --to jsonl",
+    ),
+    (
+        {"d/a.txt": "a b c", "d/a.ann": "T1\tX 0 1;4 5\ta c\n"},
+        "convert d -o g --to label-studio",
+        "--to jsonl keeps it",
+        "convert d -o g --to jsonl",
+    ),
+    (
+        {"f": [{"id": 1, "text": "😀我去北京了。", "label": [[3, 5, "LOC"]]}]},
+        "check f",
+        "--offsets characters or",
+        " --offsets characters",
+    ),
+    (
+        {"f": column_text(TOKENS, TAGS, LABELS), "g": CLEAN},
+        "train f g -o m",
+        "train with --input-columns none",
+        " --input-columns none",
+    ),
+    (
+        {"f": "犬 N B-X\nと P O\n"},
+        "train f -o m -d ipadic",
+        "give --input-columns none",
+        " --input-columns none",
+    ),
+    (
+        {"f": JAPANESE},
+        "train f -o m -d ipadic --tokens characters",
+        "give one",
+        "train f -o m -d ipadic",
+    ),
+]
 
 
 @pytest.fixture(scope="module")
@@ -106,8 +263,8 @@ def test_each_way_to_tag_text_without_spaces(tmp_path):
     text = "犬とにわと犬とにわ\n"
     follow(tmp_path, "tag words", "name a --dictionary", " --dictionary ipadic", text)
     assert '"犬", "と", "にわ"' in command(tmp_path, "tag words", "犬 と にわ と\n")
-    write_files(tmp_path, {"g": [{"text": "犬 と にわ", "spans": [[0, 1, "X"]]}]})
-    command(tmp_path, "train g -o characters --tokens characters")
+    write_files(tmp_path, {"g": [{"text": "犬とにわ", "spans": [[0, 1, "X"]]}]})
+    command(tmp_path, "train g -o characters")
     follow(tmp_path, "tag characters -d ipadic", "use it without one", "tag characters", text)
 
 

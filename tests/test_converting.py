@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -73,7 +74,7 @@ def texts(draw):
 
 def converted(records, to, read):
     with tempfile.TemporaryDirectory() as folder:
-        zengo.convert(records, Path(folder, "output"), to)
+        zengo.convert(records, Path(folder, "output"), to, offsets="characters")
         return read(Path(folder, "output"))
 
 
@@ -106,7 +107,7 @@ def test_a_corpus_of_spans_comes_back_the_same_or_is_refused(to, records):
     expected = [(x["text"], x["spans"]) for x in records]
     if to not in ("columns", "conllu"):
         assert spans_of(converted(records, to, zengo.read_documents)) == expected
-    elif any(a[1] > b[0] for _, spans in expected for a, b in zip(spans, spans[1:], strict=False)):
+    elif any(a[1] > b[0] for _, spans in expected for a, b in pairwise(spans)):
         with pytest.raises(InputError, match="overlaps another, so it would be lost"):
             converted(records, to, zengo.read_documents)
     else:
@@ -127,6 +128,15 @@ def test_documents_and_tokens_survive_the_way_there_and_back(to, tmp_path):
         zengo.read_documents(tmp_path / "f")
     )
     assert command(tmp_path, "convert there -o - --to columns") == text
+
+
+def test_a_text_of_several_lines_keeps_them_in_json(tmp_path):
+    write_files(
+        tmp_path, {"brat/a.txt": "Bo ran.\r\nSo did Al.", "brat/a.ann": "T1\tPER 16 18\tAl\n"}
+    )
+    zengo.convert(tmp_path / "brat", tmp_path / "f", "jsonl")
+    assert zengo.read(tmp_path / "f") == zengo.read(tmp_path / "brat")
+    assert zengo.read_documents(tmp_path / "f") == zengo.read_documents(tmp_path / "brat")
 
 
 def test_predictions_become_pre_annotations(tmp_path):

@@ -19,6 +19,7 @@ TOKENS = [
     {"id": n, "start": a, "end": b}
     for n, (a, b) in enumerate([(0, 3), (4, 8), (9, 12), (13, 17), (17, 18)])
 ]
+CELL = json.dumps(VALUES).replace('"', '""')
 WORDS, BILOU = ["Ada", "King", "saw", "Oslo", "."], ["B-PER", "L-PER", "O", "U-LOC", "O"]
 
 
@@ -38,12 +39,23 @@ def spans_in(path, **options):
 EXPORTS = {
     "Label Studio": json.dumps(
         [
-            {"data": {"ner": TEXT}, "predictions": [7], "drafts": [], "annotations": [
-                annotation(VALUES, updated_at="2024-02"),
-                annotation(VALUES[:1], updated_at="2024-01"),
-                annotation([], updated_at="2024-03", was_cancelled=True),
-            ]},
-            {"data": {"ner": "No."}, "annotations": [annotation([], ground_truth=True), annotation([VALUES[0] | {"end": 2}])]},
+            {
+                "data": {"ner": TEXT},
+                "predictions": [7],
+                "drafts": [],
+                "annotations": [
+                    annotation(VALUES, updated_at="2024-02"),
+                    annotation(VALUES[:1], updated_at="2024-01"),
+                    annotation([], updated_at="2024-03", was_cancelled=True),
+                ],
+            },
+            {
+                "data": {"ner": "No."},
+                "annotations": [
+                    annotation([], ground_truth=True),
+                    annotation([VALUES[0] | {"end": 2}]),
+                ],
+            },
             {"data": {"ner": TEXT}, "annotations": [], "predictions": [annotation(VALUES)]},
         ]
     ),
@@ -57,29 +69,73 @@ EXPORTS = {
         indent=2,
     ),
     "Label Studio's CSV": '"annotation_id","id","label","text"\n'
-    f'5,1,"{json.dumps(VALUES).replace(chr(34), 2 * chr(34))}","{TEXT}"\n6,2,"","No."\n"",3,"","{TEXT}"\n',
+    f'5,1,"{CELL}","{TEXT}"\n6,2,"","No."\n"",3,"","{TEXT}"\n',
     "doccano": [
         {"id": 1, "text": TEXT, "label": SPANS, "Comments": []},
         {"id": 2, "text": "No.", "label": [], "Comments": []},
     ],
+    "JSON-MIN with controls of other names": [
+        {"text": TEXT, "id": 1, "who": VALUES[:1], "where": VALUES[1:], "annotation_id": 9},
+        {"text": "No.", "id": 2, "annotation_id": 6},
+    ],
+    "doccano with metadata": [
+        {
+            "id": 1,
+            "text": TEXT,
+            "label": SPANS,
+            "Comments": [],
+            "answer": "accept",
+            "data": {"src": "web"},
+            "tags": [*"abcd"],
+            "entities": SPANS[:1],
+        },
+        {"id": 2, "text": "No.", "label": [], "Comments": []},
+    ],
+    "a list for each field": [
+        {"text": TEXT, "spans": {"start": [0, 13], "end": [8, 17], "label": ["PER", "LOC"]}},
+        {"text": "No.", "spans": {"start": [], "end": [], "label": []}},
+    ],
     "doccano 1.5": [{"id": 1, "data": TEXT, "label": SPANS}, {"id": 2, "data": "No.", "label": []}],
     "doccano's relations": [
-        {"id": 1, "text": TEXT, "relations": [{"from_id": 1, "to_id": 2}], "entities": [{"label": x, "start_offset": a, "end_offset": b} for a, b, x in SPANS]},
+        {
+            "id": 1,
+            "text": TEXT,
+            "relations": [{"from_id": 1, "to_id": 2}],
+            "entities": [{"label": x, "start_offset": a, "end_offset": b} for a, b, x in SPANS],
+        },
         {"id": 2, "text": "No.", "relations": [], "entities": []},
     ],
     "Prodigy": [
-        {"text": TEXT, "tokens": [x | {"text": ""} for x in TOKENS], "spans": OBJECTS, "_view_id": "ner_manual", "answer": "accept"},
+        {
+            "text": TEXT,
+            "tokens": [x | {"text": ""} for x in TOKENS],
+            "spans": OBJECTS,
+            "_view_id": "ner_manual",
+            "answer": "accept",
+        },
         {"text": "No.", "_view_id": "ner_manual", "answer": "accept"},
         {"text": TEXT, "spans": OBJECTS[:1], "_view_id": "ner_manual", "answer": "reject"},
         {"text": TEXT, "_view_id": "ner_manual", "answer": "ignore"},
+        {"text": TEXT, "_input_hash": 7, "spans": []},
     ],
     "spaCy's Doc": [
-        {"text": TEXT, "ents": OBJECTS, "sents": [{"start": 0, "end": 18}], "tokens": TOKENS, "spans": {"sc": OBJECTS[:1]}},
+        {
+            "text": TEXT,
+            "ents": OBJECTS,
+            "sents": [{"start": 0, "end": 18}],
+            "tokens": TOKENS,
+            "spans": {"sc": OBJECTS[:1]},
+        },
         {"text": "No.", "ents": [], "tokens": [{"id": 0, "start": 0, "end": 3}]},
-        {"text": TEXT, "tokens": TOKENS},
+        {"text": TEXT, "tokens": TOKENS, "spans": {"sc": OBJECTS[:1]}},
     ],
-    "spaCy's tuples": json.dumps([[TEXT, {"entities": SPANS}], ["No.", {"entities": []}], [TEXT, {"entities": None}]]),
-    "spaCy's tuples of tags": [[TEXT, {"words": WORDS, "entities": BILOU}], ["No.", {"words": ["No."], "entities": ["O"]}]],
+    "spaCy's tuples": json.dumps(
+        [[TEXT, {"entities": SPANS}], ["No.", {"entities": []}], [TEXT, {"entities": None}]]
+    ),
+    "spaCy's tuples of tags": [
+        [TEXT, {"words": WORDS, "entities": BILOU}],
+        ["No.", {"words": ["No."], "entities": ["O"]}],
+    ],
     "tokens and spans of tokens": [
         {"text": TEXT, "tokens": WORDS, "spans": [[0, 2, "PER"], [3, 4, "LOC"]]},
         {"text": "No.", "tokens": ["No", "."], "spans": []},
@@ -88,7 +144,7 @@ EXPORTS = {
         {"text": TEXT, "tokens": WORDS, "spans": OBJECTS},
         {"text": "No.", "tokens": ["No", "."], "spans": []},
     ],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", EXPORTS)
@@ -100,6 +156,46 @@ def test_an_export_gives_its_spans_before_and_after_tagging(name, tmp_path):
     assert spans_in(tmp_path / "tagged") == [(TEXT, SPANS), ("No.", [])]
     report = scores(tmp_path, "--predictions tagged")
     assert (report["f1"], report["support"], report["sentences"]) == (1, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("record", "options"),
+    [
+        ({"text": "😀在北京工作", "spans": [[2, 4, "LOC"]]}, {}),
+        ({"text": "你好\r\n我去北京了。", "spans": [[6, 8, "LOC"]]}, {}),
+        ({"text": "😀我去北京了。", "spans": [[4, 6, "LOC"]]}, {"offsets": "utf-16"}),
+        ({"id": 1, "text": "😀我去北京了。", "label": [[4, 6, "LOC"]], "Comments": []}, {}),
+        ({"id": 1, "text": "😀我去北京了。", "label": [[4, 6, "LOC"]]}, {"format": "doccano"}),
+    ],
+)
+def test_text_without_spaces_gives_no_false_evidence_of_what_offsets_count(
+    record, options, tmp_path
+):
+    write_files(tmp_path, {"f": [record]})
+    assert zengo.read_documents(tmp_path / "f", **options)[0].spans[0].text == "北京"
+
+
+def test_one_texts_offsets_settle_the_others(tmp_path):
+    clear = {"text": "😀😀 Bob met", "spans": [[5, 8, "PER"]]}
+    write_files(tmp_path, {"f": [{"text": "😀我去北京了。", "spans": [[4, 6, "LOC"]]}, clear]})
+    assert [x.spans[0].text for x in zengo.read_documents(tmp_path / "f")] == ["北京", "Bob"]
+
+
+@pytest.mark.parametrize(
+    ("record", "options", "message"),
+    [
+        ({"text": TEXT, "spans": SPANS[:1], "entities": SPANS}, {}, "could each be the labels"),
+        (
+            {"data": {"text": TEXT}, "annotations": [annotation(VALUES)]},
+            {"column": "ner"},
+            "one of label",
+        ),
+    ],
+)
+def test_no_list_of_spans_is_silently_passed_over(record, options, message, tmp_path):
+    write_files(tmp_path, {"f": [record]})
+    with pytest.raises(InputError, match=message):
+        zengo.read(tmp_path / "f", **options)
 
 
 def test_spacy_2_and_token_attributes(tmp_path):
@@ -174,7 +270,8 @@ BRAT = {
         {"brat/a.txt": "\ufeff" + BRAT["brat/a.txt"], "brat/a.ann": "\ufeff" + BRAT["brat/a.ann"]},
         {name: BRAT[name].replace("\n", "\r\n") for name in ("brat/a.txt", "brat/a.ann")},
         {
-            "brat/a.ann": "T1\tPER 3 11\tAda King\nT2\tLOC 16 19;20 24\tNew York\nT3\tPER 7 11\tKing\n"
+            "brat/a.ann": "T1\tPER 3 11\tAda King\nT2\tLOC 16 19;20 24\tNew York\n"
+            "T3\tPER 7 11\tKing\n"
         },
     ],
 )
@@ -202,6 +299,8 @@ def test_brat_on_the_command_line_counts_every_span(tmp_path):
     assert (first["id"], first["text"], len(others)) == ("a", BRAT["brat/a.txt"], 3)
     assert found_spans(output)[0][0] == ("Ada King", "PER")
     assert first["top"][0]["labels"] == first["predicted"]
+    write_files(tmp_path, {"tagged": output})
+    assert scores(tmp_path, "model tagged") == scores(tmp_path, "model brat")
     assert sum(first["counts"]["PER"]) == pytest.approx(1)
 
 
@@ -255,8 +354,9 @@ def test_a_model_of_any_scheme_is_scored_on_offsets():
 def test_documents_from_files_of_tokens(tmp_path):
     rest = "\t_" * 5
     conllu = (
-        f"# newdoc id = one\n# text = Go, Bo\n1\tGo\t_\tV{rest}\t_\n2\t,\t_\tP{rest}\t_\n3\tBo\t_\tN{rest}\t_\n\n"
-        f"1\tNo\t_\tI{rest}\tSpaceAfter=No\n2\t!\t_\tP{rest}\t_\n\n# newdoc id = two\n1\tBo\t_\tN{rest}\t_\n"
+        f"# newdoc id = one\n# text = Go, Bo\n1\tGo\t_\tV{rest}\t_\n2\t,\t_\tP{rest}\t_\n"
+        f"3\tBo\t_\tN{rest}\t_\n\n1\tNo\t_\tI{rest}\tSpaceAfter=No\n2\t!\t_\tP{rest}\t_\n\n"
+        f"# newdoc id = two\n1\tBo\t_\tN{rest}\t_\n"
     )
     write_files(
         tmp_path, {"u": conllu, "c": "Bo I-PER\n\nran O\n\n-DOCSTART- O\n\nNew I-LOC\nYork I-LOC\n"}

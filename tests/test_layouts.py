@@ -8,7 +8,7 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
-from commands import write_files
+from commands import command, write_files
 from datasets import ClassLabel, Dataset, DatasetDict, Features, Sequence, Value
 from synthetic import entity_corpus
 
@@ -61,6 +61,19 @@ LAYOUTS = {
     "numbers and no blank lines": laid_out("{n}\t{w}\t{y}", after=""),
     "sentence numbers": laid_out("{s}\t{w}\t{y}", after=""),
     "sentence and token numbers": laid_out("s{s}\t{n}\t{w}\t{y}"),
+    "document and sentence numbers": laid_out("d{s}\t1\t{w}\t{y}"),
+    "tweet and user numbers": laid_out("9{s}\t7{s}\t{at}\t{to}\t{w}\t{y}", after=""),
+    "token ids": laid_out("s{s}_t{n}\t{w}\t{y}"),
+    "tags between sentences": laid_out("{w}\t{y}", before="<s id={s}>\n", after="</s>\n"),
+    "links on some rows": laid_out("{w}\t{y}{link}"),
+    "chunks and a header": laid_out("{w}\t{y}\t{z}", top="word\ttag\ttag_id\n"),
+    "a sheet with an unusual key": table([("tweet", "word", "tag"), *TOKEN_ROWS]),
+    "tuples in cells": FRAME.map(tuple).to_csv(index=False),
+    "unusual names for lists": FRAME.set_axis(["x", "y"], axis=1).to_csv(),
+    "unusual names for texts": FRAME.map(" ".join)
+    .set_axis(["src", "tgt"], axis=1)
+    .to_csv(index=False),
+    "an id, tokens and labels": FRAME.map(" ".join).to_csv(sep="\t", header=False),
     "offsets": laid_out("{w}\t{at}\t{to}\t{y}"),
     "a score after the label": laid_out("{w}\t{y}\t0.{at}"),
     "label first, with spaces": laid_out("{y} {w}"),
@@ -149,6 +162,19 @@ def test_a_second_column_of_span_labels_is_an_input_only_if_it_is_named(tmp_path
         ("word\tPOS\nis\tVBZ\n's\tPOS\n", ["word", "is", "'s"], ["POS", "VBZ", "POS"], []),
         ("E h\nS h\nL e\nI _\n", [*"ESLI"], [*"hhe_"], []),
         ("a 0 0\nB 1 1\nc 0 0\nd 0 1\n", [*"aBcd"], [*"0101"], [[*"0100"]]),
+        ("B\tAnna\nO\truns\nB\tNew\nI\tYork\n", ["Anna", "runs", "New", "York"], [*"BOBI"], []),
+        ("#Oslo\tB-X\tQ1\n# O\na\tO\nb\tO\n", ["#Oslo", "#", "a", "b"], ["B-X", *"OOO"], []),
+        ("#a\t?\nb\tB-X\nc\tO\n", ["#a", "b", "c"], ["?", "B-X", "O"], []),
+        ("VBZ costs\n# #\nCD five\n", ["costs", "#", "five"], ["VBZ", "#", "CD"], []),
+        ("# 1\na DT\nb NN\n\n# 2\nc DT\n", ["a", "b"], ["DT", "NN"], []),
+        (
+            "Bo N B-NP PER\nran V B-VP O\noff A O O\n",
+            ["Bo", "ran", "off"],
+            ["PER", "O", "O"],
+            [[*"NVA"]],
+        ),
+        ('word\ttag\nBo\tB-X\n"5"""\tO\n', ["Bo", '5"'], ["B-X", "O"], []),
+        ('word,tag\na,B-X\n"\n",O\n', ["a", "\n"], ["B-X", "O"], []),
         ("a O\n  O\nb B-X\n", ["a", " ", "b"], ["O", "O", "B-X"], []),
         ('sent,word,tag\n1,a,O\n1,"\n",O\n1,b,B-X\n', ["a", "\n", "b"], ["O", "O", "B-X"], []),
     ],
@@ -156,6 +182,82 @@ def test_a_second_column_of_span_labels_is_an_input_only_if_it_is_named(tmp_path
 def test_near_misses(text, tokens, labels, columns, tmp_path):
     write_files(tmp_path, {"f": text})
     assert zengo.read(tmp_path / "f")[0] == zengo.Sentence(tokens, labels, columns)
+
+
+@pytest.mark.parametrize("row", ["{w}\t{y}\n", "{y}\t{w}\n"])
+def test_a_poor_models_output_is_never_scored_against_itself(row, tmp_path):
+    tagger = zengo.Tagger().fit([["the", "cat", "sat", "down"]], [["DT", "NN", "VBD", "RB"]])
+    tagger.save(tmp_path / "model")
+    words, tags = ["Zorg", "blips", "under", "a", "log"], ["NN", "VBZ", "IN", "DT", "NN"]
+    write_files(
+        tmp_path, {"f": "".join(row.format(w=w, y=y) for w, y in zip(words, tags, strict=True))}
+    )
+    write_files(tmp_path, {"tagged": command(tmp_path, "tag model f")})
+    report = tagger.evaluate(tmp_path / "tagged")
+    assert report == tagger.evaluate([words], [tags])
+    assert report["accuracy"] < 0.7
+
+
+@pytest.mark.parametrize(
+    ("text", "lengths"),
+    [
+        ("I LOVE NY\n", [3]),
+        ("Buy a U-Boat\nTake the S-Bahn\n", [3, 3]),
+        ("Boston MA\nAustin TX\nMiami FL\n", [2, 2, 2]),
+        ("1\tAnna lives in Oslo.\n2\tBo likes Lima.\n", [5, 4]),
+        ("Hello, Anna\nBye, Bo\n", [3, 3]),
+        ("Anna\nlives\n\nOslo\n", [2, 1]),
+    ],
+)
+def test_every_word_of_a_short_text_is_tagged(text, lengths, tagger, tmp_path):
+    write_files(tmp_path, {"f": text})
+    assert [*map(len, tagger.predict(tmp_path / "f"))] == lengths
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '"{y}","Title {n}","{text}, yes"\n',
+        '{n},"{text}, yes",{y}\n',
+        "{n}\t{text}, yes\t{y}\n",
+    ],
+)
+@pytest.mark.parametrize("has_header", [False, True])
+def test_tables_of_labelled_texts(row, has_header, tmp_path):
+    header = row.format(n="id", y="v1", text="v2").replace(", yes", "").replace("Title ", "")
+    rows = [row.format(n=n, y="ab"[n % 2], text=f"a very good film {n}") for n in range(12)]
+    write_files(tmp_path, {"f": header * has_header + "".join(rows)})
+    sentences = zengo.read(tmp_path / "f", whole_sequence=True)
+    assert [(x.text, x.label) for x in sentences] == [
+        (f"a very good film {n}, yes", "ab"[n % 2]) for n in range(12)
+    ]
+
+
+def test_a_zero_for_the_letter_o_is_no_reason_for_plain_labels():
+    with pytest.raises(InputError, match="'0' is not O"):
+        zengo.Tagger().fit([[*"abcd"]], [["B-X", "0", "0", "0"]])
+
+
+def test_a_byte_order_mark_disproves_another_encoding(tmp_path):
+    write_files(tmp_path, {"f": "\ufeffZürich B-LOC\n"})
+    with pytest.raises(InputError, match="marked as utf-8"):
+        zengo.read(tmp_path / "f", encoding="latin-1")
+
+
+def test_misc_with_rare_bare_or_missing_labels(tmp_path):
+    def row(misc):
+        return f"1\ta\t_\tX\t_\t_\t_\t_\t_\t{misc}\n\n"
+
+    files = {
+        "rare": row("_") * 4000 + row("NE=B-X"),
+        "bare": row("B-X|SpaceAfter=No"),
+        "none": row("NE=O") * 40_000,
+    }
+    write_files(tmp_path, files)
+    assert zengo.read(tmp_path / "rare", column="misc:NE")[-1].labels == ["B-X"]
+    assert zengo.read(tmp_path / "bare", column="misc")[0].labels == ["B-X"]
+    with pytest.raises(InputError, match="misc:EN column is empty"):
+        zengo.read(tmp_path / "none", column="misc:EN", labelled=True)
 
 
 def test_named_columns_are_final_and_a_model_remembers_them(tmp_path):
@@ -198,7 +300,16 @@ def test_tables_in_memory(tagger, tmp_path):
     )
     dataset = Dataset.from_dict({"tokens": TOKENS, "ner_tags": NUMBERS}, features)
     by_token = pd.DataFrame(TOKEN_ROWS, columns=["sentence_id", "word", "tag"])
-    for given in (FRAME, FRAME.map(np.array), FRAME.map(str), by_token, dataset, RECORDS):
+    for given in (
+        FRAME,
+        FRAME.map(np.array),
+        FRAME.map(str),
+        by_token,
+        dataset,
+        dataset.with_format("pandas"),
+        FRAME.to_dict("list"),
+        RECORDS,
+    ):
         assert pairs(zengo.read(given)) == CLEAN
         assert tagger.predict(given) == LABELS
     assert zengo.Tagger().fit(dataset, dev=FRAME).evaluate(by_token)["f1"] == 1

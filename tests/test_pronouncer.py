@@ -50,6 +50,11 @@ def pronouncer(request):
             [("ice cream", "aɪ s"), ("at", "æ t")],
         ),
         ("chai\t/ˈt͡ʃaːi/, /ʃã/\n", [("chai", "ˈ t͡ʃ aː i"), ("chai", "ʃ ã")]),
+        ("cat\tK\tAE\tT\nat\tAE\tT\n", [("cat", "K AE T"), ("at", "AE T")]),
+        ("cat\tNN\tk ae t\neux\t2\n", [("cat", "k ae t"), ("eux", "2")]),
+        ("cat [cat] k ae t\n", [("cat", "k ae t")]),
+        ("cat\tkæt, kat\n", [("cat", "k æ t"), ("cat", "k a t")]),
+        ("church\ttʃ ɜː tʃ\na\tə\ni\taɪ\n", [("church", "tʃ ɜː tʃ"), ("a", "ə"), ("i", "aɪ")]),
         ("at;æ t\n;\nto;t u\n", [("at", "æ t"), ("to", "t u")]),
         ('at,"æ t"\nto,t u\n', [("at", "æ t"), ("to", "t u")]),
         (

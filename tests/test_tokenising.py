@@ -68,20 +68,29 @@ def test_by_default_punctuation_is_split_off(tokens):
     ("corpus", "text", "expected"),
     [
         ("drug - induced pain | dose - related harm", "long-term 1-2", "long - term 1 - 2"),
-        ("well - fed cat | ill - fed dog | e-mail | 2 - 3" + " | so - so" * 9, "e-mail x-ray", "e-mail x - ray"),
+        (
+            "well - fed cat | ill - fed dog | e-mail | 2 - 3" + " | so - so" * 9,
+            "e-mail x-ray",
+            "e-mail x - ray",
+        ),
         ("drug-induced pain - alas | dose-related", "long-term", "long-term"),
         ("hi @anna , see #news now", "@bo: #tag_1!", "@bo : #tag_1 !"),
         ("hi @ anna and @ bob see # news", "@bo #tag", "@ bo # tag"),
         ("was 0 . 5 or 1 . 25 here", "3.75", "3 . 75"),
-        ("Mr. Li 's here | Mr. Bo did n't | I'm at the end . | the end.", "Mr. Al's didn’t end. I'm", "Mr. Al 's did n’t end . I'm"),
+        (
+            "Mr. Li 's here | Mr. Bo did n't | I'm at the end . | the end.",
+            "Mr. Al's didn’t end. I'm",
+            "Mr. Al 's did n’t end . I'm",
+        ),
         ("l' homme d' ici aujourd'hui", "L'eau d'or aujourd'hui", "L' eau d' or aujourd'hui"),
         ("una col·lecció nova", "il·lusió,", "il·lusió ,"),
         ("שלום צה״ל היום", "ארה״ב.", "ארה״ב ."),
         ("enligt EU:s regler", "FN:s", "FN:s"),
         ("ինչպե՞ս ես", "ո՞վ", "ո՞վ"),
+        ("王 小 明 在 2008 年", "李华iPhone8", "李 华 iPhone8"),
         ("王 小 明 在 A 市", "李华B2", "李 华 B 2"),
     ],
-)  # fmt: skip
+)
 def test_marks_go_as_in_a_corpus_of_tokens(corpus, text, expected, tmp_path):
     assert split(trained_on(corpus), text, tmp_path) == expected
 
@@ -92,14 +101,18 @@ def test_marks_go_as_in_a_corpus_of_tokens(corpus, text, expected, tmp_path):
         (["the [Oslo]-based firm"], "a Lima-born 3.5", "a Lima - born 3.5"),
         (["take [50]mg now"], "20ml of B12", "20 ml of B12"),
         (["it is [Anna]'s"], "Bo's", "Bo 's"),
-        (["das ist [Anna]s Hut", "und [Peter]s Hund", "für [Bo] x"] + ["mit [Bo] y"] * 9, "Karls Haus aus", "Karl s Hau s aus"),
+        (
+            ["das ist [Anna]s Hut", "und [Peter]s Hund", "für [Bo] x"] + ["mit [Bo] y"] * 9,
+            "Karls Haus aus",
+            "Karl s Hau s aus",
+        ),
         (["eine [Berlin]reise"], "Berlinreise Romreise", "Berlin reise Romreise"),
         (["나는 [서울]에서 산다", "그는 [부산]에 간다"], "대구로 가자", "대 구 로 가 자"),
         (["ACG[TAT]AGG"], "TTA", "T T A"),
         (["ฉันอยู่[กรุงเทพ]"], "ไปนะ", "ไ ป น ะ"),
-        (["so , [Mr. Li] did n't go ."], "Mr. Bo didn't.", "Mr. Bo did n't ."),
+        (["so , [Mr. Li] did n't go , no , not yet ."], "Mr. Bo didn't.", "Mr. Bo did n't ."),
     ],
-)  # fmt: skip
+)
 def test_new_text_is_cut_where_spans_were(corpus, text, expected, tmp_path):
     tagger = zengo.Tagger(c1=0, c2=0.01).fit(documents(*corpus))
     assert split(tagger, text, tmp_path) == expected
@@ -107,7 +120,8 @@ def test_new_text_is_cut_where_spans_were(corpus, text, expected, tmp_path):
 
 
 def test_the_option_overrides_the_corpus(tmp_path):
-    assert split(trained_on("aa bb", tokens="characters"), "ab c", tmp_path) == "a b c"
+    with pytest.warns(UserWarning, match="smaller tokens than the corpus's"):
+        assert split(trained_on("aa bb", tokens="characters"), "ab c", tmp_path) == "a b c"
     assert split(trained_on("aa bb", tokens=r"\S+"), "a, (b)", tmp_path) == "a, (b)"
     shutil.copy(tmp_path / "model", tmp_path / "other")
     assert split(trained_on("aa - bb", tokens=tmp_path / "other"), "a, b", tmp_path) == "a, b"
@@ -124,6 +138,8 @@ def test_a_model_that_cannot_split_a_text_says_so(tmp_path):
     for tagger in (japanese, english):
         with pytest.raises(InputError, match="cannot split '田中は大阪に住む。'"):
             tagger.predict(["田中は大阪に住む。"])
+    with pytest.raises(InputError, match="cannot split"):
+        trained_on("ฉัน รัก กรุงเทพ").predict(["ฉันรักกรุงเทพ เขาไปเชียงใหม่"])
     with pytest.warns(UserWarning, match="cannot split"):
         english.predict(["Anna lives", "Bo lives", "田中は大阪に住む。"])
 

@@ -24,6 +24,7 @@ from zengo.cli.options import (
     Json,
     LabelNames,
     Model,
+    Offsets,
     Scheme,
     Targets,
     UserDictionaries,
@@ -204,6 +205,7 @@ def evaluate(
     targets: Targets = None,
     images: Images = None,
     scheme: Scheme = "auto",
+    offsets: Offsets = "auto",
     format: Format = "auto",
     column: Column = None,
     word_column: WordColumn = None,
@@ -229,6 +231,7 @@ def evaluate(
     files = files or []
     gold = Data(files if predictions else files[1:], encodings(encoding), targets, images)
     reading = _reading(format, column, word_column, input_columns, label_names, gold)
+    reading["offsets"] = offsets
     how = scoring.Scoring(strict, scheme, report)
     if report is not None:
         check_output(report, *files, predictions)

@@ -12,6 +12,7 @@ from zengo.cli.options import (
     InputColumns,
     Json,
     LabelNames,
+    Offsets,
     Scheme,
     Tokens,
     WordColumn,
@@ -33,6 +34,7 @@ def check(
     input_columns: InputColumns = None,
     label_names: LabelNames = None,
     tokens: Tokens = "auto",
+    offsets: Offsets = "auto",
     scheme: Scheme = "auto",
     unlabelled: Annotated[
         str | None, Option(metavar="MARK", help="The label that means a token has none.")
@@ -58,6 +60,7 @@ def check(
         input_columns=input_columns,
         label_names=label_names,
         tokens=tokens,
+        offsets=offsets,
         encoding=encodings(encoding),
     )
     print_check(report, json)
@@ -80,6 +83,7 @@ def convert(
     input_columns: InputColumns = None,
     label_names: LabelNames = None,
     tokens: Tokens = "auto",
+    offsets: Offsets = "auto",
     scheme: Scheme = "auto",
     encoding: Encoding = None,
 ) -> None:
@@ -100,5 +104,6 @@ def convert(
         input_columns=input_columns,
         label_names=label_names,
         tokens=tokens,
+        offsets=offsets,
         encoding=encodings(encoding),
     )

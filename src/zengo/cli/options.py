@@ -38,6 +38,9 @@ Tokens = Annotated[
         "for a token, or the file of a tagger to copy."
     ),
 ]
+Offsets = Annotated[
+    str, Option(help="What the offsets of spans count: auto, characters or utf-16.")
+]
 Encoding = Annotated[
     list[str] | None,
     Option(

@@ -9,7 +9,7 @@ from zengo.base.errors import InputError
 from zengo.corpus.block import Record
 from zengo.corpus.detect.keys import has_predicted_spans
 from zengo.corpus.document import Document
-from zengo.corpus.formats.json_lines import json_line, span_objects, token_rows
+from zengo.corpus.formats.json_lines import json_line, span_fields, token_rows
 from zengo.corpus.projection import Projection
 from zengo.corpus.sentence import Sentence
 from zengo.spans.counts import Counts
@@ -140,7 +140,7 @@ def _input_fields(record: Record, sentence: Sentence) -> dict[str, Any]:
         own = sentence if item.given_tokens is not None else Sentence(sentence.tokens)
         fields |= {"text": item.text, "tokens": token_rows(own), "offsets": sentence.offsets}
     if record.fields is None and record.is_annotated:
-        fields["spans"] = span_objects(item.spans)
+        fields |= span_fields(item)
     if record.fields is None and len(sentences := item.sentence_offsets(whole_spans=False)) > 1:
         fields["sentences"] = sentences
     return fields

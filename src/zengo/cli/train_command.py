@@ -16,6 +16,7 @@ from zengo.cli.options import (
     InputColumns,
     Jobs,
     LabelNames,
+    Offsets,
     Scheme,
     SkipBadRows,
     Targets,
@@ -61,6 +62,7 @@ def train(
     input_columns: InputColumns = None,
     label_names: LabelNames = None,
     tokens: Tokens = "auto",
+    offsets: Offsets = "auto",
     encoding: Encoding = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
@@ -138,7 +140,9 @@ def train(
     A network that is stopped leaves OUTPUT.checkpoint, and the same command resumes from it.
     """
     given = dict(locals())
-    given |= {name: None for name in ("scheme", "format", "tokens") if given[name] == "auto"}
+    given |= {
+        name: None for name in ("scheme", "format", "tokens", "offsets") if given[name] == "auto"
+    }
     given |= {name: None for name in _SWITCHES if not given[name]}
     options = {name: x for name, x in given.items() if name not in _FILES and x is not None}
 

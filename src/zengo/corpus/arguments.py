@@ -19,6 +19,8 @@ def names_files(given: Any) -> bool:
 
 def is_in_memory(given: Any) -> bool:
     """Tell whether this is a table or a list of records. Neither library is imported to see."""
+    if isinstance(given, Mapping):
+        return True
     if isinstance(given, list):
         return bool(given) and isinstance(given[0], Mapping)
     return hasattr(given, "column_names") or (

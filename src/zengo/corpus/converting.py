@@ -14,6 +14,7 @@ from zengo.base.folders import write_folder
 from zengo.base.modelfile import FilePath
 from zengo.corpus.arguments import is_in_memory
 from zengo.corpus.block import UNANNOTATED
+from zengo.corpus.document import Document
 from zengo.corpus.files import STANDARD_STREAM, files_of, paths_in
 from zengo.corpus.formats import BY_NAME, format_of
 from zengo.corpus.formats.base import Format
@@ -49,7 +50,8 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
     records = [record for block in corpus.blocks for record in block.records]
     for record in records:  # A text that only a model has labelled is worth passing on.
         if kind.holds_predictions and record.predicted is not None:
-            record.is_prediction = record.is_prediction or record.unused is not None
+            is_partial = isinstance(record.item, Document) and not record.item.complete
+            record.is_prediction |= record.unused is not None or is_partial
             record.unused = None
     if any(record.unused != UNANNOTATED for record in records):
         corpus.keep_examples()
@@ -89,13 +91,12 @@ def _check_output(output: FilePath, kind: type[Format], inputs: list[FilePath]) 
             raise InputError(f"{output}: writing it would overwrite an input; choose another")
     try:
         with Source(output) as source:
-            is_alike = format_of(source.head(), ReadOptions()) is kind
+            found = format_of(source.head(), ReadOptions())
+            is_alike = found is kind
     except InputError:
         is_alike = False
     if not is_alike:
-        raise InputError(
-            f"{output}: this file is there already and is not {kind.name}; choose another"
-        )
+        raise InputError(f"{output}: this would replace a file of another format; choose another")
 
 
 def _require_same_when_read(data: bytes, kind: type[Format], passages: Sequence[Passage]) -> None:

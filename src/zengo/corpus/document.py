@@ -159,7 +159,8 @@ def checked_span(given: Any, text: str) -> TextSpan:
             f"the span {(start, end, label)} is empty, or runs past the text's {len(text)} "
             "characters"
         )
-    return TextSpan(int(start), int(end), label, rest[0] if rest else None, text[start:end])
+    probability = rest[0] if rest and isinstance(rest[0], float) else None
+    return TextSpan(int(start), int(end), label, probability, text[start:end])
 
 
 def _are_whole(start: Any, end: Any) -> bool:

@@ -1,6 +1,6 @@
 """Lines of delimited fields: finding the fields, and writing labels back among them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -29,6 +29,7 @@ class Lines:
         _split(self._data, starts, ends, ord(dialect.separator), firsts, self._tails, self._ends)
         self._fields = Strings(self._data, starts[: firsts[-1]], ends[: firsts[-1]])
         self._firsts = firsts[:-1]
+        self._starts = np.append(0, self._ends[:-2] + 1)
         #: The number of fields on each line.
         self.counts = np.diff(firsts)
         #: Marks the lines that have no fields and do not continue a record.
@@ -49,14 +50,14 @@ class Lines:
 
     def text(self, line: int) -> str:
         """Return a line as it was written."""
-        return str(self._data[self._start(line) : self._ends[line]].data, "utf-8")
+        return str(self._data[self._starts[line] : self._ends[line]].data, "utf-8")
 
     def text_before(self, line: int) -> str:
-        return str(self._data[: self._start(line)].data, "utf-8")
+        return str(self._data[: self._starts[line]].data, "utf-8")
 
     def starting_with(self, character: str) -> Array:
         """Return the lines whose first field is written with this ASCII character first."""
-        openings = self._data[np.append(0, self._ends[:-1] + 1)[: len(self.counts)]]
+        openings = self._data[self._starts]
         indented = np.flatnonzero((openings == _SPACE) & (self.counts > 0))
         first = self.field(indented, 0)
         openings[indented] = first.data[first.starts]
@@ -69,6 +70,9 @@ class Lines:
             return self._fields.take(self._firsts[lines] + number)
         found = self._fields.take(np.where(present, self._firsts[lines] + number, 0))
         return found._replace(ends=np.where(present, found.ends, found.starts))
+
+    def last_field(self, lines: Array) -> Strings:
+        return self._fields.take(self._firsts[lines] + self.counts[lines] - 1)
 
     def rows(self, lines: Array) -> list[list[str]]:
         """Return all the fields of each of these lines."""
@@ -108,15 +112,12 @@ class Lines:
         """Return how many fields stand before the place where `extended` adds to each line."""
         return np.asarray(self._written_counts[lines])
 
-    def _start(self, line: int) -> int:
-        return int(self._ends[line - 1]) + 1 if line else 0
-
     def _unquote_lines(self, lines: Array, dialect: Dialect) -> bool:
         """Read lines that each hold a whole record, or else return False.
 
         Most are the same few, such as the row for a comma, so each is read only once.
         """
-        starts = np.append(0, self._ends[:-1] + 1)[lines]
+        starts = self._starts[lines]
         distinct, ids = Strings(self._data, starts, self._ends[lines]).distinct()
         texts = distinct.tolist()
         records = list(quoted_records(texts, dialect.separator))
@@ -156,6 +157,14 @@ def _row(fields: list[str], last_line: str, dialect: Dialect) -> list[str]:
 
 def _filled_length(row: Sequence[str]) -> int:
     return next((length for length in range(len(row), 0, -1) if row[length - 1]), 0)
+
+
+def rows_where(lines: Lines, rows: Array, column: int, test: Callable[[str], bool]) -> Array:
+    """Return the rows whose field in this column passes a test."""
+    if not len(rows):
+        return rows
+    distinct, ids = lines.field(rows, column).distinct()
+    return np.asarray(rows[np.array([*map(test, distinct.tolist())], bool)[ids]])
 
 
 def sentence_openings(tokens: Array, gaps: Array) -> Array:

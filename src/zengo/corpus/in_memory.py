@@ -8,7 +8,7 @@ from zengo.base.errors import InputError
 from zengo.corpus.block import Block
 from zengo.corpus.detect import names
 from zengo.corpus.detect.dialects import share
-from zengo.corpus.detect.grid import is_list
+from zengo.corpus.detect.profiles import is_list
 from zengo.corpus.formats.base import Format
 from zengo.corpus.formats.columns import Columns
 from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
@@ -21,9 +21,16 @@ def read_in_memory(given: Any, options: ReadOptions) -> tuple[str, Format, Block
     """Return what to call the object, its reader, and all that is in it."""
     name = f"the {type(given).__name__}"
     if isinstance(given, Mapping):
-        raise InputError(f"{name} has the splits {', '.join(given)}; pass one of them")
+        lists = [*given.values()]
+        if not all(isinstance(x, list) and len(x) == len(lists[0]) for x in lists):
+            raise InputError(
+                f"{name} has the splits {', '.join(map(str, given))}; pass one of them"
+            )
+        given = [dict(zip(given, row, strict=True)) for row in zip(*lists, strict=True)]
+    if hasattr(given, "with_format"):
+        given = given.with_format(None)
     rows = _rows(given, options)
-    if _has_token_in_each_row(rows):
+    if not isinstance(given, list) and _has_token_in_each_row(rows):
         table = given.to_pandas() if hasattr(given, "to_pandas") else given
         text = table.to_csv(index=False, lineterminator="\n")
         columns = Columns(Head(name, text, is_whole_file=True), options)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
-from zengo.base.errors import InputError
+from zengo.base.errors import InputError, checked_choice
 from zengo.corpus.files import Encoding
 from zengo.corpus.source import CHUNK_SIZE
 from zengo.corpus.tokeniser import Tokeniser
@@ -32,8 +32,11 @@ class CorpusOptions:
     #: How to split raw text: "auto", "characters", a regular expression or a model file.
     tokens: Any = field(default="auto", repr=False)
     encoding: Encoding = field(default="utf-8", repr=False)
+    #: What the offsets of spans count: "auto", "characters" or "utf-16".
+    offsets: str = field(default="auto", repr=False)
 
     def __post_init__(self) -> None:
+        checked_choice("offsets", self.offsets, "auto", "characters", "utf-16")
         tokens = self.tokens.pattern if isinstance(self.tokens, re.Pattern) else self.tokens
         if not isinstance(tokens, str | os.PathLike):
             raise InputError("tokens must be auto, characters, a regular expression or a file")

@@ -8,7 +8,7 @@ from typing import Any
 from zengo.base.errors import InputError
 from zengo.corpus.block import Block, Record
 from zengo.corpus.document import Document
-from zengo.corpus.projection import HAS_GAPS, LostSpan, document_of, joined, with_text
+from zengo.corpus.projection import HAS_GAPS, LostSpan, document_of, joined, with_gaps, with_text
 from zengo.corpus.scripts import unspaced_length
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.summary import Summary, evidence_of
@@ -26,6 +26,8 @@ class _Setting:
     predicted_scheme: str | None
     #: What stands between two tokens, where the file shows no text.
     space: str
+    #: Whether a text has several sentences, so that a file of tokens must mark where each starts.
+    has_long_texts: bool
     tokeniser: Callable[[], Tokeniser]
 
 
@@ -41,6 +43,10 @@ class Passage:
     @property
     def items(self) -> list[Sentence | Document]:
         return [record.item for record in self.records]
+
+    @property
+    def needs_mark(self) -> bool:
+        return self.is_marked or self.setting.has_long_texts
 
     @property
     def scheme(self) -> str | None:
@@ -115,7 +121,7 @@ class Passage:
         for record in self.records:
             if isinstance(record.item, Document) and record.item.discontinuous:
                 raise _would_lose(
-                    record.place, LostSpan(record.item.discontinuous[0][0], HAS_GAPS, 0)
+                    record.place, LostSpan(with_gaps(record.item.discontinuous[0]), HAS_GAPS, 0)
                 )
 
     def _partial(self) -> InputError:
@@ -168,12 +174,15 @@ def _setting(
     is_characters = len(text) == len(tokens) and 2 * unspaced_length(text) > len(text)
 
     summary.sentences = len(sentences) + sum(len(x.sentence_offsets(False)) for x in documents)
+    has_long_texts = summary.sentences > len(records)
     summary.tokens = None if documents else len(tokens)
     if any(record.is_annotated for record in records):
         summary.labels = (
             "spans at offsets" if documents else f"{own} spans" if own else "plain labels"
         )
-    return _Setting(own, predicted, "" if is_characters else " ", functools.cache(tokeniser))
+    return _Setting(
+        own, predicted, "" if is_characters else " ", has_long_texts, functools.cache(tokeniser)
+    )
 
 
 def _is_blank(item: Sentence | Document) -> bool:
@@ -199,5 +208,4 @@ def _without_spaces(sentence: Sentence) -> Sentence:
 
 
 def _would_lose(place: str, lost: LostSpan) -> InputError:
-    choices = "brat" if lost.reason == HAS_GAPS else "jsonl"
-    return InputError(f"{Loss(place, lost)}, so it would be lost; --to {choices} keeps it")
+    return InputError(f"{Loss(place, lost)}, so it would be lost; --to jsonl keeps it")

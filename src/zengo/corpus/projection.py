@@ -113,8 +113,13 @@ def label(projection: Projection, document: Document, cut: bool) -> None:
         sentence.labels = labels.labels
         projection.sentences[number] = sentence
     for fragments in document.discontinuous:
-        whole = fragments[0]._replace(text=" … ".join(fragment.text for fragment in fragments))
+        whole = with_gaps(fragments)
         projection.lost.append(LostSpan(whole, HAS_GAPS, projection.sentence_at(whole.start)))
+
+
+def with_gaps(fragments: list[TextSpan]) -> TextSpan:
+    """Return a span's first fragment with the text of them all, for a message."""
+    return fragments[0]._replace(text=" … ".join(fragment.text for fragment in fragments))
 
 
 class _Labels:

@@ -36,6 +36,7 @@ def read(
     input_columns: str | Iterable[str | int] | None = None,
     label_names: str | Iterable[str] | None = None,
     tokens: str = "auto",
+    offsets: str = "auto",
     labelled: bool | None = None,
     whole_sequence: bool = False,
     encoding: Encoding = "utf-8",
@@ -59,6 +60,8 @@ def read(
         The names of labels that are written as the numbers 0, 1, 2 and so on.
     tokens : str, default "auto"
         How to split texts: "characters", a regular expression for a token, or a tagger's file.
+    offsets : {"auto", "characters", "utf-16"}, default "auto"
+        What the offsets of spans count.
     labelled : bool, optional
         True requires labels. False reads none, and takes a column of labels for an input.
     whole_sequence : bool, default False
@@ -70,7 +73,7 @@ def read(
     -------
     list of Sentence
     """
-    named = format, column, word_column, input_columns, label_names, tokens, encoding
+    named = format, column, word_column, input_columns, label_names, tokens, encoding, offsets
     corpus = Corpus.read(path, ReadOptions(*named, labelled, whole_sequence=whole_sequence))
     sentences = corpus.sentences()
     corpus.summary.announce()
@@ -161,6 +164,10 @@ class Corpus:
     def _add(self, reader: Format, blocks: list[Block]) -> None:
         self.layout = self.layout if self.files else reader.layout
         self.files.append(blocks)
+        records = [record for block in blocks for record in block.records]
+        if any(record.is_annotated and not record.is_prediction for record in records):
+            for record in records:  # Predictions never stand in for the rest of a file's gold.
+                record.unused = UNANNOTATED if record.is_prediction else record.unused
         for block in blocks:
             self.summary.left_out += block.left_out
             block.left_out.clear()

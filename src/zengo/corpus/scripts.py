@@ -66,3 +66,9 @@ def fine_kind(character: str) -> str:
 def unspaced_length(text: str) -> int:
     """Return how many of the characters are in scripts that are written without spaces."""
     return 0 if text.isascii() else sum(map(len, UNSPACED.findall(text)))
+
+
+def usual_word_length(text: str) -> float:
+    """Return about how many characters a word has, in the unspaced script of this text."""
+    script = _SCRIPT.search(text)
+    return 4.5 if script and script.lastgroup == "t" else 2.0

@@ -120,7 +120,13 @@ class Source:
                 self._file: Any = sys.stdin.buffer
             else:
                 self._file = stack.enter_context(open(self._path, "rb"))
-            zipped = cast(io.BufferedReader, self._file).peek(2)[:2] == _GZIP_MAGIC
+            start = cast(io.BufferedReader, self._file).peek(3)
+            if (
+                start.startswith(codecs.BOM_UTF8)
+                and "utf-8" not in codecs.lookup(self._encoding).name
+            ):
+                raise wrong_encoding(self._path, 1, self._encoding, " (it is marked as utf-8)")
+            zipped = start.startswith(_GZIP_MAGIC)
             binary = gzip.GzipFile(fileobj=self._file) if zipped else self._file
             # Bad bytes are let through as surrogates, so that `_chunk` can give their line.
             self._text = io.TextIOWrapper(binary, self._encoding, "surrogateescape")

@@ -19,7 +19,7 @@ from zengo.spans.scheme import Evidence
 LOGGER = logging.getLogger("zengo.reading")
 _MOST_NAMED = 4
 #: Nothing that a user annotated is lost with these.
-_HARMLESS = "title line", "merged answer", "empty token", "empty file"
+_HARMLESS = "title line", "comment", "merged answer", "empty token", "empty file"
 
 
 class SpanWarning(UserWarning):

@@ -17,19 +17,19 @@ from zengo.base.sequences import bounds_in
 from zengo.corpus.cuts import Cuts
 from zengo.corpus.document import Offsets
 from zengo.corpus.rules import Rules
-from zengo.corpus.scripts import unspaced_length
+from zengo.corpus.scripts import unspaced_length, usual_word_length
 from zengo.corpus.sentence import Sentence
 
 if TYPE_CHECKING:
     from zengo.corpus.table import Table
 
 CHARACTERS = r"\S"
+#: As some Chinese corpora have it: characters, but Latin words and numbers whole.
+CHARACTERS_AND_WORDS = r"[A-Za-z0-9]+|\S"
 #: By code point, up to the first one after the last kind of white space.
 _IS_SPACE = np.strings.isspace(np.arange(0x3002, dtype=np.uint32).view("U1"))
 _MOST_REMEMBERED = 1 << 16
 _LONGEST_REMEMBERED = 40
-#: In characters, the mean length of a Chinese or Japanese word.
-_USUAL_WORD_LENGTH = 2
 
 
 class UnsplitTextWarning(UserWarning):
@@ -81,7 +81,7 @@ class Tokeniser:
         worst = max(unsplit, key=self._times_usual_length)
         message = (
             f"this model cannot split {(worst.text or '')[:30]!r} into words; put spaces between "
-            "them, name a --dictionary, or train on characters with --tokens characters"
+            "them, or name a --dictionary"
         )
         # A model of such a script is wrong on every text like this; for another it is an oddity.
         is_certain = bool(self.rules.word_length) and self._times_usual_length(worst) > 1.5
@@ -98,10 +98,11 @@ class Tokeniser:
         unspaced = unspaced_length(text)
         if not unspaced or 2 * unspaced <= sum(map(str.isalnum, text)):
             return 0
-        count = sum(unspaced_length(token) > 0 for token in sentence.tokens)
-        # A text with spaces may be split already, and have a few long words by chance.
-        allowance = 3 if len(text.split(maxsplit=1)) > 1 else 2
-        return unspaced / max(count, 1) / allowance / (self.rules.word_length or _USUAL_WORD_LENGTH)
+        lengths = [*filter(None, map(unspaced_length, sentence.tokens))] or [0]
+        usual = self.rules.word_length or usual_word_length(text)
+        times = sum(lengths) / len(lengths) / (2 * usual)
+        # A text that is split already may have some long words, but it has short ones too.
+        return times / 2 if min(lengths) <= usual + 0.5 else times
 
     @lazy
     def _remembered(self) -> "_Remembered":

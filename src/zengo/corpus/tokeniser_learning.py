@@ -18,7 +18,13 @@ from zengo.corpus.projection import split_documents
 from zengo.corpus.rule_learning import Usage, learn_rules
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
-from zengo.corpus.tokeniser import CHARACTERS, PatternTokeniser, Tokeniser, tokeniser_from
+from zengo.corpus.tokeniser import (
+    CHARACTERS,
+    CHARACTERS_AND_WORDS,
+    PatternTokeniser,
+    Tokeniser,
+    tokeniser_from,
+)
 
 #: Calls a function on each block of a corpus, with any further arguments, and gives the results.
 OverBlocks = Callable[..., Iterable[Any]]
@@ -104,7 +110,11 @@ def _first_choice(survey: _Survey) -> Tokeniser:
         return PatternTokeniser(CHARACTERS)
     if not usage.words:
         return Tokeniser()
-    return PatternTokeniser(CHARACTERS) if usage.is_characters() else Tokeniser(learn_rules(usage))
+    if usage.is_characters():
+        return PatternTokeniser(CHARACTERS)
+    if 0 < usage.unspaced_word_length() < 1.02:
+        return PatternTokeniser(CHARACTERS_AND_WORDS)
+    return Tokeniser(learn_rules(usage))
 
 
 def _needs_characters(found: SpanEdges, survey: _Survey) -> bool:

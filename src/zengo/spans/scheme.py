@@ -257,7 +257,9 @@ class Evidence(NamedTuple):
         matching = {label: n for label, n in self.counts.items() if _SPAN_LABEL.fullmatch(label)}
         typed = {label[0] for label in matching if label[1:]}
         # A few stray labels among span labels are mistakes; many mean plain labels.
-        mostly = typed & {"B", "I"} and 2 * sum(matching.values()) >= sum(self.counts.values())
+        # The commonest is not counted, as it may be a wrong spelling of O, such as a zero.
+        strays = sorted(n for label, n in self.counts.items() if label not in matching)
+        mostly = typed & {"B", "I"} and sum(matching.values()) >= sum(strays[:-1])
         if wanted == "auto" and len(matching) < len(self.counts) and not mostly:
             return "io" if is_io(self.counts) else None
         if self.stray is not None:

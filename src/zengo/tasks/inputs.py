@@ -80,6 +80,8 @@ def given_sentence(item: Any, number: int) -> Sentence:
         return item
     if isinstance(item, Document):
         return Sentence([token.text for token in item.tokens], columns=item.columns)
+    if isinstance(item, tuple) and [*map(type, item)] == [str, dict]:
+        raise InputError(f"sequence {number}: pass a text and its spans as a zengo.Document")
     if not isinstance(item, Iterable) or isinstance(item, dict):
         raise InputError(f"sequence {number}: {item!r} is not a text or a list of tokens")
     try:

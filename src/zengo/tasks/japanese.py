@@ -166,11 +166,13 @@ class AnalysingTokeniser(Tokeniser):
 
 
 def _fingerprint(analyzer: Analyzer) -> int:
-    """Return a checksum of the ids and costs, which is the same wherever the files lie."""
+    """Return a checksum of the words, ids and costs, which is the same wherever the files lie."""
     dictionary, user = analyzer.dictionary, analyzer.searcher.user
     connections = dictionary.connections.ravel()
     parts = [lexicon.entries[:, :4] for lexicon in (dictionary.system, dictionary.unknown, user)]
     parts += [connections[:: len(connections) // 4096 + 1], user.rows().surfaces.pack(gap=1)[0]]
+    sample = slice(None, None, len(dictionary.system.entries) // 4096 + 1)
+    parts += [x.pack(gap=1)[0] for x in (dictionary.system.features(sample), user.features())]
     checksum = 0
     for part in parts:
         checksum = zlib.crc32(np.ascontiguousarray(part).tobytes(), checksum)

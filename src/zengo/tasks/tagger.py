@@ -275,7 +275,8 @@ class Tagger(Saved):
         """
         format = self.options.format if labelled else "auto"
         return ReadOptions(
-            **{"format": format, "encoding": self.options.encoding} | given,
+            **{"format": format, "encoding": self.options.encoding, "offsets": self.options.offsets}
+            | given,
             labelled=labelled,
             whole_sequence=self.whole_sequence,
             inputs=self.labeller.columns - self.tokeniser.added_columns,

@@ -1,5 +1,6 @@
 """From what `Tagger.fit` is given to tables, and to the tokeniser that new text will need."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -68,6 +69,8 @@ class TrainingData:
             raise InputError("there is nothing to train on: the data has no tokens")
         corpus.announce(table, options.scheme, options.unlabelled)
         corpus.summary.warn_of_losses()
+        if named is not None and isinstance(table, Table) and table.extra_spans is None:
+            _warn_of_other_tokens(table, named)
         inputs = table.width - tokeniser.added_columns
         return cls(
             table,
@@ -116,6 +119,18 @@ def _reading_options(options: LabelOptions, tokeniser: Tokeniser) -> ReadOptions
         given["input_columns"] = ALL_COLUMNS
     whole = getattr(options, "whole_sequence", False)
     return ReadOptions(**given, labelled=True, whole_sequence=whole, tokeniser=tokeniser)
+
+
+def _warn_of_other_tokens(table: Table, tokeniser: Tokeniser) -> None:
+    """A corpus's own tokens are never split again, so `tokens` has to agree with them."""
+    sample = table.columns[0].take(slice(None, None, table.tokens // 1000 + 1)).tolist()
+    split = [x.text for x in tokeniser.split(sample) if len(x) > 1]
+    if 5 * len(split) > len(sample):
+        warnings.warn(
+            f"--tokens splits raw text into smaller tokens than the corpus's, such as "
+            f"{split[0]!r}, so the model will do badly on raw text",
+            stacklevel=2,
+        )
 
 
 def _analysing(analyzer: "Analyzer", width: int) -> Tokeniser:

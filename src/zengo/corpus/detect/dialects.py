@@ -1,6 +1,7 @@
 """Which character separates a file's fields, and whether they are quoted."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from zengo.corpus.quoting import QUOTE, Dialect, quoted_record, quoted_records
@@ -8,6 +9,9 @@ from zengo.corpus.quoting import QUOTE, Dialect, quoted_record, quoted_records
 SEPARATORS = "\t;,"
 #: The first line that a spreadsheet may write, to name its separator.
 DECLARATION = re.compile(r"sep=([;,\t])[;,\t]*\n")
+_SPAN_LABELS = re.compile(r"(O|[BIESLU]-\S+)( (O|[BIESLU]-\S+))+")
+#: A field in which a quotation mark is doubled, as no one types it.
+_ESCAPED = re.compile(r'(?m)(^|\t)"[^"\s]*""\S*"(\t|$)')
 _ID_OR_COST = re.compile(r"-?\d+|\*?")
 
 
@@ -37,6 +41,27 @@ def best_separator(
     for separator in candidates:
         filled = (line for line in lines if line.strip(" \t" + separator))
         if share(fits(fields_in(line, separator)) for line in filled) > least:
+            return separator
+    return None
+
+
+def table_separator(lines: Sequence[str], is_expected: bool) -> str | None:
+    """Return the comma or semicolon of a table whose cells hold texts, if the lines are one.
+
+    Prose has them too, so they must cut the lines evenly and have no space after them. Unless a
+    table `is_expected`, its last cells must also be lists of span labels, or its texts quoted.
+    """
+    if share("\t" in line.strip() for line in lines) >= 0.5:
+        return None
+    for separator in ";,":
+        rows = [fields_in(line, separator) for line in lines[:100]]
+        widths = Counter(map(len, rows)).most_common(1)
+        if not widths or widths[0][0] < 2 or widths[0][1] < 0.8 * len(rows):
+            continue
+        is_quoted = share(x.startswith(QUOTE) or separator + QUOTE in x for x in lines[:100]) > 0.5
+        is_tight = is_quoted or share(f"{separator} " in line for line in lines[:100]) < 0.5
+        has_labels = share(_SPAN_LABELS.fullmatch(row[-1]) for row in rows) > 0.5
+        if is_tight and (is_expected or has_labels or (is_quoted and len(rows) > 2)):
             return separator
     return None
 
@@ -82,7 +107,8 @@ def dialect_with(separator: str, text: str, lines: Sequence[str]) -> Dialect:
         edges = "\n", separator
         return any(f"{a}{field}{b}" in f"\n{text}\n" for a in edges for b in edges)
 
-    if has_field(QUOTE * 4) and not has_field(QUOTE):
+    is_escaped = has_field(QUOTE * 4) or (QUOTE * 3 in text and _ESCAPED.search(text))
+    if is_escaped and not has_field(QUOTE):
         return Dialect(separator, quoted=True)
     wrapped = share(x.startswith(QUOTE) and x.rstrip().endswith(QUOTE) for x in lines) > 0.9
     if wrapped and not has_field(QUOTE):

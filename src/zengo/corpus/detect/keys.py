@@ -28,6 +28,8 @@ _NOT_LABELS = frozenset(
         "relations",
         "predicted_spans",
         "rejected_spans",
+        "discontinuous_spans",
+        "versions",
         "comments",
         "meta",
     ]
@@ -57,12 +59,9 @@ def record_keys(sample: Sequence[Fields], options: ReadOptions, source: str) -> 
     if word_key is not None:
         tokens = text = (word_key,)
     else:
-        tokens = (
-            *_TOKENS,
-            *filter(names.WORDS.fullmatch, present),
-            *filter(names.TEXT.fullmatch, present),
-        )
-        text = (*_TEXT, *filter(names.TEXT.fullmatch, present))
+        texts = [x for x in present if names.TEXT.fullmatch(x) and not _holds_offsets(sample, x)]
+        tokens = (*_TOKENS, *filter(names.WORDS.fullmatch, present), *texts)
+        text = (*_TEXT, *texts)
     label_key = options.column or _if_in(options.layout.column, present)
     if label_key is not None:
         return Keys(tokens, text, (label_key,))
@@ -72,6 +71,12 @@ def record_keys(sample: Sequence[Fields], options: ReadOptions, source: str) -> 
     return Keys(tokens, text, _label_keys(sample, others, Keys(tokens, text, ()), options, source))
 
 
+def _holds_offsets(sample: Sequence[Fields], key: str) -> bool:
+    """Tell whether a key such as "sentences" says where things lie in a text."""
+    firsts = (record[key][0] for record in sample if first_of(record, (key,), list))
+    return any(not isinstance(first, str) for first in firsts)
+
+
 def _if_in(key: str | None, present: list[str]) -> str | None:
     return key if key in present else None
 
@@ -79,34 +84,71 @@ def _if_in(key: str | None, present: list[str]) -> str | None:
 def _label_keys(
     sample: Sequence[Fields], others: list[str], keys: Keys, options: ReadOptions, source: str
 ) -> tuple[str, ...]:
-    def has_lists(key: str) -> bool:
-        return any(isinstance(record.get(key), list) for record in sample)
+    """Return the key that holds the labels, and then any that other records may use for them."""
+    if not options.wants_labels:
+        return (*_LABELS, *_SPANS)
+    lists = [
+        key
+        for key in others
+        if key.lower() not in _NOT_LABELS and any(isinstance(x.get(key), list) for x in sample)
+    ]
+    spans = [key for key in span_keys(sample) if key in lists]
+    tags = [
+        key for key in lists if key not in (*spans, PREDICTED) and _holds_labels(sample, key, keys)
+    ]
+    usual_spans = [key for key in _SPANS if key in spans]
+    usual_tags = [key for key in (*_LABELS, *_SPANS) if key in lists and key not in spans]
+    named_tags = [key for key in tags if names.LABELS.fullmatch(key)]
+    if any("predicted_spans" in record for record in sample) and "spans" in lists:
+        candidates = ["spans"]  # Any labels beside them were only made from them.
+    elif any("Comments" in record for record in sample) and "label" in spans:
+        candidates = ["label"]  # doccano spreads a text's own metadata among its keys.
+    elif spans and not any(first_of(record, keys.tokens, list) for record in sample):
+        candidates = usual_spans or spans
+    else:
+        likely = [key for key in usual_tags if key in tags]
+        candidates = likely[:1] or usual_spans or usual_tags[:1] or named_tags or [*spans, *tags]
 
-    lists = [key for key in others if has_lists(key) and key.lower() not in _NOT_LABELS]
-    usual = (*_LABELS, *_SPANS, *filter(names.LABELS.fullmatch, lists))
-    if any("predicted_spans" in record for record in sample):
-        usual = ("spans", *usual)  # They are exact, and any labels were only made from them.
-    if set(usual).intersection(lists) or not options.wants_labels:
-        return usual
-    candidates = [key for key in lists if key != PREDICTED and _holds_labels(sample, key, keys)]
-    if len(candidates) > 1 and options.labelled and not options.predicted:
-        listed = " and ".join(candidates)
-        raise InputError(f"{source}: {listed} could each be the labels; name one with --column")
-    if len(candidates) == 1:
-        return (*usual, candidates[0])
-    return usual if options.predicted or PREDICTED not in lists else (*usual, PREDICTED)
+    rivals = [x for x in candidates[1:] if any(y.get(x) and y.get(candidates[0]) for y in sample)]
+    if rivals and options.labelled is not False and not options.predicted:
+        if options.labelled or rivals[0] in spans:
+            listed = " and ".join([candidates[0], *rivals])
+            raise InputError(f"{source}: {listed} could each be the labels; name one with --column")
+        return ()
+    if not candidates and PREDICTED in lists and not options.predicted:
+        candidates = [PREDICTED]
+    apart = [
+        key
+        for key in (*_LABELS, *_SPANS)
+        if not any(key in record and not record.keys().isdisjoint(candidates) for record in sample)
+    ]
+    return (*apart, PREDICTED) if candidates == [PREDICTED] else (*candidates, *apart)
+
+
+def span_keys(sample: Sequence[Fields]) -> list[str]:
+    """Return the keys under which some record has spans."""
+    found = (
+        key
+        for record in sample
+        for key, value in record.items()
+        if isinstance(value, list)
+        and value
+        and holds_spans(value)
+        and key.lower() not in _NOT_LABELS
+    )
+    return [key for key in dict.fromkeys(found) if key not in _TOKENS]
 
 
 def _holds_labels(sample: Sequence[Fields], key: str, keys: Keys) -> bool:
-    """Tell whether a key always has spans, or a value for each token."""
+    """Tell whether a key always has a value for each token."""
     for record in sample:
         values = record.get(key)
-        if not values or not isinstance(values, list) or holds_spans(values):
+        if not values or not isinstance(values, list):
             continue
         tokens = (
             first_of(record, keys.tokens, list) or (first_of(record, keys.text, str) or "").split()
         )
-        if len(values) != len(tokens) or not isinstance(values[0], str | int):
+        if len(values) != len(tokens) or not isinstance(values[0], str | int | list | None):
             return False
     return any(record.get(key) for record in sample)
 

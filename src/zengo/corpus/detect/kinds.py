@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from zengo.base.modelfile import FilePath
-from zengo.corpus.detect import names
 from zengo.corpus.detect.dialects import share
-from zengo.corpus.detect.grid import Grid, are_sentences, grid_of, list_columns
-from zengo.corpus.detect.profiles import SPAN_LABEL
+from zengo.corpus.detect.grid import Grid, grid_of
+from zengo.corpus.detect.profiles import SPAN_LABEL, Column
+from zengo.corpus.detect.tables import holds_sentences
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.scripts import unspaced_length
 from zengo.corpus.source import Head
@@ -92,23 +92,7 @@ def is_crfsuite(head: Head, options: ReadOptions) -> bool:
 
 
 def has_sentence_in_each_row(head: Head, options: ReadOptions) -> bool:
-    grid = grid_of(head, options)
-    if grid.dialect.separator == " " or grid.width < 2:
-        return False
-    if options.whole_sequence:
-        return bool(grid.names)
-    named = options.word_column or options.layout.word_column or ""
-    given = re.compile(re.escape(named) or "$.", re.IGNORECASE)
-    words = names.first_named(grid.names, given, names.WORDS, names.TEXT)
-    lists = list_columns(grid)
-    if words is not None:
-        has_list = any(names.is_known(grid.names[number]) for number in lists)
-        return has_list or are_sentences(grid.columns[words].values)
-    if grid.names or grid.width != 2:
-        return bool(lists) and bool(grid.names)
-    tokens, labels = (column.values[:_SAMPLE_LINES] for column in grid.columns)
-    sizes = [(len(x.split()), len(y.split())) for x, y in zip(tokens, labels, strict=True)]
-    return len(lists) == 2 or share(a == b > 1 for a, b in sizes) > 0.5
+    return holds_sentences(grid_of(head, options), options)
 
 
 def may_have_labelled_lines(head: Head, options: ReadOptions) -> bool:
@@ -124,8 +108,7 @@ def is_raw_text(head: Head, options: ReadOptions) -> bool:
         return False
     if grid.dialect.separator == "\t" and grid.width > 1:
         return False
-    known = set(options.known_labels) - {"."}  # That one also ends sentences.
-    labelled = any(x.has_labels or x.share_of(known) > 0.5 for x in grid.columns)
+    labelled = any(_holds_labels(column, grid, options) for column in grid.columns)
     if grid.width > 1 and labelled and grid.regularity >= 0.5:
         return False
     if grid.regularity <= 0.5:
@@ -137,6 +120,15 @@ def is_raw_text(head: Head, options: ReadOptions) -> bool:
     if grid.width == 1:
         return _has_several_tokens_a_line(grid, options)
     return not _has_columns_of_tags(grid, options)
+
+
+def _holds_labels(column: Column, grid: Grid, options: ReadOptions) -> bool:
+    if column.share_of(set(options.known_labels) - {"."}) > 0.5:  # That one also ends sentences.
+        return True
+    # A word such as "U-Boat" has the shape of a span label too.
+    has_outside = "O" in column.counts or "<other>" in column.counts
+    is_sure = has_outside or grid.has_sentences_of_rows or not options.known_labels
+    return column.has_labels and is_sure
 
 
 def _has_several_tokens_a_line(grid: Grid, options: ReadOptions) -> bool:
@@ -159,11 +151,9 @@ def _has_columns_of_tags(grid: Grid, options: ReadOptions) -> bool:
         return True
     if grid.dialect.separator != " " and not options.known_labels:
         return True
-    if (last.has_tag_shape or first.has_tag_shape) and (rows > 4 or grid.width < 4):
-        return last.has_tag_shape or not options.known_labels
     has_few_values = 2 * min(first.distinct, last.distinct) <= rows
-    if options.known_labels:
-        return has_few_values and grid.has_sentences_of_rows
-    return (has_few_values and rows > 4) or (
-        grid.width < 4 and (rows < 5 or grid.has_sentences_of_rows)
-    )
+    if options.known_labels:  # They would be another model's labels, which blank lines must show.
+        return grid.has_sentences_of_rows and (has_few_values or last.has_tag_shape)
+    if last.has_tag_shape or first.has_tag_shape or has_few_values:
+        return rows > 4 or grid.width < 4
+    return grid.width < 4 and (rows < 5 or grid.has_sentences_of_rows)

@@ -55,11 +55,7 @@ def labelled_layout(head: Head, options: ReadOptions) -> LabelledLayout | None:
             layout.split(x, None if separator == " " else fields_in(x, separator)) for x in sample
         ]
         labels = [pair[0] for pair in pairs if pair is not None]
-        has_header = (
-            len(labels) > 1
-            and labels[0] not in labels[1:]
-            and bool(names.CLASS.fullmatch(labels[0]))
-        )
+        has_header = _is_header(pairs[0] if pairs else None, labels)
         usable = [x for x in labels[has_header:] if not known or x in known or options.names]
         if len(usable) > 0.8 * (len(pairs) - has_header):
             if separator == "\t" and pairs[0] and "\t" in pairs[0][1]:
@@ -72,6 +68,13 @@ def labelled_layout(head: Head, options: ReadOptions) -> LabelledLayout | None:
     return layout if known or count < 10 or 2 * distinct <= count else None
 
 
+def _is_header(first: tuple[str, str] | None, labels: list[str]) -> bool:
+    """Tell whether a first line has a label that no other has, and is worded as a header."""
+    if first is None or len(labels) < 2 or first[0] in labels[1:]:
+        return False
+    return bool(names.CLASS.fullmatch(first[0])) or (" " not in first[1] and len(labels) > 10)
+
+
 def is_nettalk(lines: Sequence[str]) -> bool:
     return share(map(NETTALK_ENTRY.fullmatch, lines[:200])) > 0.5
 
@@ -81,6 +84,19 @@ def lexicon_separator(lines: Sequence[str]) -> str:
     by_tabs = best_separator(sample, lambda row: len(row) > 1, 0.5, "\t")
     by_marks = best_separator(sample, lambda row: len(row) > 1 and " " not in row[0], 0.7, ";,")
     return by_tabs or by_marks or " "
+
+
+def phonemes_among(fields: list[str]) -> str:
+    """Return the pronunciation in the fields after a word, beside any number or part of speech."""
+    fields = [field for field in fields if not NUMBER.fullmatch(field)] or fields[-1:]
+    spaced = [field for field in fields if " " in field]
+    are_variants = all(field[0] in "/[" for field in fields)
+    are_phonemes = (
+        all(len(field) <= 3 for field in fields) and len({x.isupper() for x in fields}) == 1
+    )
+    if not spaced and (are_variants or are_phonemes):
+        return " ".join(fields)
+    return (spaced or fields)[0]
 
 
 def leading_numbers(pronunciations: Sequence[str]) -> int:

@@ -23,6 +23,11 @@ BOOKKEEPING = re.compile(
     rf"((word|token|row){_NUMBER})?|#|id|idx|index|unnamed: \d+|position|start|end", re.IGNORECASE
 )
 PREDICTED = re.compile(r"predicted|predictions?|pred", re.IGNORECASE)
+#: Of what would give the labels away, if it were an input.
+GIVEAWAY = re.compile(
+    r"(tag|label|ner|entity)s?[ _-]?(ids?|idx|index|link)|nel-.+|link|predicted|predictions?|pred",
+    re.IGNORECASE,
+)
 #: Of tags that spell spans, and so mean nothing as bare numbers.
 SPAN_TAGS = re.compile(r"tags?|.*(ner|entit|chunk|bio|iob|slot).*", re.IGNORECASE)
 

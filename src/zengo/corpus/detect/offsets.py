@@ -3,14 +3,16 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.corpus.document import TextSpan, checked_span
+from zengo.corpus.scripts import unspaced_length
 
 CODE_POINTS = "characters"
-UTF16 = "UTF-16 units"
+UTF16 = "utf-16"
+_ONE_FOR_CRLF = "characters, with CRLF as one"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _CRLF = re.compile("\r\n")
 _MULTIBYTE = re.compile("[^\0-\x7f]")
@@ -25,38 +27,44 @@ class GivenSpan(NamedTuple):
     quoted: str | None = None
 
 
-def _converter(
-    text: str, pattern: re.Pattern[str], units: Callable[[str], int]
-) -> Callable[[int], int]:
-    """Return a function from offsets to code points, where each match counts as so many units."""
-    ends, shifts = [], [0]
-    for match in pattern.finditer(text):
-        shifts.append(shifts[-1] + units(match[0]) - len(match[0]))
-        ends.append(match.end() + shifts[-1])
-    return lambda offset: offset - shifts[bisect_left(ends, offset + 1)]
+class Unit(NamedTuple):
+    """What a file's offsets count, or None if it could be either.
+
+    Until it `is_settled`, by the user or by evidence, one text's own spans may show otherwise.
+    """
+
+    name: str | None
+    is_settled: bool = False
 
 
-def _readings(text: str, spans: Sequence[GivenSpan]) -> dict[str, list[GivenSpan]]:
-    """Return the spans in code points, for each thing that their offsets might count."""
-    converters = {}
-    if not text.isascii() and _ASTRAL.search(text):
-        converters[UTF16] = _converter(text, _ASTRAL, lambda _: 2)
-    if "\r\n" in text:
-        converters["characters, with CRLF as one"] = _converter(text, _CRLF, lambda _: 1)
-    readings = {CODE_POINTS: list(spans)}
-    for unit, convert in converters.items():
-        readings[unit] = [x._replace(start=convert(x.start), end=convert(x.end)) for x in spans]
-    return readings
+def usual_unit(samples: Iterable[tuple[str, Sequence[GivenSpan]]], default: str | None) -> Unit:
+    """Return what a file's offsets count, judging by the texts that show it."""
+    votes = Counter(filter(None, (_evident_unit(text, _readings(text, x)) for text, x in samples)))
+    if not votes:
+        return Unit(default)
+    return Unit(max((default or CODE_POINTS, *votes), key=votes.__getitem__), is_settled=True)
 
 
-def _quoted_readings(text: str, spans: Sequence[GivenSpan]) -> Iterable[list[GivenSpan]]:
-    """Yield the rarer readings, which are believed only if the spans' quoted texts prove them."""
-    if any(span.quoted is None for span in spans):
-        return
-    yield [span._replace(end=span.end + 1) for span in spans]  # The ends are inclusive.
-    yield [span._replace(start=span.start - 1, end=span.end - 1) for span in spans]  # A BOM counts.
-    convert = _converter(text, _MULTIBYTE, lambda x: len(x.encode(errors="surrogatepass")))
-    yield [span._replace(start=convert(span.start), end=convert(span.end)) for span in spans]
+def placed_spans(text: str, spans: Sequence[GivenSpan], unit: Unit) -> list[TextSpan]:
+    """Return the spans in code points. They leave the file's unit only if it is impossible here."""
+    readings = _readings(text, spans)
+    name = unit.name
+    if len(readings) > 1 and not unit.is_settled:
+        name = _evident_unit(text, readings) or name
+    if name is None and readings.get(UTF16, spans) != list(spans):
+        raise InputError(
+            "these offsets fit both characters and the UTF-16 units that doccano counts; give "
+            "--offsets characters or --offsets utf-16"
+        )
+    best = readings.get(name or CODE_POINTS, readings[CODE_POINTS])
+    if not _is_possible(text, best):
+        others = (*readings.values(), *_quoted_readings(text, spans))
+        best = next((other for other in others if _is_possible(text, other)), best)
+    placed = [checked_span(span[:3], text) for span in best]
+    for given, span in zip(best, placed, strict=True):
+        if not agrees(given.quoted, span.text):
+            raise InputError(f"the span {given.quoted!r} has the offsets of {span.text!r}")
+    return placed
 
 
 def agrees(quoted: str | None, found: str) -> bool:
@@ -64,9 +72,16 @@ def agrees(quoted: str | None, found: str) -> bool:
     if quoted is None or quoted == found:
         return True
     # Label Studio quotes a line break as a backslash and an n.
-    return "".join(found.split()) in (
-        "".join(x.split()) for x in (quoted, quoted.replace("\\n", ""))
-    )
+    spellings = quoted, quoted.replace("\\n", "")
+    return "".join(found.split()) in ("".join(x.split()) for x in spellings)
+
+
+def _evident_unit(text: str, readings: dict[str, list[GivenSpan]]) -> str | None:
+    """Return the one unit in which the spans are possible, or else in which none of them is odd."""
+    possible = {unit: spans for unit, spans in readings.items() if _is_possible(text, spans)}
+    if len(possible) > 1:
+        possible = {unit: x for unit, x in possible.items() if not any(_is_odd(text, y) for y in x)}
+    return next(iter(possible)) if len(possible) == 1 < len(readings) else None
 
 
 def _is_possible(text: str, spans: Sequence[GivenSpan]) -> bool:
@@ -78,39 +93,47 @@ def _is_possible(text: str, spans: Sequence[GivenSpan]) -> bool:
     )
 
 
-def _oddities(text: str, spans: Sequence[GivenSpan]) -> float:
-    """Count the edges that an annotator would seldom choose: mid-word, or on white space."""
-    if not _is_possible(text, spans):
-        return float("inf")
-    count = 0
-    for start, end, *_ in spans:
-        count += text[start].isspace() + text[end - 1].isspace()
-        count += sum(0 < n < len(text) and text[n - 1 : n + 1].isalnum() for n in (start, end))
-    return count
+def _is_odd(text: str, span: GivenSpan) -> bool:
+    """Tell whether a span has an edge that annotators seldom choose: on a space, or mid-word."""
+    if text[span.start].isspace() or text[span.end - 1].isspace():
+        return True
+    pairs = (text[edge - 1 : edge + 1] for edge in span[:2] if 0 < edge < len(text))
+    # Where words have no spaces between them, nearly every edge is between two letters.
+    return any(
+        pair.isalnum() and not unspaced_length(pair) and pair.lower() != pair.upper()
+        for pair in pairs
+    )
 
 
-def usual_unit(samples: Iterable[tuple[str, Sequence[GivenSpan]]], default: str) -> str:
-    """Return what a file's offsets count, judging by the texts where it makes a difference."""
-    votes = Counter[str]()
-    for text, spans in samples:
-        oddities = {unit: _oddities(text, x) for unit, x in _readings(text, spans).items()}
-        best = [unit for unit, count in oddities.items() if count == min(oddities.values())]
-        if len(best) == 1 < len(oddities):
-            votes[best[0]] += 1
-    return max((default, *votes), key=votes.__getitem__)
+def _readings(text: str, spans: Sequence[GivenSpan]) -> dict[str, list[GivenSpan]]:
+    """Return the spans in code points, for each thing that their offsets might count."""
+    readings = {CODE_POINTS: list(spans)}
+    if not text.isascii() and _ASTRAL.search(text):
+        readings[UTF16] = _converted(spans, text, _ASTRAL, lambda _: 2)
+    if "\r\n" in text:
+        readings[_ONE_FOR_CRLF] = _converted(spans, text, _CRLF, lambda _: 1)
+    return readings
 
 
-def placed_spans(text: str, spans: Sequence[GivenSpan], usual: str) -> list[TextSpan]:
-    """Return the spans in code points. The file's `usual` unit settles what this text does not."""
-    readings = _readings(text, spans)
-    best = readings[CODE_POINTS]
-    if len(readings) > 1:
-        best = readings[min(readings, key=lambda x: (_oddities(text, readings[x]), x != usual))]
-    if not _is_possible(text, best):
-        proven = (x for x in _quoted_readings(text, spans) if _is_possible(text, x))
-        best = next(proven, readings[CODE_POINTS])
-    placed = [checked_span(span[:3], text) for span in best]
-    for given, span in zip(best, placed, strict=True):
-        if not agrees(given.quoted, span.text):
-            raise InputError(f"the span {given.quoted!r} has the offsets of {span.text!r}")
-    return placed
+def _quoted_readings(text: str, spans: Sequence[GivenSpan]) -> Iterator[list[GivenSpan]]:
+    """Yield the rarer readings, which are believed only if the spans' quoted texts prove them."""
+    if any(span.quoted is None for span in spans):
+        return
+    yield [span._replace(end=span.end + 1) for span in spans]  # The ends are inclusive.
+    yield [span._replace(start=span.start - 1, end=span.end - 1) for span in spans]  # A BOM counts.
+    yield _converted(spans, text, _MULTIBYTE, lambda x: len(x.encode(errors="surrogatepass")))
+
+
+def _converted(
+    spans: Sequence[GivenSpan], text: str, pattern: re.Pattern[str], units: Callable[[str], int]
+) -> list[GivenSpan]:
+    """Return the spans in code points, if each match of the pattern counts as so many units."""
+    ends, shifts = [], [0]
+    for match in pattern.finditer(text):
+        shifts.append(shifts[-1] + units(match[0]) - len(match[0]))
+        ends.append(match.end() + shifts[-1])
+
+    def converted(offset: int) -> int:
+        return offset - shifts[bisect_left(ends, offset + 1)]
+
+    return [span._replace(start=converted(span.start), end=converted(span.end)) for span in spans]

@@ -8,12 +8,18 @@ from itertools import groupby, pairwise
 
 from zengo.base.lazy import lazy
 from zengo.corpus.detect.dialects import share
+from zengo.corpus.scripts import unspaced_length
 from zengo.spans.scheme import GROBID_LABEL, OUTSIDE, is_io
 
 SPAN_LABEL = re.compile(r"O|[BIESLUM]-.+")
 _COUNTER = re.compile(r"\d{1,12}([-.]\d{1,12})?", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_PLACEHOLDERS = "_", "-", "--", "*", "-X-", ""
+_HAS_DIGIT = re.compile(r".*\d.*")
+#: A list as Python, NumPy or JSON writes one, or a tuple.
+_LIST = re.compile(r"""(\[|array\(\[).*[\])]|\((['"].*|-?\d+,.*)\)""", re.DOTALL)
+_LANGUAGE_PREFIX = re.compile(r"[a-z]{2,6}(-[a-z]+)*:.+", re.DOTALL)
+_FEW_ROWS = 500
+PLACEHOLDERS = "_", "-", "--", "*", "-X-", ""
 #: In fewer rows than this, an ordinary column may have only one value by chance.
 _LEAST_CONSTANT_ROWS = 20
 
@@ -61,7 +67,7 @@ class Column:
     @lazy
     def is_constant(self) -> bool:
         enough = len(self.values) >= _LEAST_CONSTANT_ROWS
-        return self.has_one_value and (enough or self.share_of(_PLACEHOLDERS) == 1)
+        return self.has_one_value and (enough or self.share_of(PLACEHOLDERS) == 1)
 
     @lazy
     def is_numeric(self) -> bool:
@@ -117,11 +123,51 @@ class Column:
         return self.values[0] if regular else None
 
     @lazy
-    def names_sentences(self) -> bool:
-        """Whether it gives all of a sentence's tokens one value, which no other run of rows has."""
+    def is_key(self) -> bool:
+        """Whether it keeps one value through each run of rows, as a sentence's number does."""
         runs = sum(1 for _ in groupby(self.values))
-        return 1 < runs == self.distinct and 2 * runs <= len(self.values) and not self.has_labels
+        if self.has_labels or runs < 2 or 2 * runs > len(self.values):
+            return False
+        # A sentence's number may come again in the next document.
+        return runs == self.distinct or self.share_matching(_HAS_DIGIT) == 1
+
+    @lazy
+    def has_ids(self) -> bool:
+        return self.share_matching(_HAS_DIGIT) == 1
+
+    @lazy
+    def has_letters(self) -> bool:
+        """Letters and residues are few, so their number says nothing of which column is which."""
+        return all(len(value) == 1 for value in self.counts)
+
+    @lazy
+    def has_measures(self) -> bool:
+        """Whether it holds offsets or scores, which are never labels."""
+        is_fractional = self.is_numeric and any("." in value for value in self.counts)
+        return is_fractional or (self.counts_up and self.distinct > 5)
+
+    @lazy
+    def has_sentences(self) -> bool:
+        return are_sentences(self.values[:_FEW_ROWS])
+
+    @lazy
+    def has_lists(self) -> bool:
+        return share(map(is_list, filter(None, self.values[:_FEW_ROWS]))) > 0.5
 
     @property
     def has_labels(self) -> bool:
         return self.has_span_labels or self.has_io_labels
+
+
+def is_list(cell: str) -> bool:
+    """Tell whether a cell is written as a list."""
+    return _LIST.fullmatch(cell) is not None
+
+
+def are_sentences(cells: list[str]) -> bool:
+    return share(" " in x or is_list(x) or unspaced_length(x) > 7 for x in cells) > 0.5
+
+
+def has_language_prefixes(column: Column) -> bool:
+    """Tell whether every token starts with a language's code, as in WikiANN's "en:Paris"."""
+    return column.distinct > 1 and column.share_matching(_LANGUAGE_PREFIX) == 1

@@ -4,15 +4,25 @@ from dataclasses import dataclass, field
 
 from zengo.base.errors import InputError
 from zengo.corpus.detect import names
+from zengo.corpus.detect.comparisons import (
+    are_twins,
+    is_doubtful_label,
+    is_likelier_label,
+    is_likelier_word,
+    repeats_words,
+)
 from zengo.corpus.detect.grid import Grid
-from zengo.corpus.detect.profiles import Column
+from zengo.corpus.detect.profiles import PLACEHOLDERS, Column
 from zengo.corpus.options import ALL_COLUMNS, Layout, ReadOptions
 from zengo.spans.scheme import OUTSIDE
 
-CONSTANT = "constant"
 OTHER_LABELS = "other labels"
+_CONSTANT = "constant"
 _NUMBERS = "numbers"
 _UNUSED = "not an input"
+_KEY_NAMES = names.BOOKKEEPING, names.SENTENCE_KEY, names.DOCUMENT_KEY
+#: Unless they are poor, predictions agree with the gold labels this well by Cohen's kappa.
+_KAPPA_OF_A_COPY = 0.7
 
 
 @dataclass
@@ -20,9 +30,9 @@ class Roles:
     """What each column is for."""
 
     word: Column
-    inputs: list[Column] = field(default_factory=list)
     label: Column | None = None
     predicted: Column | None = None
+    inputs: list[Column] = field(default_factory=list)
     #: A sentence opens where one of these changes, and a document where that one does.
     sentence_keys: list[Column] = field(default_factory=list)
     document_key: Column | None = None
@@ -50,82 +60,38 @@ def column_roles(grid: Grid, options: ReadOptions) -> Roles:
 
 
 class _Casting:
-    """Gives out the roles one by one. `_free` holds the columns that have none yet."""
+    """Gives out the roles in turn: those that are named, the labels, the words, and the rest."""
 
     def __init__(self, grid: Grid, options: ReadOptions) -> None:
         self._grid = grid
         self._options = options
-        self._free = list(grid.columns)
-        self._left_out: dict[int, str] = {}
-        self._wanted = options.inputs or 1  # Input columns, the words included.
+        self._free = list(grid.columns)  # Those that have no role yet.
+        self._word: Column | None = None
+        self._inputs: list[Column] | None = None
 
     def roles(self) -> Roles:
+        options = self._options
         predicted = self._take_predicted()
-        named = self._named()
-        word = self._take_named(named.word_column, "--word-column")
-        label = self._take_named(named.column, "--column")
-        inputs = None
-        if named.input_columns not in (None, ALL_COLUMNS):
-            inputs = [self._take(x, "--input-columns") for x in named.input_columns or ()]
-        if word is None and (number := self._word_by_name()) is not None:
-            word = self._remove(self._grid.columns[number])
-        if named.input_columns == ALL_COLUMNS:  # As in CRF++: the word first, the label last.
-            word = word or self._remove(self._require_free()[0])
-            if label is None and self._has_spare(self._free, has_word=True):
-                label = self._remove(self._free[-1])
-            inputs = [x for x in self._free if label is None or x.number < label.number]
+        label = self._take_named()
+        if label is None and options.labelled is not False:
+            label = self._take_label()
+        word = self._word or self._remove(self._likely_word(self._free))
+        if label is None and options.labelled and not options.predicted:
+            raise self._no_labels()
 
-        bookkeeping = self._take_bookkeeping(has_word=word is not None, has_label=label is not None)
-        if label is None and self._options.labelled is not False:
-            label = self._take_label(word)
-        word = word or self._take_word()
-        if label is None and self._options.labelled and not self._options.predicted:
-            found = f"lines have {self._grid.width} field(s)"
-            raise InputError(f"{self._grid.source}: there is no label column: {found}")
-
-        roles = Roles(word, label=label, predicted=predicted, left_out=self._left_out)
-        roles.inputs = self._choose_inputs(roles) if inputs is None else inputs
+        roles = Roles(word, label, predicted)
+        self._take_keys(roles)
+        roles.inputs = self._choose_inputs(roles) if self._inputs is None else self._inputs
         for column in self._free:
             if column not in roles.inputs:
-                self._left_out.setdefault(column.number, _reason(column, label) or _UNUSED)
-        self._choose_keys(roles, bookkeeping)
-        if self._options.labelled is False:
+                roles.left_out[column.number] = _unfit_as_input(column, label) or _UNUSED
+        if options.labelled is False:
             roles.label = None
         return roles
-
-    def _named(self) -> Layout:
-        """Return the columns that the user names, or else those that the model was trained on."""
-        options, remembered = self._options, self._options.layout
-        if options.names_columns:
-            return Layout(options.column, options.word_column, options.input_columns)
-        width = self._grid.width - options.predicted
-        return remembered if remembered.width == width else Layout()
 
     def _remove(self, column: Column) -> Column:
         self._free.remove(column)
         return column
-
-    def _require_free(self) -> list[Column]:
-        if not self._free:
-            raise InputError(f"{self._grid.source}: no column is left for the words")
-        return self._free
-
-    def _take(self, wanted: str, option: str) -> Column:
-        column = find_column(self._grid.columns, wanted, option, self._grid.source)
-        if column not in self._free:
-            raise InputError(f"{self._grid.source}: {option} names {column}, which has another use")
-        return self._remove(column)
-
-    def _take_named(self, wanted: str | None, option: str) -> Column | None:
-        if wanted is None:
-            return None
-        try:
-            return self._take(wanted, option)
-        except InputError:
-            # The option is meant for the gold file, which predictions need not resemble.
-            if self._options.predicted:
-                return None
-            raise
 
     def _take_predicted(self) -> Column | None:
         if not self._options.predicted:
@@ -133,115 +99,189 @@ class _Casting:
         named = [x for x in self._free if names.PREDICTED.fullmatch(x.name)]
         return self._remove((named or self._free)[-1])
 
-    def _word_by_name(self) -> int | None:
-        free = [x.name if x in self._free else "" for x in self._grid.columns]
-        return names.first_named(free, names.WORDS, names.TEXT)
+    def _take_named(self) -> Column | None:
+        """Take the columns that the user or the header names, and return the labels' if any."""
+        options, named = self._options, self._options.layout
+        if options.names_columns:
+            named = Layout(options.column, options.word_column, options.input_columns)
+        elif named.width != self._grid.width - options.predicted:
+            named = Layout()  # The model was trained on a file of another shape.
+        self._word = self._take(named.word_column, "--word-column")
+        label = self._take(named.column, "--column")
+        if named.input_columns not in (None, ALL_COLUMNS):
+            taken = [self._take(x, "--input-columns") for x in named.input_columns or ()]
+            self._inputs = [*filter(None, taken)]
+        number = names.first_named([x.name for x in self._free], names.WORDS, names.TEXT)
+        if self._word is None and number is not None:
+            self._word = self._remove(self._free[number])
+        if named.input_columns == ALL_COLUMNS:  # As in CRF++: the word first, the label last.
+            self._word = self._word or self._remove(self._likely_word(self._free[:1]))
+            if label is None and options.labelled is not False and self._can_spare(self._free):
+                label = self._remove(self._free[-1])
+            self._inputs = [x for x in self._free if label is None or x.number < label.number]
+            self._free = [x for x in self._free if x not in self._inputs]
+        return label
 
-    def _has_spare(self, columns: list[Column], has_word: bool) -> bool:
-        """Tell whether one of these columns can be the labels and leave enough for the inputs."""
-        return len(columns) + has_word > self._wanted
+    def _take(self, wanted: str | None, option: str) -> Column | None:
+        if wanted is None:
+            return None
+        source = self._grid.source
+        try:
+            column = find_column(self._grid.columns, wanted, option, source)
+            if column not in self._free:
+                raise InputError(f"{source}: {option} names {column}, which has another use")
+        except InputError:
+            if self._options.predicted:  # The option is for the gold file, which may differ.
+                return None
+            raise
+        return self._remove(column)
 
-    def _take_bookkeeping(self, has_word: bool, has_label: bool) -> list[Column]:
-        """Remove the columns that number the tokens or name their sentences."""
-        patterns = names.BOOKKEEPING, names.SENTENCE_KEY, names.DOCUMENT_KEY
-        if self._grid.names and has_word:
-            found = [x for x in self._free if any(y.fullmatch(x.name) for y in patterns)]
-        elif has_word or self._holds_frames():
-            found = [x for x in self._free[:1] if has_word and x.first_position]
-        else:
-            # They come before the words, and at least the words must be left.
-            needed = 1 + (bool(self._options.labelled) and not has_label)
-            found = []
-            for column in self._free[:-needed]:
-                is_placeholder = column.has_one_value and len(column.values) > 2
-                if column.counts_up or column.names_sentences:
-                    found.append(column)
-                elif not (is_placeholder or column.has_labels):
-                    break
-            others = [x for x in self._free if x not in found]
-            if all(x.has_labels or self._has_known_labels(x) for x in others):
-                found = found[:-1]
-        for column in found:
-            self._left_out[self._remove(column).number] = _NUMBERS
+    def _can_spare(self, columns: list[Column], count: int = 1) -> bool:
+        """Tell whether so many of these columns can be labels, and leave enough for the inputs."""
+        extra_inputs = 0 if self._inputs is not None else (self._options.inputs or 1) - 1
+        return len(columns) - count >= extra_inputs + (self._word is None)
+
+    def _candidates(self) -> list[Column]:
+        """Return the free columns, without those that only keep the books."""
+        if self._holds_frames():
+            return self._free
+        found: list[Column] = []
+        for place, column in enumerate(self._free):
+            is_named = self._word is not None and any(x.fullmatch(column.name) for x in _KEY_NAMES)
+            before_words = self._word is None or column.number < self._word.number
+            # If only tags follow numbers, the numbers are the words.
+            later = [x for x in self._free[place + 1 :] if not (x.has_labels or x.has_tag_shape)]
+            is_leading = before_words and not found and (self._word is not None or bool(later))
+            if not (is_named or (is_leading and (column.counts_up or column.is_key))):
+                found.append(column)
         return found
 
     def _holds_frames(self) -> bool:
         """Tell whether all the inputs are numbers, so that none is a word and all are needed."""
-        return (
-            len(self._free) > 1
-            and all(column.is_numeric for column in self._free[:-1])
-            and (len(self._free) > 2 or self._free[-1].is_numeric)
-        )
+        if self._word is not None or len(self._free) < 2:
+            return False
+        *inputs, last = self._free
+        return all(x.is_numeric for x in inputs) and (len(inputs) > 1 or last.is_numeric)
 
-    def _has_known_labels(self, column: Column) -> bool:
-        return column.share_of(self._options.known_labels) > 0.5
-
-    def _take_label(self, word: Column | None) -> Column | None:
-        if not self._has_spare(self._free, word is not None):
+    def _take_label(self) -> Column | None:
+        candidates = self._candidates()
+        if not self._can_spare(candidates):
             return None
-        label = self._label_by_name() or self._label_by_values(word)
-        if label is None:
-            label = self._last_plausible(word)
-        if label is None:
-            return None
-        if not names.LABELS.fullmatch(label.name):
-            label = self._gold_among_twins(label, word)
-        return self._remove(label)
+        named = [column for column in candidates if names.LABELS.fullmatch(column.name)]
+        if named:
+            return self._remove(self._one_of(named))
+        label = self._by_values(candidates) or self._by_place(candidates)
+        return None if label is None else self._remove(self._gold_beside(label, candidates))
 
-    def _label_by_name(self) -> Column | None:
-        named = [column for column in self._free if names.LABELS.fullmatch(column.name)]
-        if len(named) > 1:
-            named = [column for column in named if self._has_known_labels(column)] or named
-        if len(named) > 1 and self._options.wants_labels:
-            raise self._undecided(named)
-        return named[0] if named else None
+    def _one_of(self, named: list[Column]) -> Column:
+        known = [x for x in named if x.share_of(self._options.known_labels) > 0.5] or named
+        if len(known) > 1 and self._options.wants_labels:
+            raise self._undecided(known)
+        return known[0]
 
-    def _label_by_values(self, word: Column | None) -> Column | None:
+    def _by_values(self, candidates: list[Column]) -> Column | None:
+        """Return the last column that has the model's labels, or else span labels."""
         known = self._options.known_labels
         # O is in every set of span labels, so it does not show which column is the model's.
         typed = set(known) - {OUTSIDE}
-        fitting = [x for x in self._free if self._has_known_labels(x) and x.share_of(typed)]
-        spans = [column for column in self._free if column.has_span_labels]
-        candidates = fitting or [column for column in spans if column.span_types] or spans
-        if word is None and len(self._free) == 2 and candidates == self._free:
-            return candidates[-1]  # One of them has to be the words.
-        return max(reversed(candidates), key=lambda x: round(x.share_of(known), 1), default=None)
+        fitting = [x for x in candidates if x.share_of(known) > 0.5 and x.share_of(typed)]
+        spans = [column for column in candidates if column.has_span_labels]
+        if spans and candidates[-1].has_io_labels:
+            spans.append(candidates[-1])
+        found = fitting or [column for column in spans if column.span_types] or spans
+        return max(reversed(found), key=lambda x: round(x.share_of(known), 1), default=None)
 
-    def _last_plausible(self, word: Column | None) -> Column | None:
+    def _by_place(self, candidates: list[Column]) -> Column | None:
         """Return the last column that could be labels, unless the first is more like them."""
         if self._holds_frames():
-            return self._free[-1]
-        varied = [column for column in self._free if not column.is_constant]
-        if not self._options.wants_labels and not self._has_spare(varied, word is not None):
-            return None
-        columns = varied if len(varied) + (word is not None) > 1 else self._free
-        first, others = (word, columns) if word else (columns[0], columns[1:])
-        plausible = [x for x in others if not (_is_like(x, first) or _holds_measures(x))] or others
-        last = plausible[-1]
-        if word is None and _is_likelier_label(first, last):
-            return first
-        if (
-            self._options.wants_labels
-            and self._options.format == "auto"
-            and _is_doubtful(first, last)
-        ):
+            return candidates[-1]
+        varied = [column for column in candidates if not column.is_constant]
+        if not self._can_spare(varied):
+            if not self._options.wants_labels:
+                return None
+            varied = candidates
+        word = self._word or self._likely_word(varied[:-1])
+        others = [column for column in varied if column.number > word.number or self._word]
+        last = [others[-1], *(x for x in others if not (repeats_words(x, word) or x.has_measures))][
+            -1
+        ]
+        if self._word is None and is_likelier_label(word, last):
+            return word
+        is_guess = self._options.wants_labels and self._options.format == "auto"
+        if is_guess and is_doubtful_label(last, word):
             raise InputError(
                 f"{self._grid.source}: {last} has too many different values to be sure that it "
                 "holds the labels; name the labels' --column"
             )
         return last
 
-    def _gold_among_twins(self, label: Column, word: Column | None) -> Column:
+    def _gold_beside(self, label: Column, candidates: list[Column]) -> Column:
         """Where two columns have the same labels, the later holds predictions or inner spans."""
-        others = self._free if word else [x for x in self._free if x != self._likely_word(label)]
-        twins = [x for x in others if x == label or _are_twins(x, label)]
-        if len(twins) < 2 or len(self._free) + (word is not None) - len(twins) < self._wanted:
+        others = [column for column in candidates if column is not label]
+        word = self._word or self._likely_word(others)
+        twins = [x for x in candidates if x is label or (x is not word and are_twins(x, label))]
+        if len(twins) < 2 or not self._can_spare(candidates, len(twins)):
             return label
-        first = twins[0]
+        first, last = twins[0], twins[-1]
         outside = [column.share_of({OUTSIDE}) for column in twins]
-        if first.kappa(label) > 0.8 or outside[0] == min(outside) or not self._options.wants_labels:
+        has_most_spans = first.has_labels and outside[0] == min(outside)
+        # Only a model's predictions are sure to have none but its own labels.
+        is_tagged = last.share_of(self._options.known_labels) == 1
+        if has_most_spans or is_tagged or first.kappa(last) > _KAPPA_OF_A_COPY:
             return first
-        raise self._undecided(twins)
+        if self._options.wants_labels:
+            raise self._undecided(twins)
+        return first
+
+    def _likely_word(self, columns: list[Column]) -> Column:
+        """Return the first of these columns, unless a later one is plainly more like words."""
+        if not columns:
+            raise InputError(f"{self._grid.source}: no column is left for the words")
+        word, known = columns[0], self._options.known_labels
+        for column in columns[1:]:
+            if is_likelier_word(column, word, known):
+                word = column
+        return word
+
+    def _take_keys(self, roles: Roles) -> None:
+        """Take the columns that say which sentence and which document a token is in."""
+        for column in list(self._free):
+            is_leading = column.number < roles.word.number and not self._grid.has_sentences_of_rows
+            if names.DOCUMENT_KEY.fullmatch(column.name):
+                roles.document_key = self._remove(column)
+            elif names.SENTENCE_KEY.fullmatch(column.name) or (is_leading and column.is_key):
+                roles.sentence_keys.append(self._remove(column))
+            elif is_leading and column.first_position is not None and roles.position is None:
+                roles.position = column
+
+    def _choose_inputs(self, roles: Roles) -> list[Column]:
+        word, label = roles.word, roles.label
+        if self._grid.names:
+            beside = [x for x in self._free if x.number > word.number or not x.is_key]
+        else:
+            limit = label.number if label and label.number > word.number else self._grid.width
+            beside = [x for x in self._free if word.number < x.number < limit]
+        if word.is_numeric and all(column.is_numeric for column in beside):
+            return beside  # They are frames.
+
+        reasons = {column: _unfit_as_input(column, label) for column in beside}
+        # With `labelled=False` the user has said that no column is labels.
+        allowed = (None, OTHER_LABELS) if self._options.labelled is False else (None,)
+        inputs = [column for column in beside if reasons[column] in allowed]
+        if self._options.inputs is None:
+            roles.must_stay_constant = [x for x in beside if reasons[x] == _CONSTANT]
+            return inputs
+
+        wanted = self._options.inputs - 1
+        if len(inputs) > wanted > 0:
+            raise InputError(
+                f"{self._grid.source}: there are {len(inputs)} columns of extra inputs, but the "
+                f"model reads {wanted}; name them with --input-columns"
+            )
+        # A model may read a column that is constant in this one file, or that holds span labels.
+        spare = [x for x in beside if x not in inputs and not (x.name and reasons[x] == _NUMBERS)]
+        spare.sort(key=lambda column: column.share_of(PLACEHOLDERS) == 1)
+        return sorted([*inputs, *spare][:wanted], key=lambda column: column.number)
 
     def _undecided(self, columns: list[Column]) -> InputError:
         listed = " and ".join(map(str, columns))
@@ -249,104 +289,23 @@ class _Casting:
             f"{self._grid.source}: {listed} could each be the labels; name one with --column"
         )
 
-    def _likely_word(self, label: Column | None) -> Column:
-        free = [column for column in self._require_free() if column != label]
-        varied = [column for column in free if not column.has_one_value or len(column.values) < 3]
-        return ([column for column in varied if not column.has_span_labels] or free)[0]
-
-    def _take_word(self) -> Column:
-        is_frames = all(column.is_numeric for column in self._require_free())
-        return self._remove(self._free[0] if is_frames else self._likely_word(None))
-
-    def _choose_inputs(self, roles: Roles) -> list[Column]:
-        word, label = roles.word, roles.label
-        if self._grid.names:
-            beside = [x for x in self._free if not names.PREDICTED.fullmatch(x.name)]
-        else:
-            after_word = [x for x in self._free if x.number > word.number]
-            limit = label.number if label and label.number > word.number else self._grid.width
-            beside = [x for x in after_word if x.number < limit]
-        if word.is_numeric and all(column.is_numeric for column in beside):
-            return beside
-
-        reasons = {column.number: _reason(column, label) for column in beside}
-        if self._options.labelled is False:  # The user has said that no column is labels.
-            reasons = {n: None if why == OTHER_LABELS else why for n, why in reasons.items()}
-        inputs = [column for column in beside if reasons[column.number] is None]
-        if self._options.inputs is None:
-            roles.must_stay_constant = [x for x in beside if reasons[x.number] == CONSTANT]
-            return inputs
-
-        wanted = self._wanted - 1
-        if len(inputs) > wanted > 0:
-            raise InputError(
-                f"{self._grid.source}: there are {len(inputs)} columns of extra inputs, but the "
-                f"model reads {wanted}; name them with --input-columns"
+    def _no_labels(self) -> InputError:
+        message = f"there is no label column: lines have {self._grid.width} field(s)"
+        if (self._options.inputs or 1) > 1:
+            message += (
+                f", and the model or the first file has {self._options.inputs} inputs; to use "
+                "the words alone, train with --input-columns none"
             )
-        # A model may read a column that is constant in this one file, or that holds span labels.
-        spare = sorted((x for x in beside if x not in inputs), key=lambda x: x.share_of("_-") == 1)
-        return sorted([*inputs, *spare][:wanted], key=lambda column: column.number)
-
-    def _choose_keys(self, roles: Roles, bookkeeping: list[Column]) -> None:
-        for column in bookkeeping:
-            if names.DOCUMENT_KEY.fullmatch(column.name):
-                roles.document_key = column
-            elif names.SENTENCE_KEY.fullmatch(column.name):
-                roles.sentence_keys.append(column)
-            elif self._grid.has_sentences_of_rows:
-                continue
-            elif column.first_position is not None:
-                roles.position = roles.position or column
-            elif column.names_sentences:
-                roles.sentence_keys.append(column)
-        for key in filter(None, [*roles.sentence_keys, roles.document_key]):
-            del self._left_out[key.number]
+        return InputError(f"{self._grid.source}: {message}")
 
 
-def _reason(column: Column, label: Column | None) -> str | None:
+def _unfit_as_input(column: Column, label: Column | None) -> str | None:
     """Return why a column should not be an input, if it should not."""
-    if column.has_span_labels or (label is not None and _are_twins(column, label)):
+    if any(pattern.fullmatch(column.name) for pattern in _KEY_NAMES if column.name):
+        return _NUMBERS
+    is_twin = label is not None and are_twins(column, label)
+    if column.has_span_labels or is_twin or names.GIVEAWAY.fullmatch(column.name):
         return OTHER_LABELS if column.span_types else _UNUSED
     if column.is_constant:
-        return CONSTANT
+        return _CONSTANT
     return _NUMBERS if column.counts_up and len(column.values) > 2 else None
-
-
-def _are_twins(first: Column, second: Column) -> bool:
-    """Tell whether two columns hold labels from one set, as gold and predicted ones do."""
-    if first.has_labels and second.has_labels:
-        alike = first.has_span_labels == second.has_span_labels or not first.span_types
-        return alike and (bool(first.span_types & second.span_types) or not second.span_types)
-    earlier, later = sorted((first, second), key=lambda column: column.number)
-    if later.distinct < 3 or later.is_numeric:  # A flag may well agree with labels of 0 and 1.
-        return False
-    return later.share_of(earlier.counts) > 0.9 and first.kappa(second) > 0.6
-
-
-def _is_like(column: Column, word: Column) -> bool:
-    """Tell whether a column holds the words again, or their lemmas."""
-    return column.agreement(word) > 0.5
-
-
-def _holds_measures(column: Column) -> bool:
-    """Tell whether a column holds offsets or scores, which are never labels."""
-    fractional = column.is_numeric and any("." in value for value in column.counts)
-    return fractional or (column.counts_up and column.distinct > 5)
-
-
-def _is_likelier_label(first: Column, last: Column) -> bool:
-    if last.has_tag_shape or last.has_io_labels or _holds_letters(first):
-        return False
-    return first.has_io_labels or (first.has_tag_shape and first.distinct <= last.distinct)
-
-
-def _is_doubtful(first: Column, last: Column) -> bool:
-    """Tell whether the last column is more like words than like labels."""
-    if last.has_tag_shape or last.has_io_labels or _holds_letters(first) or len(last.values) < 20:
-        return False
-    return last.distinct > 0.9 * len(last.values) or last.distinct > 2 * first.distinct > 2
-
-
-def _holds_letters(column: Column) -> bool:
-    """Letters and residues are few, so their number says nothing about which column is which."""
-    return all(len(value) == 1 for value in column.counts)

@@ -15,11 +15,17 @@ EMPTY = "_", "*"
 NEW_KEY = "NER"
 #: Some treebanks put a space between the entries of MISC, in place of the bar.
 MISC_ENTRY = re.compile(r"(?:^|(?<=[| ]))([^|= ]+)=([^|]*?)(?= [^|= ]+=|\||$)")
+BARE_ENTRY = re.compile(r"(?<![^|])[^|=]+(?![^|])")
 
 
 def holds_span_labels(values: set[str]) -> bool:
     filled = values.difference(EMPTY)
     return bool(filled - {OUTSIDE}) and all(map(SPAN_LABEL.fullmatch, filled))
+
+
+def has_bare_labels(misc: set[str]) -> bool:
+    """Tell whether MISC has span labels without a key, as in "B-LOC|SpaceAfter=No"."""
+    return holds_span_labels({entry for entries in misc for entry in BARE_ENTRY.findall(entries)})
 
 
 def span_keys(misc: set[str]) -> list[str]:
@@ -57,7 +63,7 @@ def label_column(values: dict[str, set[str]], options: ReadOptions, source: str)
             *keys,
             *(name for name in STANDARD[3:] if holds_span_labels(values.get(name, set()))),
         ]
-    candidates = spans or list(_fallbacks(values, extra, is_for_spans))
+    candidates = spans or list(_fallbacks(values, extra, is_for_spans and not options.wants_labels))
     if len(candidates) == 1 or (candidates and not options.wants_labels):
         return candidates[0]
     if not candidates and not options.labelled:

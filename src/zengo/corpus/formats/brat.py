@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.corpus.block import UNANNOTATED, Block, Record
-from zengo.corpus.detect.offsets import CODE_POINTS, GivenSpan, agrees, placed_spans
+from zengo.corpus.detect.offsets import CODE_POINTS, GivenSpan, Unit, agrees, placed_spans
 from zengo.corpus.document import Document, TextSpan
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions
@@ -113,17 +113,26 @@ def _lines(standoff: str, path: Path, left_out: Counter[str]) -> Iterator[_Line]
 
 def _placed(text: str, lines: list[_Line]) -> Iterator[list[TextSpan]]:
     """Yield each line's fragments. All the lines together show what the offsets count."""
-    given = [
-        fragment._replace(quoted=line.quoted if len(line.fragments) == 1 else None)
-        for line in lines
-        for fragment in line.fragments
-    ]
+    given = [fragment for line in lines for fragment in _with_quotations(line)]
     try:
-        placed = iter(placed_spans(text, given, CODE_POINTS))
+        placed = iter(placed_spans(text, given, Unit(CODE_POINTS)))
     except InputError as error:
         raise InputError(f"{_first_misfit(text, lines).place}: {error}") from None
     for line in lines:
         yield [next(placed) for _ in line.fragments]
+
+
+def _with_quotations(line: _Line) -> Iterator[GivenSpan]:
+    """Yield each fragment with its part of the line's text, which has a space between them."""
+    lengths = [fragment.end - fragment.start for fragment in line.fragments]
+    quoted, at = line.quoted, 0
+    if len(lengths) > 1 and len(quoted or "") != sum(lengths) + len(lengths) - 1:
+        quoted = None
+    for fragment, length in zip(line.fragments, lengths, strict=True):
+        yield fragment._replace(
+            quoted=quoted and (quoted if len(lengths) == 1 else quoted[at : at + length])
+        )
+        at += length + 1
 
 
 def _first_misfit(text: str, lines: list[_Line]) -> _Line:

@@ -34,7 +34,7 @@ def parsed_list(cell: str) -> list[Any]:
             value = ast.literal_eval(literal)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         value = None
-    if not isinstance(value, list):
+    if not isinstance(value, list | tuple):
         raise InputError(f"the cell {cell[:40]!r} is not a list")
     return [list(each) if isinstance(each, tuple) else each for each in value]
 

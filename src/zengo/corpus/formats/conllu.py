@@ -13,8 +13,8 @@ from zengo.base.errors import InputError
 from zengo.base.strings import Strings
 from zengo.corpus.block import Block
 from zengo.corpus.detect import kinds, treebanks
-from zengo.corpus.detect.treebanks import EMPTY, MISC_ENTRY, NEW_KEY, STANDARD
-from zengo.corpus.fields import Lines, bounds_from, sentence_openings
+from zengo.corpus.detect.treebanks import BARE_ENTRY, EMPTY, MISC_ENTRY, NEW_KEY, STANDARD
+from zengo.corpus.fields import Lines, bounds_from, rows_where, sentence_openings
 from zengo.corpus.formats.base import Format, after_last_blank_line
 from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
 from zengo.corpus.options import Layout, ReadOptions
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)")
 _ID = re.compile(r"\d+([-.]\d+)?")
+#: In place of a key, where MISC has the label as an entry of its own.
+_BARE = "="
 _NO_SPACE = "SpaceAfter=No"
 _TABS = Dialect("\t")
 _SAMPLE_LINES = 3000
@@ -45,9 +47,7 @@ class Conllu(Format):
         declared = [name.lower() for name in kinds.declared_columns(head)]
         self._names = declared or list(STANDARD)
         self._options = options
-        rows = [x.strip(" \t").split("\t") for x in head.lines(_SAMPLE_LINES) if x[:1] != "#"]
-        rows = [row for row in rows if len(row) == len(self._names)]
-        values = {name: {row[n].strip(" ") for row in rows} for n, name in enumerate(self._names)}
+        values = self._sample(head)
         word = treebanks.word_column(values, options, head.name)
         column = treebanks.label_column(values, options, head.name)
         if column == word:
@@ -56,20 +56,35 @@ class Conllu(Format):
         name, _, key = (column, "", "") if column in values else column.partition(":")
         self._word = self._names.index(word)
         self._label = self._names.index(name) if name else None
-        self._key = key
+        is_bare = column == "misc" and treebanks.has_bare_labels(values[name])
+        self._key = key = _BARE if is_bare else key
         found = {_value_of(key, x) for x in values[name]} if key else values.get(name, set())
         spelt = treebanks.holds_span_labels(found | set(options.known_labels))
         #: What a token has if the file says nothing.
         self._missing = OUTSIDE if spelt else "_"
-        self._is_empty = head.is_whole_file and found <= set(EMPTY)
+        self._is_empty = found <= set(EMPTY)
 
-        labels = f"labels in {name.upper()}{f':{key}' if key else ''}" if name else "no labels"
+        labels = (
+            f"labels in {name.upper()}{f':{key}' if key not in ('', _BARE) else ''}"
+            if name
+            else "no labels"
+        )
         self.description = (
             f"CoNLL-U{' Plus' if declared else ''}, words in {word.upper()}, {labels}"
         )
         self.layout = Layout(column or None, None if word == "form" else word)
-        if rows and self._is_empty and options.labelled:
+        if values[word] and self._is_empty and options.labelled:
             raise InputError(f"{head.name}: the {column} column is empty; choose a --column")
+
+    def _sample(self, head: Head) -> dict[str, set[str]]:
+        """Return each column's values. Labels may be rare, so to read them takes the whole head."""
+        text = head.text if self._options.wants_labels else "\n".join(head.lines(_SAMPLE_LINES))
+        lines = Lines(Chunk.of(text, head.name), _TABS)
+        rows = np.flatnonzero(lines.counts == len(self._names))
+        if "id" in self._names:
+            rows = rows_where(lines, rows, self._names.index("id"), str.isdecimal)
+        columns = (lines.field(rows, number).distinct()[0] for number in range(len(self._names)))
+        return {name: set(x.tolist()) for name, x in zip(self._names, columns, strict=True)}
 
     def boundary(self, text: str, opens_file: bool) -> int:
         return after_last_blank_line(text)
@@ -176,7 +191,7 @@ class Conllu(Format):
         """Span labels go in MISC, and plain labels in UPOS."""
         count = 0
         for passage in passages:
-            if passage.is_marked:
+            if passage.needs_mark:
                 yield (
                     "",
                     "# newdoc"
@@ -208,14 +223,22 @@ def _line(value: Any) -> str:
     return " ".join(str(value).splitlines()).strip()
 
 
+def _value_in(key: str, entries: str) -> tuple[int, int] | None:
+    """Return where a key's value lies in a MISC field."""
+    if key == _BARE:
+        return found.span() if (found := BARE_ENTRY.search(entries)) else None
+    entries_of_key = (x for x in MISC_ENTRY.finditer(entries) if x[1].lower() == key.lower())
+    return next((found.span(2) for found in entries_of_key), None)
+
+
 def _value_of(key: str, entries: str) -> str:
-    found = (value for name, value in MISC_ENTRY.findall(entries) if name.lower() == key.lower())
-    return next(found, "_")
+    place = _value_in(key, entries)
+    return "_" if place is None else entries[place[0] : place[1]]
 
 
 def _with_value(key: str, value: str, entries: str) -> str:
     """Return a MISC field with this key set, and its other entries as they were."""
-    for found in MISC_ENTRY.finditer(entries):
-        if found[1].lower() == key.lower():
-            return entries[: found.start(2)] + value + entries[found.end(2) :]
-    return f"{key}={value}" if entries in EMPTY else f"{entries}|{key}={value}"
+    if place := _value_in(key, entries):
+        return entries[: place[0]] + value + entries[place[1] :]
+    entry = value if key == _BARE else f"{key}={value}"
+    return entry if entries in EMPTY else f"{entries}|{entry}"

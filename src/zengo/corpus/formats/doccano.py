@@ -3,7 +3,9 @@
 from typing import Any
 
 from zengo.corpus.detect.offsets import UTF16
-from zengo.corpus.formats.json_lines import JsonLines
+from zengo.corpus.formats.json_lines import JsonLines, first_records
+from zengo.corpus.options import ReadOptions
+from zengo.corpus.source import Head
 
 
 class Doccano(JsonLines):
@@ -11,11 +13,16 @@ class Doccano(JsonLines):
 
     name = "doccano"
     tool = "doccano"
-    default_unit = UTF16
+
+    def __init__(self, head: Head, options: ReadOptions) -> None:
+        # Anyone may write an id and a list of triples, so those alone do not show the editor.
+        is_sure = options.format == self.name or any(map(_is_marked, first_records(head)))
+        self.default_unit = UTF16 if is_sure else None
+        super().__init__(head, options)
 
     @classmethod
     def is_own(cls, fields: dict[str, Any]) -> bool:
-        if "Comments" in fields or "annotation_approver" in fields:
+        if _is_marked(fields):
             return True
         spans = fields.get("label") or fields.get("entities")
         if "id" not in fields or not isinstance(spans, list) or not spans:
@@ -23,3 +30,7 @@ class Doccano(JsonLines):
         if isinstance(spans[0], dict):
             return "start_offset" in spans[0]
         return "label" in fields and isinstance(spans[0], list)
+
+
+def _is_marked(fields: dict[str, Any]) -> bool:
+    return "Comments" in fields or "annotation_approver" in fields

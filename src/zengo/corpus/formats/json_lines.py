@@ -36,7 +36,7 @@ class JsonLines(RecordFormat):
 
     @classmethod
     def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        return not cls.tool or any(map(cls.is_own, _sample(head)))
+        return not cls.tool or any(map(cls.is_own, first_records(head)))
 
     @classmethod
     def is_own(cls, fields: dict[str, Any]) -> bool:
@@ -46,7 +46,7 @@ class JsonLines(RecordFormat):
     def __init__(self, head: Head, options: ReadOptions) -> None:
         self._layout = _layout_of(head)
         self.title = f"{self.tool}'s JSON" if self.tool else self._layout
-        sample = (part for fields in _sample(head) for part in self.parts(fields))
+        sample = (part for fields in first_records(head) for part in self.parts(fields))
         self.examine(sample, head.name, options)
 
     def parts(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
@@ -73,7 +73,6 @@ class JsonLines(RecordFormat):
     @classmethod
     def write(cls, passages: Sequence["Passage"]) -> Iterator[tuple[str, str]]:
         for number, passage in enumerate(passages):
-            passage.require_continuous()
             for item in passage.items:
                 fields = (
                     _document_fields(item) if isinstance(item, Document) else _sentence_fields(item)
@@ -90,7 +89,15 @@ def json_line(value: Any) -> str:
 
 
 def span_objects(spans: Sequence[Any]) -> list[dict[str, Any]]:
-    return [{"start": span.start, "end": span.end, "label": span.label} for span in spans]
+    return [{"start": x.start, "end": x.end, "label": x.label, "text": x.text} for x in spans]
+
+
+def span_fields(document: Document) -> dict[str, Any]:
+    """Return the keys of a record that hold a document's spans."""
+    fields: dict[str, Any] = {"spans": span_objects(document.spans)}
+    if document.discontinuous:
+        fields["discontinuous_spans"] = [*map(span_objects, document.discontinuous)]
+    return fields
 
 
 def token_rows(sentence: Sentence) -> list[Any]:
@@ -115,9 +122,15 @@ def _sentence_fields(sentence: Sentence) -> dict[str, Any]:
 def _document_fields(document: Document) -> dict[str, Any]:
     fields: dict[str, Any] = {"text": document.text}
     if document.complete or document.spans or document.rejected:
-        fields["spans"] = span_objects(document.spans)
+        fields |= span_fields(document)
     if not document.complete and "spans" in fields:
         fields |= {"partial": True, "rejected_spans": span_objects(document.rejected)}
+    return fields | segment_fields(document)
+
+
+def segment_fields(document: Document) -> dict[str, Any]:
+    """Return the keys of a record that hold a document's own tokens and sentences."""
+    fields: dict[str, Any] = {}
     if document.given_tokens is not None:
         fields["token_offsets"] = document.given_tokens
     if len(sentences := document.sentence_offsets(whole_spans=False)) > 1:
@@ -134,7 +147,7 @@ def _layout_of(head: Head) -> str:
 
 
 @functools.lru_cache(maxsize=1)
-def _sample(head: Head) -> list[dict[str, Any]]:
+def first_records(head: Head) -> list[dict[str, Any]]:
     """Return the first records, which several formats look at in turn."""
     records: list[dict[str, Any]] = []
     with suppress(InputError):  # The head may end within a record.

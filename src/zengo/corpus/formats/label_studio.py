@@ -9,15 +9,19 @@ from zengo.corpus.block import UNANNOTATED
 from zengo.corpus.detect import names
 from zengo.corpus.detect.keys import PREDICTED, first_of
 from zengo.corpus.document import Document
-from zengo.corpus.formats.json_lines import JsonLines, json_line
+from zengo.corpus.formats.json_lines import JsonLines, first_records, json_line, segment_fields
 from zengo.corpus.formats.records import Entry
 from zengo.corpus.options import ReadOptions
+from zengo.corpus.source import Head
 
 if TYPE_CHECKING:
     from zengo.corpus.passages import Passage
 
 #: The value of `--column` that reads a model's pre-annotations in place of the annotators' work.
 PREDICTIONS = "predictions"
+_RESULT_KEYS = "annotations", "completions", PREDICTIONS
+#: A task has no tokens or sentences, so those of a converted corpus are kept in its "meta".
+_META_KEYS = "token_offsets", "sentences"
 #: What `zengo tag` adds to a task.
 _TAGGED_KEYS = "tokens", "offsets", PREDICTED, "entropy"
 
@@ -31,7 +35,25 @@ class LabelStudio(JsonLines):
 
     @classmethod
     def is_own(cls, fields: dict[str, Any]) -> bool:
-        return isinstance(fields.get("data"), dict) or "completions" in fields
+        is_task = "text" not in fields or not fields.keys().isdisjoint(_RESULT_KEYS)
+        return isinstance(fields.get("data"), dict) and is_task
+
+    def __init__(self, head: Head, options: ReadOptions) -> None:
+        super().__init__(head, options)
+        if options.column in (None, PREDICTIONS, PREDICTED) or not options.wants_labels:
+            return
+        results = (
+            x
+            for task in first_records(head)
+            for y in _objects(task, _RESULT_KEYS)
+            for x in _objects(y, ("result",))
+        )
+        controls = sorted({str(result["from_name"]) for result in results if "from_name" in result})
+        if controls and options.column not in controls:
+            choices = ", ".join([*controls, PREDICTIONS])
+            raise InputError(
+                f"{head.name}: --column must be one of {choices}, not {options.column!r}"
+            )
 
     def describe_keys(self, words: str | None, labels: str | None) -> str:
         source = PREDICTIONS if self.options.column == PREDICTIONS else "annotations"
@@ -47,15 +69,17 @@ class LabelStudio(JsonLines):
         return replace(self.options, column=column, word_column=None, layout=layout)
 
     def entry(self, fields: dict[str, Any]) -> Entry:
-        if not isinstance(fields.get("data"), dict):
+        if not self.is_own(fields):
             return super().entry(fields)
         own = {key: fields[key] for key in _TAGGED_KEYS if key in fields}
         own["id"] = fields.get("id", fields["data"].get("id"))
+        meta = first_of(fields, ("meta",), dict) or {}
+        own |= {key: meta[key] for key in _META_KEYS if key in meta}
         own["text"] = self._text(fields["data"])
         keys = (
             (PREDICTIONS,) if self.options.column == PREDICTIONS else ("annotations", "completions")
         )
-        given = [x for x in first_of(fields, keys, list) or () if isinstance(x, dict)]
+        given = _objects(fields, keys)
         done = [x for x in given if not (x.get("was_cancelled") or x.get("skipped"))]
         if not done:
             return Entry(
@@ -64,7 +88,7 @@ class LabelStudio(JsonLines):
 
         # The sort is stable, so without times the annotation that is listed last wins.
         done.sort(key=lambda x: (bool(x.get("ground_truth")), str(x.get("updated_at") or "")))
-        results = [x for x in first_of(done[-1], ("result",), list) or () if isinstance(x, dict)]
+        results = _objects(done[-1], ("result",))
         values = [x["value"] for x in results if self._is_wanted(x)]
         if self.options.whole_sequence:
             own["label"] = [choice for value in values for choice in value["choices"]]
@@ -110,11 +134,17 @@ class LabelStudio(JsonLines):
             if passage.is_annotated and not passage.is_prediction:
                 passage.require_complete()
                 passage.require_continuous()
+                task["meta"] = segment_fields(document)
                 task["annotations"] = [{"result": _results(document)}]
             if predicted is not None:
                 task[PREDICTIONS] = [{"model_version": "zengo", "result": _results(predicted)}]
             yield "", ("," if number else "[") + json_line(task)
         yield "", "]\n"
+
+
+def _objects(fields: dict[str, Any], keys: tuple[str, ...]) -> list[dict[str, Any]]:
+    """Return the objects in a list, which by default has only the ids of predictions."""
+    return [value for value in first_of(fields, keys, list) or () if isinstance(value, dict)]
 
 
 def _results(document: Document) -> list[dict[str, Any]]:

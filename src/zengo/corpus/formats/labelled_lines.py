@@ -42,6 +42,10 @@ class LabelledLines(Format):
         for line, pair in rows:
             if pair is None:
                 raise InputError(f"{chunk.place(line)}: this is not a label and a text")
+            if pair[1].startswith("__label__"):
+                raise InputError(
+                    f"{chunk.place(line)}: this text has several labels, and needs one"
+                )
             text = one_sequence(pair[1], complete=False)
             records.append(Record(text, chunk.place(line), label=named_label(pair[0], self._names)))
         return Block(records=records)

@@ -15,6 +15,7 @@ Entry = tuple[str, list[str]]
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _COMMENT = re.compile(r";;;|##|#\s|#$")
 _BRACKETED = re.compile(r"/([^/]+)/|\[([^]]+)\]")
+_HTK_OUTPUT = re.compile(r"^\[[^]]*\]\s+(?=[^\s,/[])")  # What a recogniser prints for the word.
 _TIES, _STRESS = "\u0361\u035c", "ˈˌ"
 
 
@@ -48,7 +49,7 @@ def _plain(lines: list[tuple[int, str]], source: Source) -> Iterator[Entry]:
     rows = [_word_and_rest(line, separator) for _, line in lines]
     numbers = lists.leading_numbers([rest for _, rest in rows])
     variants = [_variants(_after_numbers(rest, numbers)) for _, rest in rows]
-    spaced = sum(" " in each for own in variants for each in own) > len(rows) / 2
+    spaced = sum(" " in each for own in variants for each in own) > len(rows) / 4
     for (number, _), (word, _), own in zip(lines, rows, variants, strict=True):
         if not word or not own:
             raise InputError(f"{source.place(number)}: this is not a word and its phonemes")
@@ -62,10 +63,7 @@ def _word_and_rest(line: str, separator: str) -> tuple[str, str]:
         word, _, rest = line.replace("\t", " ").partition(" ")
     else:
         word, *fields = fields_in(line, separator)
-        # A field of its own may give a probability or a count, before the phonemes or after them.
-        fields = [x for x in fields if x and not lists.NUMBER.fullmatch(x)]
-        is_list = separator != "\t" and fields and _BRACKETED.match(fields[0])
-        rest = " ".join(fields if is_list else fields[:1])
+        rest = lists.phonemes_among([field for field in fields if field])
     return _VARIANT.sub("", word.strip()), re.sub(r"\s+#\s.*", "", rest).strip()
 
 
@@ -75,7 +73,8 @@ def _after_numbers(text: str, count: int) -> str:
 
 
 def _variants(text: str) -> list[str]:
-    found = [a or b for a, b in _BRACKETED.findall(text)] if text[:1] in "/[" else [text]
+    text = _HTK_OUTPUT.sub("", text)
+    found = [a or b for a, b in _BRACKETED.findall(text)] if text[:1] in "/[" else text.split(", ")
     return [each.strip() for each in found if each.strip()]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from zengo.corpus.block import Block
-from zengo.corpus.detect.keys import first_of
+from zengo.corpus.block import UNANNOTATED, Block
+from zengo.corpus.detect.keys import first_of, span_keys
 from zengo.corpus.document import Document
 from zengo.corpus.formats.json_lines import JsonLines
 from zengo.corpus.formats.records import Entry
@@ -21,13 +21,13 @@ class Prodigy(JsonLines):
 
     @classmethod
     def is_own(cls, fields: dict[str, Any]) -> bool:
-        return fields.get("answer") in _ANSWERS or "_input_hash" in fields
+        return fields.get("answer") in _ANSWERS and "Comments" not in fields
 
     def entry(self, fields: dict[str, Any]) -> Entry:
         entry = super().entry(fields)
         answer, own = fields.get("answer"), dict(entry.fields)
-        if answer not in _ANSWERS:
-            return entry
+        if answer not in _ANSWERS:  # It was loaded, and perhaps has a model's suggestions.
+            return entry._replace(unused=UNANNOTATED) if "_input_hash" in fields else entry
         if self.options.whole_sequence:
             own.setdefault("label", own.get("accept"))
         spans = first_of(own, ("spans",), list) or []
@@ -42,7 +42,8 @@ class Prodigy(JsonLines):
                 if (x.get("answer", answer) if isinstance(x, dict) else answer) == wanted
             ]
 
-        own["spans"] = answered("accept")
+        if "spans" in own or not span_keys([own]):  # Prodigy leaves out an empty list.
+            own["spans"] = answered("accept")
         if (is_binary and not fields.get("no_missing")) or answered("ignore"):
             own |= {"partial": True, "rejected_spans": answered("reject")}
             return entry._replace(fields=own)

@@ -5,16 +5,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.corpus.block import UNANNOTATED, Block, Record
 from zengo.corpus.detect import keys as guess
 from zengo.corpus.detect.keys import PREDICTED, Fields, first_key, first_of
-from zengo.corpus.detect.offsets import CODE_POINTS, GivenSpan, agrees, placed_spans, usual_unit
+from zengo.corpus.detect.offsets import (
+    CODE_POINTS,
+    GivenSpan,
+    Unit,
+    agrees,
+    placed_spans,
+    usual_unit,
+)
 from zengo.corpus.document import Document, Offsets, TextSpan
 from zengo.corpus.formats.base import Format
-from zengo.corpus.formats.values import given_spans, token_labels
+from zengo.corpus.formats.values import as_span_objects, given_spans, token_labels
 from zengo.corpus.options import Layout, ReadOptions, named_label
 from zengo.corpus.projection import aligned, with_text
 from zengo.corpus.sentence import Sentence
@@ -23,6 +30,10 @@ from zengo.corpus.table import sentence_of
 
 #: How many of a file's first records its keys are judged by.
 SAMPLE_RECORDS = 500
+_WHOLE_LABEL = (
+    "one label for the whole text, which needs --whole-sequence and, to train, a network such as "
+    "--model cnn"
+)
 
 
 class Entry(NamedTuple):
@@ -40,7 +51,7 @@ class RecordFormat(Format):
 
     #: What the summary calls the format, and what its offsets count unless the file shows more.
     title: str
-    default_unit: ClassVar[str] = CODE_POINTS
+    default_unit: str | None = CODE_POINTS
 
     def examine(self, sample: Iterable[dict[str, Any]], source: str, options: ReadOptions) -> None:
         """Settle from the first records which keys to read, and what offsets count."""
@@ -51,7 +62,7 @@ class RecordFormat(Format):
                 entries.append(self.entry(fields).fields)
         self._keys = guess.record_keys(entries, self.key_options(), source)
         self._spans_count_tokens = True
-        self._unit = self.default_unit
+        self._unit = Unit(self.default_unit)
         if options.wants_labels and not options.whole_sequence:
             self._judge_offsets(entries)
 
@@ -61,8 +72,10 @@ class RecordFormat(Format):
         self.description = self.title + self.describe_keys(
             words, labels if options.wants_labels else None
         )
-        if self._unit != CODE_POINTS and options.wants_labels:
-            self.description += f", offsets in {self._unit}"
+        if self._unit.name not in (CODE_POINTS, None) and options.wants_labels:
+            self.description += f", offsets in {self._unit.name}"
+        if any(self._has_spans_of_tokens(fields) for fields in entries) and options.wants_labels:
+            self.description += ", spans counted in tokens"
         self.layout = Layout(options.column, options.word_column, label_names=options.label_names)
 
     @abstractmethod
@@ -79,17 +92,26 @@ class RecordFormat(Format):
 
     def entry(self, fields: dict[str, Any]) -> Entry:
         """Return a record without what is peculiar to the tool that wrote it."""
+        fields = {key: as_span_objects(value) for key, value in fields.items()}
         if guess.has_predicted_spans(fields):
-            fields = {key: value for key, value in fields.items() if key != "spans"}
-        if "annotation_id" not in fields:
-            return Entry(
-                fields, left_out=["relation"] * len(first_of(fields, ("relations",), list) or ())
-            )
-        # Label Studio's flat exports have no list of spans where an annotator found none.
+            fields.pop("spans", None)
+        if "annotation_id" in fields:
+            return self._flat_entry(fields)
+        return Entry(
+            fields, left_out=["relation"] * len(first_of(fields, ("relations",), list) or ())
+        )
+
+    def _flat_entry(self, fields: dict[str, Any]) -> Entry:
+        """Label Studio's JSON-MIN and CSV have a list for each control that was given a span."""
         if fields["annotation_id"] in (None, ""):
             return Entry(fields, UNANNOTATED)
-        has_spans = any(isinstance(x, list) and x and guess.holds_spans(x) for x in fields.values())
-        return Entry(fields if has_spans else fields | {self.options.column or "label": []})
+        if self.options.whole_sequence:
+            return Entry(fields)
+        if self.options.column is not None:
+            return Entry(fields | {self.options.column: fields.get(self.options.column) or []})
+        controls = guess.span_keys([fields])
+        others = {key: value for key, value in fields.items() if key not in controls}
+        return Entry(others | {"spans": [span for key in controls for span in fields[key]]})
 
     def parse(self, chunk: Chunk) -> Block:
         return self.block_of((chunk.place(line), fields) for line, fields in self.objects(chunk))
@@ -132,7 +154,22 @@ class RecordFormat(Format):
                 if tokens and all(isinstance(token, str) for token in tokens):
                     with_tokens.append((fields, tokens, text, spans))
         self._spans_count_tokens = guess.spans_count_tokens(with_tokens)
-        self._unit = usual_unit(with_text, self.default_unit)
+        named = self.options.offsets
+        self._unit = (
+            usual_unit(with_text, self.default_unit) if named == "auto" else Unit(named, True)
+        )
+
+    def _has_spans_of_tokens(self, fields: Fields) -> bool:
+        """Tell whether a record's spans count in tokens, as they do by default beside tokens."""
+        tokens = first_of(fields, self._keys.tokens, list)
+        values = first_of(fields, self._keys.labels, list)
+        if not tokens or _are_objects(tokens) or (values and not guess.holds_spans(values)):
+            return False
+        # If it has offsets, `zengo tag` added its tokens to spans that count characters.
+        has_text = first_key(fields, self._keys.text, str) is not None
+        return values is not None and (
+            not has_text or (self._spans_count_tokens and "offsets" not in fields)
+        )
 
     def _record(self, entry: Entry, place: str, original: dict[str, Any]) -> Record:
         fields, options = entry.fields, self.options
@@ -201,7 +238,7 @@ class RecordFormat(Format):
         if isinstance(plain, Document):
             document = plain
             document.spans = placed_spans(document.text, spans, self._unit)
-        elif text is None or (self._spans_count_tokens and "offsets" not in fields):
+        elif text is None or self._has_spans_of_tokens(fields):
             document = _document_of(with_text(plain), fields)
             document.spans = [_span_of_tokens(document, span) for span in spans]
         else:
@@ -210,6 +247,11 @@ class RecordFormat(Format):
         document.complete = fields.get("partial") is not True
         if rejected := first_of(fields, ("rejected_spans",), list):
             document.rejected = placed_spans(document.text, given_spans(rejected, None), self._unit)
+        for fragments in first_of(fields, ("discontinuous_spans",), list) or ():
+            given = given_spans(
+                fragments if isinstance(fragments, list) and fragments else [fragments], None
+            )
+            document.discontinuous.append(placed_spans(document.text, given, self._unit))
         return document
 
     def _with_labels(self, plain: Sentence | Document, values: list[Any], key: str) -> Sentence:
@@ -234,7 +276,7 @@ class RecordFormat(Format):
             )
             tokens = next((other for other in others if len(other) == count), tokens)
         if len(tokens) != count == 1:
-            raise InputError("there is one label for the whole text, which needs --whole-sequence")
+            raise InputError(f"there is {_WHOLE_LABEL}")
         return Sentence(tokens, text=text, offsets=aligned(text, tokens))
 
     def _refuse_other_labels(self, fields: Fields) -> None:
@@ -243,7 +285,7 @@ class RecordFormat(Format):
             return
         if isinstance(fields[key], dict):
             raise InputError(f'"{key}" is not a list of labels or of spans')
-        raise InputError(f'"{key}" is one label for the whole text, which needs --whole-sequence')
+        raise InputError(f'"{key}" is {_WHOLE_LABEL}')
 
     def _whole_label(self, fields: Fields) -> str | None:
         value = first_of(fields, self._keys.labels, str | int | list)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.corpus.detect import grid as guess
 from zengo.corpus.detect import names
+from zengo.corpus.detect.grid import grid_of
+from zengo.corpus.detect.profiles import Column, is_list
 from zengo.corpus.detect.roles import find_column
+from zengo.corpus.detect.tables import text_and_labels
 from zengo.corpus.formats.cells import parsed_list
 from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
 from zengo.corpus.options import ReadOptions
@@ -22,32 +24,38 @@ class Rows(RecordFormat):
     name = "csv"
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
-        grid = guess.grid_of(head, options)
-        if not grid.names and grid.width != 2:
-            raise InputError(f"{head.name}: a table with a sentence in each row needs a header")
+        grid = grid_of(head, options)
         self._dialect = grid.dialect
         self._first_line = grid.first_line
-        self._names = grid.names or ["tokens", "labels"]
         self._header = grid.names
+        self._names = [column.name or f"column {column.number + 1}" for column in grid.columns]
         first_row = head.lines(grid.first_line + 1)[grid.header_line or 0]
         self._padded = not grid.names or f"{grid.dialect.separator} " in first_row
         self.title = f"a sentence in each row, with fields separated by {grid.dialect.name}"
 
-        named: dict[str, Any] = {}
-        for option in ("column", "word_column"):
-            wanted = getattr(options, option)
-            if wanted is not None and (option != "column" or options.wants_labels):
-                flag = "--" + option.replace("_", "-")
-                named[option] = self._names[
-                    find_column(grid.columns, wanted, flag, head.name).number
-                ]
-        self.options = options = replace(options, **named)
-        self.cells = Cells({self._names[n] for n in guess.list_columns(grid)}, options)
+        words, labels = text_and_labels(grid, options)
+        if options.word_column is not None:
+            words = find_column(grid.columns, options.word_column, "--word-column", head.name)
+        if options.column is not None and options.wants_labels:
+            labels = find_column(grid.columns, options.column, "--column", head.name)
+        word_key = self._key_of(words, "tokens" if words and words.has_lists else "text")
+        label_key = self._key_of(labels, "label" if options.whole_sequence else "labels")
+        self.options = options = replace(options, word_column=word_key, column=label_key)
+        lists = {self._names[column.number] for column in grid.columns if column.has_lists}
+        self.cells = Cells(lists, options)
         sample = []
         for row in grid.rows[:SAMPLE_RECORDS]:
             with suppress(InputError):
                 sample.append(self._fields(row))
         self.examine(sample, head.name, options)
+
+    def _key_of(self, column: Column | None, usual: str) -> str | None:
+        """Return a column's name. One that has none gets the usual key for what it holds."""
+        if column is None:
+            return None
+        if not column.name:
+            self._names[column.number] = usual
+        return self._names[column.number]
 
     def boundary(self, text: str, opens_file: bool) -> int:
         end = after_last_record(text, self._dialect)
@@ -71,9 +79,7 @@ class Rows(RecordFormat):
         if len(row) > len(self._names):
             raise InputError(f"{len(row)} fields where other rows have {len(self._names)}")
         cells = [*row, *[""] * (len(self._names) - len(row))]
-        return self.cells.parsed(
-            {name: cell for name, cell in zip(self._names, cells, strict=True) if name}
-        )
+        return self.cells.parsed(dict(zip(self._names, cells, strict=True)))
 
 
 class Cells:
@@ -91,7 +97,7 @@ class Cells:
         is_class = options.whole_sequence and names.CLASS.fullmatch(name)
         is_named = name in (options.column, options.layout.column)
         holds_labels = is_named or is_class or names.LABELS.fullmatch(name)
-        if name in self._list_columns or (holds_labels and guess.is_list(cell.strip())):
+        if name in self._list_columns or (holds_labels and is_list(cell.strip())):
             return parsed_list(cell.strip()) if cell.strip() else None
         if names.WORDS.fullmatch(name):
             return cell.split()

@@ -5,9 +5,10 @@ from typing import Any
 
 from zengo.base.errors import InputError
 from zengo.corpus.detect.keys import first_of
-from zengo.corpus.formats.json_lines import JsonLines
+from zengo.corpus.formats.json_lines import JsonLines, first_records
 from zengo.corpus.formats.records import Entry
 from zengo.corpus.options import ReadOptions
+from zengo.corpus.source import Head
 
 _TOKEN_LABELS = "tag", "pos", "morph", "lemma", "dep", "ner"
 
@@ -23,6 +24,10 @@ class Spacy(JsonLines):
         tokens = first_of(fields, ("tokens",), list)
         has_bare_tokens = bool(tokens) and isinstance(tokens[0], dict) and "text" not in tokens[0]
         return has_bare_tokens or "ents" in fields or "paragraphs" in fields
+
+    def __init__(self, head: Head, options: ReadOptions) -> None:
+        self._has_entities = any("ents" in fields for fields in first_records(head))
+        super().__init__(head, options)
 
     def parts(self, fields: dict[str, Any]) -> list[dict[str, Any]]:
         if "paragraphs" not in fields:
@@ -56,9 +61,9 @@ class Spacy(JsonLines):
             own[wanted] = [token.get(wanted) for token in tokens]
         elif wanted in groups:
             own[wanted] = groups[wanted]
-        elif "ents" not in own and len(groups) == 1:
+        elif not self._has_entities and len(groups) == 1:
             [own["spans"]] = groups.values()
-        elif "ents" not in own and groups and self.options.labelled:
+        elif not self._has_entities and groups and self.options.labelled:
             raise InputError(f"name one of the span groups with --column: {', '.join(groups)}")
         else:
             others = [

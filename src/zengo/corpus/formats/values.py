@@ -15,6 +15,14 @@ _LABELS = "label", "labels", "type", "tag", "entity_group", "entity_type", "enti
 _QUOTED = "text", "name", "word"
 
 
+def as_span_objects(value: Any) -> Any:
+    """Return spans that `datasets` holds as a list for each field as a list of objects."""
+    if not isinstance(value, dict) or not isinstance(value.get("start"), list):
+        return value
+    columns = {name: column for name, column in value.items() if isinstance(column, list)}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=False)]
+
+
 def given_spans(values: list[Any], names: tuple[str, ...] | None) -> list[GivenSpan]:
     """Return a record's spans. One that has several labels is a span for each."""
     return [span for value in values for span in _spans(value, names)]
@@ -52,8 +60,8 @@ def token_labels(values: list[Any], key: str, names: tuple[str, ...] | None) -> 
             f'the labels in "{key}" are numbers; give their names in order, as in '
             "--label-names O,B-PER,I-PER"
         )
-    if key in ("entities", "ents"):  # spaCy's mark for a token that is not annotated.
-        values = [None if value == "-" else value for value in values]
+    if key in ("entities", "ents"):  # spaCy marks a token that is unknown, or known to be wrong.
+        values = [None if x == "-" or str(x).startswith("!") else x for x in values]
     if not names and all(type(value) is str for value in values):
         return values
     return [
