@@ -95,6 +95,13 @@ EXPORTS = {
         {"text": TEXT, "spans": {"start": [0, 13], "end": [8, 17], "label": ["PER", "LOC"]}},
         {"text": "No.", "spans": {"start": [], "end": [], "label": []}},
     ],
+    "keys in capitals, offsets as strings and padded labels": [
+        {
+            "Text": TEXT,
+            "Entities": [{"start": str(a), "end": str(b), "label": f"{x} "} for a, b, x in SPANS],
+        },
+        {"Text": "No.", "Entities": []},
+    ],
     "doccano 1.5": [{"id": 1, "data": TEXT, "label": SPANS}, {"id": 2, "data": "No.", "label": []}],
     "doccano's relations": [
         {

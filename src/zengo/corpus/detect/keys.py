@@ -81,6 +81,11 @@ def _if_in(key: str | None, present: list[str]) -> str | None:
     return key if key in present else None
 
 
+def _in_any_case(usual: tuple[str, ...], keys: list[str]) -> list[str]:
+    """Return the keys that have one of the usual names, in the order of those names."""
+    return [key for name in usual for key in keys if key.lower() == name]
+
+
 def _label_keys(
     sample: Sequence[Fields], others: list[str], keys: Keys, options: ReadOptions, source: str
 ) -> tuple[str, ...]:
@@ -96,8 +101,8 @@ def _label_keys(
     tags = [
         key for key in lists if key not in (*spans, PREDICTED) and _holds_labels(sample, key, keys)
     ]
-    usual_spans = [key for key in _SPANS if key in spans]
-    usual_tags = [key for key in (*_LABELS, *_SPANS) if key in lists and key not in spans]
+    usual_spans = _in_any_case(_SPANS, spans)
+    usual_tags = [key for key in _in_any_case((*_LABELS, *_SPANS), lists) if key not in spans]
     named_tags = [key for key in tags if names.LABELS.fullmatch(key)]
     if any("predicted_spans" in record for record in sample) and "spans" in lists:
         candidates = ["spans"]  # Any labels beside them were only made from them.
@@ -175,7 +180,7 @@ def holds_spans(values: list[Any]) -> bool:
 
 
 def is_span_key(key: str) -> bool:
-    return key in _SPANS
+    return key.lower() in _SPANS
 
 
 def has_predicted_spans(record: Fields) -> bool:

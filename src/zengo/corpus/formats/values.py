@@ -13,6 +13,7 @@ _ENDS = "end", "end_offset", "end_char", "end_idx"
 _PAIRS = "span", "offsets", "offset"
 _LABELS = "label", "labels", "type", "tag", "entity_group", "entity_type", "entity", "category"
 _QUOTED = "text", "name", "word"
+_Offset = int | float | str
 
 
 def as_span_objects(value: Any) -> Any:
@@ -29,9 +30,11 @@ def given_spans(values: list[Any], names: tuple[str, ...] | None) -> list[GivenS
 
 
 def _spans(value: Any, names: tuple[str, ...] | None) -> list[GivenSpan]:
-    start = end = labels = quoted = None
+    start: Any = None
+    end: Any = None
+    labels = quoted = None
     if isinstance(value, Mapping):
-        start, end = first_of(value, _STARTS, int | float), first_of(value, _ENDS, int | float)
+        start, end = first_of(value, _STARTS, _Offset), first_of(value, _ENDS, _Offset)
         pair = first_of(value, _PAIRS, list)
         if start is None and pair and len(pair) == 2:
             start, end = pair
@@ -39,17 +42,19 @@ def _spans(value: Any, names: tuple[str, ...] | None) -> list[GivenSpan]:
         quoted = first_of(value, _QUOTED, str)
     elif isinstance(value, list | tuple) and len(value) >= 3:
         start, end, labels = value[:3]
-        if isinstance(start, str):
+        if isinstance(start, str) and _is_whole(labels):
             labels, start, end = value[:3]
     labels = labels if isinstance(labels, list) else [labels]
     if not (_is_whole(start) and _is_whole(end) and all(isinstance(x, str | int) for x in labels)):
         raise InputError(f"{value!r} is not a span with a start, an end and a label")
-    named = (named_label(label, names) for label in labels)
-    return [GivenSpan(int(start), int(end), str(label), quoted) for label in named]  # type: ignore[arg-type]
+    offsets = int(start), int(end)
+    return [GivenSpan(*offsets, str(named_label(x, names)).strip(), quoted) for x in labels]
 
 
 def _is_whole(value: Any) -> bool:
-    """A table that has gaps in a column of numbers writes them all as floats."""
+    """Offsets that have been through a table may have become floats or strings."""
+    if isinstance(value, str):
+        return value.isdecimal()
     return type(value) is int or (type(value) is float and value.is_integer())
 
 
