@@ -290,3 +290,13 @@ def test_a_list_that_numpy_cut_short(tmp_path):
     frame = pd.DataFrame({"tokens": [np.array(["a"] * 1001)], "labels": [np.array(["X"] * 1001)]})
     write_files(tmp_path, {"f": frame.to_csv(), "g": frame.to_json(orient="records", lines=True)})
     assert "1,001 tokens" in follow(tmp_path, "check f", "export it as JSON Lines", "check g")
+
+
+def test_a_file_named_by_a_string_in_python(tmp_path):
+    write_files(tmp_path, {"f": "Ada\tB-PER\nran\tO\n"})
+    with pytest.raises(zengo.InputError, match=r"for a file, a pathlib\.Path"):
+        zengo.Tagger().fit(str(tmp_path / "f"))
+    tagger = zengo.Tagger().fit(tmp_path / "f")
+    with pytest.raises(zengo.InputError, match="takes one string"):
+        tagger.tokenise(["Ada ran"])
+    assert tagger.tokenise("Ada ran").tokens == ["Ada", "ran"]

@@ -36,6 +36,8 @@ def labelled_corpus(given: Any, labels: Iterable[Any] | None, options: ReadOptio
         return Corpus.read(given, options)
     if isinstance(given, Table):
         return Corpus.of(Block(given), options)
+    if isinstance(given, str):
+        raise InputError("pass a list of sentences, or for a file, a pathlib.Path")
     items = listed_items(given)
     if options.whole_sequence:
         return Corpus.of(Block(records=_whole_records(items, labels)), options)

@@ -163,6 +163,8 @@ class Tagger(Saved):
 
     def tokenise(self, text: str) -> Sentence:
         """Raw text as tokens with character offsets, split as `predict` would split it."""
+        if not isinstance(text, str):
+            raise InputError(f"tokenise takes one string, not a {type(text).__name__}")
         [sentence] = self.tokeniser.split([text])
         self.tokeniser.require_split([sentence])
         return sentence
