@@ -387,6 +387,13 @@ def test_knp_keeps_every_entity_at_its_own_characters(tmp_path):
     assert sentence.columns[1] == ["地名"] * 3
 
 
+@pytest.mark.parametrize(("quoted", "note"), [("P\uff06G", ""), ("PG", " <NE:ORG:single>")])
+def test_knp_finds_an_entity_that_is_quoted_in_another_spelling(quoted, note, tmp_path):
+    text = f"+ -1D <NE:ORG:{quoted}>\nP&G _ _ 名詞 6 組織名 6 * 0 * 0 NIL{note}\nEOS\n"
+    write_files(tmp_path, {"f.knp": text})
+    assert spans_in(tmp_path / "f.knp", column="ne") == [("P&G", [(0, 3, "ORG")])]
+
+
 @pytest.mark.parametrize(
     "span", [(0, 99, "X"), (2, 2, "X"), (3, 4, "X"), (0, 1), (0.5, 1, "X"), "ab"]
 )

@@ -175,6 +175,11 @@ def test_a_second_column_of_span_labels_is_an_input_only_if_it_is_named(tmp_path
         ),
         ('word\ttag\nBo\tB-X\n"5"""\tO\n', ["Bo", '5"'], ["B-X", "O"], []),
         ('word,tag\na,B-X\n"\n",O\n', ["a", "\n"], ["B-X", "O"], []),
+        ("He P B-NP O\nran V B-VP O\n", ["He", "ran"], [*"OO"], [[*"PV"]]),
+        ("Bo N B-NP B\nran V B-VP O\n", ["Bo", "ran"], [*"BO"], [[*"NV"]]),
+        ("#fail\nagain\n\n#NFL\nis\non\n", ["#fail", "again"], None, []),
+        ("#fail HT\nagain RB\n\n#NFL HT\non IN\n", ["#fail", "again"], ["HT", "RB"], []),
+        ("1\tBo\tNNP\n2\tran\tVB\n1\tYes\tUH\n1\tNo\tUH\n", ["Bo", "ran"], ["NNP", "VB"], []),
         ("a O\n  O\nb B-X\n", ["a", " ", "b"], ["O", "O", "B-X"], []),
         ('sent,word,tag\n1,a,O\n1,"\n",O\n1,b,B-X\n', ["a", "\n", "b"], ["O", "O", "B-X"], []),
     ],
@@ -207,6 +212,7 @@ def test_a_poor_models_output_is_never_scored_against_itself(row, tmp_path):
         ("1\tAnna lives in Oslo.\n2\tBo likes Lima.\n", [5, 4]),
         ("Hello, Anna\nBye, Bo\n", [3, 3]),
         ("Anna\nlives\n\nOslo\n", [2, 1]),
+        ("Yes\nNo\nYes\nOslo\nAnna has lived in Oslo for years\n", [1, 1, 1, 1, 7]),
     ],
 )
 def test_every_word_of_a_short_text_is_tagged(text, lengths, tagger, tmp_path):
@@ -355,3 +361,71 @@ def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch):
     write_files(tmp_path, {"f": [{"text": "a"}, {"text": "a " * (1 << 20)}]})
     with pytest.raises(InputError, match=r"line 2: .* longer than the limit of 1,048,576"):
         zengo.read(tmp_path / "f")
+
+
+@pytest.mark.parametrize("text", ["He said , it is low .\n", "It costs $ 5 or so\n", "a b c X d\n"])
+def test_a_word_that_is_also_a_tag_does_not_make_a_text_a_row(text, tmp_path):
+    tagger = zengo.Tagger().fit([["word", "other", *",$."]], [[*"XX,$."]])
+    write_files(tmp_path, {"f": text})
+    assert [*map(len, tagger.predict(tmp_path / "f"))] == [len(text.split())]
+
+
+@pytest.mark.parametrize("last", ["\tO", "\t_", ""])
+def test_a_model_that_reads_chunks_tags_a_file_without_entities(last, tmp_path):
+    files = {"f": laid_out("{w}\t{chunk}\t{y}"), "g": laid_out("{w}\t{chunk}" + last)}
+    write_files(tmp_path, files)
+    sentences = zengo.read(tmp_path / "f", input_columns="all")
+    assert zengo.Tagger().fit(sentences).predict(tmp_path / "g") == LABELS
+
+
+def test_files_of_one_shape_have_their_labels_in_one_column(tmp_path):
+    write_files(tmp_path, {"a": "Bo B-SUBJ B-PER\nran O O\n", "b": "It B-SUBJ O\nran O O\n"})
+    with pytest.raises(InputError, match="column 2, but in an earlier file in column 3; name one"):
+        zengo.read(tmp_path)
+    assert [x.labels for x in zengo.read(tmp_path, column=3)] == [["B-PER", "O"], ["O", "O"]]
+
+
+def test_coarse_tags_beside_fine_ones_are_an_input(tmp_path):
+    write_files(tmp_path, {"f": "a DT DT\ndog NN NN\nbites VB VBZ\nmen NN NNS\nin IN IN\n\n" * 9})
+    first = zengo.read(tmp_path / "f")[0]
+    assert (first.labels[2], first.columns[0][2]) == ("VBZ", "VB")
+
+
+def test_labels_that_outnumber_the_words_are_doubted(tmp_path):
+    write_files(tmp_path, {"f": "".join(f"Nc{n % 20}x\tbesed{n % 30}a\n" for n in range(50))})
+    with pytest.raises(InputError, match="name the labels' --column"):
+        zengo.read(tmp_path / "f")
+    assert zengo.read(tmp_path / "f", column=1)[0].tokens[0] == "besed0a"
+
+
+@pytest.mark.parametrize(
+    "text", ["text,labels\nHi,O\nNo,O\nBo ran,B-X O\n", "Hi\tO\nNo\tO\nBo ran\tB-X O\n"]
+)
+def test_texts_that_are_mostly_one_word(text, tmp_path):
+    write_files(tmp_path, {"f": text})
+    expected = [(["Hi"], ["O"]), (["No"], ["O"]), (["Bo", "ran"], ["B-X", "O"])]
+    assert pairs(zengo.read(tmp_path / "f")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ('text\n"Hi, Bo"\nIt ran off\n', [["Hi", ",", "Bo"], ["It", "ran", "off"]]),
+        ('word\nHi\n","\n\nBo\nran\n', [["Hi", ","], ["Bo", "ran"]]),
+    ],
+)
+def test_a_csv_file_with_one_column(text, tokens, tagger, tmp_path):
+    write_files(tmp_path, {"f.csv": text})
+    assert [sentence.tokens for sentence in zengo.read(tmp_path / "f.csv")] == tokens
+    assert [*map(len, tagger.predict(tmp_path / "f.csv"))] == [*map(len, tokens)]
+
+
+def test_a_model_that_reads_token_numbers_says_how_to_give_them(tmp_path):
+    write_files(tmp_path, {"f": laid_out("{n}\t{w}\t{y}")})
+    tagger = zengo.Tagger().fit(zengo.read(tmp_path / "f", input_columns="all"))
+    tagger.save(tmp_path / "model")
+    for line in ("tag model f", "eval model f"):
+        assert "--input-columns all" in command(tmp_path, line, status=1)
+        command(tmp_path, f"{line} --input-columns all")
+    with pytest.raises(InputError, match="--input-columns all"):
+        tagger.predict(zengo.read(tmp_path / "f"))

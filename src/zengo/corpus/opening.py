@@ -40,6 +40,7 @@ def open_each(
 
     A file stays open until the next is asked for. The first settles how many inputs there are.
     """
+    label_columns: dict[object, int] = {}
     for group, is_folder in _groups(paths):
         files, own = group, options
         texts = brat_documents(group) if options.format in ("auto", "brat") else None
@@ -57,6 +58,8 @@ def open_each(
                         f"{path}: this looks like {file.reader.name}, but the folder's other files "
                         f"like {first.name}; name the files one by one, or give their --format"
                     )
+                if options.wants_labels:
+                    _require_same_labels(file, label_columns)
                 if options.inputs is None and file.reader.inputs is not None:
                     options = replace(options, inputs=file.reader.inputs)
                     own = replace(own, inputs=file.reader.inputs)
@@ -72,6 +75,16 @@ def opened(path: FilePath, options: ReadOptions) -> Iterator[OpenFile | None]:
         head = source.head()
         kind = format_of(head, options)
         yield OpenFile(source, kind(head, options)) if head.text or kind.opens_own_files else None
+
+
+def _require_same_labels(file: OpenFile, earlier: dict[object, int]) -> None:
+    """Refuse a file whose labels seem to be in another column than in an earlier one like it."""
+    for shape, column in file.reader.label_columns.items():
+        if earlier.setdefault(shape, column) != column:
+            raise InputError(
+                f"{file.source.name}: the labels seem to be in column {column + 1}, but in an "
+                f"earlier file in column {earlier[shape] + 1}; name one with --column"
+            )
 
 
 def _groups(paths: Sequence[FilePath]) -> Iterator[tuple[list[FilePath], bool]]:

@@ -163,14 +163,15 @@ class Table:
     def word_columns(self, width: int) -> list[Strings]:
         """For a model that reads this many."""
         self.require_words()
-        self.require_width(width, "the model reads")
+        advice = "; if a file has more, read it with --input-columns all"
+        self.require_width(width, "the model reads", advice * (len(self.columns) < width))
         # A table with no tokens cannot tell how many columns it has.
         return self.columns if self.tokens else self.columns[:1] * width
 
-    def require_width(self, width: int, reason: str) -> None:
+    def require_width(self, width: int, reason: str, advice: str = "") -> None:
         if self.tokens and len(self.columns) != width:
             found = f"tokens have {len(self.columns)} input column(s)"
-            raise InputError(f"{self.place(0)}: {found}, but {reason} {width}")
+            raise InputError(f"{self.place(0)}: {found}, but {reason} {width}{advice}")
 
     def sentences(self) -> list[Sentence]:
         words, *extras = (pieces(column.tolist(), self.bounds) for column in self.columns)

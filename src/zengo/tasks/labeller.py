@@ -116,7 +116,8 @@ class Labeller:
         if self.gazetteer or not self.model.reads_as_input(self.coding.names):
             raise InputError(
                 f"{table.place(0)}: the model reads {self.columns} input columns, but the last of "
-                "them here holds its labels; an input column is missing"
+                "them here holds its labels; an input column is missing, or was left out and "
+                "needs --input-columns all"
             )
 
     def decoder(self, table: Table) -> Decoder:

@@ -44,6 +44,7 @@ class Grid:
         plain = [x for x in filled if not x.lstrip().startswith(("#", DOCUMENT_MARKER))] or filled
         separators = declared[1] if declared else SEPARATORS + " "
         header = headers.named_header(texts, self._first, separators, wanted)
+        header = header or headers.lone_header(head)
         if header or declared:
             separator = header[1] if header else separators
         else:

@@ -20,6 +20,10 @@ _ATTRIBUTE = re.compile(r".+=.*|.+:[-+.\deE]+|__[BE]OS__")
 _KNP_MORPHEME = re.compile(r"(?m)^(?:(?:\\ |[^ \n])+ ){3}(?:[^ \n]+ \d+(?: |$)){4}")
 _MECAB = re.compile(r"(?:EOS\n)*(?:[^\t\n]+\t[^\t\n]+\n)+EOS\s")
 _SAMPLE_LINES = 200
+#: A token may have spaces in it, but not so many words as this.
+_WORDS_OF_A_TEXT = 6
+#: So few lines may have one width, or a word that is also a tag, by chance.
+_FEW_LINES = 4
 
 
 def is_brat(head: Head, options: ReadOptions) -> bool:
@@ -33,8 +37,13 @@ def brat_documents(files: Sequence[FilePath]) -> list[FilePath] | None:
     stems = {os.fspath(file)[:-4] for file in files if os.fspath(file).endswith(".ann")}
     if not stems:
         return None
-    pairs = ((file, os.path.splitext(file)) for file in files)
-    return [x for x, (stem, suffix) in pairs if suffix == (".ann" if stem in stems else ".txt")]
+    documents = []
+    for file in files:
+        stem, suffix = os.path.splitext(file)
+        is_unannotated_text = suffix == ".txt" and stem not in stems
+        if suffix == ".ann" or is_unannotated_text:
+            documents.append(file)
+    return documents
 
 
 def is_json(head: Head, options: ReadOptions) -> bool:
@@ -111,11 +120,11 @@ def is_raw_text(head: Head, options: ReadOptions) -> bool:
     labelled = any(_holds_labels(column, grid, options) for column in grid.columns)
     if grid.width > 1 and labelled and grid.regularity >= 0.5:
         return False
-    if grid.regularity <= 0.5:
+    if grid.regularity <= 0.5:  # The lines have all kinds of lengths.
         return True
-    if all(column.is_numeric for column in grid.columns):
+    if all(column.is_numeric for column in grid.columns):  # They are frames.
         return False
-    if options.labelled and options.known_labels:
+    if options.labelled and options.known_labels:  # A text could not be scored.
         return False
     if grid.width == 1:
         return _has_several_tokens_a_line(grid, options)
@@ -123,7 +132,10 @@ def is_raw_text(head: Head, options: ReadOptions) -> bool:
 
 
 def _holds_labels(column: Column, grid: Grid, options: ReadOptions) -> bool:
-    if column.share_of(set(options.known_labels) - {"."}) > 0.5:  # That one also ends sentences.
+    # Tags such as "," and "$" are also words of any text.
+    telling = {label for label in options.known_labels if any(map(str.isalnum, label))}
+    is_short_text = len(grid.rows) <= _FEW_LINES and grid.width > (options.inputs or 1) + 2
+    if column.share_of(telling) > 0.5 and not is_short_text:
         return True
     # A word such as "U-Boat" has the shape of a span label too.
     has_outside = "O" in column.counts or "<other>" in column.counts
@@ -136,7 +148,8 @@ def _has_several_tokens_a_line(grid: Grid, options: ReadOptions) -> bool:
     tokeniser = options.tokeniser
     if share(" " in line for line in lines) > 0.25:
         return True
-    if tokeniser.analyses and not grid.has_sentences_of_rows:
+    has_a_text = any(len(line.split()) >= _WORDS_OF_A_TEXT for line in lines)
+    if (has_a_text or tokeniser.analyses) and not grid.has_sentences_of_rows:
         return True
     sentences = tokeniser.split(lines)
     split = [len(x) > 1 or tokeniser.is_unsplit(x) for x in sentences]
@@ -147,6 +160,7 @@ def _has_several_tokens_a_line(grid: Grid, options: ReadOptions) -> bool:
 def _has_columns_of_tags(grid: Grid, options: ReadOptions) -> bool:
     """Tell whether lines that all have the same few words are rows."""
     first, last, rows = grid.columns[0], grid.columns[-1], len(grid.rows)
+    # Just the model's inputs, or numbered tokens such as "1 Anna".
     if grid.width == options.inputs or (first.first_position and grid.has_sentences_of_rows):
         return True
     if grid.dialect.separator != " " and not options.known_labels:
@@ -154,6 +168,7 @@ def _has_columns_of_tags(grid: Grid, options: ReadOptions) -> bool:
     has_few_values = 2 * min(first.distinct, last.distinct) <= rows
     if options.known_labels:  # They would be another model's labels, which blank lines must show.
         return grid.has_sentences_of_rows and (has_few_values or last.has_tag_shape)
+    is_narrow, is_short = grid.width < 4, rows <= _FEW_LINES
     if last.has_tag_shape or first.has_tag_shape or has_few_values:
-        return rows > 4 or grid.width < 4
-    return grid.width < 4 and (rows < 5 or grid.has_sentences_of_rows)
+        return is_narrow or not is_short  # "Anna NNP", but not one line of "we all love NY".
+    return is_narrow and (is_short or grid.has_sentences_of_rows)  # "Anna noun".

@@ -16,6 +16,7 @@ from zengo.spans.scheme import OUTSIDE
 
 #: Shapes that a comment has and a token does not, such as "# id = 1" and "#Text=Anna sleeps".
 _COMMENT = re.compile(r"#+ ?[\w.-]+( [\w.-]+)? ?=|# ?(id|newdoc|newpar|begin|end)\b.* ")
+_HASHTAG = re.compile(r"#\w+")
 #: What some taggers put between sentences, in place of a blank line.
 _BREAK = re.compile(r"EOS|</?[A-Za-z][^<>]*>|<>")
 #: If more of the words than this are empty, the column is probably not the words'.
@@ -48,7 +49,8 @@ class LineSorter:
         self._label = None if roles.label is None else roles.label.number
         self._has_spans = roles.label is not None and roles.label.has_span_labels
         self._labels = {*options.known_labels, *(roles.label.counts if roles.label else ())}
-        self._is_numbered = self._word > 0 and not grid.names and self._label != 0
+        # No row then starts with a token or a label, and so none with "#".
+        self._starts_with_ids = self._word > 0 and not grid.names and self._label != 0
         self._skips_empty_tokens = roles.word.share_of({""}) < _MOST_EMPTY_TOKENS
         # If nearly every sentence opens with "#", those lines are comments whatever their shape.
         unlabelled = [row for row in grid.opening_hashes() if not self._has_label(row)]
@@ -90,7 +92,8 @@ class LineSorter:
         )
 
     def _has_label(self, fields: list[str]) -> bool:
-        return self._label is not None and any(map(self.is_label, fields[self._label :][:1]))
+        label = self._label
+        return label is not None and label < len(fields) and self.is_label(fields[label])
 
     def _mend(self, lines: Lines, short: list[int]) -> None:
         """Read again the rows that were typed with spaces, and those whose token is a space."""
@@ -117,23 +120,35 @@ class LineSorter:
 
     def _is_comment(self, text: str, fields: list[str], opens_sentence: bool) -> bool:
         """Tell a comment from a row whose token starts with "#"."""
-        if self._is_numbered:
+        if self._starts_with_ids:
             return True
+        is_full = len(fields) == self._width
         has_comments_shape = bool(_COMMENT.match(text)) and " " in text.split("\t")[0]
+        # "#Oslo B-LOC" is a row, but "# text = O" is not.
         if self._has_label(fields):
-            return opens_sentence and has_comments_shape and len(fields) != self._width
+            return opens_sentence and has_comments_shape and not is_full
+        if is_full and not has_comments_shape and self._is_hashtag_row(fields):
+            return False
+        # "# 17" before every sentence, or "# sent_id = 17" before any.
         if opens_sentence and (self._opens_with_comments or has_comments_shape):
             return True
-        if len(fields) == self._width:
-            # Its label is new. Among span labels, only a mark such as "?" could be that.
+        # "#a ?" has a label that is new. Among span labels, only a mark could be that.
+        if is_full:
             label = "" if self._label is None else fields[self._label]
             return opens_sentence and self._has_spans and any(map(str.isalnum, label))
-        is_hashtag = re.fullmatch(r"#\w+", text.strip()) is not None
+        # "#Oslo" alone is a row that lacks its label, and is refused as one.
+        is_hashtag = _HASHTAG.fullmatch(text.strip()) is not None
         return (
             bool(_COMMENT.match(text))
             or text.startswith("# ")
             or (opens_sentence and not is_hashtag)
         )
+
+    def _is_hashtag_row(self, fields: list[str]) -> bool:
+        """Tell whether a full row has a hashtag, with no label or a tag that only those get."""
+        if not _HASHTAG.fullmatch(fields[0]):
+            return False
+        return self._label is None or (not self._has_spans and fields[self._label].isupper())
 
     def _empty_rows(self, lines: Lines, tokens: Array) -> list[int]:
         if self._label is None or not self._skips_empty_tokens:

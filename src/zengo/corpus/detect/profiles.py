@@ -22,6 +22,8 @@ _FEW_ROWS = 500
 PLACEHOLDERS = "_", "-", "--", "*", "-X-", ""
 #: In fewer rows than this, an ordinary column may have only one value by chance.
 _LEAST_CONSTANT_ROWS = 20
+#: The commonest types of syntactic chunk, in the English and the German CoNLL data.
+_PHRASES = frozenset(["NP", "VP", "PP", "NC", "VC", "PC"])
 
 
 @dataclass(eq=False)
@@ -90,6 +92,17 @@ class Column:
         return is_io(self.counts)
 
     @lazy
+    def has_bare_prefixes(self) -> bool:
+        """Whether it holds B, I, O and the like, with no types."""
+        return "B" in self.counts and self.share_of({*"BIOESMLU"}) == 1
+
+    @lazy
+    def has_chunks(self) -> bool:
+        """Whether its spans are syntactic chunks, which often stand beside the labels."""
+        phrases = {value for value in self.counts if value[2:] in _PHRASES}
+        return self.has_span_labels and self.share_of(phrases) > 0.3
+
+    @lazy
     def span_types(self) -> set[str]:
         return {re.sub(r"^[BIESLUM]-", "", value) for value in self.counts} - {OUTSIDE}
 
@@ -109,18 +122,31 @@ class Column:
             for (before, after), opens in zip(pairwise(numbers), self.opens[1:], strict=True)
             if not opens
         ]
-        return share(steps) >= 0.9 if steps else self.share_of(("0", "1")) == 1
+        if not steps:
+            return self.share_of(("0", "1")) == 1
+        return share(steps) >= 0.9 or self._numbers_short_sentences()
+
+    def _numbers_short_sentences(self) -> bool:
+        """Tell whether it goes as 1, 2, 1, 1, 2, where it alone can part the sentences."""
+        first = self.values[0]
+        restarts = any(a != first and b == first for a, b in pairwise(self.values))
+        # Flags, and labels that are numbers, may also go 0, 1, 2, 0, 0.
+        is_no_flag = first == "1" or (first == "0" and self.distinct > 3)
+        return sum(self.opens) == 1 and restarts and is_no_flag and self._steps_by_one()
+
+    def _steps_by_one(self) -> bool:
+        """Tell whether each value is one more than the last, or else the first again."""
+        return all(
+            after == self.values[0] or (before.isdecimal() and after == str(int(before) + 1))
+            for before, after in pairwise(self.values)
+        )
 
     @lazy
     def first_position(self) -> str | None:
         """The number that it gives each sentence's first token, if it counts 1, 2, 3."""
         if not self.values or self.values[0] not in ("0", "1") or not self.counts_up:
             return None
-        steps = pairwise(self.values)
-        regular = all(
-            b == self.values[0] or (a.isdecimal() and b == str(int(a) + 1)) for a, b in steps
-        )
-        return self.values[0] if regular else None
+        return self.values[0] if self._steps_by_one() else None
 
     @lazy
     def is_key(self) -> bool:
@@ -136,8 +162,8 @@ class Column:
         return self.share_matching(_HAS_DIGIT) == 1
 
     @lazy
-    def has_letters(self) -> bool:
-        """Letters and residues are few, so their number says nothing of which column is which."""
+    def has_single_characters(self) -> bool:
+        """Whether it holds letters or residues, which are few even if they are the tokens."""
         return all(len(value) == 1 for value in self.counts)
 
     @lazy

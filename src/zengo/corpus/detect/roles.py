@@ -1,6 +1,7 @@
 """Which column of a file with a token on each line holds the words, and which the labels."""
 
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from zengo.base.errors import InputError
 from zengo.corpus.detect import names
@@ -56,18 +57,22 @@ def find_column(columns: list[Column], wanted: str, option: str, source: str) ->
 
 def column_roles(grid: Grid, options: ReadOptions) -> Roles:
     """Return the roles of the columns. Those that the options name are taken as they are."""
-    return _Casting(grid, options).roles()
+    return _RoleFinder(grid, options).roles()
 
 
-class _Casting:
-    """Gives out the roles in turn: those that are named, the labels, the words, and the rest."""
+class _RoleFinder:
+    """Gives out the roles in turn: those that are named, the labels, the words, and the rest.
+
+    `options.labelled` is True if labels are required, False if no column is labels, and None if
+    any labels are to be taken. `options.inputs` counts the words among the inputs.
+    """
 
     def __init__(self, grid: Grid, options: ReadOptions) -> None:
         self._grid = grid
         self._options = options
         self._free = list(grid.columns)  # Those that have no role yet.
         self._word: Column | None = None
-        self._inputs: list[Column] | None = None
+        self._extra_inputs: list[Column] | None = None
 
     def roles(self) -> Roles:
         options = self._options
@@ -81,7 +86,10 @@ class _Casting:
 
         roles = Roles(word, label, predicted)
         self._take_keys(roles)
-        roles.inputs = self._choose_inputs(roles) if self._inputs is None else self._inputs
+        if self._extra_inputs is None:
+            self._choose_inputs(roles)
+        else:
+            roles.inputs = self._extra_inputs
         for column in self._free:
             if column not in roles.inputs:
                 roles.left_out[column.number] = _unfit_as_input(column, label) or _UNUSED
@@ -99,18 +107,22 @@ class _Casting:
         named = [x for x in self._free if names.PREDICTED.fullmatch(x.name)]
         return self._remove((named or self._free)[-1])
 
-    def _take_named(self) -> Column | None:
-        """Take the columns that the user or the header names, and return the labels' if any."""
-        options, named = self._options, self._options.layout
+    def _named_layout(self) -> Layout:
+        """Return the columns that the user names, or else those that the model remembers."""
+        options = self._options
         if options.names_columns:
-            named = Layout(options.column, options.word_column, options.input_columns)
-        elif named.width != self._grid.width - options.predicted:
-            named = Layout()  # The model was trained on a file of another shape.
+            return Layout(options.column, options.word_column, options.input_columns)
+        width = self._grid.width - 1 if options.predicted else self._grid.width
+        return options.layout if options.layout.width == width else Layout()
+
+    def _take_named(self) -> Column | None:
+        """Take the columns that the user, the model or the header names. Return the labels'."""
+        options, named = self._options, self._named_layout()
         self._word = self._take(named.word_column, "--word-column")
         label = self._take(named.column, "--column")
         if named.input_columns not in (None, ALL_COLUMNS):
             taken = [self._take(x, "--input-columns") for x in named.input_columns or ()]
-            self._inputs = [*filter(None, taken)]
+            self._extra_inputs = [*filter(None, taken)]
         number = names.first_named([x.name for x in self._free], names.WORDS, names.TEXT)
         if self._word is None and number is not None:
             self._word = self._remove(self._free[number])
@@ -118,8 +130,8 @@ class _Casting:
             self._word = self._word or self._remove(self._likely_word(self._free[:1]))
             if label is None and options.labelled is not False and self._can_spare(self._free):
                 label = self._remove(self._free[-1])
-            self._inputs = [x for x in self._free if label is None or x.number < label.number]
-            self._free = [x for x in self._free if x not in self._inputs]
+            self._extra_inputs = [x for x in self._free if label is None or x.number < label.number]
+            self._free = [x for x in self._free if x not in self._extra_inputs]
         return label
 
     def _take(self, wanted: str | None, option: str) -> Column | None:
@@ -138,23 +150,27 @@ class _Casting:
 
     def _can_spare(self, columns: list[Column], count: int = 1) -> bool:
         """Tell whether so many of these columns can be labels, and leave enough for the inputs."""
-        extra_inputs = 0 if self._inputs is not None else (self._options.inputs or 1) - 1
+        extra_inputs = 0 if self._extra_inputs is not None else (self._options.inputs or 1) - 1
         return len(columns) - count >= extra_inputs + (self._word is None)
 
     def _candidates(self) -> list[Column]:
         """Return the free columns, without those that only keep the books."""
         if self._holds_frames():
             return self._free
-        found: list[Column] = []
-        for place, column in enumerate(self._free):
-            is_named = self._word is not None and any(x.fullmatch(column.name) for x in _KEY_NAMES)
-            before_words = self._word is None or column.number < self._word.number
-            # If only tags follow numbers, the numbers are the words.
-            later = [x for x in self._free[place + 1 :] if not (x.has_labels or x.has_tag_shape)]
-            is_leading = before_words and not found and (self._word is not None or bool(later))
-            if not (is_named or (is_leading and (column.counts_up or column.is_key))):
-                found.append(column)
-        return found
+        columns = self._free
+        if self._word is not None:
+            columns = [x for x in columns if not _has_key_name(x)]
+        return list(dropwhile(self._numbers_the_words, columns))
+
+    def _numbers_the_words(self, column: Column) -> bool:
+        """Tell whether a column comes before the words, and numbers them or their sentences."""
+        if not (column.counts_up or column.is_key):
+            return False
+        if self._word is not None:
+            return column.number < self._word.number
+        # If only tags follow numbers, the numbers are the words.
+        later = [x for x in self._free if x.number > column.number]
+        return any(not (x.has_labels or x.has_tag_shape) for x in later)
 
     def _holds_frames(self) -> bool:
         """Tell whether all the inputs are numbers, so that none is a word and all are needed."""
@@ -170,7 +186,11 @@ class _Casting:
         named = [column for column in candidates if names.LABELS.fullmatch(column.name)]
         if named:
             return self._remove(self._one_of(named))
-        label = self._by_values(candidates) or self._by_place(candidates)
+        label = (
+            self._with_known_labels(candidates)
+            or self._with_span_labels(candidates)
+            or self._by_place(candidates)
+        )
         return None if label is None else self._remove(self._gold_beside(label, candidates))
 
     def _one_of(self, named: list[Column]) -> Column:
@@ -179,17 +199,28 @@ class _Casting:
             raise self._undecided(known)
         return known[0]
 
-    def _by_values(self, candidates: list[Column]) -> Column | None:
-        """Return the last column that has the model's labels, or else span labels."""
+    def _with_known_labels(self, candidates: list[Column]) -> Column | None:
+        """Return the column that has most of the model's labels, or the last if that is close."""
         known = self._options.known_labels
         # O is in every set of span labels, so it does not show which column is the model's.
         typed = set(known) - {OUTSIDE}
         fitting = [x for x in candidates if x.share_of(known) > 0.5 and x.share_of(typed)]
+        return max(reversed(fitting), key=lambda x: round(x.share_of(known), 1), default=None)
+
+    def _with_span_labels(self, candidates: list[Column]) -> Column | None:
+        """Return the last column that marks spans."""
+        last = candidates[-1]
+        if self._extra_inputs is None and not self._grid.names:
+            # The model's extra inputs come straight after the words, and may mark spans too.
+            candidates = [candidates[0], *candidates[self._options.inputs or 1 :]]
         spans = [column for column in candidates if column.has_span_labels]
-        if spans and candidates[-1].has_io_labels:
-            spans.append(candidates[-1])
-        found = fitting or [column for column in spans if column.span_types] or spans
-        return max(reversed(found), key=lambda x: round(x.share_of(known), 1), default=None)
+        if not spans:
+            return None
+        if last.has_io_labels or last.has_bare_prefixes:  # Such as PER or B, after chunks.
+            return last
+        # O alone after entities is an empty level of nesting. After chunks it is no entities.
+        typed = [column for column in spans if column.span_types]
+        return typed[-1] if typed and not typed[-1].has_chunks else spans[-1]
 
     def _by_place(self, candidates: list[Column]) -> Column | None:
         """Return the last column that could be labels, unless the first is more like them."""
@@ -201,10 +232,10 @@ class _Casting:
                 return None
             varied = candidates
         word = self._word or self._likely_word(varied[:-1])
-        others = [column for column in varied if column.number > word.number or self._word]
-        last = [others[-1], *(x for x in others if not (repeats_words(x, word) or x.has_measures))][
-            -1
-        ]
+        # Labels may come before words that were named, but otherwise they come after.
+        others = varied if self._word else [x for x in varied if x.number > word.number]
+        plausible = [x for x in others if not (repeats_words(x, word) or x.has_measures)]
+        last = (plausible or others)[-1]
         if self._word is None and is_likelier_label(word, last):
             return word
         is_guess = self._options.wants_labels and self._options.format == "auto"
@@ -254,34 +285,41 @@ class _Casting:
             elif is_leading and column.first_position is not None and roles.position is None:
                 roles.position = column
 
-    def _choose_inputs(self, roles: Roles) -> list[Column]:
-        word, label = roles.word, roles.label
-        if self._grid.names:
-            beside = [x for x in self._free if x.number > word.number or not x.is_key]
-        else:
-            limit = label.number if label and label.number > word.number else self._grid.width
-            beside = [x for x in self._free if word.number < x.number < limit]
-        if word.is_numeric and all(column.is_numeric for column in beside):
-            return beside  # They are frames.
-
-        reasons = {column: _unfit_as_input(column, label) for column in beside}
-        # With `labelled=False` the user has said that no column is labels.
+    def _choose_inputs(self, roles: Roles) -> None:
+        """Set the extra inputs, and the columns that are left out only for being constant."""
+        beside = self._beside_words(roles.word, roles.label)
+        if roles.word.is_numeric and all(column.is_numeric for column in beside):
+            roles.inputs = beside  # They are frames.
+            return
+        reasons = {column: _unfit_as_input(column, roles.label) for column in beside}
         allowed = (None, OTHER_LABELS) if self._options.labelled is False else (None,)
-        inputs = [column for column in beside if reasons[column] in allowed]
+        fit = [column for column in beside if reasons[column] in allowed]
         if self._options.inputs is None:
+            roles.inputs = fit
             roles.must_stay_constant = [x for x in beside if reasons[x] == _CONSTANT]
-            return inputs
+        else:
+            spare = [x for x in beside if x not in fit and not (x.name and reasons[x] == _NUMBERS)]
+            roles.inputs = self._exactly(self._options.inputs - 1, fit, spare)
 
-        wanted = self._options.inputs - 1
-        if len(inputs) > wanted > 0:
+    def _beside_words(self, word: Column, label: Column | None) -> list[Column]:
+        """Return the free columns that stand where an extra input may."""
+        if self._grid.names:
+            return [x for x in self._free if x.number > word.number or not x.is_key]
+        limit = label.number if label and label.number > word.number else self._grid.width
+        return [x for x in self._free if word.number < x.number < limit]
+
+    def _exactly(self, wanted: int, fit: list[Column], spare: list[Column]) -> list[Column]:
+        """Return as many extra inputs as the model reads.
+
+        It may read a `spare` column, which is constant in this one file or holds span labels.
+        """
+        if len(fit) > wanted > 0:
             raise InputError(
-                f"{self._grid.source}: there are {len(inputs)} columns of extra inputs, but the "
+                f"{self._grid.source}: there are {len(fit)} columns of extra inputs, but the "
                 f"model reads {wanted}; name them with --input-columns"
             )
-        # A model may read a column that is constant in this one file, or that holds span labels.
-        spare = [x for x in beside if x not in inputs and not (x.name and reasons[x] == _NUMBERS)]
-        spare.sort(key=lambda column: column.share_of(PLACEHOLDERS) == 1)
-        return sorted([*inputs, *spare][:wanted], key=lambda column: column.number)
+        placeholders_last = sorted(spare, key=lambda column: column.share_of(PLACEHOLDERS) == 1)
+        return sorted([*fit, *placeholders_last][:wanted], key=lambda column: column.number)
 
     def _undecided(self, columns: list[Column]) -> InputError:
         listed = " and ".join(map(str, columns))
@@ -294,14 +332,19 @@ class _Casting:
         if (self._options.inputs or 1) > 1:
             message += (
                 f", and the model or the first file has {self._options.inputs} inputs; to use "
-                "the words alone, train with --input-columns none"
+                "the words alone, train with --input-columns none, or to read every column, add "
+                "--input-columns all"
             )
         return InputError(f"{self._grid.source}: {message}")
 
 
+def _has_key_name(column: Column) -> bool:
+    return bool(column.name) and any(pattern.fullmatch(column.name) for pattern in _KEY_NAMES)
+
+
 def _unfit_as_input(column: Column, label: Column | None) -> str | None:
     """Return why a column should not be an input, if it should not."""
-    if any(pattern.fullmatch(column.name) for pattern in _KEY_NAMES if column.name):
+    if _has_key_name(column):
         return _NUMBERS
     is_twin = label is not None and are_twins(column, label)
     if column.has_span_labels or is_twin or names.GIVEAWAY.fullmatch(column.name):

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from zengo.base.errors import InputError
@@ -34,6 +34,8 @@ class Format(ABC):
     description: str
     #: The columns that were left out, each with the reason.
     left_out: Sequence[str] = ()
+    #: Which column has the labels, for files with this width and this column of words.
+    label_columns: Mapping[tuple[int, int], int] = {}
     #: The number of input columns, the words included, if every sentence has the same.
     inputs: int | None = None
     #: What a model that is trained on this file should remember of it.

@@ -52,6 +52,8 @@ class Columns(Format):
         self._sorter = LineSorter(grid, roles, options)
 
         self.inputs = 1 + len(roles.inputs) if grid.rows else None
+        if roles.label is not None and not grid.names:
+            self.label_columns = {(grid.width, roles.word.number): roles.label.number}
         self.description = self._describe()
         self.left_out = [f"{grid.columns[n]} ({why})" for n, why in sorted(roles.left_out.items())]
         self.layout = Layout(label_names=options.label_names)

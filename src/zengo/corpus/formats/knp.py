@@ -24,6 +24,10 @@ _MORPHEME = re.compile(
 _PHRASE = re.compile(r"([*+]) (?:\d+ )?-?\d+[DPIA]\b")
 _PLACE_IN_ENTITY = re.compile(r"<NE:(\w+):(head|middle|tail|single)>")
 _ENTITY = re.compile(r"<NE:(\w+):([^>]+)>")
+#: A quoted entity may have full-width forms of the ASCII characters in its morphemes.
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+#: These open a comment, and another reading of the last morpheme.
+_PASSED_OVER = "#", "@ "
 _END = re.compile(r"(?m)^EOS[ \t]*\n")
 _DOCUMENT = re.compile(r"# S-ID:(\S+?)-\d+(?:-\d+)?(?:\s|$)")
 
@@ -61,16 +65,18 @@ class KnpSentence:
     def _quoted_entities(
         self, edges: list[int], place: Callable[[int], str]
     ) -> Iterator[tuple[int, int, str]]:
-        text, count = "".join(self.surfaces), len(self.surfaces)
+        text, count = "".join(self.surfaces).translate(_NARROW), len(self.surfaces)
         basic = [(first, line) for mark, first, line in self.phrases if mark == "+"]
         for (first, line), (last, _) in zip(basic, [*basic[1:], (count, "")], strict=False):
-            for kind, name in _ENTITY.findall(line):
+            for kind, quoted in _ENTITY.findall(line):
+                name = quoted.translate(_NARROW)
                 start = text.rfind(name, max(edges[first] + 1 - len(name), 0), edges[last])
                 start = start if start >= 0 else text.rfind(name, 0, edges[last] + len(name))
-                if start < 0:
+                if start >= 0:
+                    yield start, start + len(name), kind
+                elif not any(f"<NE:{kind}:" in note for note in self.notes[first:last]):
                     where = place(self.lines[min(first, count - 1)])
-                    raise InputError(f"{where}: the entity {name!r} is not in this sentence")
-                yield start, start + len(name), kind
+                    raise InputError(f"{where}: the entity {quoted!r} is not in this sentence")
 
     def _tagged_entities(self, edges: list[int]) -> list[tuple[int, int, str]]:
         entities: list[tuple[int, int, str]] = []
@@ -109,9 +115,7 @@ def knp_sentences(
             if sentence.surfaces:
                 yield sentence
             sentence = KnpSentence()
-        elif line.strip() and not line.lstrip("\ufeff").startswith(
-            ("#", "@ ")
-        ):  # "@" opens another reading.
+        elif line.strip() and not line.lstrip("\ufeff").startswith(_PASSED_OVER):
             raise InputError(f"{place(number)}: this is not a KNP morpheme of 11 fields or more")
     if sentence.surfaces:
         yield sentence
