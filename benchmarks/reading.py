@@ -10,15 +10,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from commands import ZENGO, run, write_repeated
-from harness import duration, heading, row, versus
+from harness import duration, heading, row
 from workloads import corpus_path
 
 SCRIPT = Path(__file__).resolve()
 ROOT = SCRIPT.parents[1]
 SENTENCES = 10_000
-REPEATS = 9
+REPEATS = 15
 
 
 def beside(commit):
@@ -26,6 +27,7 @@ def beside(commit):
     archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit, "src"])
     subprocess.run(["tar", "-x"], input=archive, check=True)
     sources = [os.path.abspath("src"), str(ROOT / "src")]
+    run(sys.executable, "-m", "compileall", *sources)  # As pip does when it installs them.
     zengo = sys.executable, "-m", "zengo"
     heading("1M tokens", commit, "now", "ratio")
     for corpus in ("conll2000", "spanish", "wnut17", "ewt"):
@@ -35,7 +37,8 @@ def beside(commit):
             [run(*zengo, "tag", "model", "large", PYTHONPATH=source)[0] for source in sources]
             for _ in range(REPEATS + 1)
         ]
-        row(corpus, *versus(*(sorted(x)[REPEATS // 2] for x in zip(*rounds[1:], strict=True))))
+        earlier, now = map(median, zip(*rounds[1:], strict=True))
+        row(corpus, duration(earlier), duration(now), f"{earlier / now:.2f}")
 
 
 def write_formats(folder, count):

@@ -132,6 +132,7 @@ def _each_block(tagger: Tagger, given: Input, function: Answerer[T]) -> Iterator
     if given.unlabelled is not None and tagger.whole_sequence:
         raise InputError("this tagger labels whole sequences, so no label can be fixed")
     summary = Summary(corpus_name(given.paths))
+    _reuse_freed_memory()
     with tagger.workers(given.client) as workers, progress_bar("tagging", quiet=True) as update:
 
         def local_jobs() -> Iterator[tuple[bool, Callable[[], Block]]]:
@@ -155,6 +156,15 @@ def _each_block(tagger: Tagger, given: Input, function: Answerer[T]) -> Iterator
     scheme = tagger.labeller.coding.scheme
     summary.labels = f"tagged with {f'{scheme} spans' if scheme else 'plain labels'}"
     summary.announce()
+
+
+def _reuse_freed_memory() -> None:
+    """Have each block's arrays take the last one's memory, and not new pages from the system.
+
+    Once glibc's allocator has freed a large allocation, it keeps any smaller ones for reuse. Its
+    limit for that is 32 MB. This one is never touched, so it costs nothing.
+    """
+    bytes(31 << 20)
 
 
 def _answered(

@@ -33,7 +33,7 @@ def read_in_memory(given: Any, options: ReadOptions) -> tuple[str, Format, Block
     if not isinstance(given, list) and _has_token_in_each_row(rows):
         table = given.to_pandas() if hasattr(given, "to_pandas") else given
         text = table.to_csv(index=False, lineterminator="\n")
-        columns = Columns(Head(name, text, is_whole_file=True), options)
+        columns = Columns(Head(name, text), options)
         return name, columns, columns.parse(Chunk.of(text, name))
     reader = _Objects(rows, name, options)
     places = (f"{name}, row {number}" for number in range(len(rows)))

@@ -66,7 +66,6 @@ class Head(NamedTuple):
 
     name: str
     text: str
-    is_whole_file: bool
 
     def has_suffix(self, *suffixes: str) -> bool:
         return self.name.lower().removesuffix(".gz").endswith(suffixes)
@@ -144,7 +143,7 @@ class Source:
         if not self._ended:
             text = text[: after_last_line(text) or len(text)]
         self._chunk(text)
-        return Head(self.name, text, self._ended)
+        return Head(self.name, text)
 
     def chunks(self, boundary: Boundary = after_last_line) -> Iterator[Chunk]:
         if self._live:

@@ -104,10 +104,10 @@ def dialect_with(separator: str, text: str, lines: Sequence[str]) -> Dialect:
         return Dialect(separator, separator in ",;")
 
     def has_field(field: str) -> bool:
-        edges = "\n", separator
-        return any(f"{a}{field}{b}" in f"\n{text}\n" for a in edges for b in edges)
+        edges, padded = ("\n", separator), f"\n{text}\n"
+        return any(f"{a}{field}{b}" in padded for a in edges for b in edges)
 
-    is_escaped = has_field(QUOTE * 4) or (QUOTE * 3 in text and _ESCAPED.search(text))
+    is_escaped = QUOTE * 3 in text and (has_field(QUOTE * 4) or _ESCAPED.search(text))
     if is_escaped and not has_field(QUOTE):
         return Dialect(separator, quoted=True)
     wrapped = share(x.startswith(QUOTE) and x.rstrip().endswith(QUOTE) for x in lines) > 0.9

@@ -111,6 +111,12 @@ class LineSorter:
     def _comments(self, lines: Lines, is_token: Array) -> list[int]:
         candidates = lines.starting_with("#")
         candidates = candidates[is_token[candidates]]
+        if self._starts_with_ids:
+            return list(candidates.tolist())
+        if self._label is not None:  # Tweets have too many hashtags to judge them one by one.
+            full = candidates[lines.counts[candidates] == self._width]
+            labelled = rows_where(lines, full, self._label, self.is_label)
+            candidates = np.setdiff1d(candidates, labelled, assume_unique=True)
         comments: list[int] = []
         for line, row in zip(candidates.tolist(), lines.rows(candidates), strict=True):
             opens = line == 0 or not is_token[line - 1] or comments[-1:] == [line - 1]
@@ -120,13 +126,11 @@ class LineSorter:
 
     def _is_comment(self, text: str, fields: list[str], opens_sentence: bool) -> bool:
         """Tell a comment from a row whose token starts with "#"."""
-        if self._starts_with_ids:
-            return True
         is_full = len(fields) == self._width
         has_comments_shape = bool(_COMMENT.match(text)) and " " in text.split("\t")[0]
-        # "#Oslo B-LOC" is a row, but "# text = O" is not.
+        # "#Oslo B-LOC Q1" is a row with a field to spare, but "# O = outside" is not.
         if self._has_label(fields):
-            return opens_sentence and has_comments_shape and not is_full
+            return opens_sentence and has_comments_shape
         if is_full and not has_comments_shape and self._is_hashtag_row(fields):
             return False
         # "# 17" before every sentence, or "# sent_id = 17" before any.
