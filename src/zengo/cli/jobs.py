@@ -21,7 +21,8 @@ def train_model(
     client: Any,
 ) -> None:
     """Options that are about files are taken out here, and the model checks the rest."""
-    reading = {name: x for name, x in options.items() if name in CorpusOptions().corpus_options()}
+    about_files = CorpusOptions().corpus_options()
+    reading = {name: x for name, x in options.items() if name in about_files}
     if reading and (model in GENERATORS or model == "morph"):
         raise zengo.InputError(f"--{min(reading).replace('_', '-')} is only for taggers")
 

@@ -1,11 +1,12 @@
 """The JSON object that `zengo tag` writes for each record of its input."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
+from zengo.base.sequences import bounds_in
 from zengo.corpus.block import Record
 from zengo.corpus.detect.keys import has_predicted_spans
 from zengo.corpus.document import Document
@@ -100,11 +101,8 @@ def _as_json(name: str, value: Any, sentence: Sentence) -> Any:
     return value
 
 
-def _first_tokens(projection: Projection) -> Iterator[int]:
-    first = 0
-    for sentence in projection.sentences:
-        yield first
-        first += len(sentence)
+def _first_tokens(projection: Projection) -> list[int]:
+    return list(bounds_in(projection.sentences)[:-1].tolist())
 
 
 def _as_one_sentence(record: Record, projection: Projection) -> Sentence:
@@ -169,7 +167,7 @@ def _answer_queries(
     queries: list[list[dict[str, Any]]] = []
     places: list[str] = []
     for record, projection in zip(records, projections, strict=True):
-        firsts, base = list(_first_tokens(projection)), len(asked)
+        firsts, base = _first_tokens(projection), len(asked)
         asked += [[] for _ in firsts]
         queries += [[] for _ in firsts]
         places += [record.place] * len(firsts)

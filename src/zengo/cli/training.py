@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from zengo.base import modelfile
-from zengo.base.errors import InputError
 from zengo.cli.data import Data
 from zengo.cli.progress import Update, progress_bar, say
-from zengo.corpus.files import files_of
+from zengo.corpus.files import require_not_input
 from zengo.tasks.options import Progress, describe
 from zengo.tasks.tagger import Tagger
 
@@ -51,11 +50,7 @@ def train_and_save(
 
 def check_output(output: str, *inputs: str | None) -> None:
     modelfile.check_writable(output)
-    if not os.path.exists(output):
-        return
-    for path in (file for given in filter(None, inputs) for file in files_of(given)):
-        if os.path.exists(path) and os.path.samefile(path, output):
-            raise InputError(f"{output}: writing it would overwrite an input; choose another")
+    require_not_input(output, filter(None, inputs))
 
 
 @contextmanager

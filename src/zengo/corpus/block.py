@@ -38,6 +38,15 @@ class Record:
             return self.item.labels is not None
         return self.item.complete or bool(self.item.spans or self.item.rejected)
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether it is a text that may have more spans than those that are marked."""
+        return isinstance(self.item, Document) and not self.item.complete
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.item.tokens if isinstance(self.item, Sentence) else self.item.text.strip())
+
 
 @dataclass
 class Block:

@@ -14,8 +14,7 @@ from zengo.base.folders import write_folder
 from zengo.base.modelfile import FilePath
 from zengo.corpus.arguments import is_in_memory
 from zengo.corpus.block import UNANNOTATED
-from zengo.corpus.document import Document
-from zengo.corpus.files import STANDARD_STREAM, files_of, paths_in
+from zengo.corpus.files import STANDARD_STREAM, paths_in, require_not_input
 from zengo.corpus.formats import BY_NAME, format_of
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions
@@ -50,8 +49,7 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
     records = [record for block in corpus.blocks for record in block.records]
     for record in records:  # A text that only a model has labelled is worth passing on.
         if kind.holds_predictions and record.predicted is not None:
-            is_partial = isinstance(record.item, Document) and not record.item.complete
-            record.is_prediction |= record.unused is not None or is_partial
+            record.is_prediction |= record.unused is not None or record.is_incomplete
             record.unused = None
     if any(record.unused != UNANNOTATED for record in records):
         corpus.keep_examples()
@@ -85,10 +83,7 @@ def _check_output(output: FilePath, kind: type[Format], inputs: list[FilePath]) 
         return
     if output == STANDARD_STREAM or not os.path.isfile(output) or not os.path.getsize(output):
         return
-    for path in (file for given in inputs for file in files_of(given)):
-        status = os.fstat(0) if path == STANDARD_STREAM else os.stat(path)
-        if os.path.samestat(status, os.stat(output)):
-            raise InputError(f"{output}: writing it would overwrite an input; choose another")
+    require_not_input(output, inputs)
     try:
         with Source(output) as source:
             found = format_of(source.head(), ReadOptions())

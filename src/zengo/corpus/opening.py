@@ -42,13 +42,11 @@ def open_each(
     """
     label_columns: dict[object, int] = {}
     for group, is_folder in _groups(paths):
-        files, own = group, options
         texts = brat_documents(group) if options.format in ("auto", "brat") else None
-        if texts is not None:
-            files, own = texts, replace(options, format="brat")
+        files, format = (group, options.format) if texts is None else (texts, "brat")
         first: Format | None = None
         for path in files:
-            with opened(path, own) as file:
+            with opened(path, replace(options, format=format)) as file:
                 if file is None:
                     summary.left_out["empty file"] += len(files) > 1 or len(paths) > 1
                     continue
@@ -62,7 +60,6 @@ def open_each(
                     _require_same_labels(file, label_columns)
                 if options.inputs is None and file.reader.inputs is not None:
                     options = replace(options, inputs=file.reader.inputs)
-                    own = replace(own, inputs=file.reader.inputs)
                 summary.add_file(file.reader)
                 yield file
     summary.left_out = +summary.left_out

@@ -114,7 +114,7 @@ class Passage:
         return sentence.labels or []
 
     def require_complete(self) -> None:
-        if not all(item.complete for item in self.items if isinstance(item, Document)):
+        if any(record.is_incomplete for record in self.records):
             raise self._partial()
 
     def require_continuous(self) -> None:
@@ -146,7 +146,7 @@ def passages_of(
             for number in range(len(own) + 1):
                 if number in block.documents:
                     opens, name = True, block.documents[number]
-                if number == len(own) or _is_blank(own[number].item):
+                if number == len(own) or own[number].is_blank:
                     continue
                 if opens or not is_marked:
                     passages.append(
@@ -183,10 +183,6 @@ def _setting(
     return _Setting(
         own, predicted, "" if is_characters else " ", has_long_texts, functools.cache(tokeniser)
     )
-
-
-def _is_blank(item: Sentence | Document) -> bool:
-    return not (item.tokens if isinstance(item, Sentence) else item.text.strip())
 
 
 def _without_spaces(sentence: Sentence) -> Sentence:

@@ -12,7 +12,7 @@ from zengo.base.errors import InputError
 from zengo.base.sequences import Excluded
 from zengo.base.strings import Strings
 from zengo.corpus.document import Document, Offsets, TextSpan, trimmed
-from zengo.corpus.scripts import unspaced_length
+from zengo.corpus.scripts import is_mostly_unspaced
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.tokeniser import CHARACTERS, PatternTokeniser, Tokeniser, cut_at
 from zengo.spans.scheme import OUTSIDE, tags_in, type_name
@@ -159,7 +159,7 @@ class _Labels:
 
 def default_tokens(document: Document) -> list[Offsets]:
     """Return the tokens of a document that has none of its own, cut to fit its spans."""
-    unspaced = 2 * unspaced_length(document.text) > sum(map(str.isalnum, document.text))
+    unspaced = is_mostly_unspaced(document.text)
     tokeniser = PatternTokeniser(CHARACTERS) if unspaced else Tokeniser()
     edges = sorted({0, len(document.text), *(x for span in document.spans for x in trimmed(span))})
     parts = tokeniser.split([document.text[start:end] for start, end in pairwise(edges)])

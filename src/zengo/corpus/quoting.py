@@ -9,7 +9,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.corpus.source import LONGEST_RECORD
+from zengo.corpus.source import LONGEST_RECORD, after_last_line
 
 QUOTE = '"'
 _SEPARATOR_NAMES = {"\t": "tabs", " ": "spaces", ";": "semicolons", ",": "commas"}
@@ -129,7 +129,7 @@ def has_long_records(text: str, dialect: Dialect) -> bool:
 
 def after_last_record(text: str, dialect: Dialect) -> int:
     """Return the end of the last whole line that is not inside a quoted field."""
-    end = text.rfind("\n") + 1
+    end = after_last_line(text)
     if not has_long_records(text[:end], dialect):
         return end
     lines = text[:end].split("\n")[:-1]

@@ -68,6 +68,12 @@ def unspaced_length(text: str) -> int:
     return 0 if text.isascii() else sum(map(len, UNSPACED.findall(text)))
 
 
+def is_mostly_unspaced(text: str) -> bool:
+    """Tell whether most of a text's letters and digits are in scripts without spaces."""
+    unspaced = unspaced_length(text)
+    return unspaced > 0 and 2 * unspaced > sum(map(str.isalnum, text))
+
+
 def usual_word_length(text: str) -> float:
     """Return about how many characters a word has, in the unspaced script of this text."""
     script = _SCRIPT.search(text)

@@ -164,7 +164,7 @@ class Table:
         """For a model that reads this many."""
         self.require_words()
         advice = "; if a file has more, read it with --input-columns all"
-        self.require_width(width, "the model reads", advice * (len(self.columns) < width))
+        self.require_width(width, "the model reads", advice if len(self.columns) < width else "")
         # A table with no tokens cannot tell how many columns it has.
         return self.columns if self.tokens else self.columns[:1] * width
 

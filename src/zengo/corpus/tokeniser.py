@@ -17,7 +17,7 @@ from zengo.base.sequences import bounds_in
 from zengo.corpus.cuts import Cuts
 from zengo.corpus.document import Offsets
 from zengo.corpus.rules import Rules
-from zengo.corpus.scripts import unspaced_length, usual_word_length
+from zengo.corpus.scripts import is_mostly_unspaced, unspaced_length, usual_word_length
 from zengo.corpus.sentence import Sentence
 
 if TYPE_CHECKING:
@@ -95,8 +95,7 @@ class Tokeniser:
     def _times_usual_length(self, sentence: Sentence) -> float:
         """Compare the mean length of the unspaced tokens with the most that words could have."""
         text = sentence.text or ""
-        unspaced = unspaced_length(text)
-        if not unspaced or 2 * unspaced <= sum(map(str.isalnum, text)):
+        if not is_mostly_unspaced(text):
             return 0
         lengths = [*filter(None, map(unspaced_length, sentence.tokens))] or [0]
         usual = self.rules.word_length or usual_word_length(text)

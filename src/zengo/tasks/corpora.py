@@ -72,7 +72,7 @@ def scoring_table(
     """Return held-out data, with its texts split as the model in the options splits new ones."""
     corpus = labelled_corpus(given, labels, options)
     for record in (record for block in corpus.blocks for record in block.records):
-        if isinstance(record.item, Document) and not record.item.complete and record.label is None:
+        if record.is_incomplete and record.label is None:
             record.unused = "partly annotated text"
     corpus.keep_examples()
     table = corpus.table(options.tokeniser, Purpose.SCORING)
@@ -124,6 +124,6 @@ def _whole_records(items: list[Any], labels: Iterable[Any] | None) -> list[Recor
         if not isinstance(label, str):
             raise InputError(f"sequence {number}: its one label must be a string, not {label!r}")
         text = text_to_split(item, whole_sequence=True)
-        own = given_sentence(item, number) if text is None else one_sequence(text, complete=False)
+        own = given_sentence(item, number) if text is None else one_sequence(text)
         records.append(Record(own, f"sequence {number}", label=label))
     return records

@@ -48,11 +48,7 @@ def _has_spans(record: Record) -> bool:
 def _records(corpus: Corpus) -> list[Record]:
     """Return the records that have any text."""
     records = [record for block in corpus.blocks for record in block.all_records()]
-    return [
-        x
-        for x in records
-        if (x.item.tokens if isinstance(x.item, Sentence) else x.item.text.strip())
-    ]
+    return [record for record in records if not record.is_blank]
 
 
 def _table(sentences: list[Sentence], records: list[Record]) -> Table:
@@ -120,8 +116,7 @@ def _scored_pairs(guessed: Corpus, truth: Corpus) -> list[tuple[Record, Record]]
     for true, guess in zip(gold, guesses, strict=True):
         if guess.predicted is None and (truth is guessed or not guess.is_annotated):
             raise InputError(f'{guess.place}: there is no list of "predicted" labels')
-        is_partial = isinstance(true.item, Document) and not true.item.complete
-        if true.unused or is_partial:
+        if true.unused or true.is_incomplete:
             truth.summary.left_out[true.unused or "partly annotated text"] += 1
         else:
             pairs.append((true, guess))

@@ -30,6 +30,8 @@ _OTHER_KINDS = {
     "N": "link",
     "#": "note",
 }
+#: A line of an .ann file cannot quote a line break or a tab.
+_WITHIN_LINE = re.compile(r"[^\r\n\t]+")
 _SAFE_NAME = re.compile(r"\w[\w.-]{0,100}")
 
 
@@ -150,11 +152,7 @@ def _span_line(number: int, fragments: list[TextSpan], text: str) -> str:
         raise InputError(
             f"brat cannot hold the label {label!r}, which has a space; convert to jsonl"
         )
-    pieces = [
-        x
-        for span in fragments
-        for x in re.compile(r"[^\r\n\t]+").finditer(text, span.start, span.end)
-    ]
+    pieces = [x for span in fragments for x in _WITHIN_LINE.finditer(text, span.start, span.end)]
     pieces = [piece for piece in pieces if piece[0].strip()]
     offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
     return f"T{number}\t{label} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n"

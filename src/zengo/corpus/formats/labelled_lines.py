@@ -46,7 +46,7 @@ class LabelledLines(Format):
                 raise InputError(
                     f"{chunk.place(line)}: this text has several labels, and needs one"
                 )
-            text = one_sequence(pair[1], complete=False)
+            text = one_sequence(pair[1])
             records.append(Record(text, chunk.place(line), label=named_label(pair[0], self._names)))
         return Block(records=records)
 

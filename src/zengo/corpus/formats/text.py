@@ -26,12 +26,12 @@ class RawText(Format):
     def parse(self, chunk: Chunk) -> Block:
         return Block(
             records=[
-                Record(one_sequence(text, complete=False), chunk.place(line), unused=UNANNOTATED)
+                Record(one_sequence(text), chunk.place(line), unused=UNANNOTATED)
                 for line, text in enumerate(chunk.text_lines())
             ]
         )
 
 
-def one_sequence(text: str, complete: bool) -> Document:
+def one_sequence(text: str) -> Document:
     """Return a text without spans, as a document that is not split into sentences."""
-    return Document(text, sentences=[(0, len(text))], complete=complete)
+    return Document(text, sentences=[(0, len(text))], complete=False)
