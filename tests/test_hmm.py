@@ -1,4 +1,4 @@
-"""HMMs, against hmmlearn, enumeration and SciPy's densities. H1 to H13 are hmmlearn's faults."""
+"""HMMs, against hmmlearn, enumeration and SciPy's densities."""
 
 import itertools
 import pickle
@@ -14,6 +14,8 @@ from synthetic import column_text, entity_corpus
 
 import zengo
 from zengo import hmm
+
+pytestmark = pytest.mark.filterwarnings("ignore:EM reached n_iter")
 
 LENGTHS = [40, 1, 79]
 TYPES = "spherical", "diag", "full", "tied"
@@ -98,7 +100,7 @@ def plain(options):
 
 
 @every_model
-def test_h5_h13_em_never_falls_even_with_missing_values(name, options):
+def test_em_never_falls_even_with_missing_values(name, options):
     X = data_for(name, 600)[0].astype(float)
     X[np.random.default_rng(1).random(X.shape) < 0.15] = np.nan
     model = getattr(hmm, name)(3, **plain(options), random_state=0, n_iter=15, tol=-1)
@@ -201,7 +203,7 @@ def identity_model(**options):
     return model
 
 
-def test_h1_h3_h6_what_the_user_set_is_the_start_and_unseen_rows_stay():
+def test_what_the_user_set_is_the_start_and_unseen_rows_stay():
     model = identity_model(n_iter=1)
     model.transmat_ = [[0.5, 0.5], [0.3, 0.7]]
     model.fit([[0], [0], [1]])
@@ -211,7 +213,7 @@ def test_h1_h3_h6_what_the_user_set_is_the_start_and_unseen_rows_stay():
     assert model.set_params(n_iter=5).fit([[0], [1], [2], [2]]).emissionprob_.shape == (2, 3)
 
 
-def test_h2_h11_h13_impossible_and_unknown_observations():
+def test_impossible_and_unknown_observations():
     model = identity_model()
     assert model.score([[0], [1]]) == -np.inf
     for query in (model.decode, model.predict_proba, model.filter, model.fit):
@@ -228,7 +230,7 @@ def test_h2_h11_h13_impossible_and_unknown_observations():
 
 
 @pytest.mark.parametrize("kind", TYPES)
-def test_h4_h7_an_unvisited_state_keeps_its_parameters_and_covariances_round_trip(kind):
+def test_an_unvisited_state_keeps_its_parameters_and_covariances_round_trip(kind):
     model, X = fitted("GaussianHMM", {"covariance_type": kind})
     model.covars_ = before = model.covars_
     assert_allclose(model.covars_, before, rtol=0)
@@ -241,7 +243,7 @@ def test_h4_h7_an_unvisited_state_keeps_its_parameters_and_covariances_round_tri
 
 @pytest.mark.parametrize(("name", "options"), CASES[3:])
 @pytest.mark.parametrize(("offset", "scale"), [(0, 1e-3), (1e9, 1), (-1e-90, 1e-100), (0, 1e100)])
-def test_h9_offset_and_scale_change_only_the_units(name, options, offset, scale):
+def test_offset_and_scale_change_only_the_units(name, options, offset, scale):
     usual, X = fitted(name, plain(options))
     moved = clone(usual).fit(offset + scale * X, LENGTHS)
     assert_allclose((moved.means_ - offset) / scale, usual.means_, atol=2e-3)

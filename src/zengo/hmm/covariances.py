@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
@@ -32,6 +33,45 @@ def components(kind: str, means: Array, covariances: Array) -> Diagonal | Full:
     return Diagonal(
         means.reshape(-1, size), np.broadcast_to(covariances, means.shape).reshape(-1, size)
     )
+
+
+def compact(kind: str, given: ArrayLike, count: int) -> Array:
+    """Return the covariances of `count` states in hmmlearn's shape for their type.
+
+    That is (count,) or (count, dimensions) if spherical, (count, dimensions) if diag, one matrix if
+    tied and one for each state if full. Any type may be given as a matrix for each state.
+    """
+    values = np.asarray(given, float)
+    mistake = f"these are not the {kind} covariances of {count} states"
+    is_square = values.ndim > 1 and values.shape[-1] == values.shape[-2]
+    if not values.size or not np.isfinite(values).all():
+        raise InputError(mistake)
+    if kind == "tied" and values.ndim == 2 and is_square:
+        return values
+    if values.shape[:1] != (count,):
+        raise InputError(mistake)
+    if values.ndim == 3 and is_square:
+        if kind == "full":
+            return values
+        if kind == "tied" and (values == values[0]).all():
+            return np.asarray(values[0])
+        variances = values.diagonal(0, 1, 2)
+        if kind != "tied" and np.count_nonzero(variances) == np.count_nonzero(values):
+            values = variances.copy()
+    if kind == "spherical" and values.size == count and values.ndim != 2:
+        return values.ravel()
+    if values.ndim == 2 and kind == "diag":
+        return values
+    if values.ndim == 2 and kind == "spherical" and (values == values[:, :1]).all():
+        return values
+    raise InputError(mistake)
+
+
+def expanded(kind: str, covariances: Array) -> Array:
+    """Return a view of `compact` covariances with an axis for states and one for mixtures."""
+    if kind == "spherical":
+        return covariances.reshape(len(covariances), 1, -1)[..., :1]
+    return covariances[None, None] if kind == "tied" else covariances[:, None]
 
 
 def _correlations(matrices: Array) -> Array:

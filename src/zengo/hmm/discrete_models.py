@@ -21,7 +21,6 @@ class CategoricalHMM(BaseHMM):
     counts as missing, as NaN always does."""
 
     LETTERS = BaseHMM.LETTERS | {"e": "emissionprob_"}
-    n_features: int | None
 
     def __init__(
         self,
@@ -45,8 +44,26 @@ class CategoricalHMM(BaseHMM):
     ) -> None:
         self._store(locals())
 
+    @property
+    def n_features(self) -> Any:
+        """The number of symbols: as it was set, or else as `emissionprob_` has it, or else None."""
+        asked = self._asked_features()
+        return self._width(fitting=False) if asked is None else asked
+
+    @n_features.setter
+    def n_features(self, count: int | None) -> None:
+        vars(self)["n_features"] = count
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Earlier releases stored the number that a fit found as if it had been asked for.
+        if vars(self).pop("_found_features", None) == self._asked_features():
+            self.n_features = None
+
     def _frames(self, X: ArrayLike, fitting: bool = False) -> Array:
         given = np.asarray(X)
+        if given.ndim == 2 and len(given) == 1:  # hmmlearn also takes one sequence as a row.
+            given = given.T
         if given.ndim not in (1, 2) or given.size != len(given):
             raise InputError(f"X must be one column of symbols, not of shape {given.shape}")
         whole = given.dtype.kind in "iu" and not (given.size and given.min() < 0)
@@ -69,8 +86,7 @@ class CategoricalHMM(BaseHMM):
         return np.ascontiguousarray(values, np.int64)
 
     def _asked_features(self) -> int | None:
-        """As in hmmlearn a fit fills in `n_features`; but that does not bind the next fit."""
-        return None if self.n_features == vars(self).get("_found_features") else self.n_features
+        return vars(self).get("n_features")
 
     def _emissions(self) -> Array:
         return self._chances("emissionprob_", self.n_components, self._asked_features())
@@ -81,15 +97,18 @@ class CategoricalHMM(BaseHMM):
     def _guess_emissions(self, letters: set[str], data: Observed, summary: None, rng: Any) -> None:
         if "e" in letters:
             require_counts(self, n_features=(1, _MOST_EMISSIONS // self.n_components))
-            size = self._asked_features() or max(int(data.frames.max()), 0) + 1
-            counts = rng.random_sample((self.n_components, size))
+            counts = rng.random_sample((self.n_components, self._symbols_to_learn(data.frames)))
             if data.states is not None:
                 counts *= 0.1
                 known = (data.states >= 0) & (data.frames != MISSING)
                 np.add.at(counts, (data.states[known], data.frames[known]), 1)
             self.emissionprob_ = normalised(counts, counts)
-        if self._asked_features() is None:
-            self.n_features = self._found_features = np.shape(self.emissionprob_)[-1]
+
+    def _symbols_to_learn(self, frames: Array) -> int:
+        needed = max(int(frames.max()), 0) + 1
+        if self.unknown == "error":  # As in hmmlearn, an earlier fit's symbols stay valid.
+            needed = max(needed, self._width(fitting=False) or 0)
+        return self._asked_features() or needed
 
     def _update_emissions(self, statistics: tuple[Array, ...], summary: None) -> None:
         if "e" in self.params:
@@ -148,7 +167,14 @@ class MultinomialHMM(BaseHMM):
         self._store(locals())
 
     def _frames(self, X: ArrayLike, fitting: bool = False) -> Array:
-        frames = checked_counts(X, self._width(fitting, "e"))
+        width = self._width(fitting)
+        is_column = width not in (None, 1) and np.shape(X)[1:] == (1,)
+        frames = checked_counts(X, None if is_column else width)
+        if is_column or (fitting and frames.shape[1] == 1):
+            raise InputError(
+                "MultinomialHMM needs a column of counts for each category, and X has only one; "
+                "for a column of symbols use CategoricalHMM"
+            )
         if fitting and self.n_trials is not None:
             totals = frames.sum(axis=1)
             for row in np.flatnonzero(np.abs(totals - self._prior("n_trials", totals.shape)) > 0):
@@ -162,7 +188,7 @@ class MultinomialHMM(BaseHMM):
         if "e" in letters:
             rates = _first_rates(data, self.n_components, rng)
             self.emissionprob_ = normalised(rates, rates)
-        self.n_features, totals = data.frames.shape[1], np.unique(data.frames.sum(axis=1))
+        totals = np.unique(data.frames.sum(axis=1))
         if self.n_trials is None and len(totals) == 1 and np.isfinite(totals[0]):
             self._usual_trials = int(totals[0])
 
@@ -187,6 +213,7 @@ class PoissonHMM(BaseHMM):
     """X has a row of counts for each frame."""
 
     LETTERS = BaseHMM.LETTERS | {"l": "lambdas_"}
+    _WIDTH_LETTER = "l"
 
     def __init__(
         self,
@@ -210,7 +237,7 @@ class PoissonHMM(BaseHMM):
         self._store(locals())
 
     def _frames(self, X: ArrayLike, fitting: bool = False) -> Array:
-        return checked_counts(X, self._width(fitting, "l"))
+        return checked_counts(X, self._width(fitting))
 
     def _family(self) -> Poisson:
         rates = self._parameter("lambdas_", self.n_components, None)
@@ -221,7 +248,6 @@ class PoissonHMM(BaseHMM):
     def _guess_emissions(self, letters: set[str], data: Observed, summary: None, rng: Any) -> None:
         if "l" in letters:
             self.lambdas_ = _first_rates(data, self.n_components, rng)
-        self.n_features = data.frames.shape[1]
 
     def _update_emissions(self, statistics: tuple[Array, ...], summary: None) -> None:
         """As in hmmlearn, the prior is weighed against all the frames, not the state's own."""

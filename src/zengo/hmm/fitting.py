@@ -1,14 +1,13 @@
 """`BaseHMM`: the one EM loop, and the model file."""
 
-import copy
 import math
-import sys
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from zengo.base import modelfile
@@ -18,39 +17,71 @@ from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.settings import require_counts
 from zengo.base.shards import workers_for
-from zengo.engine.checks import checked_bounds
 from zengo.engine.links import Links
 from zengo.hmm.em import Expectations, Family, Observed, Passes, normalised
+from zengo.hmm.frames import sequence_bounds
+from zengo.hmm.monitor import ConvergenceMonitor
 from zengo.hmm.parts import Parts
 from zengo.hmm.queries import Lengths, Queries
 
+Expect = Callable[[Family, Links], Expectations]
 
-@dataclass
+_MONITORED = "tol", "n_iter", "verbose"
+#: What hmmlearn's subclasses override to change the model. Here the work is done by kernels.
+_HMMLEARN_HOOKS = {
+    "_accumulate_sufficient_statistics",
+    "_compute_likelihood",
+    "_compute_log_likelihood",
+    "_do_estep",
+    "_do_mstep",
+    "_generate_sample_from_state",
+    "_init",
+    "_initialize_sufficient_statistics",
+}
+_RENORMALISING_ERROR = 1e-9  # Dividing reordered rows by their sums moves them less than this.
+
+
 class Monitor:
-    """`history` has the log likelihood before each iteration's update."""
+    """What pickles from earlier releases hold as `monitor_`. Only its history is read."""
 
-    tol: float
-    n_iter: int
-    verbose: bool = False
-    history: list[float] = field(default_factory=list)
+    history: list[float]
 
-    @property
-    def iter(self) -> int:
-        return len(self.history)
 
-    @property
-    def converged(self) -> bool:
-        """Whether the last gain was below `tol`; not whether `n_iter` was reached."""
-        return self.iter > 1 and self.history[-1] - self.history[-2] < self.tol
+class _Run(NamedTuple):
+    """Where one of several starts ended."""
 
-    def report(self, log_likelihood: float) -> None:
-        gain = log_likelihood - self.history[-1] if self.history else math.nan
-        self.history.append(log_likelihood)
-        if self.verbose:
-            print(f"{self.iter:>10} {log_likelihood:>16.8f} {gain:>+16.8f}", file=sys.stderr)
+    log_likelihood: float
+    attributes: dict[str, Any]
+    history: list[float]
+    iterations: int
 
 
 class BaseHMM(Queries):
+    #: The letter of the parameter whose last axis has an element for each feature.
+    _WIDTH_LETTER: ClassVar[str] = "e"
+    monitor_: ConvergenceMonitor
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        hooks = sorted(_HMMLEARN_HOOKS & vars(cls).keys())
+        if hooks:
+            raise TypeError(
+                f"{cls.__name__} overrides {', '.join(hooks)}, which zengo would never call; "
+                "change the parameters between fits of n_iter=1, or give zengo.Chain your scores"
+            )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        # The model and its monitor both have these settings, and the one set last applies.
+        if name in _MONITORED and hasattr(self, "monitor_"):
+            setattr(self.monitor_, name, value)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        monitor = state.get("monitor_")
+        if monitor is None or isinstance(monitor, Monitor):  # It is from an earlier release.
+            self._start_monitor(monitor.history if monitor else [])
+
     def fit(
         self,
         X: Any,
@@ -59,13 +90,28 @@ class BaseHMM(Queries):
         states: ArrayLike | None = None,
         client: Any = None,
     ) -> Self:
-        """By EM. `states` gives each frame's state where it is known, and -1 or None elsewhere.
+        """Estimate the parameters by EM.
 
         Parameters that you have set are the start. Others that `init_params` names are guessed,
-        `n_init` times, and the run that ends with the highest likelihood is kept.
+        `n_init` times, and the run that ends with the highest likelihood is kept. What an earlier
+        fit left does not count as set, in whatever order its states now are.
 
-        X may instead be functions that each give a part: X, (X, lengths) or (X, lengths, states).
-        A Dask `client` calls them on its workers.
+        Parameters
+        ----------
+        X : array of shape (frames, n_features), or list of callables
+            The frames of all sequences, stacked; or functions that each give a part, as X,
+            (X, lengths) or (X, lengths, states).
+        lengths : array of shape (sequences,), optional
+            The number of frames in each sequence. By default X is one sequence.
+        states : array of shape (frames,), optional
+            Each frame's state where it is known, and -1 or None elsewhere.
+        client : distributed.Client, optional
+            The Dask cluster whose workers hold the parts.
+
+        Warns
+        -----
+        sklearn.exceptions.ConvergenceWarning
+            If `n_iter` ends the fit before it has converged, unless `tol` is negative.
         """
         require_counts(
             self, n_components=(1, MOST_LABELS), n_iter=(0, math.inf), n_init=(1, math.inf)
@@ -85,19 +131,46 @@ class BaseHMM(Queries):
                     if workers.remote
                     else lambda family, links: Passes(family, links, data, workers).expectations()
                 )
-            rng = check_random_state(self.random_state)
-            summary = self._summarised(data.frames)
-            runs = []
-            for _ in range(self.n_init if letters else 1):
-                run = copy.copy(self)  # A fit that fails leaves this model as it was.
-                run._guess(letters, data, summary, rng)
-                run._iterate(expect, summary)
-                runs.append(
-                    (self.n_init > 1 and expect(run._family(), run._links()).log_likelihood, run)
-                )
-        self.__dict__.update(vars(max(runs, key=lambda pair: pair[0])[1]))
-        self._fitted = {name: np.array(getattr(self, name)) for name in self.LETTERS.values()}
+            before = dict(vars(self))
+            try:
+                self._keep_best_run(letters, data, expect)
+            except BaseException:  # A fit that fails leaves the parameters as they were.
+                self.__dict__ = before
+                raise
+        self._remember_fitted()
+        self._warn_unless_converged()
         return self
+
+    def _keep_best_run(self, letters: set[str], data: Observed, expect: Expect) -> None:
+        """Run EM on this very model, since a user's monitor may be watching its parameters."""
+        rng = check_random_state(self.random_state)
+        summary = self._summarised(data.frames)
+        monitor = self.monitor_
+        start = dict(vars(self))
+        runs = []
+        for _ in range(self.n_init):
+            vars(self).update(start)
+            self._guess(letters, data, summary, rng)
+            self._iterate(expect, summary)
+            if self.n_init == 1 or not letters:
+                return
+            score = expect(self._family(), self._links()).log_likelihood
+            runs.append(_Run(score, dict(vars(self)), list(monitor.history), monitor.iter))
+        best = max(runs, key=lambda run: run.log_likelihood)
+        vars(self).update(best.attributes)
+        monitor.history = best.history
+        monitor.iter = best.iterations
+
+    def _warn_unless_converged(self) -> None:
+        monitor = self.monitor_
+        # A negative tolerance is the usual way to ask for a fixed number of iterations.
+        if monitor.iter and monitor.tol >= 0 and not monitor.converged:
+            warnings.warn(
+                f"EM reached n_iter={monitor.iter} before it converged; raise n_iter, "
+                "or set tol=-inf to ask for just that many iterations",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
 
     def _observed(
         self, X: ArrayLike, lengths: Lengths = None, states: ArrayLike | None = None
@@ -105,7 +178,7 @@ class BaseHMM(Queries):
         frames = self._frames(X, fitting=True)
         if not len(frames):
             raise InputError("there is nothing to train on: X has no rows")
-        data = Observed(frames, checked_bounds(lengths, len(frames)))
+        data = Observed(frames, sequence_bounds(lengths, len(frames)))
         if states is None:
             return data
         choices = np.vstack([np.eye(self.n_components, dtype=bool), [True] * self.n_components])
@@ -113,13 +186,31 @@ class BaseHMM(Queries):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+        self._start_monitor([])
 
-    def _width(self, fitting: bool, letter: str) -> int | None:
-        """The number of columns that a parameter fixes, unless it is about to be guessed."""
-        name = self.LETTERS[letter]
-        shape = (
-            () if fitting and self._needs_guess(letter, name) else np.shape(getattr(self, name, 0))
-        )
+    def _start_monitor(self, history: list[float]) -> None:
+        self.monitor_ = ConvergenceMonitor(self.tol, self.n_iter, self.verbose)
+        self.monitor_.history = history
+        self.monitor_.iter = len(history)
+
+    @property
+    def n_features(self) -> Any:
+        """The number of columns of X: as the emissions have it, or before that as it was set."""
+        width = self._width(fitting=False) or vars(self).get("n_features")
+        if width is None:
+            raise AttributeError(f"this {type(self).__name__} has no n_features until it is fitted")
+        return width
+
+    @n_features.setter
+    def n_features(self, count: int | None) -> None:
+        vars(self)["n_features"] = count
+
+    def _width(self, fitting: bool) -> int | None:
+        """Return the number of columns that the emissions fix, unless they are to be guessed."""
+        name = self.LETTERS[self._WIDTH_LETTER]
+        if fitting and self._needs_guess(self._WIDTH_LETTER, name):
+            return None
+        shape = np.shape(getattr(self, name, 0))
         return shape[-1] if shape else None
 
     def _summarised(self, frames: Array) -> Any:
@@ -132,11 +223,18 @@ class BaseHMM(Queries):
         raise NotImplementedError
 
     def _needs_guess(self, letter: str, name: str) -> bool:
-        if not hasattr(self, name):
+        present = self._stored(name)
+        if present is None:
             return True
-        return letter in self.init_params and np.array_equal(
-            getattr(self, name), vars(self).get("_fitted", {}).get(name, ())
+        fitted = vars(self).get("_fitted", {})
+        return (
+            letter in self.init_params
+            and name in fitted
+            and _same_values(np.asarray(present, float), fitted[name])
         )
+
+    def _remember_fitted(self) -> None:
+        self._fitted = {name: np.array(self._stored(name)) for name in self.LETTERS.values()}
 
     def _guess(self, letters: set[str], data: Observed, summary: Any, rng: Any) -> None:
         # Half even and half random: EM is slow to raise a probability that starts near 0.
@@ -148,13 +246,16 @@ class BaseHMM(Queries):
             self.transmat_ = rows[1:]
         self._guess_emissions(letters, data, summary, rng)
 
-    def _iterate(self, expect: Callable[[Family, Links], Expectations], summary: Any) -> None:
-        self.monitor_ = Monitor(self.tol, self.n_iter, self.verbose)
-        while self.monitor_.iter < self.n_iter and not self.monitor_.converged:
+    def _iterate(self, expect: Expect, summary: Any) -> None:
+        monitor = self.monitor_
+        monitor._reset()
+        for _ in range(self.n_iter):
             expected = expect(self._family(), self._links())
             self._update_links(expected)
             self._update_emissions(expected.emissions, summary)
-            self.monitor_.report(expected.log_likelihood)
+            monitor.report(expected.log_likelihood)
+            if monitor.converged or monitor.iter == monitor.n_iter:
+                break
         self._family()  # The last update is checked too.
 
     def _update_links(self, expected: Expectations) -> None:
@@ -202,7 +303,7 @@ class BaseHMM(Queries):
         )
         arrays = {name: np.asarray(value) for name, value in given.items() if np.ndim(value)}
         settings = modelfile.plain_settings({k: v for k, v in given.items() if k not in arrays})
-        history = self.monitor_.history if hasattr(self, "monitor_") else []
+        history = list(self.monitor_.history)
         config = {"class": type(self).__name__, "settings": settings, "history": history}
         modelfile.write(path, Contents("hmm", config, arrays))
 
@@ -214,8 +315,15 @@ class BaseHMM(Queries):
         for name in names:
             setattr(model, name, contents.arrays[name])
         model._links(), model._family()
-        model._fitted = {name: np.array(getattr(model, name)) for name in names}
-        model.monitor_ = Monitor(
-            model.tol, model.n_iter, model.verbose, [*map(float, contents.config["history"])]
-        )
+        model._remember_fitted()
+        model._start_monitor([*map(float, contents.config["history"])])
         return model
+
+
+def _same_values(first: Array, second: Array) -> bool:
+    """Tell whether two arrays hold the same numbers, however they are ordered or repeated.
+
+    Zeros are left out, since they are all that a diagonal matrix adds to its variances.
+    """
+    first, second = (np.unique(values[values != 0]) for values in (first, second))
+    return len(first) == len(second) and np.allclose(first, second, _RENORMALISING_ERROR, atol=0)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
-from zengo.engine.checks import as_floats
+from zengo.engine.checks import as_floats, checked_bounds
 
 _LARGEST = 1e150  # Squares must not overflow.
 
@@ -36,6 +36,11 @@ def checked_counts(X: ArrayLike, width: int | None = None) -> Array:
     for row in np.flatnonzero(((frames < 0) | (frames > np.floor(frames))).any(axis=1)):
         raise InputError(f"row {row} has a value that is negative or not a whole number")
     return frames
+
+
+def sequence_bounds(lengths: ArrayLike | None, frames: int) -> Array:
+    """Return the sequences' bounds. As in hmmlearn, the length of the only one may stand alone."""
+    return checked_bounds(np.atleast_1d(lengths) if np.isscalar(lengths) else lengths, frames)
 
 
 @kernel

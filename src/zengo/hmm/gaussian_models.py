@@ -18,7 +18,9 @@ from zengo.hmm.covariances import (
     UNVISITED,
     Spread,
     as_kind,
+    compact,
     components,
+    expanded,
     has_matrices,
     outer,
     pooled,
@@ -32,6 +34,8 @@ _PRIOR_SHARE = 0.01  # Of the variance within a state, as hmmlearn's 0.01 is of 
 
 
 class _Gaussians(BaseHMM):
+    _WIDTH_LETTER = "m"
+
     def _parts(self) -> tuple[Array, Array]:
         """The means and covariances, in their inner shapes."""
         raise NotImplementedError
@@ -44,7 +48,7 @@ class _Gaussians(BaseHMM):
         return checked_choice("covariance_type", self.covariance_type, *TYPES)
 
     def _frames(self, X: ArrayLike, fitting: bool = False) -> Array:
-        return checked_matrix(X, self._width(fitting, "m"))
+        return checked_matrix(X, self._width(fitting))
 
     def _summarised(self, frames: Array) -> Spread:
         return Spread.of(frames)
@@ -104,7 +108,11 @@ class _Gaussians(BaseHMM):
 
 
 class GaussianHMM(_Gaussians):
-    """`covars_` reads as full matrices, and may be set so or in its type's compact shape."""
+    """A hidden Markov model in which each state emits from one Gaussian.
+
+    `covars_` reads as a matrix for each state, and may be set so or in its type's compact shape.
+    As in hmmlearn, `_covars_` holds that compact shape.
+    """
 
     LETTERS = BaseHMM.LETTERS | {"m": "means_", "c": "covars_"}
 
@@ -135,44 +143,51 @@ class GaussianHMM(_Gaussians):
 
     @property
     def covars_(self) -> Array:
-        inner = self._covariances
-        size = np.shape(getattr(self, "means_", inner))[-1]
-        if has_matrices(self._kind):
-            return np.repeat(inner[:, 0], self.n_components // len(inner), axis=0)
-        return np.asarray(inner[:, 0, :, None] * np.eye(size))
+        """Each state's covariance matrix, shaped (n_components, n_features, n_features)."""
+        kind = self._kind
+        covariances = compact(kind, self._covars_, self.n_components)
+        if kind == "full":
+            return covariances  # It is not a copy, so one state's matrix can be set in place.
+        if kind == "tied":
+            return np.tile(covariances, (self.n_components, 1, 1))
+        size = getattr(self, "n_features", covariances[0].size)
+        return np.asarray(expanded(kind, covariances)[:, 0, :, None] * np.eye(size))
 
     @covars_.setter
     def covars_(self, given: ArrayLike) -> None:
-        values, kind, count = np.array(given, float), self._kind, self.n_components
-        fits = values.ndim > 0 and np.isfinite(values).all()
-        if kind == "tied" and values.ndim == 2:
-            values = np.broadcast_to(values, (count, *values.shape))
-        elif values.ndim == 3 and values.shape[1] == values.shape[2] and not has_matrices(kind):
-            fits &= np.count_nonzero(values) == np.count_nonzero(values := values.diagonal(0, 1, 2))
-        values = values[:, None] if values.ndim == 1 and kind == "spherical" else values
-        fits &= values.shape[:1] == (count,) and values.ndim == 2 + has_matrices(kind)
-        if fits and kind in ("spherical", "tied"):
-            fits = (values == (values := values[:1] if kind == "tied" else values[:, :1])).all()
-        if not fits or (has_matrices(kind) and values.shape[1] != values.shape[2]):
-            raise InputError(f"these are not the {kind} covariances of {count} states")
-        components(kind, np.zeros((count, 1, values.shape[-1])), values[:, None])
-        self._covariances = values[:, None].copy()
+        covariances = compact(self._kind, given, self.n_components).copy()
+        inner = expanded(self._kind, covariances)
+        # Making the components checks that the covariances are positive definite.
+        components(self._kind, np.zeros((self.n_components, 1, inner.shape[-1])), inner)
+        self._covars_ = covariances
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_covariances" in state:  # Earlier releases kept the inner shape.
+            self._keep_covariances(vars(self).pop("_covariances"))
+
+    def _stored(self, name: str) -> Any:
+        return super()._stored("_covars_" if name == "covars_" else name)
+
+    def _keep_covariances(self, inner: Array) -> None:
+        if self._kind == "spherical":  # hmmlearn's EM repeats the variance for each dimension.
+            inner = np.repeat(inner, getattr(self, "n_features", 1), axis=2)
+        self._covars_ = inner[0, 0] if self._kind == "tied" else inner[:, 0]
 
     def _parts(self) -> tuple[Array, Array]:
+        kind = self._kind
         means = self._parameter("means_", self.n_components, None)[:, None]
-        if not hasattr(self, "_covariances"):
-            self._parameter("covars_")
-        size, kind = means.shape[2], self._kind
-        shape = {"spherical": (1,), "diag": (size,)}.get(kind, (size, size))
-        if self._covariances.shape != (1 if kind == "tied" else self.n_components, 1, *shape):
+        size = means.shape[2]
+        inner = expanded(kind, compact(kind, self._required("covars_"), self.n_components))
+        if kind != "spherical" and inner.shape[-1] != size:
             raise InputError(f"covars_ does not fit {kind} covariances of {size} dimensions")
-        return means, self._covariances
+        return means, inner
 
     def _family(self) -> Family:
         return components(self._kind, *self._parts())
 
     def _guess_emissions(self, letters: set[str], data: Observed, spread: Spread, rng: Any) -> None:
-        self.n_features, count = data.frames.shape[1], self.n_components
+        count = self.n_components
         if "m" in letters:
             self.means_ = spread.first_means(data.frames, (count, 1), data.states, rng)[:, 0]
         if "c" in letters:
@@ -200,7 +215,7 @@ class GaussianHMM(_Gaussians):
                     pooled(kind, top, bottom, ()),
                     pooled(kind, top, weights, ())[1],
                 )
-            self._covariances = self._estimated(top, bottom, weights, spread)
+            self._keep_covariances(self._estimated(top, bottom, weights, spread))
         self.means_ = means[:, 0]
 
 
@@ -259,7 +274,7 @@ class GMMHMM(_Gaussians):
 
     def _guess_emissions(self, letters: set[str], data: Observed, spread: Spread, rng: Any) -> None:
         require_counts(self, n_mix=(1, math.inf))
-        self.n_features, shape = data.frames.shape[1], (self.n_components, self.n_mix)
+        shape = self.n_components, self.n_mix
         if "w" in letters:
             self.weights_ = np.full(shape, 1 / self.n_mix)
         if "m" in letters:
@@ -267,7 +282,7 @@ class GMMHMM(_Gaussians):
         if "c" in letters:
             first = spread.first_covariance(self._kind, self.min_covar)
             self.covars_ = np.full(
-                self._shapes(self.n_features)[0],
+                self._shapes(data.frames.shape[1])[0],
                 first.mean() if self._kind == "spherical" else first,
             )
 

@@ -14,12 +14,14 @@ from zengo.base.jit import kernel
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.settings import require_counts
 from zengo.base.shards import Workers
+from zengo.base.simd import padded_rows
 from zengo.engine.chain import Chain
-from zengo.engine.checks import checked_bounds, checked_count, checked_indices
+from zengo.engine.checks import checked_count, checked_indices
 from zengo.engine.filtering import filter_forward
 from zengo.engine.links import Links
 from zengo.hmm.counting import Tally
 from zengo.hmm.em import Family, Observed, Passes, logarithm
+from zengo.hmm.frames import sequence_bounds
 
 Lengths = ArrayLike | None
 
@@ -131,14 +133,19 @@ class Queries(BaseEstimator):  # type: ignore[misc]
         return self._emit(states, rng), states
 
     def get_stationary_distribution(self) -> Array:
-        """Where the chain spends its time in the long run; if that depends on its start, from
-        `startprob_`."""
-        links = self._links()
-        steps = (np.exp(links.transitions) + np.eye(self.n_components)) / 2  # This has no cycles.
+        """Return the share of its time that the chain spends in each state in the long run.
+
+        If that depends on the start, it is from `startprob_`, or without one from an even start.
+        """
+        count = self.n_components
+        start = np.full(count, 1 / count)
+        if hasattr(self, "startprob_"):
+            start = self._chances("startprob_", count)
+        steps = (self._chances("transmat_", count, count) + np.eye(count)) / 2  # It has no cycles.
         for _ in range(80):
             steps = steps @ steps
             steps /= steps.sum(axis=1, keepdims=True)
-        return np.asarray(np.exp(links.start) @ steps)
+        return np.asarray(start @ steps)
 
     def aic(self, X: ArrayLike, lengths: Lengths = None) -> float:
         return -2 * self.score(X, lengths) + 2 * self._degrees_of_freedom()
@@ -147,6 +154,21 @@ class Queries(BaseEstimator):  # type: ignore[misc]
         return float(
             -2 * self.score(X, lengths) + np.log(len(self._frames(X))) * self._degrees_of_freedom()
         )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return all(self._stored(name) is not None for name in self.LETTERS.values())
+
+    def _compute_log_likelihood(self, X: ArrayLike) -> Array:
+        """Return log P(frame | state), shaped (frames, states), which hmmlearn's users read."""
+        family = self._family()
+        frames = self._frames(X)
+        scores = padded_rows(len(frames), self.n_components, np.float64)
+        family.fill(frames, scores)
+        return scores[:, : self.n_components].copy()
+
+    def _stored(self, name: str) -> Any:
+        """Return a parameter in the form in which it is kept, or None if it is not set."""
+        return getattr(self, name, None)
 
     def _frames(self, X: ArrayLike, fitting: bool = False) -> Array:
         """Checked, and as the family takes them."""
@@ -168,7 +190,7 @@ class Queries(BaseEstimator):  # type: ignore[misc]
     def _passes(self, X: ArrayLike, lengths: Lengths, workers: Workers) -> Passes:
         links, family, frames = self._links(), self._family(), self._frames(X)
         return Passes(
-            family, links, Observed(frames, checked_bounds(lengths, len(frames))), workers
+            family, links, Observed(frames, sequence_bounds(lengths, len(frames))), workers
         )
 
     def _links(self) -> Links:
@@ -180,9 +202,8 @@ class Queries(BaseEstimator):  # type: ignore[misc]
 
     def _parameter(self, name: str, *shape: int | None) -> Array:
         """None in the shape is any size."""
-        if not hasattr(self, name):
-            raise NotFittedError(f"this {type(self).__name__} has no {name}; fit it, or set that")
-        values = np.asarray(getattr(self, name), float)
+        given = self._required(name)
+        values = np.asarray(given, float)
         if values.ndim != len(shape) or any(
             n not in (None, m) or not m for n, m in zip(shape, values.shape, strict=True)
         ):
@@ -190,7 +211,15 @@ class Queries(BaseEstimator):  # type: ignore[misc]
             raise InputError(f"{name} must have shape ({wanted}), not {values.shape}")
         if not np.isfinite(values).all():
             raise InputError(f"{name} must be finite")
+        if not isinstance(given, np.ndarray):  # As in hmmlearn, lists are arrays once used.
+            setattr(self, name, values)
         return values
+
+    def _required(self, name: str) -> Any:
+        given = self._stored(name)
+        if given is None:
+            raise NotFittedError(f"this {type(self).__name__} has no {name}; fit it, or set that")
+        return given
 
     def _chances(self, name: str, *shape: int | None) -> Array:
         values = self._parameter(name, *shape)
