@@ -8,9 +8,11 @@ import copy
 import math
 import pickle
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 import torchcrf
 from hypothesis import given, settings
@@ -208,6 +210,103 @@ def test_constraints_survive_building_on_the_meta_device():
         twin = CRF(5, True, labels=IOB2)
     twin.to_empty(device="cpu").load_state_dict(original.state_dict())
     assert twin.decode(emissions) == original.decode(emissions)
+
+
+def well_formed(crf):
+    """Every path of three tokens that the layer allows."""
+    return sorted(tags for tags, _ in crf.top(torch.zeros(1, 3, crf.num_tags), 999)[0])
+
+
+def test_constraints_can_be_read():
+    crf = layer(["O", "B-X", "I-X"])
+    assert crf.forbidden_start.tolist() == [False, False, True]
+    assert crf.forbidden_transitions.nonzero().tolist() == [[0, 2]]
+    assert not crf.forbidden_end.any()
+    assert layer(3).forbidden_transitions is None
+
+
+def test_a_checkpoint_carries_its_constraints_to_a_layer_without_labels(tmp_path):
+    trained, plain = layer(IOB2, save_constraints=True), layer(5, save_constraints=True)
+    safetensors.torch.save_file(trained.state_dict(), tmp_path / "checkpoint")
+    checkpoint = safetensors.torch.load_file(tmp_path / "checkpoint")
+    plain.load_state_dict(checkpoint)
+    assert well_formed(plain) == well_formed(trained)
+    assert_close(plain.state_dict(), checkpoint)
+    lifted = layer(IOB2, scheme="none", save_constraints=True)
+    lifted.load_state_dict(checkpoint)
+    assert len(well_formed(lifted)) == 5**3
+    with pytest.raises(InputError, match="in the same order"):
+        layer(IOB2[::-1], save_constraints=True).load_state_dict(checkpoint)
+
+
+def test_checkpoints_without_constraints_pass_strictly_to_and_from_pytorch_crf():
+    theirs, ours = torchcrf.CRF(5), layer(IOB2, save_constraints=True)
+    ours.to_empty(device="cpu").forbidden_transitions.fill_(True)  # What memory might hold.
+    ours.load_state_dict(theirs.state_dict(), strict=True)
+    assert_close(ours.transitions, theirs.transitions)
+    assert well_formed(ours) == well_formed(layer(IOB2))
+    for unconstrained in (layer(5, save_constraints=True), layer(IOB2, save_constraints=False)):
+        theirs.load_state_dict(unconstrained.state_dict(), strict=True)
+
+
+def test_a_released_pickle_of_the_layer_keeps_its_constraints():
+    crf = pickle.loads((Path(__file__).parent / "pickles" / "0.2.0-layer.pickle").read_bytes())
+    assert well_formed(crf) == well_formed(layer(IOB2))
+
+
+@pytest.fixture
+def poisoned_memory():
+    """Fill new tensors with NaN or True, so that uninitialised memory shows every time."""
+    torch.use_deterministic_algorithms(True)
+    yield
+    torch.use_deterministic_algorithms(False)
+
+
+@pytest.mark.usefixtures("poisoned_memory")
+def test_from_pretrained_initialises_the_layer_and_loads_it_once_saved(tmp_path):
+    import transformers
+
+    class BertCRF(transformers.BertPreTrainedModel):
+        def __init__(self, config):
+            super().__init__(config)
+            self.bert = transformers.BertModel(config)
+            self.crf = CRF(5, True, labels=IOB2, save_constraints=True)
+            self.post_init()
+
+    sizes = {"vocab_size": 9, "hidden_size": 4, "intermediate_size": 4, "num_attention_heads": 1}
+    config = transformers.BertConfig(num_hidden_layers=1, **sizes)
+    transformers.BertModel(config).save_pretrained(tmp_path / "bert")
+    model = BertCRF.from_pretrained(tmp_path / "bert")
+    for parameter in model.crf.parameters():
+        assert type(parameter) is torch.nn.Parameter
+        assert parameter.requires_grad
+        assert 0 < parameter.abs().min() < parameter.abs().max() <= 0.1
+        torch.nn.init.normal_(parameter)
+    assert well_formed(model.crf) == well_formed(layer(IOB2))
+    model.save_pretrained(tmp_path / "tagger")
+    again = BertCRF.from_pretrained(tmp_path / "tagger")
+    assert_close(again.crf.state_dict(), model.crf.state_dict())
+
+
+class OnAppleGPU(torch.Tensor):
+    """A stand-in for a tensor on the mps device, which has no float64."""
+
+    @classmethod
+    def __torch_function__(cls, function, types, args=(), kwargs=None):
+        result = super().__torch_function__(function, types, args, kwargs)
+        if function is torch.Tensor.cpu:
+            return result.as_subclass(torch.Tensor)
+        if isinstance(result, cls) and result.dtype == torch.float64:
+            raise TypeError("this device has no float64")
+        return result
+
+
+def test_gradients_need_no_float64_on_the_device():
+    (emissions, tags, mask), crf = batch(), layer()
+    for value in (crf(emissions, tags, mask, "none"), crf.marginals(emissions, mask)):
+        upstream = torch.rand(value.shape)
+        found = value.grad_fn.apply(upstream.as_subclass(OnAppleGPU))[2]
+        assert_close(found, torch.autograd.grad(value, emissions, upstream)[0])
 
 
 def test_n22_n23_n24_entropy_and_top():

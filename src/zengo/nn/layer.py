@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError, checked_choice
@@ -14,10 +14,11 @@ from zengo.nn import queries
 from zengo.nn.autograd import differentiable
 from zengo.nn.likelihood import IGNORED, Likelihood, log_likelihood_op, read_tags
 from zengo.nn.packed import Packed, as_array
+from zengo.nn.transitions import TransitionScores
 from zengo.spans.expected import pooled_f
 from zengo.spans.labels import SpanLabels
 from zengo.spans.probability import found_spans
-from zengo.spans.scheme import SCHEMES, Span, forbidden, require_span_labels, schemes_for
+from zengo.spans.scheme import Span
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,12 +35,34 @@ def _untraced(method: F) -> F:
     return cast(F, call)
 
 
-class CRF(nn.Module):
+class CRF(TransitionScores):
     """A linear-chain CRF over emission scores of shape (length, batch, num_tags), or batch first.
 
     A mask may have any 0/1 pattern: masked positions are left out, and their neighbours joined.
-    `labels` names the tags; span labels then allow only well-formed sequences of their `scheme`.
-    `backend="triton"` runs the loss and `decode` on the GPU instead of copying to the CPU.
+
+    Parameters
+    ----------
+    num_tags : int
+        The number of tags.
+    batch_first : bool
+        Whether the first dimension of every tensor is the batch.
+    labels : sequence of str, optional
+        The names of the tags. Span labels allow only the well-formed sequences of their scheme.
+    scheme : str
+        The scheme of the labels, such as "iob2"; "auto" to infer it; or "none" for no constraints,
+        even if a checkpoint has some.
+    backend : {"cpu", "triton"}
+        With "triton", the loss and `decode` run on the GPU instead of being copied to the CPU.
+    save_constraints : bool
+        Whether `state_dict` holds the constraints, if there are any. pytorch-crf loads only
+        checkpoints without them.
+
+    Attributes
+    ----------
+    start_transitions, end_transitions, transitions : Parameter
+        The scores of a first tag, of a last tag, and of going from tag i to tag j.
+    forbidden_start, forbidden_end, forbidden_transitions : Tensor or None
+        Boolean buffers of the same shapes, true for what is forbidden; None without constraints.
     """
 
     def __init__(
@@ -50,29 +73,11 @@ class CRF(nn.Module):
         labels: Sequence[str] | None = None,
         scheme: str = "auto",
         backend: str = "cpu",
+        save_constraints: bool = False,
     ) -> None:
-        if num_tags <= 0:
-            raise InputError(f"invalid number of tags: {num_tags}")
-        super().__init__()
-        self.num_tags, self.batch_first = num_tags, batch_first
+        super().__init__(num_tags, labels, scheme, save_constraints)
+        self.batch_first = batch_first
         self.backend = checked_choice("backend", backend, "cpu", "triton")
-        self.labels = [str(tag) for tag in range(num_tags)] if labels is None else list(labels)
-        if not len(self.labels) == len(set(self.labels)) == num_tags:
-            raise InputError(f"labels must be {num_tags} different names")
-        self.scheme = _scheme_of(self.labels, scheme)
-        self.start_transitions = nn.Parameter(torch.empty(num_tags))
-        self.end_transitions = nn.Parameter(torch.empty(num_tags))
-        self.transitions = nn.Parameter(torch.empty(num_tags, num_tags))
-        # Not buffers, so that checkpoints stay pytorch-crf's and `to_empty` cannot lose them.
-        self._forbidden: list[Tensor] = []
-        if self.scheme:
-            transitions, start, end = forbidden(self.labels, self.scheme)
-            self._forbidden = [torch.from_numpy(table) for table in (start, end, transitions)]
-        self.reset_parameters()
-
-    def reset_parameters(self) -> None:
-        for parameter in (self.start_transitions, self.end_transitions, self.transitions):
-            nn.init.uniform_(parameter, -0.1, 0.1)
 
     def extra_repr(self) -> str:
         return f"num_tags={self.num_tags}"
@@ -89,7 +94,8 @@ class CRF(nn.Module):
             raise InputError(f"invalid reduction: {reduction}")
         parameters, live = self._inputs(emissions, mask)
         tags = self._checked_tags(emissions, tags)
-        emissions, scheme = parameters[0], bool(self.scheme)
+        emissions = parameters[0]
+        scheme = self.forbidden_transitions is not None
         if self.backend == "triton":
             each = _on_gpu(parameters, tags, _live_tensor(emissions, live, tags), scheme)
         elif torch.compiler.is_compiling():
@@ -194,12 +200,8 @@ class CRF(nn.Module):
             )
         if mask is not None:
             _require_shape("mask", emissions, mask.shape)
-        links: list[Tensor] = [self.start_transitions, self.end_transitions, self.transitions]
-        if self.scheme:
-            pairs = zip(links, self._forbidden, strict=True)
-            links = [x.masked_fill(table.to(x.device), -torch.inf) for x, table in pairs]
         live = None if mask is None else self._batch_first(mask)
-        return [self._batch_first(emissions), *links], live
+        return [self._batch_first(emissions), *self._constrained_scores()], live
 
     def _checked_tags(self, emissions: Tensor, tags: Tensor) -> Tensor:
         partial = tags.dtype == torch.bool and tags.shape == emissions.shape
@@ -211,18 +213,6 @@ class CRF(nn.Module):
     def _packed(self, emissions: Tensor, mask: Tensor | None) -> tuple[list[Tensor], Packed]:
         parameters, live = self._inputs(emissions, mask)
         return parameters, Packed(parameters, _live_array(parameters[0], live))
-
-
-def _scheme_of(labels: list[str], wanted: str) -> str | None:
-    checked_choice("scheme", wanted, "auto", "none", *SCHEMES)
-    has_spans = any(label[:2] in ("B-", "I-", "S-", "U-") for label in labels)
-    if wanted == "none" or (wanted == "auto" and not has_spans):
-        return None
-    require_span_labels(labels, np.arange(len(labels)), "label {}".format)
-    fitting = schemes_for(labels)
-    if wanted not in ("auto", *fitting):
-        raise InputError(f"the labels do not fit the scheme {wanted}")
-    return fitting[0] if wanted == "auto" else wanted
 
 
 def _require_shape(name: str, emissions: Tensor, shape: torch.Size) -> None:

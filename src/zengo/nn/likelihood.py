@@ -94,15 +94,24 @@ class Likelihood:
         return losses, scores, sum(pairs[1:], pairs[0])
 
 
-# torch.compile cannot trace the kernels, so it is given them as two opaque operators.
+# torch.compile cannot trace the kernels, so it is given them as two opaque operators. Their
+# schemas are written out because PyTorch 2.6 cannot infer one from `list[Tensor]`.
 
 
-@torch.library.custom_op("zengo::log_likelihood", mutates_args=())
+@torch.library.custom_op(
+    "zengo::log_likelihood",
+    mutates_args=(),
+    schema="(Tensor[] parameters, Tensor tags, Tensor live, bool scheme) -> Tensor",
+)
 def log_likelihood_op(parameters: list[Tensor], tags: Tensor, live: Tensor, scheme: bool) -> Tensor:
     return Likelihood(*read_tags(parameters, tags, as_array(live)), scheme).value()[0]
 
 
-@torch.library.custom_op("zengo::log_likelihood_gradient", mutates_args=())
+@torch.library.custom_op(
+    "zengo::log_likelihood_gradient",
+    mutates_args=(),
+    schema="(Tensor[] parameters, Tensor tags, Tensor live, Tensor upstream) -> Tensor[]",
+)
 def _gradient_op(
     parameters: list[Tensor], tags: Tensor, live: Tensor, upstream: Tensor
 ) -> list[Tensor]:

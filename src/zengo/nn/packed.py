@@ -19,7 +19,10 @@ _PRODUCTS_PER_SHARD = 1 << 23  # Less work than this is done before a thread cou
 
 
 def as_array(tensor: Tensor, dtype: torch.dtype | None = None) -> Array:
-    return (tensor if dtype in (None, tensor.dtype) else tensor.to(dtype)).numpy(force=True)
+    """Return a tensor's values. They are converted on the CPU, since Apple's GPUs lack float64."""
+    if dtype not in (None, tensor.dtype):
+        tensor = tensor.cpu().to(dtype)
+    return tensor.numpy(force=True)
 
 
 def working_dtype(parameters: Sequence[Tensor]) -> torch.dtype:
