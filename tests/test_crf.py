@@ -63,7 +63,7 @@ def test_the_optimum_is_crfsuites(settings, labels):
     assert ours.classes_ == theirs.classes_
     if settings.get("c2") != 0:  # With L1 alone the optimum is not unique.
         assert_same_weights(ours, theirs, atol=2e-2)
-        assert ours.predict(X) == [list(labels) for labels in theirs.predict(X)]
+        assert ours.predict(X).tolist() == theirs.predict(X).tolist()
     if "c1" not in settings:
         assert ours.attributes_ == theirs.attributes_
         assert ours.num_attributes_ == theirs.num_attributes_
@@ -146,29 +146,29 @@ def test_many_shards_reach_crfsuites_optimum():
         ours.training_log_.last_iteration["loss"]
         < 1.0001 * theirs.training_log_.last_iteration["loss"]
     )
-    assert ours.predict(X) == [ours.predict_single(x) for x in X]
+    assert ours.predict(X).tolist() == [ours.predict_single(x) for x in X]
 
 
 def test_scikit_learn_tools(fitted):
-    assert repr(clone(fitted)) == "CRF(c1=0.05, c2=0.1)"  # C22
+    assert repr(clone(fitted)) == "CRF(c1=0.05, c2=0.1)"
     assert clone(fitted).classes_ is None
     search = GridSearchCV(CRF(c2=0.1), {"c1": [1e4, 0.1]}, cv=3).fit(X, Y)
     assert search.best_params_ == {"c1": 0.1}
     pipeline = make_pipeline(FunctionTransformer(list), clone(fitted)).fit(X, Y)
-    assert pipeline.predict(X) == fitted.predict(X)
+    assert pipeline.predict(X).tolist() == fitted.predict(X).tolist()
 
 
 def test_pickle_save_and_model_filename(fitted, tmp_path):
     fitted.save(tmp_path / "a")
     assert fitted.tagger_.labels() == fitted.classes_
-    CRF(c1=0.05, c2=0.1, model_filename=tmp_path / "b").fit(X, Y)
-    copies = zengo.load(tmp_path / "a"), CRF(model_filename=tmp_path / "b")
-    for copy in (*copies, pickle.loads(pickle.dumps(fitted))):  # C19, C20
-        assert copy.predict_marginals(X) == fitted.predict_marginals(X)
+    CRF(c1=0.05, c2=0.1, model_filename=tmp_path / "b.zengo").fit(X, Y)
+    copies = zengo.load(tmp_path / "a"), CRF(model_filename=tmp_path / "b.zengo")
+    for copy in (*copies, pickle.loads(pickle.dumps(fitted))):
+        assert copy.predict_marginals(X).tolist() == fitted.predict_marginals(X).tolist()
         assert copy.state_features_ == fitted.state_features_
     assert copies[0].get_params() == fitted.get_params()
-    assert fitted.size_ == (tmp_path / "a").stat().st_size
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
+    assert (tmp_path / "b.zengo").read_bytes() == (tmp_path / "a").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b.zengo"]
 
 
 def test_score_and_dev_data(fitted, capsys):
@@ -176,35 +176,40 @@ def test_score_and_dev_data(fitted, capsys):
         pair for both in zip(fitted.predict(X), Y, strict=True) for pair in zip(*both, strict=True)
     ]
     assert fitted.score(X, Y) == np.mean([a == b for a, b in pairs])
-    generators = (iter(x) for x in X), (tuple(y) for y in Y)  # C21
+    generators = (iter(x) for x in X), (tuple(y) for y in Y)
     crf = CRF(c1=0.05, c2=0.1, verbose=True).fit(*generators, X, Y)
     assert crf.training_log_.dev_accuracy == fitted.score(X, Y)
-    assert "converged" in crf.training_log_.stop_reason  # C31
+    assert "converged" in crf.training_log_.stop_reason
     assert "Iter 2" in capsys.readouterr().err
 
 
 def test_empty_sequences_and_items(fitted):
-    assert fitted.predict([]) == []
-    assert fitted.predict([[], []]) == fitted.predict_marginals([[], []]) == [[], []]
-    assert CRF().fit([[], [{}, []]], [[], ["A", "A"]]).predict([[{}], []]) == [["A"], []]
+    assert fitted.predict([]).tolist() == []
+    assert (
+        fitted.predict([[], []]).tolist() == fitted.predict_marginals([[], []]).tolist() == [[], []]
+    )
+    assert CRF().fit([[], [{}, []]], [[], ["A", "A"]]).predict([[{}], []]).tolist() == [["A"], []]
 
 
-def test_c1_negative_values_are_learnt():
+def test_negative_values_are_learnt():
     crf = CRF().fit([[{"x": -1.0}], [{"z": -1.0}]] * 5, [["A"], ["B"]] * 5)
     assert_allclose(list(crf.state_features_.values()), [-0.784, -0.784], atol=1e-3)
 
 
-def test_c3_huge_values_converge():
+def test_huge_values_converge():
     X = [[{"time": 1.7e9, "bias": 1}], [{"time": 1.6e9, "bias": 1}]] * 50
-    assert CRF(c2=1e-3).fit(X, [["new"], ["old"]] * 50).predict(X[:2]) == [["new"], ["old"]]
+    assert CRF(c2=1e-3).fit(X, [["new"], ["old"]] * 50).predict(X[:2]).tolist() == [
+        ["new"],
+        ["old"],
+    ]
 
 
-def test_c5_all_possible_transitions_wins_over_min_freq():
+def test_all_possible_transitions_wins_over_min_freq():
     crf = CRF(min_freq=1, all_possible_transitions=True).fit([[["a"], ["b"]]], [["A", "B"]])
     assert len(crf.transition_features_) == 4
 
 
-def test_c8_vectors_are_learnt():
+def test_vectors_are_learnt():
     vectors = np.random.default_rng(0).normal(size=(200, 1, 12))
     X, y = [[{"v": v[0]}] for v in vectors], [["+" if v[0, 11] > 0 else "-"] for v in vectors]
     crf = CRF(c2=0.1).fit(X, y)
@@ -212,22 +217,18 @@ def test_c8_vectors_are_learnt():
     assert crf.score(X, y) > 0.97
 
 
-def test_c9_integer_labels_stay_integers(tmp_path):
+def test_integer_labels_stay_integers(tmp_path):
     X = [[["a"], ["b"]]]
     CRF().fit(X, np.array([[7, 3]])).save(tmp_path / "m")
-    assert zengo.load(tmp_path / "m").predict(X) == [[7, 3]]
+    assert zengo.load(tmp_path / "m").predict(X).tolist() == [[7, 3]]
 
 
-def test_c14_equal_lengths_give_lists(fitted):
-    assert type(fitted.predict([X[0], X[0]])) is list
-
-
-def test_c24_a_long_path_has_a_log_probability(fitted):
+def test_a_long_path_has_a_log_probability(fitted):
     tagger = fitted.tagger_
     assert -np.inf < tagger.log_probability(tagger.tag([{}] * 2000)) < -800
 
 
-def test_c18_c23_the_model_file_is_checked_first_and_replaced_last(tmp_path):
+def test_the_model_file_is_checked_first_and_replaced_last(tmp_path):
     with pytest.raises(FileNotFoundError, match="cannot write"):
         CRF(model_filename=tmp_path / "missing" / "m").fit([[None]], [["A"]])
     CRF(model_filename=tmp_path / "m").fit(X, Y)
@@ -237,14 +238,14 @@ def test_c18_c23_the_model_file_is_checked_first_and_replaced_last(tmp_path):
     assert (tmp_path / "m").read_bytes() == before
 
 
-def test_c25_unfitted():
+def test_unfitted():
     crf = CRF()
     assert crf.classes_ is crf.tagger_ is crf.size_ is crf.state_features_ is None
     with pytest.raises(NotFittedError):
         crf.predict(X)
 
 
-def test_c30_too_many_weights_are_refused_before_allocating():
+def test_too_many_weights_are_refused_before_allocating():
     X = [[[f"{s} {i}" for i in range(140)]] for s in range(4000)]
     with pytest.raises(MemoryError, match="2,240,000,000 weights"):
         CRF(all_possible_states=True).fit(X, [[s] for s in range(4000)])
@@ -253,11 +254,11 @@ def test_c30_too_many_weights_are_refused_before_allocating():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([], [], "nothing to train on"),  # C15
+        ([], [], "nothing to train on"),
         ([[]], [[]], "nothing to train on"),
         ([[{}], [{}]], [["A"]], "2 sequences but 1 label"),
         ([[{}], [{}, {}]], [["A"], ["A"]], "sequence 1 has 2 tokens but 1 labels"),
-        ([[{}, {}]], ["AB"], r"y\[0\] is a str"),  # C11
+        ([[{}, {}]], ["AB"], r"y\[0\] is a str"),
         ([{"a": 1}], [["A"]], r"X\[0\] is a dict"),
         ([[{}, {}]], [["A", 1.5]], "sequence 0, position 1: the label 1.5"),
         ([[[]] * 5000], [range(5000)], "5,000 different labels"),

@@ -94,13 +94,13 @@ def test_the_adapter_has_the_same_parameters(algorithm):
     assert ours == pytest.approx(theirs)
 
 
-def test_a_tagger_owns_its_bytes_and_pickles():  # C17, C19
+def test_a_tagger_owns_its_bytes_and_pickles():
     tagger = adapter.Tagger().open_inmemory(Path(usaddress.MODEL_PATH).read_bytes())
     items = usaddress.tokens2features(usaddress.tokenize(ADDRESSES[0]))
     assert pickle.loads(pickle.dumps(tagger)).tag(items) == usaddress.TAGGER.tag(items)
 
 
-def test_the_adapter_refuses_what_crfsuite_crashes_on(tmp_path):  # C15, C16, C18
+def test_the_adapter_refuses_what_crfsuite_crashes_on(tmp_path):
     trainer = adapter.Trainer(verbose=False)
     with pytest.raises(InputError, match="nothing to train on"):
         trainer.train(tmp_path / "m")
@@ -117,7 +117,7 @@ DATA = "@weight:2\nA\tw=a\tt=12\\:30\tsize:0.5\nB\tw=b\\\\\t__EOS__\n\nB\tw=b\\\
 @pytest.mark.parametrize(
     "text", [DATA, DATA.rstrip(), "\ufeff" + DATA.replace("\n", "\r\n"), DATA.replace("\n", "\t\n")]
 )
-def test_data_files_as_people_save_them(text, tmp_path):  # C26, C27
+def test_data_files_as_people_save_them(text, tmp_path):
     (tmp_path / "f").write_bytes(text.encode())
     items, labels, weights = zengo.read_crfsuite(tmp_path / "f")
     first = [{"w=a": 1, "t=12:30": 1, "size": 0.5}, {"w=b\\": 1, "__EOS__": 1}]
@@ -128,7 +128,7 @@ def test_data_files_as_people_save_them(text, tmp_path):  # C26, C27
 @pytest.mark.parametrize(
     ("line", "cause"), [("A\tu=http://a", "not a number"), ("@user\tw=a", "only directive")]
 )
-def test_a_bad_data_line_is_named(line, cause, tmp_path):  # C26, C27
+def test_a_bad_data_line_is_named(line, cause, tmp_path):
     (tmp_path / "f").write_text(f"A\tw=a\n{line}\n")
     with pytest.raises(InputError, match=f"line 2.*{cause}"):
         zengo.read_crfsuite(tmp_path / "f")

@@ -62,7 +62,7 @@ def test_training_finds_a_minimum_of_the_stated_objective(y, margin):
 
 def test_a_label_named_only_in_sets_is_learnt():
     crf = CRF(c2=0.01).fit([[["a"]], [["a"]], [["b"]]], [[{"P", "Q"}], [{"Q", "R"}], ["P"]])
-    assert crf.predict([[["a"]], [["b"]]]) == [["Q"], ["P"]]
+    assert crf.predict([[["a"]], [["b"]]]).tolist() == [["Q"], ["P"]]
 
 
 @pytest.mark.parametrize("labels", [["O", "B-X", "I-X"], ["O", "P", "Q"]])
@@ -88,7 +88,7 @@ def test_training_for_f_raises_expected_f(labels):
 
 def test_fixed_labels_are_kept_and_steer_their_neighbours():
     crf = CRF(c2=0.1).fit([[["a"], []]] * 5, [["P", "P"]] * 3 + [["Q", "R"]] * 2)
-    assert crf.predict([[["a"], []]] * 2, [[None, None], [{"Q", "R"}, None]]) == [
+    assert crf.predict([[["a"], []]] * 2, [[None, None], [{"Q", "R"}, None]]).tolist() == [
         ["P", "P"],
         ["Q", "R"],
     ]

@@ -2,6 +2,7 @@
 
 import pickle
 
+import numpy as np
 import pytest
 import sklearn_crfsuite
 from synthetic import noisy_features
@@ -50,20 +51,38 @@ def test_partial_fit_takes_new_features_and_labels_and_keeps_the_old(algorithm):
     crf = pickle.loads(pickle.dumps(crf))
     for _ in range(3):
         crf.partial_fit([[["novel"]], [["other"]]] * 20 + X, [["Z"], ["Y"]] * 20 + Y)
-    assert crf.predict([[["novel"]], [["other"]]]) == [["Z"], ["Y"]]
+    assert crf.predict([[["novel"]], [["other"]]]).tolist() == [["Z"], ["Y"]]
     assert before > 0.6  # Chance is 0.25.
     assert crf.score(*TEST) > before - 0.05
 
 
-def test_partial_fit_goes_on_from_a_batch_fit():
-    crf = CRF().fit(X, Y)
-    before = crf.score(*TEST)
-    assert crf.partial_fit(X[:2], Y[:2]).score(*TEST) > before - 0.05
+@pytest.mark.parametrize("algorithm", [None, "l2sgd", "pa"])
+def test_partial_fit_goes_on_from_a_batch_fit(algorithm):
+    crf = CRF().fit(X, Y).set_params(algorithm=algorithm)
+    before = crf.state_features_
+    label = crf.classes_[-1]  # A tie would go to the first.
+    crf.partial_fit([[["novel"]]], [[label]])
+    after = dict(crf.state_features_)
+    assert after.pop(("novel", label)) > 0
+    assert after == pytest.approx(before, rel=1e-3)
+
+
+def test_partial_fit_after_a_batch_fit_steps_along_the_gradient():
+    crf = CRF(c2=0.1).fit(X, Y)
+    items, wrong = X[0][:1], "A" if Y[0][0] != "A" else "B"
+    [marginals] = crf.predict_marginals_single(items)
+    before = np.array([crf.state_features_["bias", label] for label in crf.classes_])
+    gradient = np.array([(label == wrong) - marginals[label] for label in crf.classes_])
+    crf.partial_fit([items], [[wrong]])
+    step = np.array([crf.state_features_["bias", label] for label in crf.classes_]) - before
+    rate = step @ gradient / (gradient @ gradient)
+    assert rate > 1e-3
+    assert step / rate == pytest.approx(gradient, abs=1e-3)
 
 
 def test_l2sgd_takes_values_far_from_one():
     crf = CRF("l2sgd", max_iterations=20).fit([[{"a": 1e4}, {"b": 1e4}]] * 9, [["A", "B"]] * 9)
-    assert crf.predict([[{"b": 1e4}, {"a": 1e4}]]) == [["B", "A"]]
+    assert crf.predict([[{"b": 1e4}, {"a": 1e4}]]).tolist() == [["B", "A"]]
 
 
 def test_settings_of_another_algorithm_are_refused():

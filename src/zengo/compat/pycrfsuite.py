@@ -3,45 +3,68 @@
 import os
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
 from itertools import pairwise
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from zengo.base import modelfile
 from zengo.base.errors import InputError, checked_choice
 from zengo.base.modelfile import FilePath
-from zengo.base.sequences import Label, as_lists
-from zengo.crf.crfsuite_model import model_in
-from zengo.crf.inspection import SequenceTagger, TrainingLog
-from zengo.crf.items import read_items
-from zengo.crf.model import Model
-from zengo.crf.online_training import ALGORITHMS, OnlineSettings, algorithm_named
-from zengo.optim.lbfgs import Settings
+from zengo.base.sequences import as_lists
+from zengo.crf import fitting
+from zengo.crf.crfsuite_model import to_crfsuite
+from zengo.crf.examples import Part
+from zengo.crf.holdout import Holdout
+from zengo.crf.inspection import SequenceTagger as Tagger
+from zengo.crf.items import Items, read_items
+from zengo.crf.online_training import algorithm_named
+from zengo.crf.parameters import DEFAULTS, DESCRIPTIONS, Recipe, converted, crfsuite_name
+from zengo.crf.training_log import TrainingLog, one_line
+
+__all__ = [
+    "CRFSUITE_VERSION",
+    "BaseTrainer",
+    "CRFSuiteError",
+    "ItemSequence",
+    "LinePerIterationTrainer",
+    "Tagger",
+    "Trainer",
+]
 
 CRFSUITE_VERSION = "0.12.2"
-#: Where CRFsuite's names differ from `zengo.CRF`'s, but for a dot in place of an underscore.
-_NAMES = {
-    "feature.minfreq": "min_freq",
-    "feature.possible_states": "all_possible_states",
-    "feature.possible_transitions": "all_possible_transitions",
-    "type": "pa_type",
-}
+
+
+class CRFSuiteError(InputError):
+    """Training failed. The message gives the cause."""
+
+    #: CRFsuite's status code for an error that has no code of its own.
+    code = -(2**31)
+
+
+class _FeatureError(InputError, TypeError):
+    """Features that cannot be read, for which python-crfsuite raises TypeError."""
+
+
+def _read(sequence: list[Any], number: int = 0) -> Items:
+    try:
+        return read_items([sequence], number)
+    except InputError as error:
+        raise _FeatureError(*error.args) from None
 
 
 class ItemSequence:
-    """A sequence's features, as a dict of values for each token."""
+    """A sequence's features, as a dict from attribute to value for each token."""
 
-    def __init__(self, items: Iterable[Any]) -> None:
-        read = read_items(as_lists("items", [items]))
-        names, values = read.names.tolist(), read.values.tolist() or [1.0] * read.names.size
+    def __init__(self, pyseq: Iterable[Any]) -> None:
+        read = _read(*as_lists("items", [pyseq]))
+        names = read.names.tolist()
+        values = read.values.tolist() or [1.0] * len(names)
         self._items = [dict[str, float]() for _ in read.items[1:]]
         for item, entries in zip(self._items, pairwise(read.items.tolist()), strict=True):
             for entry in range(*entries):
                 item[names[entry]] = item.get(names[entry], 0) + values[entry]
 
     def items(self) -> list[dict[str, float]]:
+        """Return a copy of each token's dict."""
         return [dict(item) for item in self._items]
 
     def __iter__(self) -> Iterator[dict[str, float]]:
@@ -54,195 +77,179 @@ class ItemSequence:
         return f"<ItemSequence of size {len(self)}>"
 
 
-class Trainer:
+class _Sequence(NamedTuple):
+    items: list[Any]
+    labels: list[Any]
+    group: int
+
+
+class BaseTrainer:
+    """Collect labelled sequences, and train a CRF on them.
+
+    Parameters
+    ----------
+    algorithm : {"lbfgs", "l2sgd", "ap", "pa", "arow"}, default "lbfgs"
+        The training algorithm.
+    params : dict, optional
+        Its parameters, under CRFsuite's names; `params()` lists them.
+    verbose : bool, default True
+        Whether to print the log to standard output.
+    """
+
+    verbose: bool | None = None
+    logparser: TrainingLog | None = None
+    _algorithm: str
+    _given: dict[str, Any]
+    _sequences: list[_Sequence]
+
+    def __new__(cls, *args: Any, **options: Any) -> Self:
+        # python-crfsuite's trainer is ready before `__init__`, so its subclasses often skip that.
+        trainer = super().__new__(cls)
+        BaseTrainer.select(trainer, "lbfgs")
+        BaseTrainer.clear(trainer)
+        return trainer
+
     def __init__(
         self,
         algorithm: str | None = None,
         params: Mapping[str, Any] | None = None,
         verbose: bool = True,
     ) -> None:
-        self.verbose, self.logparser = verbose, TrainingLog(False)
-        self.select(algorithm or "lbfgs")
-        self.set_params(params or {})
-        self.clear()
+        if algorithm is not None:
+            self.select(algorithm)
+        if params is not None:
+            self.set_params(params)
+        self.verbose = verbose
 
     def select(self, algorithm: str, type: str = "crf1d") -> None:
+        """Choose the training algorithm, with its default parameters."""
         checked_choice("type", type, "crf1d")
-        self._algorithm, self._given = algorithm_named(algorithm.lower()), dict[str, Any]()
-        usual = {
-            "feature.minfreq": 0.0,
-            "feature.possible_states": False,
-            "feature.possible_transitions": False,
-        }
-        own = asdict(Settings()) | {"linesearch": "MoreThuente"}
-        if self._algorithm in ALGORITHMS:
-            every = asdict(
-                OnlineSettings(self._algorithm, 1000 if self._algorithm == "l2sgd" else 100)
-            )
-            own = {name: every[name] for name in ALGORITHMS[self._algorithm]}
-        spelt = {
-            "type" if x == "pa_type" else x.replace("calibration_", "calibration."): y
-            for x, y in own.items()
-        }
-        self._defaults = usual | spelt
+        self._algorithm = algorithm_named(algorithm)
+        self._given = {}
 
     def params(self) -> list[str]:
-        return list(self._defaults)
+        """Return the names of the algorithm's parameters."""
+        return list(map(crfsuite_name, DEFAULTS[self._algorithm]))
 
     def get(self, name: str) -> Any:
-        return self._given.get(
-            name, self._defaults[checked_choice("a parameter", name, *self._defaults)]
-        )
+        """Return a parameter's value."""
+        return (DEFAULTS[self._algorithm] | self._given)[self._own_name(name)]
 
     def set(self, name: str, value: Any) -> None:
-        kind = type(self.get(name))
-        self._given[name] = value if kind is str else kind(float(value))
+        """Set a parameter. As in CRFsuite, None counts as 0."""
+        own = self._own_name(name)
+        self._given[own] = converted(self._algorithm, own, 0 if value is None else value)
 
     def get_params(self) -> dict[str, Any]:
-        return self._defaults | self._given
+        """Return every parameter's value, by name."""
+        return {name: self.get(name) for name in self.params()}
 
     def set_params(self, params: Mapping[str, Any]) -> None:
+        """Set several parameters."""
         for name, value in params.items():
             self.set(name, value)
 
     def help(self, name: str) -> str:
-        now, usual = self.get(name), self._defaults[name]
-        return f"{name} of {self._algorithm}; now {now!r}, by default {usual!r}."
+        """Return a sentence that says what a parameter does."""
+        return DESCRIPTIONS[self._own_name(name)]
 
     def clear(self) -> None:
-        self._sequences: list[tuple[list[Any], list[Any], int]] = []
+        """Forget the sequences."""
+        self._sequences = []
 
     def append(self, xseq: Iterable[Any], yseq: Iterable[Any], group: int = 0) -> None:
+        """Add a copy of one sequence's features and labels to a group."""
         items, labels = as_lists("the sequences", [xseq, yseq])
         if len(items) != len(labels):
             raise InputError(f"there are {len(items)} items but {len(labels)} labels")
-        # CRFsuite copies what it is given, so its callers may go on to change theirs.
-        items = pickle.loads(pickle.dumps(items))
-        self._sequences.append((items, list(labels), group))
+        _read(items, len(self._sequences))  # Callers catch bad features here, to skip the sequence.
+        try:
+            copied = pickle.loads(pickle.dumps(items))
+        except (TypeError, AttributeError, pickle.PicklingError):  # Such as a view of a dict.
+            copied = ItemSequence(items).items()
+        self._sequences.append(_Sequence(copied, list(labels), group))
 
     def train(self, model: FilePath, holdout: int = -1) -> None:
-        """Write the model, unless its name is empty. The `holdout` group is only scored."""
-        from zengo.crf.estimator import CRF
+        """Train, and write the model unless its name is empty. The `holdout` group is only scored.
 
-        if os.fspath(model):
-            modelfile.check_writable(model)
-        options = {_NAMES.get(name, name.replace(".", "_")): x for name, x in self._given.items()}
-        (X, y), (X_dev, y_dev) = (
-            [[each[n] for each in self._sequences if (each[2] == holdout) == held] for n in (0, 1)]
-            for held in (False, True)
-        )
-        self.logparser = TrainingLog(False, self._iterated)
-        self.on_start(f"Training by {self._algorithm}\n")
-        crf = (
-            CRF(self._algorithm, **options)
-            .logged_to(self.logparser)
-            .fit(X, y, X_dev or None, y_dev or None)
-        )
-        self.on_optimization_end(f"{self.logparser.stop_reason}\n")
-        if os.fspath(model):
-            crf.save(model, "crfsuite")
-        accuracy = self.logparser.dev_accuracy
-        self.on_end("" if accuracy is None else f"Holdout accuracy: {accuracy:.4f}\n")
-
-    def _iterated(self, line: str) -> None:
-        self.on_iteration(line + "\n", self.logparser.last_iteration)
+        Raises
+        ------
+        CRFSuiteError
+            If the data or the parameters allow no model.
+        """
+        path = os.fsdecode(model)
+        if path:
+            modelfile.check_writable(path)
+        try:
+            self._fit_and_write(path, holdout)
+        except InputError as error:
+            raise CRFSuiteError(str(error)) from error
 
     def message(self, message: str) -> None:
+        """Receive a line of the log, and print it if the trainer is verbose."""
         if self.verbose:
             print(message, end="")
 
-    def on_start(self, log: str) -> None:
-        self.message(log)
+    def _fit_and_write(self, path: str, holdout: int) -> None:
+        held = [each for each in self._sequences if each.group == holdout]
+        training = [each for each in self._sequences if each.group != holdout]
+        scorer = Holdout(*_features_and_labels(held)) if held else None
+        self.logparser = TrainingLog(listener=self.message, holdout=scorer)
+        recipe = Recipe.of(self._algorithm, self._given)
+        fitted = fitting.fit(Part.of(*_features_and_labels(training)), recipe, self.logparser)
+        if path:
+            modelfile.write_bytes(path, to_crfsuite(fitted.model))
+        self.logparser.stored(fitted.model)
 
-    def on_iteration(self, log: str, info: Any) -> None:
-        self.message(log)
-
-    on_optimization_end = on_end = on_start
-
-
-BaseTrainer = Trainer
+    def _own_name(self, name: str) -> str:
+        """Return what `zengo.CRF` calls one of the algorithm's parameters."""
+        names = {crfsuite_name(own): own for own in DEFAULTS[self._algorithm]}
+        return names[checked_choice("a parameter", name, *names)]
 
 
-class Tagger:
-    """It remembers the sequence that was last set or tagged."""
+def _features_and_labels(sequences: list[_Sequence]) -> tuple[list[Any], list[Any]]:
+    return [each.items for each in sequences], [each.labels for each in sequences]
 
-    def __init__(self) -> None:
-        self.close()
 
-    def open(self, name: FilePath) -> Self:
-        return self._adopt(model_in(modelfile.read_bytes(name), name))
+class Trainer(BaseTrainer):
+    """A `BaseTrainer` that, when it is verbose, passes each stage's log to an `on_` method.
 
-    def open_inmemory(self, value: bytes) -> Self:
-        return self._adopt(model_in(bytes(value), "the data"))
+    Each of those prints its log, and a subclass may override it.
+    """
 
-    def close(self) -> None:
-        self._tagger: SequenceTagger | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def labels(self) -> list[Label]:
-        return self._open().labels()
-
-    def set(self, xseq: Iterable[Any]) -> None:
-        self._open().set(xseq)
-
-    def tag(self, xseq: Iterable[Any] | None = None) -> list[Label]:
-        return self._open().tag(xseq)
-
-    def probability(self, yseq: list[Label]) -> float:
-        return self._open().probability(yseq)
-
-    def marginal(self, y: Label, pos: int) -> float:
-        return self._open().marginal(y, pos)
-
-    def info(self) -> SimpleNamespace:
-        model = self._open().model
-        labels, attributes = (
-            {x: str(n) for n, x in enumerate(each)}
-            for each in (model.labels, model.attributes.strings.tolist())
-        )
-        header = {
-            "magic": "lCRF",
-            "type": "FOMC",
-            "num_labels": str(len(labels)),
-            "num_attrs": str(len(attributes)),
-        }
-        weights = {
-            "transitions": model.transition_features(),
-            "state_features": model.state_features(),
-        }
-        return SimpleNamespace(header=header, labels=labels, attributes=attributes, **weights)
-
-    def dump(self, filename: FilePath | None = None) -> None:
-        """CRFsuite's listing of a model, to a file or to standard output."""
-        info = self.info()
-        sections = {
-            "FILEHEADER": (f"{name}: {value}" for name, value in info.header.items()),
-            "LABELS": (f"{n:>5}: {name}" for name, n in info.labels.items()),
-            "ATTRIBUTES": (f"{n:>5}: {name}" for name, n in info.attributes.items()),
-            "TRANSITIONS": (f"(1) {a} --> {b}: {x:f}" for (a, b), x in info.transitions.items()),
-            "STATE_FEATURES": (
-                f"(0) {a} --> {b}: {x:f}" for (a, b), x in info.state_features.items()
-            ),
-        }
-        text = "".join(
-            f"{name} = {{\n" + "".join(f"  {x}\n" for x in lines) + "}\n\n"
-            for name, lines in sections.items()
-        )
-        if filename is None:
-            print(text, end="")
+    def message(self, message: str) -> None:
+        """Receive a line of the log, and call the method of any stage that it completes."""
+        log = self.logparser
+        if log is None:
+            return
+        event = log.feed(message)
+        if event is None or not self.verbose:
+            return
+        if event == "iteration":
+            self.on_iteration(log.last_log, log.iterations[-1])
+        elif event == "featgen_progress":
+            self.on_featgen_progress(log.last_log, log.featgen_percent)
         else:
-            Path(filename).write_text(text, "utf-8", "backslashreplace")
+            getattr(self, f"on_{event}")(log.last_log)
 
-    def _adopt(self, model: Model) -> Self:
-        self._tagger = SequenceTagger(model)
-        return self
+    def on_start(self, log: str) -> None:
+        """Print a stage's log."""
+        print(log, end="")
 
-    def _open(self) -> SequenceTagger:
-        if self._tagger is None:
-            raise InputError("the tagger is not opened")
-        return self._tagger
+    def on_featgen_progress(self, log: str, percent: int) -> None:
+        """Print how far the reading of the features has come."""
+        print(log, end="")
+
+    def on_iteration(self, log: str, info: dict[str, Any]) -> None:
+        """Print an iteration's log. `info` has the same figures, by name."""
+        print(log, end="")
+
+    on_featgen_end = on_prepared = on_prepare_error = on_optimization_end = on_end = on_start
+
+
+class LinePerIterationTrainer(Trainer):
+    """sklearn-crfsuite's trainer, which prints one line for each iteration."""
+
+    def on_iteration(self, log: str, info: dict[str, Any]) -> None:
+        """Print an iteration's main figures."""
+        print(one_line(info))

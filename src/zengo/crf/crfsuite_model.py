@@ -21,6 +21,9 @@ _STATE, _TRANSITION = 0, 1
 _VERSION, _BYTE_ORDER, _BUCKETS = 100, 0x62445371, 256
 _FIRST_RECORD = _TABLE.size + 8 * _BUCKETS
 _WORD = 0xFFFFFFFF
+#: What the header counts, and the blocks that it then gives the offsets of.
+_COUNTED = "features", "labels", "attrs"
+_BLOCKS = *_COUNTED, "labelrefs", "attrrefs"
 
 
 def read_model(path: FilePath) -> Model:
@@ -73,9 +76,41 @@ def from_crfsuite(data: bytes, source: object) -> Model:
 
 
 def to_crfsuite(model: Model) -> bytes:
-    labels, (bounds, owned, values) = Strings.of([*map(str, model.labels)]), model.weights
+    """Return the bytes of a model's file, in which its labels are strings."""
+    labels = Strings.of([*map(str, model.labels)])
     if labels.distinct()[0].size < labels.size:
         raise InputError("CRFsuite's labels are strings, and two of these would be the same")
+    if not (labels.pack()[0].all() and model.attributes.strings.pack()[0].all()):
+        raise InputError("a label or an attribute holds a NUL, which CRFsuite's format cannot")
+    return _laid_out(model)
+
+
+def to_crfsuite_if_exact(model: Model) -> bytes | None:
+    """Return the bytes of a model's file, or None unless they would read back as the same model."""
+    try:
+        data = to_crfsuite(model)
+        return data if from_crfsuite(data, "the model").labels == model.labels else None
+    except InputError:
+        return None
+
+
+def header_fields(model: Model) -> dict[str, str]:
+    """Return the header that a model's file has, as `crfsuite dump` names and spells it."""
+    magic, size, kind, version, *numbers = _HEADER.unpack_from(_laid_out(model))
+    counts, offsets = numbers[: len(_COUNTED)], numbers[len(_COUNTED) :]
+    return {
+        "magic": magic.decode(),
+        "size": str(size),
+        "type": kind.decode(),
+        "version": str(version),
+        **{f"num_{name}": str(count) for name, count in zip(_COUNTED, counts, strict=True)},
+        **{f"off_{name}": f"0x{offset:X}" for name, offset in zip(_BLOCKS, offsets, strict=True)},
+    }
+
+
+def _laid_out(model: Model) -> bytes:
+    labels = Strings.of([*map(str, model.labels)])
+    bounds, owned, values = model.weights
     before, after = np.nonzero(model.links.transitions)
     features = np.zeros(len(values) + len(before), _FEATURE)
     features["kind"][len(values) :] = _TRANSITION
@@ -112,8 +147,6 @@ def _strings(table: Array, count: int) -> Strings:
 def _table(strings: Strings) -> bytes:
     """Records, then 256 hash tables that are half full, then the id array."""
     text, edges = strings.pack(gap=1)
-    if np.count_nonzero(text == 0) != strings.size:
-        raise InputError("a label or an attribute holds a NUL, which CRFsuite's format cannot")
     ids, sizes, hashes = np.arange(strings.size), np.diff(edges), np.empty(strings.size, np.int64)
     places, records = edges[:-1] + 8 * ids, np.empty(len(text) + 8 * strings.size, np.uint8)
     records[places[:, None] + np.arange(8)] = (

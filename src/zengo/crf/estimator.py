@@ -1,10 +1,7 @@
 """`CRF`: sklearn-crfsuite's estimator, on zengo's engine."""
 
-import math
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import fields
-from itertools import chain
 from operator import eq
 from typing import Any, Self, TypeVar
 
@@ -16,44 +13,31 @@ from zengo.base import modelfile
 from zengo.base.arrays import Array, pieces
 from zengo.base.errors import InputError, checked_choice
 from zengo.base.modelfile import Contents, FilePath
-from zengo.base.sequences import (
-    Label,
-    as_lists,
-    bounds_in,
-    check_label_count,
-    checked_weights,
-    number_choices,
-    number_labels,
-    placer,
-)
-from zengo.base.shards import Workers, workers_for
-from zengo.crf.crfsuite_model import from_crfsuite, read_model, to_crfsuite
-from zengo.crf.examples import Part, checked_pair, kept_examples
-from zengo.crf.inspection import SequenceTagger, TrainingLog, single_scores
-from zengo.crf.items import Items, map_items
+from zengo.base.sequences import Label, as_lists, bounds_in, checked_weights, number_labels
+from zengo.crf import fitting
+from zengo.crf.crfsuite_model import from_crfsuite, read_model, to_crfsuite, to_crfsuite_if_exact
+from zengo.crf.examples import Part, checked_pair
+from zengo.crf.holdout import Holdout
+from zengo.crf.inspection import ModelFile, SequenceTagger
 from zengo.crf.model import Model
-from zengo.crf.online_training import ALGORITHMS, Learner, OnlineSettings, algorithm_named
-from zengo.crf.support import Selection
-from zengo.crf.training import MARGIN, OBJECTIVES, Trainer, f_settings
+from zengo.crf.online_training import Learner
+from zengo.crf.parameters import DESCRIPTIONS, Recipe, crfsuite_name
+from zengo.crf.prediction import answers, chain_of, label_list, probability_dicts, single_scores
+from zengo.crf.training import MARGIN
+from zengo.crf.training_log import TrainingLog
 from zengo.engine.chain import Chain
-from zengo.optim.lbfgs import Settings
-from zengo.spans.labels import SpanLabels
-from zengo.spans.scheme import SCHEMES, choose_scheme
 
 T = TypeVar("T")
 
-_LINE_SEARCHES = (None, "MoreThuente", "Backtracking", "StrongBacktracking")
-_LBFGS = (*(field.name for field in fields(Settings)), "linesearch")
 
-
-def _fitted(read: Callable[[Model], T]) -> Any:
+def _fitted(read: Callable[["CRF", Model], T]) -> Any:
     """An attribute of the model, worked out once, and None before there is one."""
 
     def get(self: "CRF") -> T | None:
         if (model := self._find_model()) is None:
             return None
         if get not in self._read:
-            self._read[get] = read(model)
+            self._read[get] = read(self, model)
         return self._read[get]  # type: ignore[no-any-return]
 
     return property(get)
@@ -98,7 +82,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         verbose: bool = False,
         model_filename: FilePath | None = None,
         keep_tempfiles: bool = False,
-        trainer_cls: None = None,
+        trainer_cls: Callable[..., Any] | None = None,
         *,
         n_jobs: int | None = None,
         warm_start: bool = False,
@@ -119,131 +103,131 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         *,
         client: Any = None,
     ) -> Self:
-        """Train. A label may be None (unknown) or a set of allowed labels. Dev data is only
-        reported on. A sequence of weight 2 counts as two.
+        """Train the model.
 
-        With no y, X is functions that each give a part (X, y); a Dask `client` calls them on its
-        workers.
+        Parameters
+        ----------
+        X : list of sequences, or list of callables
+            Each token's features. With no y, functions that each give a part (X, y).
+        y : list of sequences of labels
+            A label may also be None, if it is unknown, or a set of allowed labels.
+        X_dev, y_dev : lists of sequences, optional
+            Held-out data, which is only scored: see `training_log_`.
+        sample_weight : array of shape (sequences,), optional
+            A sequence of weight 2 counts as two.
+        client : distributed.Client, optional
+            The Dask cluster whose workers hold the parts.
         """
-        settings, selection = self._settings()
         if (X_dev is None) != (y_dev is None):
             raise InputError("pass both X_dev and y_dev, or neither")
         if self.model_filename is not None:
             modelfile.check_writable(self.model_filename)
-        loaders = y is None and (X := list(X)) and all(map(callable, X))
-        given = list(X) if loaders else Part.of(X, y, sample_weight)
-        dev = None if X_dev is None or y_dev is None else checked_pair(X_dev, y_dev)
-        previous = self._find_model() if self.warm_start else None
-        log = self.__dict__.pop("_next_log", None) or TrainingLog(self.verbose)
-        if isinstance(settings, Settings):
-            self._minimise(given, settings, selection, previous, log, client)
-        elif isinstance(given, Part) and client is None:
-            self._learn(Learner(settings, previous), given, selection, log, once=False)
+        X = list(X)
+        has_loaders = y is None and X and all(map(callable, X))
+        data = X if has_loaders else Part.of(X, y, sample_weight)
+        if self.trainer_cls is None:
+            holdout = None if X_dev is None or y_dev is None else Holdout(X_dev, y_dev)
+            self._fit(data, TrainingLog(self.verbose, holdout=holdout), client)
         else:
-            raise InputError(
-                "the online algorithms go sequence by sequence; for parts or a cluster use lbfgs"
-            )
+            dev = None if X_dev is None else Part.of(X_dev, y_dev)
+            self._fit_with(self.trainer_cls, data, dev, client)
         if self.model_filename is not None:
-            self.save(self.model_filename)
-        if dev is not None:
-            log.dev_accuracy = self.score(*dev)
-            log.say(f"dev accuracy {log.dev_accuracy:.4f}")
-        return self
-
-    def logged_to(self, log: TrainingLog) -> Self:
-        """Have the next `fit` record itself in this log, which may be watched as it goes."""
-        self._next_log = log
+            modelfile.write_bytes(self.model_filename, self._file_bytes())
         return self
 
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> Self:
-        """One pass over more sequences, which may have new features and labels, from the weights
-        so far. It uses the online algorithm, or l2sgd in place of lbfgs."""
-        settings, selection = self._settings()
-        if isinstance(settings, Settings):
-            if settings.c1:
-                raise InputError("partial_fit has no L1 penalty; leave c1 as None")
-            settings = OnlineSettings("l2sgd", c2=settings.c2)
+        """Make one pass over more sequences, from the weights so far.
+
+        They may have new features and labels. The pass is by the online algorithm, or by l2sgd in
+        place of lbfgs.
+        """
+        if self.trainer_cls is not None:
+            raise InputError("partial_fit cannot use trainer_cls; leave it as None")
+        recipe = self._recipe()
+        settings = fitting.online_settings(recipe.settings)
         learner = self._learner
         if learner is None or learner.settings != settings:
             learner = Learner(settings, self._find_model())
-        self._learn(
-            learner, Part.of(X, y, sample_weight), selection, TrainingLog(self.verbose), once=True
-        )
+        log = TrainingLog(self.verbose)
+        log.start()
+        part = Part.of(X, y, sample_weight)
+        examples = fitting.online_examples(part, recipe, learner, self.n_jobs)
+        if examples is not None:
+            learner.learn(examples, recipe.selection, log, once=True)
+            self._adopt(None, learner)
+            self.training_log_ = log
+        elif not learner.labels:
+            raise InputError("there is nothing to train on: no token has a label")
         return self
 
-    def _minimise(
-        self,
-        given: Any,
-        settings: Settings,
-        selection: Selection,
-        previous: Model | None,
-        log: TrainingLog,
-        client: Any,
+    def _fit(self, data: fitting.Data, log: TrainingLog, client: Any) -> None:
+        start = self._find_model() if self.warm_start else None
+        fitted = fitting.fit(data, self._recipe(), log, start, self.n_jobs, client)
+        log.stored(fitted.model)
+        self._adopt(fitted.model, fitted.learner)
+        self.training_log_ = log
+
+    def _fit_with(
+        self, trainer_cls: Callable[..., Any], data: fitting.Data, dev: Part | None, client: Any
     ) -> None:
-        items = _items_of_f(given) if self.objective == "f1" else None
-        with workers_for(client, self.n_jobs) as workers:
-            trainer = Trainer(*kept_examples(given, workers), selection, workers)
-            log.begin(trainer.size)
-            start = None if previous is None else trainer.weights_from(previous)
-            margin = self.margin if self.objective == "softmax-margin" else 0
-            result = trainer.fit(settings, log.record, start, margin)
-            if items is not None:
-                result = trainer.fit_for_f(f_settings(settings), log.record, result.weights, items)
-        self._adopt(trainer.model(result.weights))
-        self.training_log_ = log.ended(result.reason)
-
-    def _learn(
-        self, learner: Learner, part: Part, selection: Selection, log: TrainingLog, once: bool
-    ) -> None:
-        if self.objective != "likelihood":
-            raise InputError(f"the objective {self.objective!r} needs the lbfgs algorithm")
-        if not (own := part.labels()):
-            if once and learner.labels:
-                return
-            raise InputError("there is nothing to train on: no token has a label")
-        check_label_count(len(labels := list(dict.fromkeys([*learner.labels, *own]))))
-        examples = part.examples(labels, self.n_jobs)
-        if examples.target.partial:
-            raise InputError("the online algorithms need complete labels; use lbfgs")
-        learner.labels = labels
-        reason = learner.learn(examples, selection, log, once)
-        self._adopt(None, learner)
-        self.training_log_ = log.ended(reason)
-
-    def predict(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> list[list[Label]]:
-        """The most probable labels of each sequence. `fixed` is shaped like y: a label or a set of
-        labels restricts its token, and None leaves it free."""
-        if fixed is None:
-            return self._predict(X, Model.decode, self._names)
-        X, fixed = checked_pair(X, fixed)
-        return [self._names(path.steps) for path in self.chain(X, fixed).best()]
-
-    def chain(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> Chain:
-        """The distribution over each sequence's labels, which are numbered as in `classes_`."""
-        model, X = self.require_model(), as_lists("X", X)
-        with Workers(self.n_jobs) as workers:
-            parts = map_items(
-                lambda items: model.scores(items.numbered(model.attributes.find)), X, 0, workers
+        is_extended = self.warm_start or self.objective != "likelihood" or client is not None
+        if is_extended or not isinstance(data, Part) or (data.weights != 1).any():
+            raise InputError(
+                "a trainer_cls takes only what CRFsuite does: no warm_start, objective, "
+                "sample_weight, parts or client"
             )
-            scores = np.concatenate([part[:, : len(model.labels)] for part in parts])
-        if fixed is not None:
-            scores[~_allowed(checked_pair(X, fixed)[1], model.labels)] = -np.inf
-        return Chain(scores, model.links.transitions, np.diff(bounds_in(X)), n_jobs=self.n_jobs)
+        params = {crfsuite_name(name): value for name, value in self._parameters().items()}
+        trainer = trainer_cls(algorithm=self.algorithm, params=params, verbose=self.verbose)
+        self._adopt(fitting.fit_with_trainer(trainer, data, dev))
+        self.training_log_ = trainer.logparser
+
+    def predict(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> Array:
+        """Return the most probable labels of each sequence.
+
+        Parameters
+        ----------
+        X : list of sequences
+            Each token's features.
+        fixed : list of sequences, optional
+            Shaped like y: a label or a set of labels restricts its token, and None leaves it free.
+
+        Returns
+        -------
+        array of objects
+            As in sklearn-crfsuite, it has a list for each sequence, or is a matrix if they are all
+            of one length. In both cases `tolist()` gives a list of lists.
+        """
+        model = self.require_model()
+        if fixed is None:
+            labels = answers(model, X, Model.decode, label_list, self.n_jobs)
+        else:
+            labels = [label_list(model, path.steps) for path in self.chain(X, fixed).best()]
+        return np.array(labels, dtype=object)
 
     def predict_single(self, xseq: Iterable[Any]) -> list[Label]:
+        """Return the most probable labels of one sequence."""
         model = self.require_model()
-        return self._names(model.decode(*single_scores(model, xseq)))
+        return label_list(model, model.decode(*single_scores(model, xseq)))
 
-    def predict_marginals(self, X: Iterable[Any]) -> list[list[dict[Label, float]]]:
-        """For each token of each sequence, the probability of every label."""
-        return self._predict(X, Model.marginals, self._dicts)
+    def predict_marginals(self, X: Iterable[Any]) -> Array:
+        """Return a dict of every label's probability for each token, laid out as by `predict`."""
+        dicts = answers(self.require_model(), X, Model.marginals, probability_dicts, self.n_jobs)
+        return np.array(dicts, dtype=object)
 
     def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[Label, float]]:
+        """Return a dict of every label's probability for each token of one sequence."""
         model = self.require_model()
-        return self._dicts(model.marginals(*single_scores(model, xseq)))
+        return probability_dicts(model, model.marginals(*single_scores(model, xseq)))
+
+    def chain(self, X: Iterable[Any], fixed: Iterable[Any] | None = None) -> Chain:
+        """Return the distribution over each sequence's labels, numbered as in `classes_`."""
+        model = self.require_model()
+        if fixed is None:
+            return chain_of(model, as_lists("X", X), None, self.n_jobs)
+        return chain_of(model, *checked_pair(X, fixed), self.n_jobs)
 
     def score(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> float:
-        """Token accuracy."""
+        """Return the share of tokens whose labels are predicted rightly."""
         X, y = checked_pair(X, y)
         weights = checked_weights(sample_weight, len(X))
         labels, gold = number_labels(y)
@@ -271,16 +255,34 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         crf._adopt(Model.from_contents(contents))
         return crf
 
-    classes_ = _fitted(lambda model: list(model.labels))
-    attributes_ = _fitted(lambda model: model.attributes.strings.tolist())
-    num_attributes_ = _fitted(lambda model: model.attributes.size)
-    state_features_ = _fitted(Model.state_features)
-    transition_features_ = _fitted(Model.transition_features)
-    tagger_ = _fitted(SequenceTagger)
+    num_attributes_ = _fitted(lambda _, model: model.attributes.size)
+    state_features_ = _fitted(lambda _, model: model.state_features())
+    transition_features_ = _fitted(lambda _, model: model.transition_features())
+    tagger_ = _fitted(lambda _, model: SequenceTagger(model))
+    size_ = _fitted(lambda crf, _: len(crf._file_bytes()))
+    _attribute_names = _fitted(lambda _, model: model.attributes.strings.tolist())
+    _temporary_file = _fitted(
+        lambda crf, _: ModelFile.temporary(crf._file_bytes(), crf.keep_tempfiles)
+    )
 
     @property
-    def size_(self) -> int | None:
-        return None if self._find_model() is None else len(modelfile.to_bytes(self._contents()))
+    def classes_(self) -> Any:
+        """A new list of the labels, in order of first appearance, or None before `fit`."""
+        model = self._find_model()
+        return None if model is None else list(model.labels)
+
+    @property
+    def attributes_(self) -> Any:
+        """A new list of the attributes that have a weight, or None before `fit`."""
+        names = self._attribute_names
+        return None if names is None else list(names)
+
+    @property
+    def modelfile(self) -> ModelFile:
+        """The model's file: `model_filename`, or else a temporary one, written when asked for."""
+        if self.model_filename is not None:
+            return ModelFile(self.model_filename, auto=False)
+        return self._temporary_file or ModelFile(None)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._find_model() is not None
@@ -295,34 +297,30 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         return {**super().__getstate__(), "_read": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"_learner": None} | state)
-
-    def _settings(self) -> tuple[Settings | OnlineSettings, Selection]:
-        algorithm = algorithm_named(self.algorithm)
-        applies = ALGORITHMS.get(algorithm, _LBFGS)
-        every = {*_LBFGS, *chain.from_iterable(ALGORITHMS.values()), "trainer_cls"}
-        given = {
-            name: getattr(self, name) for name in sorted(every) if getattr(self, name) is not None
-        }
-        for name in (name for name in given if name not in applies):
-            raise InputError(f"{name} does not apply to zengo's {algorithm}; leave it as None")
-        given.pop("linesearch", None)
-        checked_choice("objective", self.objective, *OBJECTIVES)
-        if not 0 <= self.margin < math.inf:
-            raise InputError(f"margin must be a finite number, at least 0, not {self.margin!r}")
-        if self.linesearch not in _LINE_SEARCHES:
-            raise InputError(f"linesearch must be one of {_LINE_SEARCHES}, not {self.linesearch!r}")
-        min_freq = float(self.min_freq or 0)
-        if math.isnan(min_freq):
-            raise InputError("min_freq must be a number, not nan")
-        all_states_from = min_freq if self.all_possible_states else math.inf
-        return (
-            Settings(**given) if algorithm == "lbfgs" else OnlineSettings(algorithm, **given),
-            Selection(min_freq, all_states_from, bool(self.all_possible_transitions)),
+        # Pickles from earlier releases lack what has been added since.
+        super().__setstate__(
+            {"_learner": None, "objective": "likelihood", "margin": MARGIN} | state
         )
 
+    def _parameters(self) -> dict[str, Any]:
+        """Return those of CRFsuite's parameters that are not left at their defaults."""
+        every = {name: getattr(self, name) for name in DESCRIPTIONS}
+        return {name: value for name, value in every.items() if value is not None}
+
+    def _recipe(self) -> Recipe:
+        return Recipe.of(self.algorithm, self._parameters(), self.objective, self.margin)
+
+    def _file_bytes(self) -> bytes:
+        """Return the contents of `modelfile`.
+
+        They are in CRFsuite's format, unless its name asks for zengo's or only that can hold them.
+        """
+        if str(self.model_filename).endswith(".zengo"):
+            return modelfile.to_bytes(self._contents())
+        return to_crfsuite_if_exact(self.require_model()) or modelfile.to_bytes(self._contents())
+
     def _contents(self) -> Contents:
-        local = "model_filename", "n_jobs", "verbose"
+        local = "model_filename", "n_jobs", "verbose", "trainer_cls"
         kept = {name: value for name, value in self.get_params().items() if name not in local}
         parameters = modelfile.plain_settings(kept)
         return self.require_model().contents("crf", {"parameters": parameters})
@@ -347,54 +345,3 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             missing = f", and {self.model_filename} does not exist" if self.model_filename else ""
             raise NotFittedError(f"this CRF has not been fitted{missing}")
         return model
-
-    def _predict(
-        self,
-        X: Iterable[Any],
-        query: Callable[[Model, Array, Array], Array],
-        present: Callable[[Array], list[T]],
-    ) -> list[list[T]]:
-        model, X = self.require_model(), as_lists("X", X)
-        if len(X) == 1:  # The set-up for batches would cost more than a short sentence does.
-            return [present(query(model, *single_scores(model, X[0])))]
-
-        def answer(items: Items) -> tuple[Array, Array]:
-            scores = model.scores(items.numbered(model.attributes.find))
-            return query(model, scores, items.bounds), items.bounds
-
-        with Workers(self.n_jobs) as workers:
-            answers = map_items(answer, X, 0, workers)
-            return list(chain.from_iterable(pieces(present(a), bounds) for a, bounds in answers))
-
-    def _names(self, steps: Array) -> list[Label]:
-        return list(map(self.require_model().labels.__getitem__, steps.tolist()))
-
-    def _dicts(self, marginals: Array) -> list[dict[Label, float]]:
-        # Filling copies of one dict spares each from growing.
-        blank = dict.fromkeys(self.require_model().labels, 0.0)
-        values = iter(marginals.ravel().data)
-        dicts = [blank.copy() for _ in range(len(marginals))]
-        for each in dicts:
-            each.update(zip(blank, values))  # noqa: B905  (The keyword would slow each call.)
-        return dicts
-
-
-def _items_of_f(part: Any) -> SpanLabels:
-    if not isinstance(part, Part):
-        raise InputError('objective="f1" needs X and y themselves, not parts')
-    (labels, choices, gold), bounds = number_choices(part.y), bounds_in(part.y)
-    if choices.sum() > len(choices) or not np.isin(part.weights, (0, 1)).all():
-        raise InputError('objective="f1" needs complete labels, and weights of 0 or 1')
-    names, gold = [str(label) for label in labels], choices.argmax(axis=1)[gold]
-    scheme = choose_scheme("auto", names, gold, bounds, placer(bounds))
-    # This model has the labels as they are spelt, and only prefixes show where their spans open.
-    return SpanLabels(names, scheme if scheme in SCHEMES else None)
-
-
-def _allowed(fixed: list[list[Any]], labels: list[Label]) -> Array:
-    """(tokens, labels): what the fixed labels leave possible."""
-    # A leading sequence with every label makes the numbering the model's.
-    found, choices, ids = number_choices([labels, *fixed])
-    for unknown in found[len(labels) :]:
-        raise InputError(f"the model has no label {unknown!r}")
-    return np.asarray(choices[ids[len(labels) :]])

@@ -1,99 +1,192 @@
-"""What a fitted `CRF` shows of itself, in the forms that sklearn-crfsuite's users read."""
+"""What a fitted `CRF` shows of itself, in the forms that CRFsuite's users read."""
 
+import contextlib
 import math
-import sys
-import time
-from collections.abc import Callable, Iterable
-from typing import Any
+import os
+import tempfile
+import weakref
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.sequences import Label, as_lists
-from zengo.crf.items import read_items
+from zengo.base.sequences import Label
+from zengo.base.writing import FilePath, write_whole
+from zengo.crf.crfsuite_model import header_fields, model_in, read_model
 from zengo.crf.model import Model
+from zengo.crf.prediction import label_list, single_scores
+from zengo.crf.training_log import TrainingLog
 from zengo.engine.chain import Chain
-from zengo.optim.lbfgs import Iteration
+
+# Pickles from earlier releases look for `TrainingLog` here.
+__all__ = ["ModelFile", "ModelInfo", "SequenceTagger", "TrainingLog"]
 
 
-class TrainingLog:
-    """`training_log_`: a dict for each iteration, and why training stopped."""
+class _TaggerError(InputError, RuntimeError):
+    """A query that the tagger cannot answer, for which python-crfsuite raises RuntimeError."""
 
-    def __init__(self, verbose: bool, listener: Callable[[str], None] | None = None) -> None:
-        self._listener = listener
-        self.featgen_num_features = 0
-        self.iterations: list[dict[str, Any]] = []
-        self.training_seconds = 0.0
-        self.stop_reason = ""
-        self.dev_accuracy: float | None = None
-        self._verbose, self._started = verbose, time.perf_counter()
 
-    @property
-    def last_iteration(self) -> dict[str, Any] | None:
-        return self.iterations[-1] if self.iterations else None
+@dataclass
+class ModelInfo:
+    """A model's names and weights. As in python-crfsuite, the names' numbers are strings."""
 
-    def begin(self, weights: int) -> None:
-        self.featgen_num_features, self._started = weights, time.perf_counter()
+    header: dict[str, str]
+    labels: dict[Label, str]
+    attributes: dict[str, str]
+    transitions: dict[tuple[Label, Label], float]
+    state_features: dict[tuple[str, Label], float]
 
-    def ended(self, reason: str) -> "TrainingLog":
-        self.stop_reason = reason
-        self.say(reason)
-        return self
-
-    def record(self, iteration: Iteration) -> None:
-        seconds = time.perf_counter() - self._started - self.training_seconds
-        self.training_seconds += seconds
-        self.iterations.append({**iteration._asdict(), "time": seconds})
-        line = (
-            f"Iter {iteration.num:<4} time={seconds:<6.3f} loss={iteration.loss:<10.2f} "
-            f"active={iteration.active_features:<7} feature_norm={iteration.feature_norm:.2f}"
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        return cls(
+            header_fields(model),
+            {label: str(number) for number, label in enumerate(model.labels)},
+            {name: str(number) for number, name in enumerate(model.attributes.strings.tolist())},
+            model.transition_features(),
+            model.state_features(),
         )
-        (self._listener or self.say)(line)
 
-    def say(self, line: str) -> None:
-        if self._verbose:
-            print(line, file=sys.stderr)
-
-
-def single_scores(model: Model, xseq: Iterable[Any]) -> tuple[Array, Array]:
-    """One sequence's scores and bounds."""
-    features = read_items(as_lists("X", [xseq])).numbered(model.attributes.find)
-    return model.scores(features), features.bounds
+    def listing(self) -> str:
+        """Return the text that `crfsuite dump` prints."""
+        sections = {
+            "FILEHEADER": (f"{name}: {value}" for name, value in self.header.items()),
+            "LABELS": (f"{number:>5}: {name}" for name, number in self.labels.items()),
+            "ATTRIBUTES": (f"{number:>5}: {name}" for name, number in self.attributes.items()),
+            "TRANSITIONS": (f"(1) {a} --> {b}: {x:f}" for (a, b), x in self.transitions.items()),
+            "STATE_FEATURES": (
+                f"(0) {a} --> {b}: {x:f}" for (a, b), x in self.state_features.items()
+            ),
+        }
+        return "".join(
+            f"{name} = {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n\n"
+            for name, lines in sections.items()
+        )
 
 
 class SequenceTagger:
-    """`tagger_`: pycrfsuite.Tagger's queries about the sequence that was last set or tagged."""
+    """python-crfsuite's `Tagger`, which remembers the sequence that was last set or tagged."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.set([])
+    # These are the class's, so that a subclass need not call `__init__`.
+    _opened_model: Model | None = None
+    _scored: tuple[Array, Array]
+    _marginals: Array | None = None
+
+    def __init__(self, model: Model | None = None) -> None:
+        if model is not None:
+            self._adopt(model)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state.get("_tagger"), SequenceTagger):  # An earlier release's adapter.
+            state = vars(state["_tagger"])
+        vars(self).update(state)
+        if isinstance(state.get("model"), Model):  # Its name in earlier releases.
+            self._opened_model = vars(self).pop("model")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def open(self, name: FilePath) -> Self:
+        """Read a model file of CRFsuite's or of `zengo.CRF`'s. The result suits `with`."""
+        return self._adopt(read_model(name))
+
+    def open_inmemory(self, value: bytes) -> Self:
+        """Read a model from the bytes of its file. The result suits `with`."""
+        return self._adopt(model_in(bytes(value), "the data"))
+
+    def close(self) -> None:
+        """Let go of the model."""
+        self._opened_model = None
 
     def labels(self) -> list[Label]:
-        return list(self.model.labels)
+        """Return the model's labels."""
+        return list(self._opened().labels)
 
-    def set(self, xseq: Any) -> None:
-        self._scored = single_scores(self.model, xseq)
-        self._marginals: Array | None = None
+    def set(self, xseq: Iterable[Any]) -> None:
+        """Make these tokens' features the sequence that later queries are about."""
+        self._scored = single_scores(self._opened(), xseq)
+        self._marginals = None
 
-    def tag(self, xseq: Any = None) -> list[Label]:
+    def tag(self, xseq: Iterable[Any] | None = None) -> list[Label]:
+        """Return the most probable labels of this sequence, or by default of the current one."""
+        model = self._opened()
         if xseq is not None:
             self.set(xseq)
-        return list(map(self.model.labels.__getitem__, self.model.decode(*self._scored).tolist()))
+        return label_list(model, model.decode(*self._scored))
 
-    def log_probability(self, yseq: list[Label]) -> float:
-        chain = Chain(self._scored[0][:, : len(self.model.labels)], self.model.links.transitions)
+    def log_probability(self, yseq: Iterable[Label]) -> float:
+        """Return the log probability that the current sequence has these labels."""
+        model = self._opened()
+        chain = Chain(self._scored[0][:, : len(model.labels)], model.links.transitions)
         return float(chain.log_prob([self._number(label) for label in yseq]))
 
-    def probability(self, yseq: list[Label]) -> float:
+    def probability(self, yseq: Iterable[Label]) -> float:
+        """Return the probability that the current sequence has these labels."""
         return math.exp(self.log_probability(yseq))
 
     def marginal(self, y: Label, pos: int) -> float:
+        """Return the probability that the current sequence has the label `y` at position `pos`."""
+        model = self._opened()
         if self._marginals is None:
-            self._marginals = self.model.marginals(*self._scored)
+            self._marginals = model.marginals(*self._scored)
         if not 0 <= pos < len(self._marginals):
             raise InputError(f"position {pos} is outside the {len(self._marginals)} tokens")
         return float(self._marginals[pos, self._number(y)])
 
-    def _number(self, label: Label) -> int:
-        if label not in self.model.labels:
-            raise InputError(f"the model has no label {label!r}")
-        return self.model.labels.index(label)
+    def info(self) -> ModelInfo:
+        """Return the model's names and weights, and the header of its file in CRFsuite's format."""
+        return ModelInfo.of(self._opened())
+
+    def dump(self, filename: FilePath | None = None) -> None:
+        """Write CRFsuite's listing of the model to a file, or by default to standard output."""
+        text = self.info().listing()
+        if filename is None:
+            print(text, end="")
+        else:
+            write_whole(filename, text.encode("utf-8", "backslashreplace"), "listing")
+
+    def _adopt(self, model: Model) -> Self:
+        self._opened_model = model
+        SequenceTagger.set(self, [])  # A subclass's `set` may expect what its users pass.
+        return self
+
+    def _opened(self) -> Model:
+        if self._opened_model is None:
+            raise _TaggerError("the tagger is not opened")
+        return self._opened_model
+
+    def _number(self, label: Label | bytes) -> int:
+        try:
+            return self._opened().labels.index(
+                label.decode() if isinstance(label, bytes) else label
+            )
+        except ValueError:
+            raise _TaggerError(f"the model has no label {label!r}") from None
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """sklearn-crfsuite's `modelfile`: the name of a file that holds the model, or None."""
+
+    name: FilePath | None
+    auto: bool = True  # Whether zengo chose the name.
+
+    @classmethod
+    def temporary(cls, data: bytes, keep: bool) -> Self:
+        """Write a temporary file, which lasts as long as the result does unless it is kept."""
+        with tempfile.NamedTemporaryFile(prefix="model", suffix=".crfsuite", delete=False) as file:
+            made = cls(file.name)
+            if not keep:
+                weakref.finalize(made, _remove_own_file, file.name, os.getpid())
+            file.write(data)
+        return made
+
+
+def _remove_own_file(name: str, owner: int) -> None:
+    # A forked worker has a copy of the finaliser, but its parent may still need the file.
+    if os.getpid() == owner:
+        with contextlib.suppress(FileNotFoundError):  # Users move it to keep the model.
+            os.unlink(name)

@@ -13,11 +13,11 @@ from zengo.base.simd import padded_rows, padded_width
 from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.crf import online
 from zengo.crf.design import DTYPE, Design
-from zengo.crf.inspection import TrainingLog
 from zengo.crf.model import Model, StateWeights
 from zengo.crf.online import L2SGD, LOSS, SCALE, STEP, Corpus, Room, Rule, Weights
 from zengo.crf.support import Selection, Sightings, Support
 from zengo.crf.training import Examples
+from zengo.crf.training_log import TrainingLog
 from zengo.engine.links import Links
 from zengo.engine.trellis import Trellis
 from zengo.optim.lbfgs import Iteration
@@ -39,9 +39,9 @@ _SETTLING, _BEHIND_A_MODEL = 1000, 100_000
 
 
 def algorithm_named(name: str | None) -> str:
-    usual = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}.get(
-        str(name), name or "lbfgs"
-    )
+    """Return an algorithm's short name, from any of the names that CRFsuite knows it by."""
+    spelt = str(name or "lbfgs").lower()
+    usual = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}.get(spelt, spelt)
     return checked_choice("algorithm", usual, "lbfgs", *ALGORITHMS)
 
 
@@ -78,6 +78,11 @@ class OnlineSettings:
             if not 0 <= getattr(self, name) < math.inf:
                 raise InputError(f"{name} must be a finite number, at least 0")
 
+    @property
+    def epochs(self) -> int:
+        """The greatest number of passes over the data."""
+        return self.max_iterations or (1000 if self.algorithm == "l2sgd" else 100)
+
     def rule(self, sequences: float, rate: float) -> Rule:
         softness = self.gamma if self.algorithm == "arow" else (self.pa_type == 2) / (2 * self.c)
         most = self.c if self.algorithm == "pa" and self.pa_type == 1 else math.inf
@@ -110,11 +115,11 @@ class Learner:
     def size(self) -> int:
         return self._keys.size
 
-    def learn(self, examples: Examples, selection: Selection, log: TrainingLog, once: bool) -> str:
-        """One pass in the given order, or shuffled passes until the rule stops. Gives why."""
+    def learn(self, examples: Examples, selection: Selection, log: TrainingLog, once: bool) -> None:
+        """Make one pass in the given order, or shuffled passes until the rule stops."""
         support, slots = self._support(examples, selection)
         run, settings = _Run(examples, support), self.settings
-        log.begin(self.size)
+        log.prepared(self.size)
         self._sequences += np.count_nonzero(np.diff(examples.target.bounds))
         self._sequences += _BEHIND_A_MODEL * (once and self._adopted)
         self._adopted = False
@@ -128,7 +133,7 @@ class Learner:
             settled = settings.calibration_eta / math.sqrt(1 + self._sequences / _SETTLING)
             self._rate = min(self._rate, settled)
         rule, losses = settings.rule(self._sequences, self._rate), list[float]()
-        limit, reason = 1 if once else settings.max_iterations or (1000 if sgd else 100), ""
+        limit, reason = 1 if once else settings.epochs, ""
         while not reason:
             losses.append(
                 run.epoch(order if once else self._rng.permutation(order), rule, self._running)
@@ -137,9 +142,9 @@ class Learner:
                 raise InputError("the weights overflowed; scale down the feature values")
             values = run.weights.values
             norm = self._running[SCALE] * math.sqrt(np.einsum("ij,ij", values, values))
-            log.record(
-                Iteration(len(losses), losses[-1], norm, 0.0, int(np.count_nonzero(values)), 0, 0.0)
-            )
+            active = int(np.count_nonzero(values))
+            iteration = Iteration(len(losses), losses[-1], norm, 0.0, active, 0, 0.0, values)
+            log.record(iteration, lambda: self._model_during(run, slots))
             if (
                 sgd
                 and len(losses) > settings.period
@@ -154,13 +159,24 @@ class Learner:
         if run.rescaled != 1:
             self._values[: self.size] *= run.rescaled
         self._values[slots], self._extras[slots] = run.unload()
-        return reason
+        log.stopped(reason)
 
     def model(self) -> Model:
+        """Return the model of the weights so far."""
+        return self._model_of(self._values[: self.size], self._extras[: self.size])
+
+    def _model_during(self, run: "_Run", slots: Array) -> Model:
+        """Return the model that `learn` would leave if it ended now."""
+        values = self._values[: self.size] * DTYPE(run.rescaled)
+        extras = self._extras[: self.size].copy()
+        values[slots], extras[slots] = run.unload()
+        return self._model_of(values, extras)
+
+    def _model_of(self, unscaled: Array, extras: Array) -> Model:
         settings, count = self.settings, len(self.labels)
-        values = self._values[: self.size] * self._running[SCALE]
+        values = unscaled * self._running[SCALE]
         if settings.algorithm == "ap" or (settings.algorithm == "pa" and settings.averaging):
-            values -= self._extras[: self.size] / self._running[STEP]
+            values -= extras / self._running[STEP]
         keys = self._keys.strings.data[: 8 * self.size].view(np.int64)
         order = np.argsort(keys)
         order = order[values[order] != 0]

@@ -9,6 +9,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, owners
 from zengo.base.errors import InputError
+from zengo.base.lazy import lazy
 from zengo.base.sequences import Label
 from zengo.base.shards import Workers, cut
 from zengo.base.strings import ABSENT, Strings, Vocabulary
@@ -130,8 +131,11 @@ class Trainer:
         def objective(change: Array, gradient: Array) -> float:
             return self._evaluate(partial(f_shortfall, labels=labels), start + change, gradient)
 
+        def report_change(iteration: Iteration) -> None:
+            report(iteration._replace(weights=start + iteration.weights))
+
         result = minimise(
-            objective, np.zeros_like(start), self._scale, settings, self._workers, report
+            objective, np.zeros_like(start), self._scale, settings, self._workers, report_change
         )
         return result._replace(weights=start + result.weights)
 
@@ -158,6 +162,16 @@ class Trainer:
         values = weights[: self._states][kept].astype(np.float64)
         state = StateWeights(bounds_of(sizes[sizes > 0]), self._support.labels[kept], values)
         return Model(self._labels, attributes, state, self._links(weights))
+
+    def unpruned_model(self, weights: Array) -> Model:
+        """Return a model that keeps its zero weights, and so is quick to make at each iteration."""
+        values = weights[: self._states].astype(np.float64)
+        state = StateWeights(self._support.bounds, self._support.labels, values)
+        return Model(self._labels, self._vocabulary, state, self._links(weights))
+
+    @lazy
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._attributes)
 
     def weights_from(self, model: Model) -> Array:
         """An earlier model's weights, where it has the same attributes and labels."""

@@ -53,6 +53,7 @@ class Iteration(NamedTuple):
     active_features: int
     linesearch_trials: int
     linesearch_step: float
+    weights: Array  # The next iteration overwrites them.
 
 
 class Result(NamedTuple):
@@ -85,7 +86,9 @@ def minimise(
             reason = "converged: no step improves the objective beyond rounding"
         else:
             norms = search.weight_norm, search.slope_norm
-            report(Iteration(len(losses), search.loss, *norms, search.active, *taken))
+            report(
+                Iteration(len(losses), search.loss, *norms, search.active, *taken, search.weights)
+            )
             losses.append(search.loss)
             continue
         return Result(search.weights.copy(), search.loss, reason)
