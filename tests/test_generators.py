@@ -171,6 +171,47 @@ def test_models_are_saved_and_resumed(language, translator, tmp_path):
     assert pickle.dumps(resumed) == pickle.dumps(model().fit(lines(200)))
 
 
+def test_a_checkpoint_is_refused_for_another_vocabulary_or_another_split(tmp_path):
+    def language(text):
+        zengo.LanguageModel(epochs=1, **SMALL).fit(text, checkpoint=tmp_path / "lm")
+
+    def translator(pairs, dev):
+        zengo.Translator(epochs=1, **SMALL).fit(pairs, dev=dev, checkpoint=tmp_path / "seq2seq")
+
+    language("a then b")
+    with pytest.raises(zengo.InputError, match=r"\(changed: the target vocabulary\)"):
+        language("b then a")
+    pair, renamed = ("a b", "B A"), ("c d", "B A")
+    translator([pair] * 3, [pair])
+    with pytest.raises(zengo.InputError, match=r"\(changed: the source vocabulary\)"):
+        translator([renamed] * 3, [renamed])
+    with pytest.raises(zengo.InputError, match=r"\(changed: the training data, the dev data\)"):
+        translator([pair] * 2, [pair] * 2)
+
+
+def test_activity_that_overflows_is_an_error_and_never_a_number():
+    model = zengo.LanguageModel(cell="elman", activation="relu", layers=1, epochs=1, **SMALL)
+    model.fit(lines(20))
+    with torch.no_grad():
+        for weight in model.network.decoder.lower.parameters():
+            weight.fill_(1)  # Its state now grows 32-fold at each step.
+        model.network.decoder.embedding.weight.abs_()
+    uses = model.surprisal, model.score, model.hidden_states, model.generate
+    for use in (*uses, lambda texts: model.next_probabilities(*texts)):
+        with pytest.raises(zengo.InputError, match="activity overflowed"):
+            use(["a then b " * 20])
+    with pytest.raises(zengo.InputError, match="perplexity overflowed"):
+        model.score("a then b " * 3)
+
+
+@pytest.mark.parametrize("score", [math.nan, -math.inf, -1e6])
+def test_an_epoch_whose_dev_loss_overflows_is_not_kept(score, monkeypatch):
+    scores = iter([score, -2.0, -1.0])
+    monkeypatch.setattr("zengo.tasks.networks.language._Stream.quality", lambda *_: next(scores))
+    summary = zengo.LanguageModel(epochs=2, **SMALL).fit(lines(20), dev=lines(5)).summary
+    assert (summary["dev_score"], summary["recoveries"]) == (-1, 1)
+
+
 def test_trajectories_are_principal_components_of_any_models_states(language, translator):
     texts = ["a then a", "b then", "then b b a"]
     cloud = np.concatenate(language.hidden_states(texts))

@@ -2,20 +2,23 @@
 
 import json
 import pickle
+import shutil
 import signal
-import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
-from commands import command
+from commands import command, running
 from synthetic import column_text, entity_corpus
 
 import zengo
 from zengo.base import modelfile
-from zengo.nn import labelling
+from zengo.nn import labelling, piecewise, training
+from zengo.tasks.networks import scoring
 
 TRAIN, TEST = entity_corpus(120), entity_corpus(20, seed=1)
 SMALL = {"hidden": 24, "embedding": 12, "characters": 8, "dropout": 0.1, "learning_rate": 0.02}
@@ -187,6 +190,57 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
     assert pickle.dumps(resumed) == pickle.dumps(small(epochs=6).fit(*TRAIN, dev=TEST))
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "change"),
+    [
+        ("vectors", "Anna 0 1\nOslo 1 0\n", "the word vectors"),
+        ("vectors", "Anna 1 0\nLima 0 1\n", "the word vectors"),
+        ("gazetteer", "Lima\n", "the training data, the dev data"),
+    ],
+)
+def test_a_checkpoint_is_refused_once_a_file_has_changed(name, text, change, tmp_path):
+    (tmp_path / "vectors").write_text("Anna 1 0\nOslo 0 1\n")
+    (tmp_path / "gazetteer").write_text("Oslo\n")
+    tagger = small(epochs=1, vectors=tmp_path / "vectors", gazetteer=tmp_path / "gazetteer")
+    for _ in range(2):
+        tagger.fit(*TRAIN, dev=TEST, checkpoint=tmp_path / "checkpoint")
+    (tmp_path / name).write_text(text)
+    with pytest.raises(zengo.InputError, match=rf"\(changed: {change}\)"):
+        tagger.fit(*TRAIN, dev=TEST, checkpoint=tmp_path / "checkpoint")
+
+
+def test_a_checkpoint_is_refused_for_other_labels_dev_data_or_options(tmp_path):
+    path = tmp_path / "checkpoint"
+    small(epochs=1).fit(*TRAIN, dev=TEST, checkpoint=path)
+    renamed = [[label.replace("PER", "WHO") for label in labels] for labels in TRAIN[1]]
+    changes = {
+        "the labels": lambda: small(epochs=1).fit(TRAIN[0], renamed, dev=TEST, checkpoint=path),
+        "the dev data": lambda: small(epochs=1).fit(*TRAIN, checkpoint=path),
+        "the option seed": lambda: small(epochs=1, seed=1).fit(*TRAIN, dev=TEST, checkpoint=path),
+        "the option model": lambda: small("bigru", epochs=1).fit(*TRAIN, dev=TEST, checkpoint=path),
+    }
+    for change, fit in changes.items():
+        with pytest.raises(zengo.InputError, match=rf"changed: .*{change}\)"):
+            fit()
+    contents = modelfile.read(path)
+    del contents.arrays[next(name for name in contents.arrays if name.startswith("adam."))]
+    modelfile.write(path, contents)
+    with pytest.raises(zengo.InputError, match="damaged"):
+        small(epochs=1).fit(*TRAIN, dev=TEST, checkpoint=path)
+
+
+@pytest.mark.parametrize(
+    ("epochs", "steps_in_time", "stopped"),
+    [(2, 99, "finished"), (2, 6, "time limit"), (9, 6, "time limit"), (None, 6, "time limit")],
+)
+def test_the_summary_says_whether_time_ran_out(epochs, steps_in_time, stopped, monkeypatch):
+    """An epoch has four steps, and by this clock each takes a minute."""
+    steps = []
+    monkeypatch.setattr(training.time, "perf_counter", lambda: 60.0 * len(steps))
+    tagger = small(epochs=epochs, minutes=steps_in_time).fit(*TRAIN, progress=steps.append)
+    assert (tagger.summary["stopped"], tagger.summary["steps"]) == (stopped, min(steps_in_time, 8))
+
+
 def test_training_stops_when_dev_data_stops_gaining():
     frames, labels = shifted_signs(60, 0)
     opposite = [["up" if y == "down" else "down" for y in each] for each in labels]
@@ -280,11 +334,45 @@ def test_an_encoder_aligns_subwords_reads_long_sentences_and_is_saved_whole(enco
         small(encoder=tmp_path).fit(*TRAIN)
 
 
+def test_a_checkpoint_is_refused_once_the_encoders_weights_have_changed(encoder, tmp_path):
+    folder = shutil.copytree(encoder, tmp_path / "encoder")
+    weights = safetensors.numpy.load_file(folder / "model.safetensors")
+    # Many encoders come without a pooler, which is then made at random.
+    weights = {name: weight for name, weight in weights.items() if "pooler" not in name}
+    safetensors.numpy.save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    tagger = small(encoder=folder, epochs=1)
+    for _ in range(2):
+        tagger.fit(*TEST, checkpoint=tmp_path / "checkpoint")
+    weights = {name: 2 * weight for name, weight in weights.items()}
+    safetensors.numpy.save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    with pytest.raises(zengo.InputError, match=r"\(changed: the encoder\)"):
+        tagger.fit(*TEST, checkpoint=tmp_path / "checkpoint")
+
+
+def test_encoders_trained_side_by_side_keep_their_seeds(encoder):
+    def fit(seed):
+        return pickle.dumps(small(encoder=encoder, epochs=2, seed=seed).fit(*TRAIN))
+
+    state = torch.get_rng_state()
+    alone = [fit(1), fit(2)]
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(fit, [1, 2])) == alone
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_an_encoder_sees_across_the_edges_of_a_long_sequences_pieces(encoder, monkeypatch):
+    tagger = small(encoder=encoder, epochs=1).fit(*TEST)
+    tokens = [token for sentence in TEST[0] for token in sentence]
+    [whole] = tagger.hidden_states([tokens])
+    monkeypatch.setattr(scoring, "_LONGEST_READ_WHOLE", 5)
+    monkeypatch.setattr(piecewise, "PIECE_LENGTH", 30)
+    np.testing.assert_allclose(tagger.hidden_states([tokens])[0], whole, atol=1e-5)
+
+
 def test_the_commands_train_resume_tag_stream_and_score(tmp_path):
     (tmp_path / "train").write_text(column_text(*TRAIN), encoding="utf-8")
     line = f"train train -o model --model lookahead --epochs 60 --batch-size 16 -j 1 {FLAGS}"
-    arguments = [sys.executable, "-m", "zengo", *line.split()]
-    with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+    with running(tmp_path, line) as run:
         while run.poll() is None and not (tmp_path / "model.checkpoint").exists():
             time.sleep(0.005)
         run.send_signal(signal.SIGINT)

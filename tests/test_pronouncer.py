@@ -10,7 +10,7 @@ import pytest
 from commands import command
 
 import zengo
-from zengo.tasks.alignment import Aligner
+from zengo.tasks.alignment import Aligner, Alignments
 
 SOUNDS = {
     "ba": "B A",
@@ -132,3 +132,18 @@ def test_the_commands(tmp_path):
     assert "--temperature does not apply" in command(
         tmp_path, "generate model --temperature 2", status=1
     )
+
+
+def test_lattices_of_long_entries_are_held_a_few_at_a_time(pronouncer, monkeypatch):
+    build, letters = Alignments.of, []
+
+    def watched(entries, *longest):
+        letters.append(sum(len(word) for word, _ in entries))
+        return build(entries, *longest)
+
+    monkeypatch.setattr(Alignments, "of", watched)
+    monkeypatch.setattr("zengo.tasks.alignment._MOST_ARCS_FOR_EM", 100_000)
+    word = "ba" * 50
+    Aligner([(word, ["B", "A"] * 50)] * 30)
+    assert len(pronouncer.top([word] * 30, 1)) == 30
+    assert max(letters) < 30 * len(word)

@@ -11,6 +11,11 @@ _PRETRAINED_SHARE = 0.04  # Of the learning rate, for weights that start out tra
 _LONGEST_GRADIENT = 1.0
 
 
+def is_pretrained(name: str) -> bool:
+    """Return whether the weight of this name belongs to a pretrained encoder."""
+    return "pretrained." in name
+
+
 class Adam:
     def __init__(self, network: nn.Module) -> None:
         self._weights = dict(network.named_parameters())
@@ -30,8 +35,15 @@ class Adam:
             self._weights[name].grad = None
         if not math.isfinite(norm):
             return False
+        some_gradient = next(iter(gradients.values()))
+        excess = max(norm / _LONGEST_GRADIENT, 1)
+        divisor: Tensor | None = some_gradient.new_tensor(excess)
+        if some_gradient.is_mps:  # Its fused kernel cannot divide as it goes.
+            for gradient in gradients.values():
+                gradient.div_(excess)
+            divisor = None
         for pretrained in (False, True):
-            names = [name for name in gradients if ("pretrained." in name) == pretrained]
+            names = [name for name in gradients if is_pretrained(name) == pretrained]
             means, squares, steps = (
                 [self.state[f"{name}.{part}"] for name in names]
                 for part in ("mean", "square", "steps")
@@ -45,7 +57,7 @@ class Adam:
                     [],
                     steps,
                     fused=True,
-                    grad_scale=steps[0].new_tensor(max(norm / _LONGEST_GRADIENT, 1)),
+                    grad_scale=divisor,
                     amsgrad=False,
                     beta1=0.9,
                     beta2=0.99,

@@ -22,6 +22,7 @@ from zengo.nn.parts import (
     reversal,
     windows,
 )
+from zengo.nn.piecewise import LazyFrames, read_backwards, read_forwards
 from zengo.nn.recurrent import Recurrent
 
 
@@ -48,6 +49,10 @@ class Context(nn.Module):
 
     def features(self, frames: Tensor, lengths: Tensor) -> Tensor:
         """As a call, but the padding must hold zeros, and its features may be anything."""
+        raise NotImplementedError
+
+    def lazy_features(self, frames: LazyFrames) -> LazyFrames:
+        """Return the `features` of one long sequence, to be computed a piece at a time."""
         raise NotImplementedError
 
     def scores(self, features: Tensor) -> Tensor:
@@ -95,6 +100,15 @@ class Window(Context):
     def features(self, frames: Tensor, lengths: Tensor) -> Tensor:
         return self._hidden(windows(frames, self._reach))
 
+    def lazy_features(self, frames: LazyFrames) -> LazyFrames:
+        reach = self._reach
+
+        def compute(start: int, stop: int) -> Tensor:
+            joined = windows(frames.between(start - reach, stop + reach), reach)
+            return self._hidden(joined[:, reach : reach + stop - start])
+
+        return LazyFrames(frames.length, compute)
+
     def stream(self, frames: Iterator[Tensor]) -> Iterator[Tensor]:
         window = deque[Tensor](maxlen=2 * self._reach + 1)
         for frame in _then_zeros(frames, self._reach):
@@ -128,6 +142,9 @@ class Forward(Context):
         frames = pad(frames, (0, 0, 0, self._lookahead)) if self._lookahead else frames
         return self.recurrent.forward(frames, None, self._readout)[0][:, self._lookahead :]
 
+    def lazy_features(self, frames: LazyFrames) -> LazyFrames:
+        return read_forwards(frames, self.recurrent, self._readout, self._lookahead)
+
     def summary(self, features: Tensor, lengths: Tensor) -> Tensor:
         return at(features, lengths - 1)
 
@@ -152,6 +169,9 @@ class Backward(Context):
         order = reversal(lengths, frames.size(1))
         return permuted(self.recurrent(permuted(frames, order), None, self._readout)[0], order)
 
+    def lazy_features(self, frames: LazyFrames) -> LazyFrames:
+        return read_backwards(frames, self.recurrent, self._readout)
+
     def summary(self, features: Tensor, lengths: Tensor) -> Tensor:
         return at(features, lengths.clamp(max=1) - 1)
 
@@ -171,6 +191,16 @@ class Bidirectional(Context):
         onward = self.onward(frames, None, self._readout)[0]
         backward = permuted(self.backward(permuted(frames, order), None, readout)[0], order)
         return torch.cat([onward.transpose(0, 1), backward.transpose(0, 1)], -1).transpose(0, 1)
+
+    def lazy_features(self, frames: LazyFrames) -> LazyFrames:
+        readout = partial(self._readout, first=self.width // 2)
+        onward = read_forwards(frames, self.onward, self._readout)
+        backward = read_backwards(frames, self.backward, readout)
+
+        def compute(start: int, stop: int) -> Tensor:
+            return torch.cat([onward.piece(start), backward.piece(start)], -1)
+
+        return LazyFrames(frames.length, compute)
 
     def summary(self, features: Tensor, lengths: Tensor) -> Tensor:
         onward, backward = features.chunk(2, -1)
@@ -193,6 +223,11 @@ class Stack(Context):
             # Only contexts that look a fixed way ahead ever read the padding.
             blank = level and (context.delay or isinstance(context, Stack))
             frames = context.features(blanked(below, lengths) if blank else below, lengths)
+        return frames
+
+    def lazy_features(self, frames: LazyFrames) -> LazyFrames:
+        for context in self._contexts:
+            frames = context.lazy_features(frames)
         return frames
 
     def scores(self, features: Tensor) -> Tensor:

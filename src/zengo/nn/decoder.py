@@ -6,12 +6,16 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
+from torch.utils.checkpoint import checkpoint
 
 from zengo.nn.parts import Dropout, embedding
 from zengo.nn.recurrent import Recurrent, State
 
 #: Token numbers. END closes an output and is what the decoder reads first.
 END, UNKNOWN = 0, 1
+#: A batch with more scores than this, a gigabyte's worth, has them computed in parts, each twice.
+_MOST_SCORES = 1 << 28
+_SCORES_IN_A_PART = 1 << 24
 
 
 class Source(NamedTuple):
@@ -95,7 +99,18 @@ class Decoder(nn.Module):
     def loss(self, features: Tensor, tokens: Tensor, smoothing: float = 0.0) -> Tensor:
         """The summed cross entropy of the next `tokens`; those below 0 are padding."""
         real = tokens >= 0
-        return _CrossEntropy.apply(self.scores(features[real]), tokens[real], smoothing)  # type: ignore[no-any-return,no-untyped-call]
+        features, tokens = features[real], tokens[real]
+        if len(tokens) * len(self.bias) <= _MOST_SCORES:
+            return self._cross_entropy(features, tokens, smoothing)
+        rows = max(_SCORES_IN_A_PART // len(self.bias), 1)
+        losses = [
+            checkpoint(self._cross_entropy, *part, smoothing, use_reentrant=False)
+            for part in zip(features.split(rows), tokens.split(rows), strict=True)
+        ]
+        return torch.stack(losses).sum()
+
+    def _cross_entropy(self, features: Tensor, tokens: Tensor, smoothing: float) -> Tensor:
+        return _CrossEntropy.apply(self.scores(features), tokens, smoothing)  # type: ignore[no-any-return,no-untyped-call]
 
     def _next_tokens(self, hidden: Tensor) -> Tensor:
         return self.scores(self.projection(hidden)).softmax(-1)

@@ -1,16 +1,20 @@
 """From a batch of tokens to a vector for each."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
+from torch.utils.checkpoint import checkpoint
 
 from zengo.nn.parts import embedding
 
 SPELLING_REACH = 2
 _CHARACTER_SIZE = 24
+#: Each takes about a kilobyte. A batch of ordinary words has far fewer.
+_CHARACTERS_AT_ONCE = 1 << 17
 
 
 class Tokens(NamedTuple):
@@ -34,6 +38,19 @@ class Spelling(nn.Module):
         self.filters = nn.Linear((2 * SPELLING_REACH + 1) * _CHARACTER_SIZE, filters)
 
     def forward(self, windows: Tensor, starts: Tensor) -> Tensor:
+        if len(windows) <= _CHARACTERS_AT_ONCE:
+            return self._pooled(windows, starts)
+        # Whole words go together, and the backward pass computes each group's answers again.
+        _, sizes = torch.unique_consecutive(starts // _CHARACTERS_AT_ONCE, return_counts=True)
+        groups = starts.split(sizes.tolist())
+        bounds = pairwise([*(int(group[0]) for group in groups), len(windows)])
+        pooled = [
+            checkpoint(self._pooled, windows[first:end], group - first, use_reentrant=False)
+            for group, (first, end) in zip(groups, bounds, strict=True)
+        ]
+        return torch.cat(pooled)
+
+    def _pooled(self, windows: Tensor, starts: Tensor) -> Tensor:
         answers = self.filters(self.characters(windows).flatten(1)).float()
         rows = torch.arange(len(answers), device=answers.device)
         return embedding_bag(rows, answers, starts, mode="max").tanh()

@@ -15,6 +15,8 @@ class Dropout(nn.Module):
     def __init__(self, rate: float, axis: int = 0) -> None:
         super().__init__()
         self.rate, self.axis = rate, axis
+        #: Where its random numbers come from, if not from the generator that all threads share.
+        self.generator: torch.Generator | None = None
 
     def forward(self, values: Tensor) -> Tensor:
         if not (self.training and self.rate):
@@ -22,14 +24,16 @@ class Dropout(nn.Module):
         shape = [*values.shape]
         if len(shape) > 2:
             shape[self.axis] = 1
-        kept = torch.rand(shape, device=values.device) >= self.rate
+        kept = torch.rand(shape, generator=self.generator, device=values.device) >= self.rate
         return values * (kept.to(values.dtype) / (1 - self.rate))
 
 
 def embedding(count: int, size: int, spread: float = 0.3) -> nn.Embedding:
     """A table whose entries start with this standard deviation."""
     bound = spread * math.sqrt(3)
-    return nn.Embedding(count, size, _weight=torch.empty(count, size).uniform_(-bound, bound))
+    weights = torch.empty(count, size).uniform_(-bound, bound)
+    table: nn.Embedding = nn.Embedding.from_pretrained(weights, freeze=False)
+    return table
 
 
 def require_frames(frames: Tensor, width: int) -> None:

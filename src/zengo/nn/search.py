@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError
 from zengo.nn.decoder import END, UNKNOWN, Decoder, Source
+from zengo.nn.openmp import adapt_to_load
 from zengo.nn.recurrent import State
+from zengo.nn.weights import require_finite
 
 
 class Output(NamedTuple):
@@ -48,11 +49,11 @@ def search(
     totals: Array = np.zeros((len(inputs), 1))
     written: Array = np.zeros((len(inputs), 1, 0), np.int64)
     while len(inputs):
+        adapt_to_load()
         step, length = decoder(last[:, None], state, source), written.shape[2] + 1
         chances = decoder.scores(step.features[:, 0]).log_softmax(-1)
         closing = totals + chances[:, END].numpy(force=True).reshape(totals.shape)
-        if np.isnan(closing).any():
-            raise InputError("the network's activity overflowed")
+        require_finite(closing[totals > -np.inf])
         chances[:, UNKNOWN] = -math.inf
         if sampling is None:
             gains, tokens = chances.topk(min(width + 1, chances.size(1)))

@@ -20,6 +20,10 @@ from zengo.engine.lattice import Lattice
 
 LONGEST_ENTRY = 256
 _ITERATIONS, _MOST_FOR_EM, _ARCS_PER_SHARD = 10, 20_000, 1 << 18
+#: EM holds its whole sample's lattices. This is what as many long words of a language need.
+_MOST_ARCS_FOR_EM = 1 << 23
+#: Larger lattices are too rare to be worth keeping, and would fill memory.
+_MOST_STATES_CACHED = 1024
 _FIRST_GUESS = np.log([0.3, 1, 0.03])  # By a chunk's size.
 _UNSEEN = -25.0
 _HASTE = 1e-7  # Of two letters that could spell a phoneme equally well, the first does.
@@ -40,7 +44,12 @@ class Alignments(NamedTuple):
     @classmethod
     def of(cls, entries: Sequence[Entry], longest: int | None = None) -> "Alignments":
         shapes = [(len(word), len(phonemes)) for word, phonemes in entries]
-        moves = [_moves(n, m, longest or max(2, -(-m // n))) for n, m in shapes]
+        moves = [
+            (_cached_moves if n * m <= _MOST_STATES_CACHED else _moves)(
+                n, m, longest or max(2, -(-m // n))
+            )
+            for n, m in shapes
+        ]
         lengths = np.array([each.shape[1] for each in moves])
         (i, j, size), (n, m) = np.concatenate(moves, axis=1), np.array(shapes).T
         spelt = Strings.of([f" {phoneme}" for _, phonemes in entries for phoneme in phonemes])
@@ -51,7 +60,6 @@ class Alignments(NamedTuple):
         return cls(source, source + stride + size, letters, size, chunks, lengths)
 
 
-@functools.lru_cache(4096)
 def _moves(letters: int, phonemes: int, longest: int) -> Array:
     """Rows i, j and size of each arc that lies on some whole path."""
     i, j, size = np.indices((letters, phonemes + 1, longest + 1)).reshape(3, -1)
@@ -59,6 +67,14 @@ def _moves(letters: int, phonemes: int, longest: int) -> Array:
     return np.stack([i, j, size])[
         :, (j <= longest * i) & (left >= 0) & (left <= longest * (letters - i - 1))
     ]
+
+
+_cached_moves = functools.lru_cache(4096)(_moves)
+
+
+def _most_arcs(entries: Sequence[Entry]) -> list[int]:
+    """Return about the most arcs that each entry's lattice can have."""
+    return [3 * len(word) * len(phonemes) for word, phonemes in entries]
 
 
 def checked_entries(entries: Iterable[tuple[str, Sequence[str] | str]]) -> list[Entry]:
@@ -84,6 +100,7 @@ class Aligner:
     def __init__(self, entries: Sequence[Entry], n_jobs: int | None = None) -> None:
         self._n_jobs, self._chunks = n_jobs, Vocabulary()
         sample = entries[:: len(entries) // _MOST_FOR_EM + 1]
+        sample = sample[:: sum(_most_arcs(sample)) // _MOST_ARCS_FOR_EM + 1]
         arcs = Alignments.of(sample)
         self._chunks.add(arcs.chunks)
         self._pairs, firsts, ids = np.unique(self._codes(sample, arcs), True, True)
@@ -118,7 +135,7 @@ class Aligner:
             ).batch.best()
             return pieces(arcs.chunks.take(paths.arcs).tolist(), paths.bounds)
 
-        sizes = bounds_of([3 * len(word) * len(phonemes) for word, phonemes in entries])
+        sizes = bounds_of(_most_arcs(entries))
         with Workers(self._n_jobs) as workers:
             return [
                 each for part in workers.stream(work, cut(sizes, _ARCS_PER_SHARD)) for each in part

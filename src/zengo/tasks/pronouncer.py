@@ -16,6 +16,7 @@ from zengo.base.arrays import bounds_of, ranges
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import checked_texts, placer
+from zengo.base.shards import cut
 from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.corpus.table import Table
 from zengo.engine.checks import checked_count
@@ -28,7 +29,8 @@ from zengo.tasks.tagger import Tagger
 Lexicon = Iterable[tuple[str, Sequence[str] | str]]
 _NETWORK = {"characters": 0, "inputs": "words", "embedding": 48, "layers": 3, "dropout": 0.3}
 _ENTRIES_PER_SIGHTING = 10_000  # A chunk rarer than this is not worth a label.
-_WORDS_AT_ONCE = 256
+#: Of the lattices that `top` holds at a time: those of a few hundred usual words.
+_STATES_AT_ONCE = 1 << 18
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 _CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper, "mixed": str}
 
@@ -115,9 +117,8 @@ class Pronouncer(Saved):
     def top(self, words: Iterable[str], k: int) -> list[list[tuple[list[str], float]]]:
         """Up to k pronunciations of each word, each with its probability over all alignments."""
         spellings, k = self._spellings(words), checked_count("k", k, 1)
-        parts = (
-            spellings[at : at + _WORDS_AT_ONCE] for at in range(0, len(spellings), _WORDS_AT_ONCE)
-        )
+        states = bounds_of([_guess_count(k) * (len(word) + 1) ** 2 for word in spellings])
+        parts = (spellings[a:b] for a, b in cut(states, _STATES_AT_ONCE) if b > a)
         with self.tagger.workers() as workers:
             return [*chain.from_iterable(workers.stream(lambda part: self._top(part, k), parts))]
 
@@ -143,8 +144,8 @@ class Pronouncer(Saved):
     def _top(self, words: list[str], k: int) -> list[list[tuple[list[str], float]]]:
         table, labeller = _table(words), self.tagger.labeller
         analysis = labeller.analyse(table)
-        # Several alignments can give one pronunciation, so more are drawn than are wanted.
-        guesses = [dict.fromkeys("".join(x) for x, _ in each) for each in analysis.top(3 * k + 2)]
+        paths = analysis.top(_guess_count(k))
+        guesses = [dict.fromkeys("".join(x) for x, _ in each) for each in paths]
         owner = np.array([w for w, each in enumerate(guesses) for _ in each if words[w]], int)
         results: list[list[tuple[list[str], float]]] = [
             [] if word else [([], 1.0)] for word in words
@@ -218,6 +219,11 @@ class Pronouncer(Saved):
         pronouncer._letters, pronouncer._case = frozenset(config["letters"]), config["case"]
         pronouncer._left_out = int(config["left_out"])
         return pronouncer
+
+
+def _guess_count(k: int) -> int:
+    """Return how many alignments to draw for k pronunciations, since several can give the same."""
+    return 3 * k + 2
 
 
 def _with_jamo(word: str) -> str:

@@ -16,9 +16,9 @@ from zengo.engine.checks import checked_count
 from zengo.nn.conditioning import Writer
 from zengo.nn.decoder import END, Source, Step
 from zengo.nn.search import Output, search
-from zengo.nn.weights import threads
+from zengo.nn.weights import require_finite, threads
 from zengo.optim.schedule import like_lengths
-from zengo.tasks.networks.course import held_out, padded
+from zengo.tasks.networks.course import Batching, held_out, padded
 from zengo.tasks.networks.generator import BEAMS_AT_ONCE, Generator, Reporter, Searching
 from zengo.tasks.networks.symbols import Symbols
 
@@ -82,11 +82,10 @@ class Conditional(Generator):
         if not len(source):
             raise InputError("an empty input has nothing to attend to")
         tokens = self._search([source], defaults._replace(**search).checked())[0][0].tokens
-        weights = self._forced(self.network, [Example(source, [tokens])])[0].attention
+        weights = self._step_along(source, tokens).attention
         assert weights is not None
-        return self._attention(
-            [self._target.names[x] for x in tokens], weights[0, :-1].numpy(force=True), item
-        )
+        names = [self._target.names[x] for x in tokens]
+        return self._attention(names, require_finite(weights[0, :-1].numpy(force=True)), item)
 
     @torch.no_grad()
     def hidden_states(self, inputs: Iterable[Any]) -> list[Array]:
@@ -98,9 +97,13 @@ class Conditional(Generator):
             ):
                 if not len(source):
                     raise InputError("an empty input has no hidden states")
-                step = self._forced(self.network, [Example(source, [outputs[0].tokens])])[0]
-                states.append(step.hidden[0, 1:].numpy(force=True))
+                step = self._step_along(source, outputs[0].tokens)
+                states.append(require_finite(step.hidden[0, 1:].numpy(force=True)))
         return states
+
+    def _step_along(self, source: Array, tokens: list[int]) -> Step:
+        with threads(self.n_jobs):
+            return self._forced(self.network, [Example(source, [tokens])])[0]
 
     def _sources(self, inputs: Iterable[Any]) -> Iterator[list[Array]]:
         """The inputs as the reader takes them, some at a time."""
@@ -161,12 +164,7 @@ class Conditional(Generator):
                 [x for x, y in zip(examples, spare, strict=True) if y == wanted]
                 for wanted in (True, False)
             )
-        data = (
-            np.asarray(x)
-            for each in (examples, dev)
-            for source, targets in each
-            for x in (source, *targets)
-        )
+        data = {"the training data": _values_of(examples), "the dev data": _values_of(dev)}
         tokens = sum(len(x) for example in examples for x in example.targets)
         summary = {"inputs": len(examples), "tokens": tokens}
         return self._train(_Pairs(self, examples, dev), data, summary, progress, checkpoint)
@@ -192,12 +190,13 @@ class _Pairs:
 
     def __init__(self, model: Conditional, examples: list[Example], dev: list[Example]) -> None:
         self._model, self._examples, self._dev = model, examples, dev
-        self._size, self._lengths = model.options.batch_size, _lengths(examples)
+        self._size = model.options.batch_size
+        self._batching = Batching(_lengths(examples), self._size)
         items = sum(len(x) + 1 for example in examples for x in example.targets)
-        self.batch_items: float = items * min(1, self._size / len(examples))
+        self.batch_items = items * self._batching.share
 
     def batches(self, rng: np.random.Generator) -> Sequence[Array]:
-        return like_lengths(self._lengths, self._size, 3 * self._size * self._lengths.mean(), rng)
+        return self._batching.shuffled(rng)
 
     def loss(self, network: Writer, batch: Array, rng: np.random.Generator) -> tuple[Tensor, int]:
         return self._loss(
@@ -215,6 +214,12 @@ class _Pairs:
     ) -> tuple[Tensor, int]:
         step, tokens = self._model._forced(network, examples)
         return network.decoder.loss(step.features, tokens, smoothing), int((tokens >= 0).sum())
+
+
+def _values_of(examples: list[Example]) -> Iterator[Any]:
+    for example in examples:
+        yield example.source
+        yield example.targets
 
 
 def _lengths(examples: list[Example]) -> Array:

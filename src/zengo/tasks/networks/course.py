@@ -1,8 +1,7 @@
-"""What the trainers of all networks share: data held out, checkpoints and reports."""
+"""What the trainers of all networks share: data held out, batches and reports."""
 
-import hashlib
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,17 @@ import torch
 
 from zengo.base.arrays import Array
 from zengo.nn.training import Record
-from zengo.optim.schedule import Schedule
+from zengo.optim.schedule import like_lengths
 from zengo.tasks.options import Progress
 
 _FEWEST_TO_SPLIT, _MOST_HELD_OUT = 400, 2000
 _RUNS_HELD_OUT = 10
+#: The positions that any batch may hold. A usual network needs about 30 kB to train on each.
+MOST_POSITIONS = 16_384
+#: A large batch size raises that limit, to this many for each sequence.
+_POSITIONS_A_SEQUENCE = 128
+#: How many times its usual size a batch of long sequences may be.
+_SLACK = 3
 
 
 def held_out(count: int) -> Array:
@@ -34,12 +39,20 @@ def padded(sequences: Sequence[Sequence[int] | Array], fill: int) -> torch.Tenso
     return torch.from_numpy(table)
 
 
-def identity(model: str, options: Schedule, data: Iterable[Array]) -> str:
-    """What a checkpoint must share with a run to be resumed by it."""
-    digest = hashlib.sha256(repr((model, replace(options, device="cpu"))).encode())
-    for array in data:
-        digest.update(repr(array.shape).encode() + array.tobytes())
-    return digest.hexdigest()
+class Batching:
+    """Groups sequences of like length into batches whose memory does not grow with the lengths."""
+
+    def __init__(self, lengths: Array, batch_size: int) -> None:
+        self._lengths = lengths
+        self._batch_size = batch_size
+        most = max(MOST_POSITIONS, _POSITIONS_A_SEQUENCE * batch_size)
+        self._positions = min(_SLACK * batch_size * lengths.mean(), most)
+        #: The share of all the sequences that a usual batch holds.
+        self.share: float = min(1, batch_size / len(lengths), most / lengths.sum())
+
+    def shuffled(self, rng: np.random.Generator) -> list[Array]:
+        """Return the numbers of each batch's sequences, for one epoch."""
+        return like_lengths(self._lengths, self._batch_size, self._positions, rng)
 
 
 def progress_of(record: Record, done: float, measure: Callable[[float], str]) -> Progress:

@@ -1,6 +1,6 @@
 """Training a neural tagger."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,16 +12,19 @@ from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.shards import Workers
 from zengo.corpus.table import Table
+from zengo.nn.adam import is_pretrained
 from zengo.nn.labelling import LabellingNetwork
+from zengo.nn.randomness import SeededWeights
 from zengo.nn.training import Checkpoint, Record, Training
-from zengo.nn.weights import built, checked_device, threads
-from zengo.optim.schedule import like_lengths
+from zengo.nn.weights import arrays_of, built, checked_device, threads
 from zengo.tasks.dev import Dev
 from zengo.tasks.labeller import Labeller
 from zengo.tasks.networks.architecture import labelling_network
-from zengo.tasks.networks.course import facts_of, held_out, identity, progress_of
+from zengo.tasks.networks.course import Batching, facts_of, held_out, progress_of
 from zengo.tasks.networks.encoded import padded_places
+from zengo.tasks.networks.identity import Ingredients, identity, values_of
 from zengo.tasks.networks.options import NetworkOptions
+from zengo.tasks.networks.pieces import Pieces
 from zengo.tasks.networks.readers import FrameReader, Reader, WordReader, reads_frames
 from zengo.tasks.networks.scoring import NetworkScoring
 from zengo.tasks.options import Progress
@@ -42,7 +45,15 @@ class NetworkFitting:
         dev: Table | None,
         n_jobs: int | None,
     ) -> None:
-        self._options, self._n_jobs, whole = options, n_jobs, options.whole_sequence
+        self._model = model
+        self._options = options
+        self._n_jobs = n_jobs
+        with threads(n_jobs):
+            self._prepare(table, dev)
+
+    def _prepare(self, table: Table, dev: Table | None) -> None:
+        model, options = self._model, self._options
+        whole = options.whole_sequence
         self._device = checked_device(options.device)
         if not table.tokens:
             raise InputError("there is nothing to train on: the data has no tokens")
@@ -50,7 +61,11 @@ class NetworkFitting:
         targets = Targets.of(table.targets(whole), coding, options.unlabelled)
         self._coding, self._summary = coding, summary | {"tokens": table.tokens}
         self._thresholds = options.thresholds(coding.spans.outside is not None)
-        self._identity = identity(model, options, _contents(table, dev, targets))
+        self._data = {
+            "the training data": values_of(table),
+            "the dev data": values_of(dev),
+            "the labels": (coding.labels, coding.scheme, *targets),
+        }
 
         kept = np.diff(table.bounds) > 0
         if dev is None:
@@ -59,12 +74,15 @@ class NetworkFitting:
             if spare.any() and (kept & ~spare).any():
                 dev, kept = table.take(np.flatnonzero(spare)), kept & ~spare
         sentences = np.flatnonzero(kept)
-        self._gold = targets.gold[take_pieces(table.targets(whole).bounds, sentences)[1]]
-        self._choices = targets.choices if targets.partial else targets.choices.argmax(axis=1)
+        gold = targets.gold[take_pieces(table.targets(whole).bounds, sentences)[1]]
         table = table.take(sentences)
-        self._lengths = np.diff(table.bounds)
-        self._positions = options.batch_size * self._lengths.mean()
-        self.batch_items = len(self._gold) * min(1, options.batch_size / len(sentences))
+        self._bounds, (self._choices, self._gold) = Pieces.of(
+            table.bounds, targets._replace(gold=gold), whole, coding.scheme is not None
+        )
+        self._is_open = self._choices.sum(axis=1) > 1
+        self._only_choice = self._choices.argmax(axis=1)
+        self._batching = Batching(np.diff(self._bounds), options.batch_size)
+        self.batch_items = len(self._gold) * self._batching.share
 
         reader, pretrained = _learn_reader(table, options)
         self._encoded = reader.encode(table, training=True)
@@ -86,7 +104,6 @@ class NetworkFitting:
     ) -> None:
         """`adopt` is given the best labeller so far, however training ends; `contents` then
         gives its model file."""
-        training = Training(self._scoring.network, self, self._options)
         measure = "F1" if self._coding.scheme else "accuracy"
 
         def adopt_best() -> None:
@@ -100,7 +117,12 @@ class NetworkFitting:
             progress(progress_of(record, done, lambda score: f"{measure} {100 * score:.2f}"))
 
         with threads(self._n_jobs):
-            checkpoint = None if path is None else Checkpoint(path, self._identity, saved)
+            checkpoint = None
+            if path is not None:
+                ingredients = {**self._data, **_ingredients_of(self._scoring)}
+                digests = identity(self._model, self._options, ingredients)
+                checkpoint = Checkpoint(path, digests, saved)
+            training = Training(self._scoring.network, self, self._options)
             training.run(report, adopt_best, checkpoint)
             if self._dev is not None:
                 score, labeller, temperature = self._dev.tuned(
@@ -114,15 +136,16 @@ class NetworkFitting:
                 adopt(labeller, self._summary | facts_of(training.record) | facts)
 
     def batches(self, rng: np.random.Generator) -> Sequence[Array]:
-        return like_lengths(self._lengths, self._options.batch_size, 3 * self._positions, rng)
+        return self._batching.shuffled(rng)
 
     def loss(
         self, network: LabellingNetwork, batch: Array, rng: np.random.Generator
     ) -> tuple[torch.Tensor, int]:
-        places, lengths = padded_places(self._encoded.bounds, batch)
+        places, lengths = padded_places(self._bounds, batch)
         tokens = self._encoded.batch(places, lengths, self._device, rng)
         whole = self._options.whole_sequence
-        gold = self._choices[self._gold[batch[:, None] if whole else places.T]]
+        rows = self._gold[batch[:, None] if whole else places.T]
+        gold = self._choices[rows] if self._is_open[rows].any() else self._only_choice[rows]
         loss = network.loss(tokens, torch.from_numpy(gold).to(self._device))
         return loss, len(batch) if whole else int(lengths.sum())
 
@@ -142,14 +165,25 @@ def _learn_reader(table: Table, options: NetworkOptions) -> tuple[Reader, dict[s
         return WordReader.learn(table, options, None), {}
     from zengo.nn.hub import download
 
-    config, weights = download(options.encoder)
+    with SeededWeights(options.seed):  # Any weights that its files lack are drawn at random.
+        config, weights = download(options.encoder)
     return WordReader.learn(table, options, config), weights
 
 
-def _contents(table: Table, dev: Table | None, targets: Targets) -> Iterator[Array]:
-    yield from (targets.choices, targets.gold)
-    for part in filter(None, (table, dev)):
-        yield part.bounds
-        yield np.empty(0) if part.frames is None else part.frames
-        for strings in filter(None, (*part.columns, part.labels, part.sentence_labels)):
-            yield strings.pack(gap=1)[0]
+def _ingredients_of(scoring: NetworkScoring) -> Ingredients:
+    """Return what a network that is not yet trained has taken from other files than the data."""
+    reader = scoring.reader
+    if isinstance(reader, FrameReader):
+        return {}
+    ingredients: dict[str, Iterable[Any]] = {}
+    if reader.vectors is not None:
+        ingredients["the word vectors"] = *reader.vectors.words.strings.pack(), reader.vectors.rows
+    if reader.encoder is not None:
+        config, arrays = reader.parts()
+        weights = arrays_of(scoring.network.state_dict())
+        ingredients["the encoder"] = (
+            config,
+            arrays["tokenizer"],
+            *(weight for name, weight in weights.items() if is_pretrained(name)),
+        )
+    return ingredients

@@ -1,23 +1,23 @@
 """What language models, translators and captioners share."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, ClassVar, NamedTuple, Self
 
 import torch
 
 from zengo.base import modelfile
-from zengo.base.arrays import Array
 from zengo.base.errors import InputError, NotFittedError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.settings import require_counts, settings_of
 from zengo.nn.conditioning import Writer
 from zengo.nn.decoder import Decoder
 from zengo.nn.training import Checkpoint, Course, Record, Training
-from zengo.nn.weights import arrays_of, built, checked_device, restored, threads
+from zengo.nn.weights import arrays_of, built, checked_device, memory_errors, restored, threads
 from zengo.tasks.networks.architecture import recurrent_keywords
-from zengo.tasks.networks.course import facts_of, identity, progress_of
+from zengo.tasks.networks.course import facts_of, progress_of
+from zengo.tasks.networks.identity import Ingredients, identity
 from zengo.tasks.networks.options import GeneratorOptions
 from zengo.tasks.networks.symbols import Symbols
 from zengo.tasks.options import Progress
@@ -72,6 +72,7 @@ class Generator(Saved):
     def device(self) -> torch.device:
         return self.network.decoder.bias.device
 
+    @memory_errors()
     def to(self, device: str) -> Self:
         """Move to a PyTorch device. A loaded model starts on the CPU."""
         self.network.to(checked_device(device))
@@ -99,13 +100,11 @@ class Generator(Saved):
     def _train(
         self,
         course: Course,
-        data: Iterable[Array],
+        data: Ingredients,
         summary: dict[str, Any],
         progress: Reporter,
         path: FilePath | None,
     ) -> Self:
-        training = Training(built(self._build, self.options.seed), course, self.options)
-
         def adopt() -> None:
             self._network, self.summary = training.best, summary | facts_of(training.record)
 
@@ -116,12 +115,16 @@ class Generator(Saved):
         def report(record: Record, done: float) -> None:
             progress(progress_of(record, done, lambda score: f"perplexity {math.exp(-score):.2f}"))
 
-        checkpoint = (
-            None
-            if path is None
-            else Checkpoint(path, identity(self.KIND, self.options, data), saved)
-        )
+        checkpoint = None
+        if path is not None:
+            vocabularies = {
+                f"the {side} vocabulary": (symbols.level, symbols.names)
+                for side, symbols in self._symbols.items()
+            }
+            digests = identity(self.KIND, self.options, {**data, **vocabularies})
+            checkpoint = Checkpoint(path, digests, saved)
         with threads(self.n_jobs):
+            training = Training(built(self._build, self.options.seed), course, self.options)
             training.run(report, adopt, checkpoint)
         return self
 

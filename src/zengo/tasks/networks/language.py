@@ -1,8 +1,9 @@
 """`LanguageModel`: a decoder conditioned on nothing."""
 
 import math
+import sys
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, Self
@@ -18,9 +19,10 @@ from zengo.base.sequences import checked_texts
 from zengo.engine.checks import checked_count
 from zengo.nn.conditioning import Writer
 from zengo.nn.decoder import END, UNKNOWN, Decoder, Step
+from zengo.nn.openmp import adapt_to_load
 from zengo.nn.recurrent import State
 from zengo.nn.search import Output, Sampling, search
-from zengo.nn.weights import threads
+from zengo.nn.weights import require_finite, threads
 from zengo.optim.schedule import like_lengths
 from zengo.tasks.networks.course import padded
 from zengo.tasks.networks.generator import BEAMS_AT_ONCE, Generator, Reporter, Searching
@@ -32,6 +34,9 @@ _POSITIONS_AT_ONCE = 2048
 _FEWEST_TO_SPLIT, _MOST_HELD_OUT, _HELD_OUT_RUNS = 20_000, 100_000, 10
 #: The chance that training forgets a lane's state, as a prompt starts with none.
 _FRESH_STARTS = 0.05
+#: How far back a gradient goes if no truncation is set, since a whole text's steps would not fit.
+_LONGEST_UNROLLING = 512
+_MOST_NATS = math.log(sys.float_info.max)  # No float holds the perplexity of more.
 
 
 class LanguageModel(Generator):
@@ -67,9 +72,8 @@ class LanguageModel(Generator):
             held = (np.arange(len(stream)) + period // 2) % period < run
             stream, held_out = stream[~held], stream[held]
         course = _Stream(stream, held_out, self.options.batch_size, self.options.truncation)
-        return self._train(
-            course, (stream, held_out), {"tokens": len(stream) - 1}, progress, checkpoint
-        )
+        data = {"the training data": [stream], "the dev data": [held_out]}
+        return self._train(course, data, {"tokens": len(stream) - 1}, progress, checkpoint)
 
     def surprisal(self, texts: Iterable[str]) -> list[list[tuple[str, float]]]:
         """Each token of each text, with minus the log of its probability. An unknown token gets
@@ -86,6 +90,8 @@ class LanguageModel(Generator):
         losses = np.concatenate(self._losses(lines))
         unknown = sum(self._target.numbers(text).count(UNKNOWN) for text in lines)
         nats = float(losses.mean())
+        if nats > _MOST_NATS:
+            raise InputError(f"the perplexity overflowed: the text costs {nats:.3g} nats a token")
         return {
             "tokens": len(losses),
             "unknown": unknown,
@@ -100,20 +106,22 @@ class LanguageModel(Generator):
     def next_probabilities(self, prompt: str = "") -> dict[str, float]:
         """Of every token after the prompt, the likeliest first."""
         with threads(self.n_jobs):
-            *_, step = self._steps(self._inputs([self._target.numbers(*checked_texts([prompt]))]))
+            tokens = self._inputs([self._target.numbers(*checked_texts([prompt]))])
+            [step] = deque(self._steps(tokens), maxlen=1)
             chances = self.network.decoder.scores(step.features[0, -1]).cpu().double().softmax(0)
-        return dict(
-            sorted(zip(self.vocabulary, chances.tolist(), strict=True), key=lambda x: -x[1])
-        )
+        pairs = zip(self.vocabulary, require_finite(chances.numpy()).tolist(), strict=True)
+        return dict(sorted(pairs, key=lambda x: -x[1]))
 
     @torch.no_grad()
     def hidden_states(self, texts: Iterable[str]) -> list[Array]:
         """For each text, the top recurrent layer after each token."""
-        inputs = (self._inputs([self._target.numbers(text)]) for text in checked_texts(texts))
-        return [
-            torch.cat([x.hidden[0] for x in self._steps(each)])[1:].numpy(force=True)
-            for each in inputs
-        ]
+        states = []
+        with threads(self.n_jobs):
+            for text in checked_texts(texts):
+                steps = self._steps(self._inputs([self._target.numbers(text)]))
+                hidden = torch.cat([step.hidden[0] for step in steps])[1:]
+                states.append(require_finite(hidden.numpy(force=True)))
+        return states
 
     def generate(
         self,
@@ -177,7 +185,7 @@ class LanguageModel(Generator):
                     self.network.decoder, self._inputs([sequences[n] for n in batch])
                 )
                 for n, row in zip(batch, rows, strict=True):
-                    losses[n] = row[: len(sequences[n])]
+                    losses[n] = require_finite(row[: len(sequences[n])])
         return losses
 
     @torch.no_grad()
@@ -226,7 +234,7 @@ class _Stream:
         self._stream, self._dev = stream, dev
         self._lanes = min(lanes, max(len(stream) // (4 * (steps or 64)), 1))
         self._length = (len(stream) - 1) // self._lanes
-        self._steps = min(steps or self._length, self._length)
+        self._steps = min(steps or _LONGEST_UNROLLING, self._length)
         self.batch_items = float(self._lanes * self._steps)
         self._state: State | None = None
 
@@ -265,6 +273,7 @@ def _in_pieces(decoder: Decoder, tokens: Tensor) -> Iterator[Step]:
     """The steps of a batch of any length, in constant memory."""
     state, size = decoder.start(len(tokens), None), max(_POSITIONS_AT_ONCE // len(tokens), 1)
     for at in range(0, tokens.size(1), size):
+        adapt_to_load()
         step = decoder.forward(tokens[:, at : at + size], state)
         state = step.state
         yield step

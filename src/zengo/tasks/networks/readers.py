@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
@@ -27,6 +28,8 @@ _HIDDEN_COUNT = 1.0  # What was seen n times is hidden in training with chance 1
 _ZEROED_DIGITS = str.maketrans("123456789", "0" * 9)
 _OUTSIDE_WORD = 1  # A character's number; 0 is UNKNOWN.
 _WIDEST_FRAME = 100_000
+#: The characters read at each end of a word. Nothing in a language is longer than both together.
+_CHARACTERS_AT_AN_END = 512
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,8 @@ class WordReader:
     def learn(cls, table: Table, options: NetworkOptions, encoder: dict[str, Any] | None) -> Self:
         views, subwords = WordViews(table.columns[0]), None
         vocabularies = [Vocabulary(x.values) for x in _views(views, table.columns, options)]
-        points, counts = np.unique(_code_points(views.view("word").values), return_counts=True)
+        spelt = _code_points(_spelt(views.view("word").values))
+        points, counts = np.unique(spelt, return_counts=True)
         # Characters of one word only stand for unknown ones, unless that word is all there is.
         usual = (counts > 1) | (len(points) >= views.count)
         vectors = (
@@ -172,16 +176,17 @@ class WordReader:
 
     def _spellings(self, words: Strings) -> tuple[Array, Array]:
         """The window around each character, and each word's bounds among them."""
-        points = _code_points(words)
-        at = np.searchsorted(self.characters, points)
-        ids = np.where(np.append(self.characters, 0)[at] == points, at + 2, UNKNOWN)
+        # With a gap as wide as the reach around each word, no window sees into another word.
+        gap = "\0" * SPELLING_REACH
+        points = _code_points(gap + _spelt(words).replace("\0", gap))
+        at = np.searchsorted(self.characters, points).astype(np.int32)
+        known = np.append(self.characters, np.uint32(0))[at] == points
+        ids = np.where(known, at + 2, UNKNOWN)
         ids[points == 0] = _OUTSIDE_WORD
-        inside, word = np.flatnonzero(points), np.cumsum(points == 0)
-        near = np.clip(
-            inside[:, None] + np.arange(-SPELLING_REACH, SPELLING_REACH + 1), -1, len(ids) - 1
-        )
-        windows = np.where(word[near] == word[inside, None], ids[near], _OUTSIDE_WORD)
-        return windows.astype(np.int32), bounds_of(np.bincount(word[inside], minlength=words.size))
+        padded = np.concatenate([ids[:SPELLING_REACH], ids, ids[:SPELLING_REACH]])
+        windows = sliding_window_view(padded, 2 * SPELLING_REACH + 1)[points != 0]
+        gap_starts = np.flatnonzero(points == 0)[::SPELLING_REACH]
+        return windows, bounds_of(np.diff(gap_starts) - SPELLING_REACH)
 
     def reads_as_input(self, labels: list[str]) -> bool:
         return self.columns > 1 and bool(
@@ -234,9 +239,16 @@ def _views(views: WordViews, columns: list[Strings], options: NetworkOptions) ->
     return found + [View(*column.distinct()) for column in columns[1:]]
 
 
-def _code_points(words: Strings) -> Array:
-    """With a 0 after each word."""
-    return np.frombuffer(words.joined().encode("utf-32-le", "surrogatepass"), np.uint32)
+def _spelt(words: Strings) -> str:
+    """Return the words with a NUL after each, and without the middle of any that is very long."""
+    text, end = words.joined(), _CHARACTERS_AT_AN_END
+    if (words.ends - words.starts).max(initial=0) <= 2 * end:
+        return text
+    return "\0".join(x if len(x) <= 2 * end else x[:end] + x[-end:] for x in text.split("\0"))
+
+
+def _code_points(text: str) -> Array:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 Reader = FrameReader | WordReader

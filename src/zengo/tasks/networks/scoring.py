@@ -7,21 +7,25 @@ from typing import Self
 import numpy as np
 import torch
 
-from zengo.base.arrays import Array
+from zengo.base.arrays import Array, ranges
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, require
 from zengo.corpus.table import Table
 from zengo.engine.links import Links
-from zengo.nn.labelling import LabellingNetwork
-from zengo.nn.weights import arrays_of, checked_device, restored
+from zengo.nn.embedder import Tokens
+from zengo.nn.labelling import LabellingNetwork, LongSequence
+from zengo.nn.openmp import adapt_to_load
+from zengo.nn.weights import arrays_of, checked_device, memory_errors, require_finite, restored
 from zengo.optim.schedule import like_lengths
 from zengo.spans.coding import Coding
 from zengo.tasks.networks.architecture import labelling_network
-from zengo.tasks.networks.encoded import padded_places
+from zengo.tasks.networks.encoded import Encoded, padded_places
 from zengo.tasks.networks.options import NetworkOptions
 from zengo.tasks.networks.readers import FrameReader, Reader, WordReader
 
 _BATCH_SEQUENCES, _BATCH_POSITIONS = 512, 4096
+#: A longer sequence is read in pieces, which takes a bidirectional layer twice the time.
+_LONGEST_READ_WHOLE = 16_384
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class NetworkScoring:
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
 
+    @memory_errors()
     def move(self, device: str) -> None:
         self.network.to(checked_device(device))
 
@@ -57,16 +62,25 @@ class NetworkScoring:
         if not table.tokens:  # Empty sequences read nothing, so any network's answer is its bias.
             scores[:] = self.network.prior().numpy(force=True)
             return self._checked(scores, targets)
-        encoded, device = self.reader.encode(table), self.device
-        for chosen in like_lengths(lengths, _BATCH_SEQUENCES, _BATCH_POSITIONS):
-            places, own = padded_places(table.bounds, chosen)
-            found = self.network(encoded.batch(places, own, device, None)).numpy(force=True)
+        for chosen, batch in self._batches(table):
+            found = self.network(batch).numpy(force=True)
             if whole:
                 scores[chosen] = found[:, 0]
             else:
-                live = np.arange(len(places)) < own[:, None]
-                scores[places.T[live]] = found[live]
+                live = np.arange(found.shape[1]) < lengths[chosen, None]
+                scores[ranges(table.bounds[chosen], lengths[chosen])] = found[live]
         return self.links.add_ends(self._checked(scores, targets), targets.bounds)
+
+    def _batches(self, table: Table) -> Iterator[tuple[Array, Tokens | LongSequence]]:
+        """Yield the numbers of some sequences of like length, and their tokens."""
+        encoded, device = self.reader.encode(table), self.device
+        lengths = np.diff(table.bounds)
+        for chosen in like_lengths(lengths, _BATCH_SEQUENCES, _BATCH_POSITIONS):
+            adapt_to_load()
+            if lengths[chosen[0]] > _LONGEST_READ_WHOLE:
+                yield chosen, _long_sequence(encoded, chosen.item(), device)
+            else:
+                yield chosen, encoded.batch(*padded_places(table.bounds, chosen), device, None)
 
     def _checked(self, scores: Array, table: Table) -> Array:
         if not np.isfinite(scores).all():
@@ -76,15 +90,14 @@ class NetworkScoring:
         return scores
 
     @torch.no_grad()
+    @memory_errors()
     def hidden_states(self, table: Table) -> list[Array]:
         states, lengths = [np.empty((0, 0))] * (len(table.bounds) - 1), np.diff(table.bounds)
         if not table.tokens:
             return states
-        encoded = self.reader.encode(table)
-        for chosen in like_lengths(lengths, _BATCH_SEQUENCES, _BATCH_POSITIONS):
-            batch = encoded.batch(*padded_places(table.bounds, chosen), self.device, None)
+        for chosen, batch in self._batches(table):
             for s, rows in zip(chosen, self.network.features(batch).numpy(force=True), strict=True):
-                states[s] = rows[: lengths[s]].copy()
+                states[s] = require_finite(rows[: lengths[s]]).copy()
         return states
 
     def stream(self, tokens: Iterable[Table]) -> Iterator[int]:
@@ -96,10 +109,11 @@ class NetworkScoring:
 
         @torch.no_grad()
         def rows() -> Iterator[Array]:
-            for t, row in enumerate(self.network.stream(batches)):
-                if not row.isfinite().all():
-                    raise InputError(f"token {t}: the network's activity overflowed here")
-                yield row.double().numpy(force=True) / self.temperature
+            with memory_errors():
+                for t, row in enumerate(self.network.stream(batches)):
+                    if not row.isfinite().all():
+                        raise InputError(f"token {t}: the network's activity overflowed here")
+                    yield row.numpy(force=True).astype(np.float64) / self.temperature
 
         return self.links.settled(rows())
 
@@ -129,3 +143,13 @@ class NetworkScoring:
             lambda: labelling_network(model, options, reader, coding), contents.arrays
         )
         return cls(reader, network, coding.constraints(), options, temperature)
+
+
+def _long_sequence(encoded: Encoded, number: int, device: torch.device) -> LongSequence:
+    first, end = encoded.bounds[number : number + 2].tolist()
+
+    def tokens(start: int, stop: int) -> Tokens:
+        places = np.arange(first + start, first + stop)[:, None]
+        return encoded.batch(places, np.array([stop - start]), device, None)
+
+    return LongSequence(end - first, tokens)

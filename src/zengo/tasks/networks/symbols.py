@@ -15,6 +15,8 @@ LEVELS = "words", "characters"
 _RESERVED = "\n", "<unk>"  # At END and UNKNOWN.
 _WORD = re.compile(r"\n|\S+")
 _FEWEST_TO_PRUNE, _MOST_SYMBOLS = 50_000, 50_000
+#: Anything longer counts as unknown, so that a limit on an output's tokens limits its size too.
+_LONGEST_WORD = 1024
 
 
 class Symbols:
@@ -34,7 +36,9 @@ class Symbols:
         counts = Counter(chain.from_iterable(map(cls([], level).split, texts)))
         least = min_count or 1 + (level == "words" and counts.total() > _FEWEST_TO_PRUNE)
         common = [
-            x for x, n in counts.most_common(_MOST_SYMBOLS) if n >= least and x not in _RESERVED
+            symbol
+            for symbol, count in counts.most_common(_MOST_SYMBOLS)
+            if count >= least and symbol not in _RESERVED and len(symbol) <= _LONGEST_WORD
         ]
         return cls([*_RESERVED, *common], level)
 

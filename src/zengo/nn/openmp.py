@@ -1,0 +1,172 @@
+"""PyTorch's threads: how many a call uses, and how they bear a fork or a busy machine.
+
+On Linux PyTorch runs on GNU OpenMP, which keeps a pool of workers for each thread that calls it.
+A forked child inherits the pool but not the workers, and would wait for them for ever. Between
+operations the workers spin, which is fastest while each has a core, and ruinous when one spins
+for another that has none.
+"""
+
+import ctypes
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import torch
+
+# PyTorch loads its OpenMP runtime among the process's global symbols.
+_RUNTIME = ctypes.CDLL(None) if sys.platform == "linux" else None
+_OMP_PAUSE_SOFT = 1
+#: Seconds between looks at the load: several of the scheduler's time slices.
+_INTERVAL = 0.1
+#: The share of its time that a thread may wait for a core. It is a few hundredths on an idle
+#: machine, and about a quarter beside one busy process.
+_MOST_WAITING = 0.1
+
+
+def _end_workers() -> None:
+    """End this thread's workers, if the runtime can. The next operation starts new ones."""
+    with suppress(AttributeError):
+        _RUNTIME.omp_pause_resource_all(_OMP_PAUSE_SOFT)  # type: ignore[union-attr]
+
+
+def _seconds_waited() -> dict[str, float]:
+    """Return how long each thread of the process has been ready to run but without a core."""
+    waited = {}
+    for thread in Path("/proc/self/task").glob("*"):
+        with suppress(OSError):  # The thread has ended, or the kernel keeps no such figures.
+            _, nanoseconds, _ = (thread / "schedstat").read_bytes().split()
+            waited[thread.name] = int(nanoseconds) / 1e9
+    return waited
+
+
+class _SpinControl:
+    """Makes idle workers sleep, in place of spinning, for as long as cores are short.
+
+    GNU OpenMP reads its wait policy once, as it loads, and sleeping halves a small network's speed
+    on an idle machine. But it all but stops spinning while it has more threads than there are
+    cores, so a spare team that does nothing serves as a switch. Using fewer threads would instead
+    change the order of sums, and a seed would no longer fix the model.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._looked_at = -_INTERVAL
+        self._waited: dict[str, float] = {}
+        self._holder: threading.Thread | None = None
+        self._released = threading.Event()
+
+    @property
+    def is_holding(self) -> bool:
+        return self._holder is not None and self._holder.is_alive()
+
+    def adapt(self) -> None:
+        if time.monotonic() < self._looked_at + _INTERVAL:
+            return
+        team = torch.get_num_threads()
+        with self._lock:
+            if team > 1 and not self.is_holding and self._cores_are_short():
+                self._released.clear()
+                self._holder = threading.Thread(target=self._hold, args=(team,), daemon=True)
+                self._holder.start()
+
+    def release(self) -> None:
+        with self._lock:
+            self._released.set()
+            if self._holder is not None:
+                self._holder.join()
+
+    def _cores_are_short(self) -> bool:
+        """Return whether any thread has waited long for a core since the last look."""
+        now = time.monotonic()
+        waited = _seconds_waited()
+        waits = (seconds - self._waited.get(name, seconds) for name, seconds in waited.items())
+        are_short = max(waits, default=0) > _MOST_WAITING * (now - self._looked_at)
+        self._looked_at = now
+        self._waited = waited
+        return are_short
+
+    def _hold(self, team: int) -> None:
+        assert _RUNTIME is not None
+        # The thread that leads a team is not counted, so one spare worker makes a team of two.
+        spare_workers = max(_RUNTIME.omp_get_num_procs() - team, 0) + 1
+        does_nothing = _RUNTIME.omp_get_thread_num
+        _RUNTIME.GOMP_parallel(does_nothing, None, spare_workers + 1, 0)
+        while not self._released.wait(_INTERVAL) and self._cores_are_short():
+            pass
+        _end_workers()
+
+
+class _ThreadCounts:
+    """PyTorch keeps a count for each thread, but a new thread starts from the last one that any
+    thread set. This keeps the count that one call asks for from reaching another."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        #: For each thread that is within `using`, the count that it will go back to.
+        self._usual: dict[int, int] = {}
+
+    @contextmanager
+    def using(self, count: int | None) -> Iterator[None]:
+        thread = threading.get_ident()
+        with self._lock:
+            usual = torch.get_num_threads()
+            is_outermost = thread not in self._usual
+            if is_outermost:
+                usual = next(iter(self._usual.values()), usual)
+                self._usual[thread] = usual
+            _set_count(count or usual)
+        try:
+            yield
+        finally:
+            with self._lock:
+                _set_count(usual)
+                if is_outermost:
+                    del self._usual[thread]
+
+
+def _set_count(count: int) -> None:
+    if count != torch.get_num_threads() and not _workers_are_lost:
+        torch.set_num_threads(count)
+
+
+_spin_control = _SpinControl()
+_counts = _ThreadCounts()
+_workers_are_lost = False
+
+
+@contextmanager
+def team_of(count: int | None) -> Iterator[None]:
+    """Run PyTorch on this many threads, or with None on its own usual number."""
+    with _counts.using(count):
+        adapt_to_load()
+        yield
+
+
+def adapt_to_load() -> None:
+    """Stop idle threads from spinning if cores are short. It is cheap enough for every step."""
+    if hasattr(_RUNTIME, "GOMP_parallel"):
+        _spin_control.adapt()
+
+
+def _before_fork() -> None:
+    _spin_control.release()
+    _end_workers()
+
+
+def _in_forked_child() -> None:
+    global _counts, _spin_control, _workers_are_lost
+    # A thread that the child does not have may have held their locks.
+    _spin_control = _SpinControl()
+    _counts = _ThreadCounts()
+    # A runtime from before OpenMP 5 cannot end its workers, so the child must do without any.
+    if not hasattr(_RUNTIME, "omp_pause_resource_all"):
+        torch.set_num_threads(1)
+        _workers_are_lost = True
+
+
+if _RUNTIME is not None:
+    os.register_at_fork(before=_before_fork, after_in_child=_in_forked_child)
