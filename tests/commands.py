@@ -1,9 +1,13 @@
 """Running the command line as users do, and writing files for it."""
 
 import json
+import os
 import shlex
+import signal
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 
 
 def outcome(folder, line, stdin="", python=()):
@@ -22,6 +26,37 @@ def command(folder, line, stdin="", status=0, python=()):
     found, output, errors = outcome(folder, line, stdin, python)
     assert found == status, errors
     return errors if status or python else output
+
+
+@contextmanager
+def running(folder, line, **environment):
+    """Give a command's process, with pipes of text. It is killed if it takes too long."""
+
+    def heed_interrupts():  # A shell starts background jobs with SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        [sys.executable, "-m", "zengo", *shlex.split(line)],
+        cwd=folder,
+        env=os.environ | environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=heed_interrupts,
+    ) as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        try:
+            yield process
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+def last_words(errors):
+    """Return the lines of a standard error, without the notice that a first run gives."""
+    return [line for line in errors.splitlines() if "compiling kernels" not in line]
 
 
 def scores(folder, arguments):

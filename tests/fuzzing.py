@@ -1,7 +1,7 @@
 """Damage files at random and read them. `python fuzzing.py FOLDER [ROUNDS]` fails on anything but
-a result or an `InputError`; with NUMBA_BOUNDSCHECK=1, also on a read out of bounds."""
+a result or an `InputError`; with NUMBA_BOUNDSCHECK=1, also on a read out of bounds. It prints how
+many files of each kind were accepted."""
 
-import contextlib
 import json
 import random
 import sys
@@ -126,15 +126,27 @@ TARGETS = corpus, other_text, template, crfsuite_model, dictionary, model_file
 
 
 def fuzz(target, folder, seeds):
+    """Return how many of the seeds gave a result."""
+    accepted = 0
     for seed in seeds:
         try:
-            with contextlib.suppress(zengo.InputError), warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"):
                 target(folder, random.Random(seed))
+            accepted += 1
         except Exception as error:
-            error.add_note(f"{target.__name__}, seed {seed}")
-            raise
+            if not isinstance(error, zengo.InputError) or hides_read_out_of_bounds(error):
+                error.add_note(f"{target.__name__}, seed {seed}")
+                raise
+    return accepted
+
+
+def hides_read_out_of_bounds(error):
+    """Tell whether an error was raised in handling the one that Numba's bounds checks raise."""
+    while error is not None and error.args != ("index is out of bounds",):
+        error = error.__context__
+    return error is not None
 
 
 if __name__ == "__main__":
-    for each in TARGETS:
-        fuzz(each, Path(sys.argv[1]), range(int(sys.argv[2])))
+    seeds = range(int(sys.argv[2]))
+    print(json.dumps({each.__name__: fuzz(each, Path(sys.argv[1]), seeds) for each in TARGETS}))

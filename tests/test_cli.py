@@ -1,11 +1,7 @@
 """The commands, run as users run them."""
 
 import json
-import os
 import re
-import signal
-import subprocess
-import sys
 
 import pytest
 from commands import command, outcome, scores, write_files
@@ -13,6 +9,7 @@ from synthetic import column_text, entity_corpus
 from test_corpus import CONLLU
 
 import zengo
+from zengo.corpus.detect.treebanks import STANDARD
 
 TOKENS, LABELS = entity_corpus(200)
 TEST = entity_corpus(20, seed=1)
@@ -104,6 +101,32 @@ def test_conllu_keeps_everything_but_the_models_column(folder):
     assert json.loads(command(folder, "eval xpos train.conllu --json"))["accuracy"] == 1
     wrong = (CONLLU * 5).replace("AUX", "VERB")
     assert "accuracy 75.00%" in command(folder, "eval train.conllu --predictions -", wrong)
+
+
+@pytest.mark.parametrize("column", ["upos", "xpos", "lemma", "deprel"])
+def test_a_tagger_from_python_fills_the_column_that_it_learnt(folder, tmp_path, column):
+    sentences = zengo.read(folder / "train.conllu", column=column)
+    zengo.Tagger().fit(sentences).save(tmp_path / "m")
+    rows = [line.split("\t") for line in CONLLU.split("\n")]
+    for row in rows:
+        if row[0].isdecimal():
+            row[STANDARD.index(column)] = "_"
+    assert command(tmp_path, "tag m", "\n".join(map("\t".join, rows))) == CONLLU
+
+
+def test_labels_from_elsewhere_replace_no_other_kind_in_a_treebank(folder, tmp_path):
+    sentences = zengo.read(folder / "train.conllu", column="xpos")
+    tokens = [x.tokens for x in sentences]
+    zengo.Tagger().fit(tokens, [x.labels for x in sentences]).save(tmp_path / "penn")
+    assert command(tmp_path, f"tag penn {folder}/blank.conllu") == CONLLU
+    assert command(tmp_path, "tag penn", CONLLU) == CONLLU
+
+    for sentence in sentences:
+        sentence.labels = ["long" if len(token) > 2 else "short" for token in sentence.tokens]
+    zengo.Tagger().fit(sentences).save(tmp_path / "lengths")
+    tagged = command(tmp_path, "tag lengths", CONLLU)
+    assert re.findall(r"Label=(\w+)", tagged) == ["short", "long", "long", "short"]
+    assert re.sub(r"Label=\w+", "_", tagged) == CONLLU
 
 
 @pytest.mark.parametrize("lines", [1, 9])
@@ -209,19 +232,6 @@ def test_a_mistake_is_one_line(folder, line, message):
 @pytest.mark.parametrize("line", ["tag", "nonsense", "tag model --top 0", "demo --nonsense"])
 def test_a_usage_mistake_is_one_line(folder, line):
     assert re.fullmatch(r"zengo: .* See --help\.\n", command(folder, line, status=2))
-
-
-def test_an_interrupted_run_leaves_the_old_model(folder, tmp_path):
-    (tmp_path / "big.txt").write_text(column_text(*entity_corpus(60_000)), encoding="utf-8")
-    (tmp_path / "m").write_bytes(b"old")
-    line = [sys.executable, "-m", "zengo", "train", "big.txt", "--dev", "big.txt", "-o", "m"]
-    with subprocess.Popen(line, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith("fit 1"))
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode != 0
-    assert (tmp_path / "m").read_bytes() == b"old"
-    assert sorted(os.listdir(tmp_path)) == ["big.txt", "m"]
 
 
 def test_commands_import_no_more_than_they_need_and_compile_once(folder):

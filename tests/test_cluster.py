@@ -3,11 +3,14 @@
 import functools
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
+import dask
 import numpy as np
 import pytest
-from commands import command
+from commands import command, running
 from distributed import Client, LocalCluster
 from miniature import write_dictionary
 from numpy.testing import assert_allclose
@@ -17,12 +20,12 @@ import zengo
 from zengo.hmm import GaussianHMM
 
 TOKENS, LABELS = entity_corpus(25_000)
+SETTINGS = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, **SETTINGS) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -112,3 +115,42 @@ def test_the_commands(client, corpus):
         assert command(folder, f"{line} {flag}") == command(folder, line)
     (folder / "bad.txt").write_text("a O\nb O\nc\n")
     assert "bad.txt, line 3" in command(folder, f"train bad.txt -o far {flag}", status=1)
+
+
+def test_an_adaptive_cluster_starts_with_no_workers(corpus):
+    with LocalCluster(n_workers=0, **SETTINGS) as cluster, Client(cluster) as client:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        tagger = zengo.Tagger(max_iterations=3).fit(corpus, client=client)
+    assert_same_model(tagger, zengo.Tagger(max_iterations=3).fit(corpus))
+
+
+def test_losing_the_last_worker_is_waited_out_and_then_an_error(corpus, caplog):
+    with (
+        LocalCluster(n_workers=1, **SETTINGS) as cluster,
+        Client(cluster) as client,
+        dask.config.set({"zengo.timeout": "1s"}),
+        pytest.raises(ConnectionError, match="no workers for 1 s"),
+    ):
+        zengo.Tagger().fit(corpus, client=client, progress=lambda _: cluster.scale(0))
+    assert "waiting up to 1 s" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"), [(signal.SIGKILL, "was lost"), (signal.SIGSTOP, "not answered for 2 s")]
+)
+def test_losing_the_scheduler_is_one_line(corpus, tmp_path, ending, cause):
+    line = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--no-dashboard"]
+    line += ["--host", "127.0.0.1", "--port", "0", "--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as scheduler:
+        try:
+            address = next(x for x in scheduler.stderr if "Scheduler at" in x).split()[-1]
+            training = f"train {corpus} -o m --cluster {address}"
+            with running(tmp_path, training, DASK_ZENGO__TIMEOUT="2s") as process:
+                next(x for x in process.stderr if "waiting up to 2 s" in x)
+                scheduler.send_signal(ending)
+                [message] = process.stderr.read().splitlines()
+                assert process.wait() == 1
+        finally:
+            scheduler.kill()
+    assert message.startswith(f"zengo: the Dask scheduler at {address}")
+    assert cause in message

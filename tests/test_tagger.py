@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import entity_corpus
+from synthetic import column_text, entity_corpus
 
 import zengo
 from zengo import InputError, Sentence, Tagger
@@ -200,3 +200,43 @@ def test_default_training_on_a_real_corpus(corpora):
         zengo.read(folder / f"en_partut-ud-{part}.conllu.gz") for part in ("train", "dev")
     )
     assert Tagger().fit(train).evaluate(dev)["accuracy"] > 0.94
+
+
+def test_setting_the_decoding_takes_effect_and_is_saved(tmp_path):
+    # Half of the "Paris" are places, a third people, and the rest no entity at all.
+    tokens = [["Paris"]] * 120
+    labels = [["B-LOC"], ["B-PER"], ["B-LOC"], ["O"], ["B-LOC"], ["B-PER"]] * 20
+    tagger = Tagger().fit(tokens, labels)
+    assert (tagger.decoding, tagger.predict([["Paris"]])) == ("viterbi", [["B-LOC"]])
+    tagger.decoding = 0.9
+    tagger.save(tmp_path / "m")
+    for each in (tagger, zengo.load(tmp_path / "m")):
+        assert (each.decoding, each.predict([["Paris"]])) == (0.9, [["O"]])
+    tagger.decoding = "auto"
+    assert tagger.predict([["Paris"]]) == [["B-LOC"]]
+    with pytest.raises(InputError, match="decoding must be"):
+        tagger.decoding = 7
+    with pytest.raises(InputError, match="needs span labels"):
+        Tagger().fit([["a", "b"]], [["X", "Y"]]).decoding = 0.5
+
+
+@pytest.mark.parametrize("name", ["c2", "scheme", "gazetteer", "whole_sequence"])
+def test_an_option_that_cannot_take_effect_cannot_be_set(tagger, name):
+    with pytest.raises(AttributeError, match=name):
+        setattr(tagger, name, None)
+
+
+def test_a_path_is_read_or_refused_wherever_it_is_passed(tagger, tmp_path):
+    path = tmp_path / "corpus.txt"
+    path.write_text(column_text(TOKENS, LABELS), encoding="utf-8")
+    assert tagger.evaluate(path) == tagger.evaluate(TOKENS, LABELS)
+    calls = [
+        lambda: Tagger().fit(path, LABELS),
+        lambda: Tagger().fit(TOKENS, path),
+        lambda: tagger.evaluate(path, LABELS),
+        lambda: tagger.predict(path, fixed=LABELS),
+        lambda: zengo.evaluate(path, LABELS),
+    ]
+    for call in calls:
+        with pytest.raises(InputError, match=r"own labels|not a path"):
+            call()

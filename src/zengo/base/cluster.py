@@ -12,7 +12,7 @@ import numpy as np
 from distributed import Future
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError
+from zengo.base.cluster_watch import Watch
 from zengo.base.shards import Workers
 
 _TASKS_AHEAD = 16  # For each thread of the cluster, which bounds the results that wait in memory.
@@ -27,7 +27,7 @@ class Cluster(Workers):
 
     def __init__(self, client: Any, n_jobs: int | None = None) -> None:
         super().__init__(n_jobs)
-        self._client = client
+        self._watch = Watch(client)
 
     def keep(self, function: Callable[..., Any], shards: list[Any], *shared: Any) -> list[Any]:
         return list(self._submitted(function, shards, shared, True))
@@ -35,14 +35,17 @@ class Cluster(Workers):
     def over(
         self, function: Callable[..., Any], shards: Iterable[Any], *shared: Any
     ) -> Iterator[Any]:
-        pending, ahead = deque[Any](), _TASKS_AHEAD * sum(self._client.nthreads().values())
+        pending = deque[Any]()
+        ahead = self._tasks_ahead()
         kept = isinstance(shards, list) and any(isinstance(x, Future) for x in shards)
         for future in self._submitted(function, shards, shared, kept):
             pending.append(future)
             if len(pending) > ahead:
-                yield pending.popleft().result().value
+                if not pending[0].done():  # There is time to see whether the cluster has grown.
+                    ahead = self._tasks_ahead()
+                yield self._watch.result(pending.popleft()).value
         while pending:
-            yield pending.popleft().result().value
+            yield self._watch.result(pending.popleft()).value
 
     def add_up(
         self,
@@ -60,12 +63,16 @@ class Cluster(Workers):
         for number, (home, run) in enumerate(groupby([*placed], itemgetter(0))):
             parts = [part for _, *pair in run for part in pair]
             running = self._submit("zengo-sum", home, _added, add, not number, running, *parts)
-        for each, found in zip(sums, cast(Any, running).result().value, strict=True):
+        for each, found in zip(sums, self._watch.result(running).value, strict=True):
             each[...] = found
 
-    def _homes(self, shards: Iterable[Any], in_runs: bool) -> Iterable[str]:
-        if not (addresses := sorted(self._client.nthreads())):
-            raise InputError("the cluster has no workers")
+    def _tasks_ahead(self) -> int:
+        return _TASKS_AHEAD * max(sum(self._watch.threads().values()), 1)
+
+    def _homes(self, shards: Iterable[Any], in_runs: bool) -> Iterable[str | None]:
+        """Return each shard's worker. With none yet, tasks go out anyway, since an adaptive
+        cluster starts workers only for tasks that are waiting."""
+        addresses: list[str | None] = [*sorted(self._watch.threads())] or [None]
         if not in_runs:
             return cycle(addresses)
         count = len(cast(Sized, shards))
@@ -91,7 +98,7 @@ class Cluster(Workers):
         with warnings.catch_warnings():
             # Its advice is to scatter large arguments, but scattered data dies with its worker.
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(*call, key=f"{name}-{uuid.uuid4().hex}", **place)
+            return self._watch.submit(*call, key=f"{name}-{uuid.uuid4().hex}", **place)
 
 
 class _Held:

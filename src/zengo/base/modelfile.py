@@ -1,24 +1,25 @@
 """The model file: safetensors arrays, and one JSON string that says what they are."""
 
 import json
-import os
-import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 
+from zengo.base import writing
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings, Vocabulary
+from zengo.base.writing import FilePath as FilePath
 
 FORMAT_VERSION = 1
 CRFSUITE_MAGIC = b"lCRF"
-FilePath = str | os.PathLike[str]
+#: A file opens with the size of its header in so many bytes, and the header opens in this way.
+_SIZE_BYTES = 8
+_OPENING = b'{"__metadata__":{"zengo":'
 
 
 class Contents(NamedTuple):
@@ -101,8 +102,9 @@ def to_bytes(contents: Contents) -> bytes:
 
 def from_bytes(data: bytes, source: object) -> Contents:
     try:
-        size = int.from_bytes(data[:8], "little")
-        header = json.loads(json.loads(data[8 : 8 + size])["__metadata__"]["zengo"])
+        size = int.from_bytes(data[:_SIZE_BYTES], "little")
+        metadata = json.loads(data[_SIZE_BYTES : _SIZE_BYTES + size])["__metadata__"]
+        header = json.loads(metadata["zengo"])
         version = header["format"]
     except (ValueError, TypeError, LookupError, RecursionError):
         raise InputError(f"{source}: not a zengo model file, or one that is cut short") from None
@@ -120,45 +122,35 @@ def from_bytes(data: bytes, source: object) -> Contents:
 def read_bytes(path: FilePath) -> bytes:
     with open(path, "rb") as file:
         # A foreign file may be huge, so it is read whole only if it opens as a model does.
-        start = file.read(9)
-        return start + file.read() if start[8:] == b"{" or start[:4] == CRFSUITE_MAGIC else start
+        start = file.read(_SIZE_BYTES + 1)
+        may_be_model = start[_SIZE_BYTES:] == b"{" or start.startswith(CRFSUITE_MAGIC)
+        return start + file.read() if may_be_model else start
 
 
 def read(path: FilePath) -> Contents:
     return from_bytes(read_bytes(path), path)
 
 
-def _draft_of(path: FilePath, what: str = "model") -> tuple[Path, Path]:
-    target = Path(path).resolve()
-    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-        raise OSError(f"{path}: cannot write the {what}: it is not a writable regular file")
-    draft = target.with_name(f".zengo-{os.urandom(8).hex()}.part")
-    try:
-        draft.touch(exist_ok=False)
-    except OSError as error:
-        raise type(error)(f"{path}: cannot write the {what}: {error.strerror}") from None
-    return draft, target
-
-
 def check_writable(path: FilePath) -> None:
     """Raise now what `write` would raise after the training."""
-    _draft_of(path)[0].unlink()
+    writing.check_writable(path, "model")
 
 
 def write(path: FilePath, contents: Contents) -> None:
     write_bytes(path, to_bytes(contents))
 
 
-def write_bytes(path: FilePath, data: bytes, what: str = "model") -> None:
-    """The old file stays whole until the new one is."""
-    draft, target = _draft_of(path, what)
-    try:
-        if target.exists():
-            shutil.copymode(target, draft)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+def write_bytes(path: FilePath, data: bytes) -> None:
+    writing.write_whole(path, data, "model")
+
+
+def _is_zengo_model(path: FilePath) -> bool:
+    return writing.first_bytes(path, _SIZE_BYTES + len(_OPENING))[_SIZE_BYTES:] == _OPENING
+
+
+def _is_crfsuite_model(path: FilePath) -> bool:
+    return writing.first_bytes(path, len(CRFSUITE_MAGIC)) == CRFSUITE_MAGIC
+
+
+ZENGO_MODEL = writing.FileKind("model", "zengo model file", _is_zengo_model)
+CRFSUITE_MODEL = writing.FileKind("model", "CRFsuite model file", _is_crfsuite_model)

@@ -1,5 +1,6 @@
 """Lists of sequences, labels and weights as users pass them, checked and turned into arrays."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set, Sized
 from contextlib import suppress
 from itertools import chain
@@ -22,8 +23,17 @@ _NONE_OF = "\x1e"
 _LABEL = str, bytes, Integral
 
 
+def listed(name: str, given: Iterable[Any]) -> list[Any]:
+    """Return an argument that has an element for each sequence as a list."""
+    if isinstance(given, os.PathLike):
+        raise InputError(f"{name} must be a list here, not a path; read the file with zengo.read")
+    if not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a list, not a {type(given).__name__}")
+    return list(given)
+
+
 def as_lists(name: str, sequences: Iterable[Any]) -> list[list[Any]]:
-    lists = list(sequences)
+    lists = listed(name, sequences)
     for s, sequence in enumerate(lists):
         if type(sequence) is not list:
             if isinstance(sequence, str | bytes | Mapping) or not isinstance(sequence, Iterable):
@@ -36,7 +46,7 @@ def as_lists(name: str, sequences: Iterable[Any]) -> list[list[Any]]:
 def checked_texts(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str):
         raise InputError("pass a list of texts; for one, pass [text]")
-    given = list(texts)
+    given = listed("texts", texts)
     if not all(issubclass(kind, str) for kind in {*map(type, given)}):
         number = next(n for n, text in enumerate(given) if not isinstance(text, str))
         raise InputError(f"text {number} is a {type(given[number]).__name__}, not a string")

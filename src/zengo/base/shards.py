@@ -21,6 +21,13 @@ Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
 
+class Pause:
+    """Among shards, a sign that the next may be long in coming."""
+
+
+PAUSE = Pause()
+
+
 def cut(bounds: Array, size: int) -> list[tuple[int, int]]:
     """Runs of whole pieces, as (first, last + 1), with about `size` elements in each."""
     count, total = len(bounds) - 1, int(bounds[-1])
@@ -69,17 +76,24 @@ class Workers:
             self._pool = None
 
     def stream(
-        self, function: Callable[[Shard], Result], shards: Iterable[Shard]
+        self, function: Callable[[Shard], Result], shards: Iterable[Shard | Pause]
     ) -> Iterator[Result]:
-        """Results in order, with only a few shards in memory at a time."""
+        """Yield the results in order, with only a few shards in memory at a time.
+
+        At a `PAUSE`, every result so far is yielded before another shard is asked for.
+        """
         if self.count == 1 or (isinstance(shards, list) and len(shards) == 1):
-            yield from map(function, shards)
+            yield from (function(shard) for shard in shards if not isinstance(shard, Pause))
             return
         self._pool = self._pool or ThreadPoolExecutor(self.count)
         pending: deque[Future[Result]] = deque()
         for shard in shards:
-            pending.append(self._pool.submit(function, shard))
-            while len(pending) > 2 * self.count or (pending and pending[0].done()):
+            if isinstance(shard, Pause):
+                most_pending = 0
+            else:
+                most_pending = 2 * self.count
+                pending.append(self._pool.submit(function, shard))
+            while len(pending) > most_pending or (pending and pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

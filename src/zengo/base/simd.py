@@ -74,13 +74,37 @@ def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: _Vect
     return _repeat(builder, context.cast(builder, value, given, vector.dtype), vector.lanes)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
-    """Where `matrix[row, column]` is, these being the first three arguments."""
+def check_bounds(context: Any, builder: Any, start: Any, count: Any, size: Any) -> None:
+    """Under NUMBA_BOUNDSCHECK, raise IndexError unless `count` elements from `start` lie within
+    an axis of this size. Numba checks only its own indexing, and not that of an intrinsic."""
+    if not context.enable_boundscheck:
+        return
+    with builder.if_then(builder.icmp_signed(">", count, _INT64(0))):
+        last = builder.add(start, builder.sub(count, _INT64(1)))
+        cgutils.do_boundscheck(context, builder, start, size)
+        cgutils.do_boundscheck(context, builder, last, size)
+
+
+def _address(
+    context: Any, builder: Any, signature: Any, args: Any, vector: Any, count: Any = None
+) -> Any:
+    """Return a pointer to the vector at `matrix[row, column]`, which are the first three arguments.
+
+    If a `count` is given, only that many of its lanes will be touched.
+    """
     kind, *index_kinds = signature.args[:3]
     index = [context.cast(builder, args[n + 1], k, types.intp) for n, k in enumerate(index_kinds)]
     matrix = context.make_array(kind)(context, builder, args[0])
+
+    touched = _INT64(vector.count)
+    if count is not None:
+        touched = builder.select(builder.icmp_signed("<", count, touched), count, touched)
+    rows, columns = cgutils.unpack_tuple(builder, matrix.shape)
+    check_bounds(context, builder, index[0], _INT64(1), rows)
+    check_bounds(context, builder, index[1], touched, columns)
+
     element = cgutils.get_item_pointer(context, builder, kind, matrix, index, wraparound=False)
-    return builder.bitcast(element, pointee.as_pointer())
+    return builder.bitcast(element, vector.as_pointer())
 
 
 def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
@@ -153,7 +177,7 @@ def load_first(_: Any, matrix: Any, row: Any, column: Any, count: Any, fill: Any
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         rest = _as_vector(context, builder, args[4], fill, vector)
-        address = _address(context, builder, signature, args, rest.type)
+        address = _address(context, builder, signature, args, rest.type, args[3])
         operands = [address, _INT32(4), _first_lanes(builder, args[3], vector.lanes), rest]
         return _call(builder, "masked.load.{}.p0", rest.type, rest.type, operands)
 
@@ -163,7 +187,7 @@ def load_first(_: Any, matrix: Any, row: Any, column: Any, count: Any, fill: Any
 @intrinsic
 def store_first(_: Any, matrix: Any, row: Any, column: Any, count: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args, args[4].type)
+        address = _address(context, builder, signature, args, args[4].type, args[3])
         operands = [args[4], address, _INT32(4), _first_lanes(builder, args[3], vector.lanes)]
         _call(builder, "masked.store.{}.p0", args[4].type, ir.VoidType(), operands)
 

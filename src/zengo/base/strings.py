@@ -14,7 +14,7 @@ from numba.core import cgutils
 
 from zengo.base.arrays import Array, bounds_of, grown
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import intrinsic, prefetch
+from zengo.base.simd import check_bounds, intrinsic, prefetch
 
 ABSENT = -1
 _BATCH = 1 << 16  # Strings added at a time, since room is reserved as if all were new.
@@ -145,14 +145,20 @@ class Vocabulary:
             _move_slots(old, self._slots)
 
 
-def _byte_address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+def _byte_address(
+    context: Any, builder: Any, kind: Any, array: Any, offset: Any, count: Any
+) -> Any:
+    """Return a pointer to `array[offset]`, from which `count` bytes will be touched."""
+    fields = context.make_array(kind)(context, builder, array)
+    check_bounds(context, builder, offset, count, fields.nitems)
+    return builder.gep(fields.data, [offset])
 
 
 @intrinsic
 def _eight_bytes(_: Any, data: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _byte_address(context, builder, data, *args)
+        array, start = args
+        address = _byte_address(context, builder, data, array, start, start.type(8))
         return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.uint64(data, types.int64), generate
@@ -161,8 +167,8 @@ def _eight_bytes(_: Any, data: Any, offset: Any) -> Any:
 @intrinsic
 def _move_bytes(_: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        to = _byte_address(context, builder, target, *args[:2])
-        origin = _byte_address(context, builder, source, *args[2:4])
+        to = _byte_address(context, builder, target, args[0], args[1], args[4])
+        origin = _byte_address(context, builder, source, args[2], args[3], args[4])
         cgutils.raw_memmove(builder, to, origin, args[4], 1)
 
     return types.void(target, types.int64, source, types.int64, types.int64), generate

@@ -14,8 +14,9 @@ import typer
 
 from zengo.base.errors import InputError, LeftOutWarning
 from zengo.base.extras import MissingExtraError
+from zengo.base.signals import unwinding_on_termination
 from zengo.cli.commands import app
-from zengo.cli.progress import HoldSummaries, say
+from zengo.cli.progress import HoldSummaries, printable, say
 
 _MOST_WARNINGS = 100
 # Typer does not export the class of all its usage errors, only this one of its kinds.
@@ -32,11 +33,16 @@ class _Warnings:
     def show(self, message: Warning | str, *_: object, **__: object) -> None:
         self._count += 1
         if self._count <= _MOST_WARNINGS:
-            print(f"zengo: {' '.join(str(message).splitlines())}", file=sys.stderr)
+            print(_one_line(message), file=sys.stderr)
 
     def _close(self) -> None:
         if self._count > _MOST_WARNINGS:
             print(f"zengo: and {self._count - _MOST_WARNINGS:,} more warnings", file=sys.stderr)
+
+
+def _one_line(message: object) -> str:
+    """Return a message as it is shown. It may quote a file, whose control codes become escapes."""
+    return f"zengo: {printable(' '.join(str(message).splitlines()))}"
 
 
 def run() -> None:
@@ -75,16 +81,17 @@ def main() -> None:
     logger.propagate = False
     logger.addHandler(HoldSummaries())
     try:
-        status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
+        with unwinding_on_termination():
+            status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
         say()
         sys.exit(status)
     except _UsageError as error:
-        print(f"zengo: {error.format_message()} See --help.", file=sys.stderr)
+        print(_one_line(f"{error.format_message()} See --help."), file=sys.stderr)
         sys.exit(2)
     except (InputError, MissingExtraError, OSError, MemoryError) as error:
         named = isinstance(error, OSError) and error.filename is not None
         cause = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]
-        sys.exit(f"zengo: {' '.join(cause.splitlines()) or 'out of memory'}")
+        sys.exit(_one_line(cause or "out of memory"))
     finally:
         # Spares the exit a last collection, but Triton would report what that leaves as leaks.
         if "triton" not in sys.modules:

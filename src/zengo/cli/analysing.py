@@ -1,20 +1,21 @@
 """`zengo analyze`, and the dictionaries of `train` and `eval`."""
 
 import sys
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.folders import check_folder
-from zengo.base.shards import Workers, workers_for
+from zengo.base.shards import Pause, workers_for
 from zengo.base.strings import Strings, as_bytes
 from zengo.cli.progress import progress_bar, say
 from zengo.corpus.files import Encoding
-from zengo.corpus.source import Chunk, Source
+from zengo.corpus.live_source import LiveSource
+from zengo.corpus.outputs import check_standard_output
+from zengo.corpus.source import Chunk
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.formats import Batch, Writer
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from zengo.cli.data import Data
     from zengo.corpus.remote import Piece
 
-_BYTES_PER_CHUNK = 1 << 19
+_CHUNK_CHARACTERS = 160_000  # It is about half a megabyte of Japanese.
 
 
 def analyze_file(
@@ -34,40 +35,19 @@ def analyze_file(
     probabilities: bool,
     client: Any,
 ) -> None:
+    check_standard_output([path])
     writer = Writer(analyzer.searcher, analyzer.fields, format, probabilities)
-    if client is not None:
-        from zengo.corpus.remote import line_pieces
+    with workers_for(client, analyzer.n_jobs) as workers, ExitStack() as stack:
+        shards: Iterable[Chunk | Pause | Piece]
+        if workers.remote:
+            from zengo.corpus.remote import line_pieces
 
-        with workers_for(client, 1) as workers:
-            for parts in workers.over(
-                _rendered, line_pieces([path], encoding, workers), analyzer, writer, nbest
-            ):
-                sys.stdout.buffer.writelines(part.data for part in parts)
-        return
-
-    # Workers write for themselves, in turn, so no answer waits for more input to come.
-    def answer(job: tuple[Chunk, threading.Event, threading.Event]) -> None:
-        chunk, turn, done = job
-        try:
-            parts = _rendered(chunk, analyzer, writer, nbest)
-            turn.wait()
+            shards = line_pieces([path], encoding, workers)
+        else:
+            shards = stack.enter_context(LiveSource(path, encoding, _CHUNK_CHARACTERS)).arrivals()
+        for parts in workers.over(_rendered, shards, analyzer, writer, nbest):
             sys.stdout.buffer.writelines(part.data for part in parts)
             sys.stdout.buffer.flush()
-        finally:
-            done.set()
-
-    def jobs(source: Source) -> Iterator[tuple[Chunk, threading.Event, threading.Event]]:
-        done = threading.Event()
-        done.set()
-        for chunk in source.chunks():
-            turn, done = done, threading.Event()
-            yield chunk, turn, done
-
-    with (
-        Source(path, encoding, live=_BYTES_PER_CHUNK) as source,
-        Workers(analyzer.n_jobs) as workers,
-    ):
-        workers.map(answer, jobs(source))
 
 
 def _rendered(
@@ -92,7 +72,6 @@ def train_dictionary(
     options: dict[str, Any],
 ) -> None:
     started = time.perf_counter()
-    check_folder(output)
     with progress_bar("reading") as update:
         trained = analyzer.train(
             corpus.names,

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from zengo.base.finite import with_finite_numbers
 from zengo.cli.progress import printable
 from zengo.cli.tables import print_table
 
@@ -17,7 +18,7 @@ _FINDINGS = {
 
 def print_check(report: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        print(json.dumps(report, indent=2))
+        print(json.dumps(with_finite_numbers(report), indent=2))
         return
     print(printable(report["summary"]))
     print("\nThe first sentences")

@@ -1,5 +1,6 @@
 """`--cluster`."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,9 @@ def connected(address: str | None) -> Iterator[Any]:
     require_extra("distributed", "cluster", "--cluster")
     from distributed import Client, KilledWorker
 
+    # Dask logs a traceback for each lost connection, where the command has one line to say.
+    for name in ("distributed", "distributed.client", "tornado.application", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -113,8 +113,10 @@ def tag(
     from zengo.cli.data import Data
     from zengo.cli.encoding import encodings
     from zengo.cli.tagging import Input, ready_tagger, tag_files, tag_stream
+    from zengo.corpus.outputs import check_standard_output
 
     data = Data(files or ["-"], encodings(encoding))
+    check_standard_output(data.names)
     loaded, asked = zengo.load(model), top or count or unlabelled or column or word_column
     if hasattr(loaded, "predict_marginals") and not (asked or stream or cluster or dictionary):
         from zengo.cli.features import tag_features
@@ -226,7 +228,8 @@ def evaluate(
     from zengo.cli.data import Data
     from zengo.cli.encoding import encodings
     from zengo.cli.progress import say
-    from zengo.cli.training import check_output
+    from zengo.corpus.outputs import check_output
+    from zengo.report.page import REPORT
 
     files = files or []
     gold = Data(files if predictions else files[1:], encodings(encoding), targets, images)
@@ -234,7 +237,7 @@ def evaluate(
     reading["offsets"] = offsets
     how = scoring.Scoring(strict, scheme, report)
     if report is not None:
-        check_output(report, *files, predictions)
+        check_output(report, REPORT, files if predictions is None else [*files, predictions])
     if predictions is not None:
         scores = scoring.score_predictions(predictions, gold, reading, how)
     elif gold.names:

@@ -14,7 +14,6 @@ from zengo.base.shards import workers_for
 from zengo.base.strings import ABSENT, Strings
 from zengo.cli.data import Data
 from zengo.cli.progress import progress_bar, say
-from zengo.cli.training import check_output
 from zengo.corpus.formats import format_of
 from zengo.corpus.formats.base import after_last_blank_line
 from zengo.corpus.formats.crfsuite import Crfsuite, Sequences, crfsuite_parts, parse_crfsuite
@@ -64,7 +63,6 @@ def train_on_features(
         raise InputError(
             f"--{name.replace('_', '-')} does not apply to a file of CRFsuite features"
         )
-    check_output(output, *data.names, *(dev.names if dev else ()))
     with progress_bar("training"), workers_for(client, 1) as workers:
         X_dev, y_dev = _read(dev)[:2] if dev else (None, None)
         crf = zengo.CRF(n_jobs=jobs, **options)
@@ -101,6 +99,7 @@ def tag_features(crf: Any, data: Data, jsonl: bool) -> None:
         else:
             lines = ("".join(f"{label}\n" for label in each) + "\n" for each in labels)
         sys.stdout.writelines(lines)
+        sys.stdout.flush()
 
 
 def score_features(crf: Any, data: Data, strict: bool, scheme: str) -> Report:

@@ -1,7 +1,7 @@
 """`zengo generate`, and the generators' part of `train` and `eval`."""
 
 import inspect
-import json
+import io
 import re
 import sys
 import time
@@ -14,15 +14,21 @@ from typing import Any
 
 import zengo
 from zengo.base.errors import InputError
+from zengo.base.writing import FileKind, FilePath, first_bytes, write_whole
 from zengo.cli.data import Data
 from zengo.cli.progress import progress_bar, say
-from zengo.cli.training import check_output, checkpoint_for, report_recoveries, training_progress
+from zengo.cli.training import checkpoint_for, report_recoveries, training_progress
 from zengo.corpus.files import Encoding
-from zengo.corpus.source import Source
+from zengo.corpus.formats.json_lines import json_text
+from zengo.corpus.live_source import LiveSource
+from zengo.corpus.outputs import check_output, check_standard_output
 from zengo.tasks.loading import CLASSES
 
 GENERATORS = "g2p", "lm", "seq2seq", "caption"
-_BYTES_PER_CHUNK = 1 << 18
+_CHUNK_CHARACTERS = 1 << 18
+#: Each plot has this among its metadata, which lie within the first so many bytes of the file.
+_PLOT_MARK = "zengo attention plot"
+_PNG_METADATA_BYTES = 256
 
 
 def kind_of(model: Any) -> str | None:
@@ -33,7 +39,6 @@ def train_generator(
     kind: str, data: Data, dev: Data | None, output: str, options: dict[str, Any]
 ) -> None:
     started, model = time.perf_counter(), getattr(zengo, CLASSES[kind])(**options)
-    check_output(output, *data.names, data.targets, *((*dev.names, dev.targets) if dev else ()))
     with (
         checkpoint_for(output)
         if kind != "g2p" or model.tagger.is_network
@@ -55,9 +60,10 @@ def generate_file(
 ) -> None:
     if (kind := kind_of(model)) is None:
         raise InputError("this model does not generate; use zengo tag, or zengo analyze")
+    check_standard_output([path])
     answer = detail.answerer(model, kind, search)
     with (
-        Source(path, encoding, live=_BYTES_PER_CHUNK) as source,
+        LiveSource(path, encoding, _CHUNK_CHARACTERS) as source,
         progress_bar("generating", quiet=True) as update,
     ):
         for chunk in source.chunks():
@@ -116,22 +122,37 @@ class Detail:
                 found = (
                     [{"token": x, "nats": y} for x, y in each] for each in model.surprisal(inputs)
                 )
-                return [_json({"input": x, "tokens": y}) for x, y in zip(lines, found, strict=True)]
+                return [
+                    json_text({"input": x, "tokens": y}) for x, y in zip(lines, found, strict=True)
+                ]
             if not ranked:
                 return [*map(text, model.generate(inputs, **search))]
             tops = model.top(inputs, self.nbest or 1, **search)
             found = ([{"text": text(x), "probability": y} for x, y in each] for each in tops)
-            return [_json({"input": x, "outputs": y}) for x, y in zip(lines, found, strict=True)]
+            return [
+                json_text({"input": x, "outputs": y}) for x, y in zip(lines, found, strict=True)
+            ]
 
         return answer
 
     def _plot(self, model: Any, inputs: list[str], first: int, search: dict[str, Any]) -> None:
-        (folder := Path(str(self.plots))).mkdir(exist_ok=True)
+        folder = Path(str(self.plots))
+        folder.mkdir(exist_ok=True)
         for number, item in enumerate(inputs, first):
             if item.strip():
-                zengo.plot.attention(model.attention(item, **search)).savefig(
-                    folder / f"{number}.png"
-                )
+                figure = zengo.plot.attention(model.attention(item, **search))
+                _save_plot(figure, folder / f"{number}.png")
 
 
-_json = json.JSONEncoder(ensure_ascii=False).encode
+def _save_plot(figure: Any, path: Path) -> None:
+    check_output(path, _PLOT)
+    image = io.BytesIO()
+    figure.savefig(image, format="png", metadata={"Software": _PLOT_MARK})
+    write_whole(path, image.getvalue(), _PLOT.name)
+
+
+def _is_plot(path: FilePath) -> bool:
+    return _PLOT_MARK.encode() in first_bytes(path, _PNG_METADATA_BYTES)
+
+
+_PLOT = FileKind("plot", "plot that zengo drew", _is_plot)

@@ -94,9 +94,11 @@ def compile_dictionary(
     """Write a compiled UTF-8 dictionary, which opens at once and which MeCab loads too."""
     from zengo.base.folders import check_folder
     from zengo.cli.encoding import encodings
+    from zengo.corpus.outputs import require_not_input
 
     named = encodings(encoding)
     if encoding and not user and isinstance(named, str):
         named = {source: named}  # It can only be meant for the sources, whatever dicrc declares.
+    require_not_input(output, [source])
     check_folder(output)
     zengo.Analyzer(source, user or (), skip_bad_rows=skip_bad_rows, encoding=named).save(output)

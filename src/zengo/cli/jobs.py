@@ -4,11 +4,27 @@ from dataclasses import replace
 from typing import Any
 
 import zengo
+from zengo.base.folders import check_folder
+from zengo.base.modelfile import CRFSUITE_MODEL, ZENGO_MODEL
 from zengo.cli.data import Data
 from zengo.cli.features import has_features, train_on_features
 from zengo.cli.generating import GENERATORS, train_generator
 from zengo.cli.training import train_and_save
+from zengo.corpus.files import paths_in
 from zengo.corpus.options import CorpusOptions, ReadOptions
+from zengo.corpus.outputs import check_output, require_not_input
+
+#: The options that name a file to read, or several.
+_FILE_OPTIONS = (
+    "dev_targets",
+    "gazetteer",
+    "targets",
+    "template",
+    "tokens",
+    "unlabelled_text",
+    "user",
+    "vectors",
+)
 
 
 def train_model(
@@ -25,6 +41,7 @@ def train_model(
     reading = {name: x for name, x in options.items() if name in about_files}
     if reading and (model in GENERATORS or model == "morph"):
         raise zengo.InputError(f"--{min(reading).replace('_', '-')} is only for taggers")
+    _check_output(model, output, [*data.names, *(dev.names if dev else ())], options)
 
     if model in GENERATORS:
         data = replace(
@@ -53,3 +70,15 @@ def train_model(
         text = options.pop("unlabelled_text", None)
         tagger = zengo.Tagger(model, n_jobs=jobs, encoding=data.encoding, **options)
         train_and_save(tagger, data, dev, text, output, client)
+
+
+def _check_output(model: str, output: str, corpora: list[str], options: dict[str, Any]) -> None:
+    inputs = [
+        *corpora,
+        *(path for name in _FILE_OPTIONS for path in paths_in(options.get(name, ()))),
+    ]
+    if model == "morph":
+        require_not_input(output, [*inputs, *paths_in(options.get("dictionary", ()))])
+        check_folder(output)
+    else:
+        check_output(output, CRFSUITE_MODEL if options.get("crfsuite") else ZENGO_MODEL, inputs)

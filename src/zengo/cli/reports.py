@@ -7,6 +7,7 @@ import numpy as np
 
 import zengo
 from zengo.base.errors import InputError
+from zengo.base.finite import with_finite_numbers
 from zengo.cli.progress import printable
 from zengo.cli.tables import print_table
 from zengo.corpus.options import CorpusOptions
@@ -19,7 +20,7 @@ from zengo.tasks.tagger import Tagger
 
 def print_scores(report: Report, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(report, indent=2))
+        print(json.dumps(with_finite_numbers(report), indent=2))
         return
     if not report.keys() & {"labels", "levels"}:
         for name, value in report.items():
@@ -64,7 +65,7 @@ def print_counts(counts: dict[str, Counts], as_json: bool) -> None:
         }
         for label, (mean, spread, *interval) in rows.items()
     }
-    print(json.dumps(report))
+    print(json.dumps(with_finite_numbers(report)))
 
 
 def _settings(settings: dict[str, Any]) -> str:
@@ -106,7 +107,7 @@ def print_model(loaded: Any, top: int, label: str | None) -> None:
     if isinstance(loaded, zengo.Analyzer):
         lefts, rights = loaded.dictionary.connections.shape
         print(f"A dictionary of {loaded.searcher.size:,} entries and {lefts:,} by {rights:,} ids")
-        print("fields:", *loaded.fields)
+        print("fields:", *map(printable, loaded.fields))
         return
     loaded = getattr(loaded, "tagger", loaded)
     model: Any = loaded.labeller.model if isinstance(loaded, Tagger) else loaded

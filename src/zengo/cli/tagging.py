@@ -10,13 +10,15 @@ from typing import Any, TypeVar
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.shards import Pause
 from zengo.cli.progress import progress_bar
 from zengo.corpus.block import Block
 from zengo.corpus.files import Encoding
+from zengo.corpus.live_opening import opened_live
+from zengo.corpus.live_source import LiveSource
 from zengo.corpus.opening import corpus_name, open_each
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.projection import Projection
-from zengo.corpus.source import Source
 from zengo.corpus.summary import Summary
 from zengo.corpus.tabulating import Purpose, Tabulated
 from zengo.spans.counts import Counts
@@ -26,6 +28,8 @@ from zengo.tasks.tagger import Tagger
 
 T = TypeVar("T")
 Answerer = Callable[[Block, Tabulated, Analysis], T]
+#: Whether a block opens its file, and the function that reads it.
+Job = tuple[bool, Callable[[], Block]]
 
 
 @dataclass(frozen=True)
@@ -86,13 +90,13 @@ def tag_files(
         if has_rows and opens_file and ending != b"\n\n":  # Or two files would share a sentence.
             sys.stdout.buffer.write(b"\n")
         sys.stdout.buffer.write(output)
+        sys.stdout.buffer.flush()
         ending = output[-2:]
-    sys.stdout.buffer.flush()
 
 
 def tag_stream(tagger: Tagger, path: str, encoding: Encoding) -> None:
     """A token a line, with its columns apart by spaces or tabs; a blank line ends a sequence."""
-    with Source(path, encoding, live=1 << 16) as source:
+    with LiveSource(path, encoding) as source:
         for filled, group in groupby(source.lines(), lambda pair: bool(pair[1].strip())):
             if not filled:
                 for _ in group:
@@ -135,13 +139,16 @@ def _each_block(tagger: Tagger, given: Input, function: Answerer[T]) -> Iterator
     _reuse_freed_memory()
     with tagger.workers(given.client) as workers, progress_bar("tagging", quiet=True) as update:
 
-        def local_jobs() -> Iterator[tuple[bool, Callable[[], Block]]]:
-            for file in open_each(given.paths, given.options, summary):
-                for chunk in file.chunks():
-                    yield chunk.opens_file, partial(file.reader.parse, chunk)
-                    update("tagging", file.source.fraction_read())
+        def local_jobs() -> Iterator[Job | Pause]:
+            for file in open_each(given.paths, given.options, summary, opened_live):
+                for arrival in file.arrivals():
+                    if isinstance(arrival, Pause):
+                        yield arrival
+                    else:
+                        yield arrival.opens_file, partial(file.reader.parse, arrival)
+                        update("tagging", file.source.fraction_read())
 
-        jobs: Iterable[tuple[bool, Callable[[], Block]]] = local_jobs()
+        jobs: Iterable[Job | Pause] = local_jobs()
         if workers.remote:
             from zengo.corpus.remote import corpus_pieces
 

@@ -7,10 +7,10 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from zengo.base import modelfile
+from zengo.base.modelfile import ZENGO_MODEL
 from zengo.cli.data import Data
 from zengo.cli.progress import Update, progress_bar, say
-from zengo.corpus.files import require_not_input
+from zengo.corpus.outputs import check_output
 from zengo.tasks.options import Progress, describe
 from zengo.tasks.tagger import Tagger
 
@@ -18,9 +18,7 @@ from zengo.tasks.tagger import Tagger
 def train_and_save(
     tagger: Tagger, corpus: Data, dev: Data | None, text: str | None, output: str, client: Any
 ) -> None:
-    started, options = time.perf_counter(), tagger.options
-    files = [*corpus.names, *(dev.names if dev else ()), *options.gazetteer]
-    check_output(output, *files, text, options.tokens, getattr(options, "template", None))
+    started = time.perf_counter()
     with (
         checkpoint_for(output) if tagger.is_network else nullcontext() as checkpoint,
         progress_bar("reading") as update,
@@ -48,15 +46,11 @@ def train_and_save(
     )
 
 
-def check_output(output: str, *inputs: str | None) -> None:
-    modelfile.check_writable(output)
-    require_not_input(output, filter(None, inputs))
-
-
 @contextmanager
 def checkpoint_for(output: str) -> Iterator[str]:
     """A file that outlasts only a run that fails or is stopped."""
     path = f"{output}.checkpoint"
+    check_output(path, ZENGO_MODEL)
     if os.path.exists(path):
         say(f"resuming from {path}")
     try:

@@ -4,20 +4,21 @@ import os
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from zengo.base import modelfile
 from zengo.base.errors import InputError, checked_choice
 from zengo.base.folders import write_folder
-from zengo.base.modelfile import FilePath
+from zengo.base.writing import FileKind, FilePath, write_whole
 from zengo.corpus.arguments import is_in_memory
 from zengo.corpus.block import UNANNOTATED
-from zengo.corpus.files import STANDARD_STREAM, paths_in, require_not_input
+from zengo.corpus.files import STANDARD_STREAM, paths_in
 from zengo.corpus.formats import BY_NAME, format_of
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions
+from zengo.corpus.outputs import check_output, check_standard_output
 from zengo.corpus.passages import Passage
 from zengo.corpus.reading import Corpus, reading_options, require_tokens
 from zengo.corpus.source import Source
@@ -70,7 +71,7 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
         if output == STANDARD_STREAM:
             sys.stdout.buffer.write(data)
         else:
-            modelfile.write_bytes(output, data, "file")
+            write_whole(output, data, "file")
     corpus.summary.announce()
 
 
@@ -80,18 +81,19 @@ def _check_output(output: FilePath, kind: type[Format], inputs: list[FilePath]) 
         is_taken = os.path.lexists(output) and (not os.path.isdir(output) or os.listdir(output))
         if is_taken or output == STANDARD_STREAM:
             raise InputError(f"{output}: {kind.name} is written to a new or empty folder")
-        return
-    if output == STANDARD_STREAM or not os.path.isfile(output) or not os.path.getsize(output):
-        return
-    require_not_input(output, inputs)
+    elif output == STANDARD_STREAM:
+        check_standard_output(inputs)
+    else:
+        alike = FileKind("file", f"file in the format {kind.name}", partial(_is_in_format, kind))
+        check_output(output, alike, inputs)
+
+
+def _is_in_format(kind: type[Format], path: FilePath) -> bool:
     try:
-        with Source(output) as source:
-            found = format_of(source.head(), ReadOptions())
-            is_alike = found is kind
+        with Source(path) as source:
+            return format_of(source.head(), ReadOptions()) is kind
     except InputError:
-        is_alike = False
-    if not is_alike:
-        raise InputError(f"{output}: this would replace a file of another format; choose another")
+        return False
 
 
 def _require_same_when_read(data: bytes, kind: type[Format], passages: Sequence[Passage]) -> None:

@@ -51,18 +51,6 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield entry
 
 
-def require_not_input(output: FilePath, inputs: Iterable[FilePath]) -> None:
-    """Refuse an output that is one of these files, or is in one of these folders."""
-    if not os.path.exists(output):
-        return
-    for path in (file for given in inputs for file in files_of(given)):
-        if path != STANDARD_STREAM and not os.path.exists(path):
-            continue
-        status = os.fstat(0) if path == STANDARD_STREAM else os.stat(path)
-        if os.path.samestat(status, os.stat(output)):
-            raise InputError(f"{output}: writing it would overwrite an input; choose another")
-
-
 def own_encoding(path: FilePath, encoding: Encoding) -> str | None:
     """Return the encoding that was named for this very file or for a folder that holds it."""
     if isinstance(encoding, str):

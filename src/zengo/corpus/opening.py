@@ -1,18 +1,19 @@
 """From the paths that a user names to open files, each with its format."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
+from zengo.base.shards import Pause
 from zengo.corpus.detect.kinds import brat_documents
 from zengo.corpus.files import files_of, name_of
 from zengo.corpus.formats import BY_NAME, format_of
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions
-from zengo.corpus.source import Chunk, Source
+from zengo.corpus.source import Chunk, Head, Source
 from zengo.corpus.summary import Summary
 
 
@@ -26,6 +27,13 @@ class OpenFile:
             return iter([Chunk.of("", self.source.name)])
         return self.source.chunks(self.reader.boundary)
 
+    def arrivals(self) -> Iterator[Chunk | Pause]:
+        """Yield the chunks, and `PAUSE` wherever those so far should be answered first."""
+        return self.chunks()
+
+
+Opener = Callable[[FilePath, ReadOptions], AbstractContextManager[OpenFile | None]]
+
 
 def corpus_name(paths: Sequence[FilePath]) -> str:
     if len(paths) <= 2:
@@ -33,8 +41,22 @@ def corpus_name(paths: Sequence[FilePath]) -> str:
     return f"{name_of(paths[0])} and {len(paths) - 1:,} more"
 
 
+@contextmanager
+def opened(path: FilePath, options: ReadOptions) -> Iterator[OpenFile | None]:
+    """Give a file with its reader, or None if it has no bytes."""
+    with Source(path, options.encoding, options.chunk_size) as source:
+        reader = reader_for(source.head(), options)
+        yield None if reader is None else OpenFile(source, reader)
+
+
+def reader_for(head: Head, options: ReadOptions) -> Format | None:
+    """Return the reader for a file that opens in this way, or None if it has no bytes."""
+    kind = format_of(head, options)
+    return kind(head, options) if head.text or kind.opens_own_files else None
+
+
 def open_each(
-    paths: Sequence[FilePath], options: ReadOptions, summary: Summary
+    paths: Sequence[FilePath], options: ReadOptions, summary: Summary, opener: Opener = opened
 ) -> Iterator[OpenFile]:
     """Open the files and those in the folders in turn, and add them to the summary.
 
@@ -46,7 +68,7 @@ def open_each(
         files, format = (group, options.format) if texts is None else (texts, "brat")
         first: Format | None = None
         for path in files:
-            with opened(path, replace(options, format=format)) as file:
+            with opener(path, replace(options, format=format)) as file:
                 if file is None:
                     summary.left_out["empty file"] += len(files) > 1 or len(paths) > 1
                     continue
@@ -63,15 +85,6 @@ def open_each(
                 summary.add_file(file.reader)
                 yield file
     summary.left_out = +summary.left_out
-
-
-@contextmanager
-def opened(path: FilePath, options: ReadOptions) -> Iterator[OpenFile | None]:
-    """Give a file with its reader, or None if it has no bytes."""
-    with Source(path, options.encoding, size=options.chunk_size) as source:
-        head = source.head()
-        kind = format_of(head, options)
-        yield OpenFile(source, kind(head, options)) if head.text or kind.opens_own_files else None
 
 
 def _require_same_labels(file: OpenFile, earlier: dict[object, int]) -> None:

@@ -18,7 +18,7 @@ from zengo.corpus.opening import corpus_name, open_each
 from zengo.corpus.options import Layout, ReadOptions
 from zengo.corpus.passages import Passage, passages_of
 from zengo.corpus.projection import sentence_documents
-from zengo.corpus.sentence import Sentence
+from zengo.corpus.sentence import LabelSource, Sentence, plain_labels
 from zengo.corpus.summary import LOGGER, Summary, counted, evidence_of
 from zengo.corpus.table import Table
 from zengo.corpus.tabulating import Purpose, Tabulated, tabulate
@@ -76,6 +76,11 @@ def read(
     named = format, column, word_column, input_columns, label_names, tokens, encoding, offsets
     corpus = Corpus.read(path, ReadOptions(*named, labelled, whole_sequence=whole_sequence))
     sentences = corpus.sentences()
+    # Numbers of columns would be wrong as soon as a caller changed the sentences' inputs.
+    if corpus.layout != Layout() and corpus.layout.width is None:
+        source = LabelSource(corpus.layout, plain_labels(x.labels for x in sentences))
+        for sentence in sentences:
+            sentence.label_source = source
     corpus.summary.announce()
     corpus.summary.warn_of_losses()
     return sentences

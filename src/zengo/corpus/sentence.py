@@ -1,11 +1,15 @@
 """`Sentence`: what `zengo.read` gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zengo.base.arrays import Array
 from zengo.corpus.document import Document
+
+if TYPE_CHECKING:
+    from zengo.corpus.options import Layout
 
 
 class Origin(NamedTuple):
@@ -13,6 +17,13 @@ class Origin(NamedTuple):
 
     document: Document
     contents: tuple[Any, ...]
+
+
+class LabelSource(NamedTuple):
+    """Where in its file a corpus had its labels, and which labels those were."""
+
+    layout: "Layout"
+    labels: frozenset[str]
 
 
 @dataclass
@@ -50,6 +61,7 @@ class Sentence:
     frames: Array | None = None
     label: str | None = None
     origin: Origin | None = field(default=None, repr=False, compare=False)
+    label_source: LabelSource | None = field(default=None, repr=False, compare=False)
 
     def made_from(self, document: Document) -> None:
         """Remember the document, so that a model can split its text for itself."""
@@ -72,3 +84,9 @@ class Sentence:
 
     def __getitem__(self, position: int) -> str:
         return self.tokens[position]
+
+
+def plain_labels(label_lists: Iterable[Iterable[Any] | None]) -> frozenset[str]:
+    """Return the different labels in some lists, without the None and the sets of partial ones."""
+    labels = chain.from_iterable(each for each in label_lists if each is not None)
+    return frozenset(label for label in labels if isinstance(label, str))

@@ -92,24 +92,21 @@ class Source:
         The file, or "-" for standard input.
     encoding
         Its encoding, or a mapping from files to theirs.
-    live
-        If above 0, a chunk is the whole lines among at most this many bytes, and is given as soon
-        as any have come.
     size
         The usual number of characters in a chunk.
     """
 
     def __init__(
-        self, path: FilePath, encoding: Encoding = "utf-8", live: int = 0, size: int = CHUNK_SIZE
+        self, path: FilePath, encoding: Encoding = "utf-8", size: int = CHUNK_SIZE
     ) -> None:
         self.name = name_of(path)
         self._path = path
         self._encoding = encoding_of(path, encoding)
-        self._live = live
         self._size = size
         self._line = 1
         self._pending = ""  # What has been read and is in no chunk yet.
         self._ended = False
+        self._has_given_chunk = False
         self._characters_read = 0
         self._positions = [(0, 0)]  # Pairs of a number of characters and its file position.
 
@@ -146,8 +143,6 @@ class Source:
         return Head(self.name, text)
 
     def chunks(self, boundary: Boundary = after_last_line) -> Iterator[Chunk]:
-        if self._live:
-            return self._arrived_chunks()
         return (chunk for chunk, _, _ in self._chunks(boundary, tell=False))
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -183,26 +178,46 @@ class Source:
 
     def _chunks(self, boundary: Boundary, tell: bool) -> Iterator[tuple[Chunk, int, int]]:
         """Yield each chunk, the number of characters before it, and the number in it."""
-        window, opens_file = self._size, True
+        window = self._size
         while True:
             if tell:
                 self._positions.append((self._characters_read, self._text.tell()))
             self._fill(window)
             if not self._pending:
                 return
-            ends_file = self._ended and len(self._pending) <= window
-            end = len(self._pending) if ends_file else boundary(self._pending[:window], opens_file)
-            if not end:
-                self._require_within_limit(window)
-                window = min(2 * window, LONGEST_RECORD)  # Doubling keeps the search linear.
-                continue
-            text = self._pending[:end]
-            chunk = self._chunk(text)._replace(opens_file=opens_file, ends_file=ends_file)
             start = self._characters_read - len(self._pending)
-            self._pending = self._pending[end:]
-            self._line += chunk.lines if text.endswith("\n") else chunk.lines - 1
-            window, opens_file = self._size, False
-            yield chunk, start, end
+            chunk = self._next_chunk(window, boundary)
+            if chunk is None:
+                window = self._wider(window)
+                continue
+            window = self._size
+            yield chunk, start, self._characters_read - len(self._pending) - start
+
+    def _next_chunk(self, window: int, boundary: Boundary) -> Chunk | None:
+        """Take the whole sentences among the first so many pending characters, if there are any."""
+        opens_file = not self._has_given_chunk
+        ends_file = self._ended and len(self._pending) <= window
+        if ends_file or not self._pending:
+            end = len(self._pending)
+        else:
+            end = boundary(self._pending[:window], opens_file)
+        if not end:
+            return None
+        text = self._pending[:end]
+        chunk = self._chunk(text)._replace(opens_file=opens_file, ends_file=ends_file)
+        self._pending = self._pending[end:]
+        self._line += chunk.lines if text.endswith("\n") else chunk.lines - 1
+        self._has_given_chunk = True
+        return chunk
+
+    def _wider(self, window: int) -> int:
+        """Return the next window in which to look for a sentence's end."""
+        if window >= LONGEST_RECORD:
+            raise InputError(
+                f"{self.place(self._line)}: the sentence or record that starts here is longer "
+                f"than the limit of {LONGEST_RECORD:,} characters"
+            )
+        return min(2 * window, LONGEST_RECORD)  # Doubling keeps the search linear.
 
     def _fill(self, characters: int) -> None:
         """Read until so many characters are pending, or the file ends."""
@@ -211,37 +226,13 @@ class Source:
             return
         with self._reading():
             text = self._text.read(wanted)
+        self._ended = len(text) < wanted
+        self._append(text)
+
+    def _append(self, text: str) -> None:
         is_first = self._characters_read == 0
         self._characters_read += len(text)
-        self._ended = len(text) < wanted
         self._pending += text.removeprefix(BYTE_ORDER_MARK) if is_first else text
-
-    def _require_within_limit(self, characters: int) -> None:
-        if characters >= LONGEST_RECORD:
-            raise InputError(
-                f"{self.place(self._line)}: the sentence or record that starts here is longer "
-                f"than the limit of {LONGEST_RECORD:,} characters"
-            )
-
-    def _arrived_chunks(self) -> Iterator[Chunk]:
-        bytes_decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
-        decoder = io.IncrementalNewlineDecoder(bytes_decoder, translate=True)
-        unended: list[str] = []
-        while not self._ended:
-            with self._reading():
-                data = cast(io.BufferedReader, self._text.buffer).read1(self._live)
-                self._ended = not data
-                text = decoder.decode(data, final=self._ended)
-            end = len(text) if self._ended else after_last_line(text)
-            if not end and not self._ended:
-                unended.append(text)
-                continue
-            lines = "".join([*unended, text[:end]])
-            unended = [text[end:]]
-            if lines := lines.removeprefix(BYTE_ORDER_MARK) if self._line == 1 else lines:
-                chunk = self._chunk(lines)
-                self._line += chunk.lines
-                yield chunk
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

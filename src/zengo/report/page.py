@@ -9,20 +9,29 @@ import numpy as np
 
 from zengo.base.arrays import locate
 from zengo.base.strings import Strings
+from zengo.base.writing import FileKind, FilePath, first_bytes
 from zengo.report.findings import RESAMPLES, Findings
 from zengo.spans.scheme import Spans
 
 _MOST_ERRORS, _MOST_CONFUSED, _CONTEXT, _LONGEST_TOKEN = 30, 30, 12, 400
+_OPENING = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+"""
+
+
+def _is_report(path: FilePath) -> bool:
+    return first_bytes(path, len(_OPENING)) == _OPENING.encode()
+
+
+REPORT = FileKind("report", "zengo report", _is_report)
 
 
 def report_page(
     title: str, findings: Findings, words: Strings, place: Callable[[int], str], spans: bool
 ) -> str:
     style = files("zengo.report").joinpath("style.css").read_text("utf-8")
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{_text(title)}</title><style>{style}</style>
+    return f"""{_OPENING}<title>{_text(title)}</title><style>{style}</style>
 <h1>{_text(title)}</h1>
 <p>{len(findings.bounds) - 1:,} sentences, {findings.bounds[-1]:,} tokens</p>
 <h2>Scores</h2>

@@ -6,15 +6,17 @@ from functools import partial
 from typing import Any
 
 from zengo.base.errors import InputError
+from zengo.base.sequences import listed
 from zengo.base.shards import Workers, cut
 from zengo.corpus.arguments import is_corpus, names_files
 from zengo.corpus.block import UNANNOTATED, Block, Record
 from zengo.corpus.document import Document
 from zengo.corpus.files import paths_in
 from zengo.corpus.formats.text import one_sequence
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.options import Layout, ReadOptions
 from zengo.corpus.reading import Corpus
 from zengo.corpus.remote import Piece, RemoteTable, corpus_pieces
+from zengo.corpus.sentence import Sentence, plain_labels
 from zengo.corpus.sharding import loaded, shards_of
 from zengo.corpus.table import Table
 from zengo.corpus.tabulating import Purpose, Tabulated
@@ -39,6 +41,24 @@ def labelled_corpus(given: Any, labels: Iterable[Any] | None, options: ReadOptio
     if isinstance(given, str):
         raise InputError("pass a list of sentences, or for a file, a pathlib.Path")
     items = listed_items(given)
+    labels = None if labels is None else listed("labels", labels)
+    corpus = _listed_corpus(items, labels, options)
+    corpus.layout = _layout_behind(items, labels)
+    return corpus
+
+
+def _layout_behind(items: list[Any], labels: list[Any] | None) -> Layout:
+    """Return where `zengo.read` found these sentences' labels, if they still have those."""
+    sources = {item.label_source if isinstance(item, Sentence) else None for item in items}
+    known = [source for source in sources if source is not None]
+    if len(known) < len(sources) or len({source.layout for source in known}) != 1:
+        return Layout()
+    used = plain_labels((item.labels for item in items) if labels is None else labels)
+    is_unchanged = used <= frozenset().union(*(source.labels for source in known))
+    return known[0].layout if is_unchanged else Layout()
+
+
+def _listed_corpus(items: list[Any], labels: list[Any] | None, options: ReadOptions) -> Corpus:
     if options.whole_sequence:
         return Corpus.of(Block(records=_whole_records(items, labels)), options)
     documents = [document_behind(item) for item in items]

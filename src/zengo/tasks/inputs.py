@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.base.sequences import as_lists, checked_bounds
+from zengo.base.sequences import as_lists, checked_bounds, listed
 from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table, sentence_of
@@ -40,7 +40,7 @@ def labelled_table(
 def listed_items(given: Iterable[Any]) -> list[Any]:
     if isinstance(given, str | Sentence | Document):
         raise InputError("pass a list of sentences; for one, pass [sentence]")
-    return list(given)
+    return listed("sentences", given)
 
 
 def document_behind(item: Any) -> Document | None:

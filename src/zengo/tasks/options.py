@@ -45,10 +45,14 @@ class LabelOptions(CorpusOptions):
             f"decoding must be auto, viterbi or from 0.01 to below 1, not {self.decoding!r}"
         )
 
-    def thresholds(self, can_abstain: bool) -> list[float | None]:
-        """The ways to decode that dev data may choose among, the default first."""
+    def require_fitting_decoding(self, can_abstain: bool) -> None:
+        """Refuse a threshold for labels among which none means that there is no span."""
         if self.threshold is not None and not can_abstain:
             raise InputError("decoding by a threshold needs span labels, O among them")
+
+    def thresholds(self, can_abstain: bool) -> list[float | None]:
+        """The ways to decode that dev data may choose among, the default first."""
+        self.require_fitting_decoding(can_abstain)
         return [self.threshold, *(THRESHOLDS if self.decoding == "auto" and can_abstain else ())]
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.modelfile import FilePath
 from zengo.base.strings import Strings
+from zengo.base.writing import FilePath, write_whole
 from zengo.corpus.table import Table
 from zengo.report.findings import Findings
-from zengo.report.page import report_page
+from zengo.report.page import REPORT, report_page
 from zengo.spans.metrics import numbered_spans
 from zengo.spans.scheme import Spans, tags_in, type_name
 
@@ -47,4 +47,4 @@ def write_report(
     )
     # The page is for sharing, so it names the file without its folders.
     page = report_page(title, findings, words, lambda t: Path(place(t)).name, bool(scheme))
-    Path(path).write_text(page, "utf-8")
+    write_whole(path, page.encode(errors="backslashreplace"), REPORT.name)

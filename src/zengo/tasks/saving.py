@@ -22,6 +22,15 @@ class Saved(ABC):
         """Write one file that `zengo.load` reopens."""
         modelfile.write(path, self.contents())
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Refuse to take an option as an attribute, where it would have no effect."""
+        options = vars(self).get("options")
+        is_option = options is not None and name in vars(options)
+        if is_option and not hasattr(self, name):
+            kind = type(self).__name__
+            raise AttributeError(f"{name} cannot be changed; make a new {kind}({name}=...)")
+        super().__setattr__(name, value)
+
     def _unsaved(self) -> dict[str, Any]:
         """The attributes that a pickle keeps and a file does not."""
         return {"n_jobs": getattr(self, "n_jobs", None)}

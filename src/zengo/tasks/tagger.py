@@ -75,7 +75,6 @@ class Tagger(Saved):
     ) -> None:
         self.model, self.n_jobs = model, n_jobs
         self.options: Any = options_for(model, options)
-        self.whole_sequence = bool(options.get("whole_sequence"))
         #: The settings that training ended up with, and what it saw.
         self.summary: dict[str, Any] = {}
         self.tokeniser = Tokeniser()
@@ -119,6 +118,11 @@ class Tagger(Saved):
         return self
 
     @property
+    def whole_sequence(self) -> bool:
+        """Whether it gives one label to each sequence, and not one to each token."""
+        return bool(getattr(self.options, "whole_sequence", False))
+
+    @property
     def is_network(self) -> bool:
         return is_network(self.model)
 
@@ -160,6 +164,25 @@ class Tagger(Saved):
     def labels(self) -> list[str]:
         """Every label that `predict` can give."""
         return list(self.labeller.coding.names)
+
+    @property
+    def decoding(self) -> str | float:
+        """How labels are chosen: "viterbi", or the probability above which a span is predicted.
+
+        It may be set at any time. Setting "auto" goes back to what training chose.
+        """
+        if self._labeller is None:
+            return cast(str | float, self.options.decoding)
+        return self._labeller.threshold or "viterbi"
+
+    @decoding.setter
+    def decoding(self, decoding: str | float) -> None:
+        options = replace(self.options, decoding=decoding)
+        threshold = self.summary.get("threshold") if decoding == "auto" else options.threshold
+        if self._labeller is not None:
+            options.require_fitting_decoding(self._labeller.coding.spans.outside is not None)
+            self._labeller = replace(self._labeller, threshold=threshold)
+        self.options = options
 
     def tokenise(self, text: str) -> Sentence:
         """Raw text as tokens with character offsets, split as `predict` would split it."""
@@ -247,8 +270,12 @@ class Tagger(Saved):
     ) -> Report:
         """Tag labelled sentences and score the result as `zengo.evaluate` does. `report` is an
         HTML file to write, with intervals, confusions, calibration and the worst errors."""
+        from zengo.corpus.outputs import check_output
+        from zengo.report.page import REPORT
         from zengo.tasks.corpora import scoring_table
 
+        if report is not None:
+            check_output(report, REPORT)
         reading = self.reading_options(labelled=True)
         table = scoring_table(sentences, labels, reading, scheme, self.options.unlabelled)
         scorer = Scorer(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from zengo.base.modelfile import FilePath
 from zengo.corpus.detect.dialects import share
-from zengo.corpus.detect.grid import Grid, grid_of
+from zengo.corpus.detect.grid import DOCUMENT_MARKER, Grid, grid_of
 from zengo.corpus.detect.profiles import SPAN_LABEL, Column
 from zengo.corpus.detect.tables import holds_sentences
 from zengo.corpus.options import ReadOptions
@@ -24,6 +24,12 @@ _SAMPLE_LINES = 200
 _WORDS_OF_A_TEXT = 6
 #: So few lines may have one width, or a word that is also a tag, by chance.
 _FEW_LINES = 4
+
+
+def has_only_preamble(head: Head) -> bool:
+    """Tell whether a head has nothing yet but blank lines, comments and document markers."""
+    lines = (line.strip() for line in head.text.split("\n"))
+    return all(line.startswith(("# ", DOCUMENT_MARKER)) for line in lines if line)
 
 
 def is_brat(head: Head, options: ReadOptions) -> bool:

@@ -4,15 +4,22 @@ import re
 from collections.abc import Iterator
 
 from zengo.base.errors import InputError
+from zengo.corpus.detect.dialects import share
 from zengo.corpus.detect.profiles import SPAN_LABEL
 from zengo.corpus.options import ReadOptions
 from zengo.spans.scheme import OUTSIDE
 
 STANDARD = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_NEVER_LABELS = "id", "form", "token", "word", "head", "deps", "misc"
 #: What CoNLL-U writes for a value that is unknown, and CoNLL-U Plus for one known to be empty.
 EMPTY = "_", "*"
 #: The key for span labels, in a file that has none yet.
 NEW_KEY = "NER"
+#: The key for plain labels that belong in none of the columns.
+OTHER_KEY = "Label"
+UNIVERSAL_TAGS = frozenset(
+    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+)
 #: Some treebanks put a space between the entries of MISC, in place of the bar.
 MISC_ENTRY = re.compile(r"(?:^|(?<=[| ]))([^|= ]+)=([^|]*?)(?= [^|= ]+=|\||$)")
 BARE_ENTRY = re.compile(r"(?<![^|])[^|=]+(?![^|])")
@@ -30,11 +37,16 @@ def has_bare_labels(misc: set[str]) -> bool:
 
 def span_keys(misc: set[str]) -> list[str]:
     """Return the keys of MISC whose values are span labels."""
+    values = _misc_values(misc)
+    return [key for key, own in values.items() if holds_span_labels(own) or own == {OUTSIDE}]
+
+
+def _misc_values(misc: set[str]) -> dict[str, set[str]]:
     values: dict[str, set[str]] = {}
     for entries in sorted(misc):
         for key, value in MISC_ENTRY.findall(entries):
             values.setdefault(key, set()).add(value)
-    return [key for key, own in values.items() if holds_span_labels(own) or own == {OUTSIDE}]
+    return values
 
 
 def label_column(values: dict[str, set[str]], options: ReadOptions, source: str) -> str:
@@ -58,6 +70,10 @@ def label_column(values: dict[str, set[str]], options: ReadOptions, source: str)
     ]
     spans = [name for name in extra if holds_span_labels(values[name])]
     is_for_spans = holds_span_labels(set(options.known_labels))
+    if options.known_labels and not is_for_spans:
+        own = _column_for(set(options.known_labels), values, options)
+        if own is not None:
+            return own
     if is_for_spans or len(values.get("upos", ())) < 2:
         spans += [
             *keys,
@@ -70,6 +86,31 @@ def label_column(values: dict[str, set[str]], options: ReadOptions, source: str)
         return ""
     listed = ", ".join(candidates or values)
     raise InputError(f"{source}: name the labels' --column, one of {listed}")
+
+
+def _column_for(labels: set[str], values: dict[str, set[str]], options: ReadOptions) -> str | None:
+    """Return the place for a model's plain labels, where they replace no other kind of label."""
+    places = {name: own for name, own in values.items() if name not in _NEVER_LABELS}
+    places |= {f"misc:{key}": own for key, own in _misc_values(values.get("misc", set())).items()}
+    filled = {name: own.difference(EMPTY) for name, own in places.items()}
+    overlaps = {name: len(own & labels) / len(own) for name, own in filled.items() if own}
+    best = max(overlaps, key=lambda name: overlaps[name], default=None)
+    if best is not None and overlaps[best] > 0.5:
+        return best
+    if options.wants_labels:
+        return None
+
+    if share(label in UNIVERSAL_TAGS for label in labels) > 0.5:
+        usual = "upos"
+    elif share("=" in label for label in labels) > 0.5:
+        usual = "feats"
+    else:
+        usual = "xpos"
+    spare = [usual, *(name for name in values if name not in STANDARD)]
+    for name in spare:
+        if name in filled and not filled[name]:
+            return name
+    return f"misc:{OTHER_KEY}" if "misc" in values else ""
 
 
 def _fallbacks(values: dict[str, set[str]], extra: list[str], is_for_spans: bool) -> Iterator[str]:

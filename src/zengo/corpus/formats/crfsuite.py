@@ -11,8 +11,9 @@ from zengo.base.modelfile import FilePath
 from zengo.corpus.block import Block
 from zengo.corpus.files import Encoding
 from zengo.corpus.formats.base import Format, after_last_blank_line
+from zengo.corpus.live_source import LiveSource
 from zengo.corpus.options import ReadOptions
-from zengo.corpus.source import Chunk, Head, Source
+from zengo.corpus.source import Chunk, Head
 
 _FIELD = re.compile(r"((?:\\[:\\]|[^:])*+)(?::(.*))?", re.DOTALL)
 _ESCAPE = re.compile(r"\\([:\\])")
@@ -56,7 +57,7 @@ def read_crfsuite(path: FilePath, *, encoding: Encoding = "utf-8") -> Sequences:
 
 
 def crfsuite_parts(path: FilePath, encoding: Encoding) -> Iterator[Sequences]:
-    with Source(path, encoding) as source:
+    with LiveSource(path, encoding) as source:
         yield from map(parse_crfsuite, source.chunks(after_last_blank_line))
 
 

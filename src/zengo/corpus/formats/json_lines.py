@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from zengo.base.errors import InputError
+from zengo.base.finite import with_finite_numbers
 from zengo.corpus.document import Document
 from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
 from zengo.corpus.options import ReadOptions
@@ -24,7 +25,7 @@ _ARRAY_START = re.compile(r'\s*\[(?!\s*")')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _WRAPPERS = "data", "annotations", "examples", "documents", "rows", "train"
 _decode_at = json.JSONDecoder().raw_decode
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False).encode
 
 
 class JsonLines(RecordFormat):
@@ -84,8 +85,16 @@ class JsonLines(RecordFormat):
                 yield "", json_line(fields)
 
 
+def json_text(value: Any) -> str:
+    """Return a value as JSON on one line, with null for any number that is not finite."""
+    try:
+        return _encode(value)
+    except ValueError:
+        return _encode(with_finite_numbers(value))
+
+
 def json_line(value: Any) -> str:
-    return _encode(value) + "\n"
+    return json_text(value) + "\n"
 
 
 def span_objects(spans: Sequence[Any]) -> list[dict[str, Any]]:
