@@ -55,7 +55,7 @@ class ItemSequence:
     """A sequence's features, as a dict from attribute to value for each token."""
 
     def __init__(self, pyseq: Iterable[Any]) -> None:
-        read = _read(*as_lists("items", [pyseq]))
+        read = _read(as_lists("items", [pyseq])[0])
         names = read.names.tolist()
         values = read.values.tolist() or [1.0] * len(names)
         self._items = [dict[str, float]() for _ in read.items[1:]]

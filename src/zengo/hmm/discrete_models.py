@@ -52,12 +52,12 @@ class CategoricalHMM(BaseHMM):
 
     @n_features.setter
     def n_features(self, count: int | None) -> None:
-        vars(self)["n_features"] = count
+        self.__dict__["n_features"] = count
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         # Earlier releases stored the number that a fit found as if it had been asked for.
-        if vars(self).pop("_found_features", None) == self._asked_features():
+        if self.__dict__.pop("_found_features", None) == self._asked_features():
             self.n_features = None
 
     def _frames(self, X: ArrayLike, fitting: bool = False) -> Array:

@@ -149,7 +149,7 @@ class BaseHMM(Queries):
         start = dict(vars(self))
         runs = []
         for _ in range(self.n_init):
-            vars(self).update(start)
+            self.__dict__.update(start)
             self._guess(letters, data, summary, rng)
             self._iterate(expect, summary)
             if self.n_init == 1 or not letters:
@@ -157,7 +157,7 @@ class BaseHMM(Queries):
             score = expect(self._family(), self._links()).log_likelihood
             runs.append(_Run(score, dict(vars(self)), list(monitor.history), monitor.iter))
         best = max(runs, key=lambda run: run.log_likelihood)
-        vars(self).update(best.attributes)
+        self.__dict__.update(best.attributes)
         monitor.history = best.history
         monitor.iter = best.iterations
 
@@ -203,7 +203,7 @@ class BaseHMM(Queries):
 
     @n_features.setter
     def n_features(self, count: int | None) -> None:
-        vars(self)["n_features"] = count
+        self.__dict__["n_features"] = count
 
     def _width(self, fitting: bool) -> int | None:
         """Return the number of columns that the emissions fix, unless they are to be guessed."""

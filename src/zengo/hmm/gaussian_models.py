@@ -164,7 +164,7 @@ class GaussianHMM(_Gaussians):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_covariances" in state:  # Earlier releases kept the inner shape.
-            self._keep_covariances(vars(self).pop("_covariances"))
+            self._keep_covariances(self.__dict__.pop("_covariances"))
 
     def _stored(self, name: str) -> Any:
         return super()._stored("_covars_" if name == "covars_" else name)
