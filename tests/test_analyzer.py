@@ -203,6 +203,11 @@ def test_fixed_boundaries_and_words(analyzer):
         analyzer.lattice(text, words=[(0, 4)], boundaries=[2])
 
 
+def test_a_fixed_word_stays_whole_when_normalising_lengthens_it():
+    lattice = zengo.Analyzer(normalize=True).lattice("ｶﾞの㍿だ", words=[(3, 4)], boundaries=[2])
+    assert {x.surface for x in lattice.words if x.start == 3} == {"株式会社"}
+
+
 def test_a_drawing_keeps_text_as_text(analyzer):
     root = ElementTree.fromstring(analyzer.lattice("<b>&犬\x01").svg())
     assert {x.tag.partition("}")[2] for x in root.iter()} == {"svg", "rect", "text", "g", "title"}

@@ -1,11 +1,13 @@
 """Learning a dictionary's costs, scoring analyses, and tagging from KNP files."""
 
 import json
+import warnings
 
 import numpy as np
 import pytest
 from commands import command
-from miniature import write_dictionary
+from miniature import FILES, write_dictionary
+from sklearn.exceptions import ConvergenceWarning
 from test_analyzer import assert_as_mecab, mecab, random_texts, surfaces
 
 import zengo
@@ -77,10 +79,41 @@ def test_training_learns_the_corpus_and_its_new_words(write, from_scratch, objec
     assert zengo.load(folder / "trained").train(folder / "gold").summary["new_words"] == 0
 
 
+def test_training_says_when_it_stops_before_converging(folder):
+    stock = zengo.Analyzer(folder / "tiny")
+    with pytest.warns(ConvergenceWarning, match="after 1 iteration"):
+        assert not stock.train(folder / "gold", max_iterations=1).summary["converged"]
+    with warnings.catch_warnings(action="error"):
+        assert stock.train(folder / "gold", objective="f1").summary["converged"]
+
+
+def test_an_analyser_that_normalises_learns_from_the_normal_form(folder):
+    sentence = [("ｶﾞｲﾄﾞ", NOUN), ("と", PARTICLE), ("ﾎｴﾙ", "動詞,自立"), ("ｲﾇ", NOUN)]
+    spaced = [("犬", NOUN), ("\u3000", "記号,空白"), ("猫", NOUN)]
+    (folder / "gold").write_text(as_mecab([sentence, spaced] * 5), encoding="utf-8")
+    trained = zengo.Analyzer(folder / "tiny", normalize=True).train(folder / "gold")
+    assert surfaces(trained("ｶﾞｲﾄﾞとﾎｴﾙｲﾇ")) == ["ガイド", "と", "ホエル", "イヌ"]
+    assert trained.summary["new_words"] == 3
+
+
+def test_training_sees_the_unknown_words_that_the_analyser_will_make(folder):
+    """With no limit on grouping, a long run is a candidate, and must be learnt to be wrong."""
+    halves = [("a" * 15, NOUN), ("b" * 15, NOUN)]
+    (folder / "gold").write_text(as_mecab([halves] * 16), encoding="utf-8")
+    changes = {
+        "words.csv": FILES["words.csv"]
+        + "".join(f"{x},1,1,300,{NOUN},*,*,*,*,{x}\n" for x, _ in halves)
+    }
+    stock = zengo.Analyzer(write_dictionary(folder / "long", **changes), max_grouping=100)
+    text = "a" * 15 + "b" * 15
+    assert surfaces(stock(text)) == [text]
+    assert surfaces(stock.train(folder / "gold")(text)) == ["a" * 15, "b" * 15]
+
+
 def test_the_objectives_are_those_of_the_dictionary_that_the_weights_make(folder):
     (folder / "gold").write_text(as_mecab(SENTENCES[:2]), encoding="utf-8")
     stock, gold = zengo.Analyzer(folder / "tiny"), Gold.of(folder / "gold")
-    problem = _Problem(stock.dictionary, stock.fields, gold, True, Workers(1))
+    problem = _Problem(stock.searcher, stock.fields, gold, True, Workers(1))
     rng = np.random.default_rng(0)
     weights = rng.integers(-100, 100, problem.features.size) / 100  # Costs are whole hundredths.
     analyzer, losses = zengo.Analyzer(problem.features.dictionary(weights)), np.zeros(2)
@@ -131,7 +164,7 @@ def test_a_compiled_dictionary_with_no_feature_def_adapts_and_keeps_what_it_knew
 def test_the_commands_train_and_score_by_span(folder):
     command(folder, "train gold --model morph -d tiny --dev gold -o trained")
     assert json.loads(command(folder, "eval trained gold --json"))["levels"]["tag"]["f1"] == 1
-    assert "did not write" in command(folder, "train gold --model morph -d tiny -o tiny", status=1)
+    assert "choose another" in command(folder, "train gold --model morph -d tiny -o tiny", status=1)
     (folder / "one").write_text(as_mecab(SENTENCES[:1]), encoding="utf-8")
     guess = [("にわとり", NOUN), ("と", "助詞,並立助詞"), ("犬", NOUN)]
     (folder / "guess").write_text(as_mecab([guess]), encoding="utf-8")

@@ -8,8 +8,6 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import numpy as np
-
 from zengo.base.arrays import pieces
 from zengo.base.errors import InputError
 from zengo.base.folders import write_folder
@@ -23,9 +21,13 @@ from zengo.base.strings import Strings
 from zengo.corpus.files import Encoding, paths_in, portable
 from zengo.morph import normalising
 from zengo.morph.dictionary import Dictionary, lasting_name, open_dictionary
+from zengo.morph.lexicon import Rows
+from zengo.morph.revisions import FIRST_REVISION, REVISION, first_searcher
 from zengo.morph.searcher import Found, Rules, Searcher
+from zengo.morph.settings import listed_user_dictionaries
+from zengo.morph.spellings import composed, respelt
 from zengo.morph.tokens import Token, TokenMaker, Tokens, surfaces_of
-from zengo.morph.user import user_lexicon
+from zengo.morph.user import read_user_dictionary, user_lexicon
 from zengo.morph.viterbi import END, ORIGIN
 
 if TYPE_CHECKING:
@@ -37,15 +39,33 @@ _new = tuple.__new__
 
 
 class Analyzer:
-    """MeCab's analysis, from a dictionary's folder (compiled or sources) or package name.
-
-    `user_dictionaries` are CSV files, whose ids and costs may be blank, or files that MeCab
-    compiled. `split_compounds` and `normalize` (NFKC) suit search indexes. `max_grouping` is
-    MeCab's limit on an unknown run, and `astral_classes` reads characters past U+FFFF as kanji or
-    symbols. `fields` names the features of a dictionary unlike IPADIC, UniDic and JUMAN.
-    `encoding` is that of the CSV files, and of sources whose dicrc declares none.
+    """Split Japanese text into words, as MeCab does.
 
     An analyser never changes, so threads may share one.
+
+    Parameters
+    ----------
+    dictionary : path or str, optional
+        A folder, compiled or of sources, or a package's name. The default is IPADIC.
+    user_dictionaries : path or iterable of paths
+        CSV files, whose ids and costs may be blank, or files that MeCab compiled. A word that is
+        written with combining marks, as in NFD, is also found in its composed form.
+    split_compounds : bool, default False
+        Prefer shorter words, for a search index.
+    normalize : bool, default False
+        Analyse the NFKC form of each text. Users' words are found in that form too.
+    max_grouping : int, optional
+        MeCab's `-M`, the limit on a run of unknown characters. The default is 24.
+    astral_classes : bool, default False
+        Read characters past U+FFFF as kanji or symbols.
+    fields : sequence of str, optional
+        The names of the features of a dictionary unlike IPADIC, UniDic and JUMAN.
+    skip_bad_rows : bool, default False
+        Leave out the rows of CSV files that cannot be read.
+    encoding : str, default "utf-8"
+        The encoding of the CSV files, and of sources whose dicrc declares none.
+    n_jobs : int, optional
+        The number of threads. The default is one for each core.
     """
 
     #: The arguments that open the same dictionary again, if it came from files.
@@ -68,6 +88,7 @@ class Analyzer:
         rules = Rules(max_grouping, astral_classes, split_compounds)
         require_counts(rules, max_grouping=(1, math.inf))
         user_dictionaries = paths_in(user_dictionaries)
+        composed_sources: list[Rows] = []
         if not isinstance(dictionary, Dictionary):
             self.origin = {
                 "dictionary": lasting_name(dictionary),
@@ -76,13 +97,21 @@ class Analyzer:
                 "encoding": portable(encoding),
             }
             dictionary = open_dictionary(dictionary, skip_bad_rows, encoding)
-        named = filter(None, dictionary.settings.get("userdic", "").split(","))
-        paths = [Path(path) for path in (*named, *user_dictionaries)]
+            if dictionary.folder is None:
+                composed_sources = respelt([dictionary.system.rows()], [composed])
         self.dictionary, self.normalize, self.n_jobs = dictionary, normalize, n_jobs
         self.fields = dictionary.field_names if fields is None else tuple(fields)
-        self.searcher = Searcher(
-            dictionary, user_lexicon(dictionary, paths, skip_bad_rows, encoding), rules
-        )
+        self.revision = REVISION
+
+        paths = [*listed_user_dictionaries(dictionary.settings), *user_dictionaries]
+        parts = [
+            read_user_dictionary(dictionary, Path(path), skip_bad_rows, encoding) for path in paths
+        ]
+        parts += respelt(parts, [composed, normalising.nfkc] if normalize else [composed])
+        parts += composed_sources
+        user = user_lexicon(Searcher(dictionary), parts) if parts else None
+        unknown_features = dictionary.settings.get("unk-feature", "")
+        self.searcher = Searcher(dictionary, user, rules, unknown_features)
         #: What training ended up with, for an analyser that `train` gave.
         self.summary: dict[str, Any] = {}
 
@@ -92,6 +121,12 @@ class Analyzer:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_maker"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "revision" not in state:
+            self.revision = FIRST_REVISION
+            self.searcher = first_searcher(self.searcher, self.searcher.user)
 
     def __call__(self, text: str) -> Tokens:
         """One text's words. The whole text is one lattice, whatever its length."""
@@ -128,11 +163,13 @@ class Analyzer:
             raise InputError(f"theta must be from 0 to a million, not {theta!r}")
         if self.searcher.rules.split_compounds:
             raise InputError("split_compounds distorts the costs, so it has no probabilities")
-        marks, normal = marks_for(len(text), boundaries, words), text
-        if self.normalize and (
-            places := normalising.origins(text, normal := normalising.nfkc(text))
-        ):
-            marks = marks[places[0]] * (np.diff(places[0], prepend=-1) > 0)
+        boundaries, words = [*boundaries], [*words]
+        marks = marks_for(len(text), boundaries, words)
+        normal = normalising.nfkc(text) if self.normalize else text
+        if places := normalising.origins(text, normal):
+            moved = places[0].searchsorted
+            spans = [(int(moved(start)), int(moved(end))) for start, end in words]
+            marks = marks_for(len(normal), moved(boundaries), spans)
 
         def tokens(found: Found) -> Tokens:
             return self._maker.tokens(found, [text])[0]
@@ -175,12 +212,12 @@ class Analyzer:
         held_out = None if dev is None else Gold.of(dev, encoding)
 
         def quality(dictionary: Dictionary) -> float:
-            levels = Analyzer(dictionary, fields=self.fields, n_jobs=self.n_jobs).evaluate(
-                held_out
-            )["levels"]
+            levels = self._with_dictionary(dictionary).evaluate(held_out)["levels"]
             return float(levels["segmentation"]["f1"] + [*levels.values()][-1]["f1"]) / 2
 
         gold = Gold.of(corpus, encoding)
+        if self.normalize:
+            gold = gold.respelt(normalising.nfkc)
         dictionary, summary = train_costs(
             self.searcher,
             self.fields,
@@ -190,12 +227,16 @@ class Analyzer:
             self.n_jobs,
             progress,
         )
-        rules = self.searcher.rules._asdict()
-        trained = type(self)(
-            dictionary, normalize=self.normalize, fields=self.fields, n_jobs=self.n_jobs, **rules
-        )
+        trained = self._with_dictionary(dictionary)
         trained.summary = summary
         return trained
+
+    def _with_dictionary(self, dictionary: Dictionary) -> Self:
+        """Return an analyser of another dictionary, with these options and no users' words."""
+        rules = self.searcher.rules._asdict()
+        return type(self)(
+            dictionary, normalize=self.normalize, fields=self.fields, n_jobs=self.n_jobs, **rules
+        )
 
     def save(self, folder: FilePath) -> None:
         """A compiled dictionary in UTF-8, users' words included, that MeCab also loads."""

@@ -49,13 +49,12 @@ class Candidates:
     arcs: Arcs
 
 
-def candidates_for(
-    dictionary: Dictionary, names: Names, gold: Gold, workers: Workers
-) -> Candidates:
+def candidates_for(plain: Searcher, names: Names, gold: Gold, workers: Workers) -> Candidates:
+    """Return the lattices that a searcher with no users' words makes, and the words it lacks."""
+    dictionary = plain.dictionary
     judge = _Judge(gold, names)
     cuts = np.unique(np.arange(_PARTS + 1) * len(gold.texts) // _PARTS)
     runs = [*zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True)]
-    plain = Searcher(dictionary)
     fits = np.concatenate(workers.map(lambda run: judge.lattices(plain, *run)[1], runs))
     missing = np.unique(gold.ids[fits < _SAME_TAG])
     new, rows = _new_rows(dictionary, names, gold, missing)
@@ -67,7 +66,7 @@ def candidates_for(
     def lattices(number: int) -> Arcs:
         seen = np.unique(by_word[(part != number) & (by_word >= 0)])
         lexicon, order = Lexicon.compile_in_order(new.take(seen))
-        arcs, fits = judge.lattices(Searcher(dictionary, lexicon), *runs[number])
+        arcs, fits = judge.lattices(Searcher(dictionary, lexicon, plain.rules), *runs[number])
         unknown = known + added + np.arange(len(dictionary.unknown.entries))
         entries = np.concatenate([np.arange(known), known + seen[order], unknown])
         words = gold.bounds[runs[number][0]] + np.flatnonzero(fits == _WRONG)
@@ -132,7 +131,7 @@ def _new_rows(
     parts of speech; and each kind's row."""
     if not len(missing):
         return NO_ROWS, missing
-    precedents, readings = Precedents(dictionary), gold.readings(names)
+    precedents, readings = Precedents(Searcher(dictionary)), gold.readings(names)
     tags = [(Reading.of(fields, names).tag, fields) for fields in precedents.tags()]
     counts, spelling = np.bincount(gold.ids), dict[tuple[str, ...], list[str] | None]()
     for tag in {readings[kind].tag for kind in missing.tolist()}:

@@ -32,15 +32,16 @@ from zengo.morph.lexicon import (
     Lexicon,
     Rows,
     python_encoding,
+    read_header,
 )
 from zengo.morph.rewriting import fields_read, listed_ids, pos_ids, pos_rules, read_rewriting
+from zengo.morph.settings import read_settings
 from zengo.morph.sources import (
     UNSET,
     placed_lines,
     read_lines,
     read_matrix,
     read_rows,
-    read_settings,
 )
 
 PACKAGES = {
@@ -51,6 +52,8 @@ PACKAGES = {
 }
 DEFINITIONS = "feature.def", "rewrite.def", "pos-id.def", "left-id.def", "right-id.def"
 _BINARIES = "matrix.bin", "char.bin", "sys.dic", "unk.dic"
+#: The settings that name the charset of the definitions, and of the words. Either serves for both.
+_CHARSETS = "config-charset", "dictionary-charset"
 _NOTICES = re.compile(r"(COPYING|LICEN[CS]E|AUTHORS|NOTICE|BSD|L?GPL)(\.\w+)?")
 _OPEN: "weakref.WeakValueDictionary[Any, Dictionary]" = weakref.WeakValueDictionary()
 
@@ -68,7 +71,7 @@ class Dictionary:
     folder: Path | None = None
 
     def number(self, name: str, default: int) -> int:
-        text = self.settings.get(name, str(default))
+        text = self.settings.get(name, str(default)).strip()
         if not re.fullmatch(r"0*[1-9]\d{0,5}", text):
             raise InputError(f"dicrc: {name} must be a whole number above 0, not {text!r}")
         return int(text)
@@ -104,6 +107,7 @@ class Dictionary:
         yield "char.bin", self.characters.to_bytes()
         usual = {"cost-factor": str(self.cost_factor), "bos-feature": "BOS/EOS"}
         settings = usual | self.settings | {"config-charset": "UTF-8"}
+        settings.pop("dictionary-charset", None)
         yield "dicrc", [f"{name} = {value}\n".encode() for name, value in settings.items()]
         yield "mecabrc", []
         yield from ((name, [text.encode()]) for name, text in self.definitions.items())
@@ -125,7 +129,7 @@ def open_dictionary(
     if not (folder / "sys.dic").exists():
         if not (folder / "matrix.def").exists():
             raise InputError(f"{folder}: not a MeCab dictionary: it has no sys.dic or matrix.def")
-        return _compiled_from(folder, skip_bad_rows, encoding)
+        return compiled_from(folder, skip_bad_rows, encoding)
     stats = [(folder / name).stat() for name in (*_BINARIES, "dicrc")]
     key = folder, *((stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats)
     dictionary = _OPEN[key] = _OPEN.get(key) or _mapped_from(folder)
@@ -162,21 +166,32 @@ def _folder_of(name: FilePath, default: bool) -> Path:
     return Path(name).resolve()
 
 
-def _texts(
-    folder: Path, given: Encoding = "utf-8"
-) -> tuple[str, dict[str, str], dict[str, str], dict[str, bytes]]:
-    """The encoding, the settings, the definitions and the notices.
+def _source_encoding(folder: Path, given: Encoding, *names: str) -> str:
+    """Return the first of these charsets that the dicrc declares, or else the given encoding.
 
-    The encoding that dicrc declares gives way only to one that is named for this very folder.
+    What it declares gives way only to an encoding that is named for this very folder.
     """
     path = folder / "dicrc"
-    data = path.read_bytes()
-    declared = re.search(rb"(?m)^\W*?(?<![;#])(?:config|dictionary)-charset\s*=\s*(\S+)", data)
+    lines = re.findall(rb"(?m)^\W*?(?<![;#])(\w+-charset)\s*=\s*(\S+)", path.read_bytes())
+    declared = [value for name in names for key, value in lines if key == name.encode()]
     if declared and own_encoding(folder, given) is None:
-        encoding = python_encoding(declared[1].decode("latin-1"), str(path))
-    else:
-        encoding = encoding_of(folder, given)
-    settings = read_settings(data.decode(encoding, "replace").removeprefix("\ufeff"), path)
+        return python_encoding(declared[0].decode("latin-1"), str(path))
+    return encoding_of(folder, given)
+
+
+def _settings(folder: Path, encoding: str, fallback: str) -> dict[str, str]:
+    """Read the dicrc, in the fallback if it is not in the encoding."""
+    path = folder / "dicrc"
+    data = path.read_bytes()
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        text = data.decode(fallback, "replace")
+    return read_settings(text.removeprefix("\ufeff"), path)
+
+
+def _texts(folder: Path, encoding: str) -> tuple[dict[str, str], dict[str, bytes]]:
+    """Return the definitions and the notices."""
     present = [name for name in DEFINITIONS if (folder / name).exists()]
     definitions = {
         name: (folder / name).read_text(encoding, "replace").removeprefix("\ufeff")
@@ -187,7 +202,7 @@ def _texts(
         for x in folder.iterdir()
         if _NOTICES.fullmatch(x.name) and x.is_file()
     }
-    return encoding, settings, definitions, notices
+    return definitions, notices
 
 
 def _mapped_from(folder: Path) -> Dictionary:
@@ -202,16 +217,29 @@ def _mapped_from(folder: Path) -> Dictionary:
     system = Lexicon.parse(*lexicons[0], SYSTEM, (lefts, rights))
     unknown = Lexicon.parse(*lexicons[1], UNKNOWN, (lefts, rights))
     connections = data[4:].view(np.int16).reshape(lefts, rights)
+    encoding = _source_encoding(folder, "utf-8", *_CHARSETS)
+    # MeCab copies a dicrc's values to its output, so they are in the charset of the compiled
+    # words, whatever that of their sources was.
+    header = read_header(folder / "sys.dic")
+    assert header is not None
+    settings = _settings(folder, python_encoding(header.charset, system.source), encoding)
+    classes = Characters.parse(*characters)
     return Dictionary(
-        system, unknown, connections, Characters.parse(*characters), *_texts(folder)[1:], folder
+        system, unknown, connections, classes, settings, *_texts(folder, encoding), folder
     )
 
 
-def _compiled_from(folder: Path, skip_bad_rows: bool, given: Encoding) -> Dictionary:
-    encoding, settings, definitions, notices = _texts(folder, given)
+def compiled_from(folder: Path, skip_bad_rows: bool, given: Encoding) -> Dictionary:
+    """Compile the sources in a folder."""
+    encoding = _source_encoding(folder, given, *_CHARSETS)
+    of_words = _source_encoding(folder, given, *reversed(_CHARSETS))
+    settings = _settings(folder, encoding, encoding)
+    definitions, notices = _texts(folder, encoding)
 
     def encoding_for(file: Path) -> str:
-        return encoding_of(file, given) if own_encoding(file, given) else encoding
+        if own_encoding(file, given):
+            return encoding_of(file, given)
+        return encoding if file.name == "char.def" else of_words
 
     connections, path = read_matrix(folder / "matrix.def"), folder / "char.def"
     characters = Characters.compile(

@@ -5,9 +5,8 @@ What depends on the entry alone is written once for each entry, and kept.
 """
 
 import json
-import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -15,62 +14,72 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, edges, grown, owners
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.errors import InputError
 from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings, append
 from zengo.morph.fields import Names, features_class, split_fields
-from zengo.morph.lexicon import COST, LEFT, POS_ID, RIGHT
+from zengo.morph.lexicon import COST, LEFT, RIGHT
+from zengo.morph.macros import BOS, EON, EOS, KNOWN, UNKNOWN, Entry, entry_macro, macros_in
+from zengo.morph.node_formats import NodeWriter, reads_the_lattice
+from zengo.morph.nodes import NodeLattice
+from zengo.morph.partial import unconstrained
 from zengo.morph.searcher import Found, Searcher
+from zengo.morph.settings import (
+    DUMP,
+    EM,
+    JSONL,
+    OutputFormat,
+    in_effect,
+    output_format,
+    whole_number,
+)
 from zengo.morph.viterbi import END, ENTRY, FIRST_BYTE, LAST_BYTE, START
 
-_BUILT_IN = {
-    "mecab": {"node": r"%m\t%H\n", "eos": r"EOS\n"},
-    "wakati": {"node": r"%m\s", "eos": r"\n"},
-    "none": {"node": "", "eos": ""},
-}
-_ESCAPES = dict(zip("0abtnvfrs\\", "\0\a\b\t\n\v\f\r \\", strict=True))
-_MACRO = re.compile(
-    r"\\.|%(?:(?:f|F\\?.)\[\d{1,4}(?:,\d{1,4})*\]|ph[lr]|p.|.)?|[^%\\]+|\\", re.DOTALL
-)
-_NUMBER_COLUMNS = {"%h": POS_ID, "%c": COST, "%pw": COST, "%phl": LEFT, "%phr": RIGHT}
+#: What the formats of BOS and EOS may read of the lattice, and still be written for many at once.
+_TEXT_MACROS = {"%S", "%L", "%m", "%M"}
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class _Entry(NamedTuple):
-    features: str
-    numbers: list[int]
-    unknown: bool
-
-
 class Batch(NamedTuple):
-    """Words to write. `originals` are the texts, if the words are of their normal forms."""
+    """Words to write. `originals` are the texts, if the words are of their normal forms.
+
+    Readings from one text's lattice have its `theta`, and the n best have `path_probabilities`.
+    """
 
     found: Found
     probabilities: Array | None = None
     originals: list[str] | None = None
     path_probabilities: list[float] | None = None
+    theta: float = 0.0
 
 
 Piece = Callable[[Batch], Strings]
 
 
 class Writer:
-    """A named format, of those built in or of the dictionary's."""
+    """A named format, of those built in or of the dictionary's.
+
+    `options` are those of MeCab's command line, by their long names. If `needs_probabilities`,
+    each batch must come from a text's lattice.
+    """
 
     def __init__(
-        self, searcher: Searcher, names: Names, name: str | None, probabilities: bool = False
+        self,
+        searcher: Searcher,
+        names: Names,
+        name: str | None,
+        probabilities: bool = False,
+        options: Mapping[str, str] | None = None,
     ) -> None:
-        self._searcher, self._names, settings = searcher, names, searcher.dictionary.settings
-        own = [
-            key.removeprefix("node-format-") for key in settings if key.startswith("node-format-")
-        ]
-        name = settings.get("output-format-type", "") if name is None else name
-        checked_choice(
-            "the output format", name or "mecab", *dict.fromkeys([*_BUILT_IN, "jsonl", *own])
-        )
+        self._searcher, self._names = searcher, names
+        self._arguments = searcher, names, name, probabilities, options
+        settings = in_effect(searcher.dictionary.settings, options or {})
+        if name is not None:
+            settings["output-format-type"] = name
+        format = output_format(settings)
         self.needs_probabilities = probabilities
-        self._arguments = (searcher, names, name, probabilities)
-        if name == "jsonl":
+        self._node_writer = None
+        if format.name == JSONL:
             self._opening: Piece = _json_opening
             self._closing: Piece = _constant("]}\n")
             self._pieces = [
@@ -79,63 +88,68 @@ class Writer:
                 *[_json_chances] * probabilities,
                 self._by_entry(self._json_entry),
             ]
-            return
-        if probabilities:
+        elif probabilities:
             raise InputError("probabilities are written in the jsonl format, or by %P in a dicrc's")
-        suffix = f"-{name}" if name else ""
-        # MeCab would drop unknown words from a format that does not say how to write them.
-        formats = _BUILT_IN.get(name) or ({} if name else _BUILT_IN["mecab"]) | {
-            part: settings[key]
-            for part in ("node", "unk", "bos", "eos")
-            if (key := f"{part}-format{suffix}") in settings
-        }
-        self._opening, self._closing = (
-            self._by_text(formats.get(part, "")) for part in ("bos", "eos")
-        )
-        self._pieces = self._by_word(formats["node"])
-        if formats.get("unk", formats["node"]) != formats["node"]:
-            self._pieces = [self._only(piece, False) for piece in self._pieces]
-            self._pieces += [self._only(piece, True) for piece in self._by_word(formats["unk"])]
+        elif _needs_nodes(format) or whole_number(settings, "all-morphs"):
+            self._node_writer = NodeWriter(settings)
+            self.needs_probabilities = True
+        else:
+            self._opening = self._by_text(format.bos, BOS)
+            self._closing = self._by_text(format.eos, EOS)
+            self._pieces = self._by_word(format.node)
+            if format.unk != format.node:
+                self._pieces = [self._only(piece, False) for piece in self._pieces]
+                self._pieces += [self._only(piece, True) for piece in self._by_word(format.unk)]
+        self._eon = format.eon
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Writer, self._arguments
 
     def write(self, batch: Batch) -> Array:
-        """UTF-8."""
+        """Return the words as UTF-8."""
+        nbest = None if batch.path_probabilities is None else len(batch.path_probabilities)
+        if self._node_writer is not None:
+            text = unconstrained(batch.found.texts.text(0))
+            lattice = NodeLattice(self._searcher, text, batch.theta)
+            return Strings.of([self._node_writer.write(lattice, nbest)]).pack()[0]
         pieces = self._opening, self._closing, *self._pieces
         columns = tuple(piece(batch) for piece in pieces)
         output = np.empty(sum(x.ends.sum() - x.starts.sum() for x in columns), np.uint8)
         _weave(columns, np.ascontiguousarray(batch.found.bounds), output)
+        if nbest and self._eon:
+            ending = self._frame(macros_in(self._eon), EON, batch.found.texts.text(0))
+            return np.append(output, Strings.of([ending]).pack()[0])
         return output
 
-    def _by_text(self, format: str) -> Piece:
-        macros = _macros(format)
+    def _by_text(self, format: str, status: int) -> Piece:
+        macros = macros_in(format)
+        constant = self._frame(macros, status, "")
         if "%S" in macros or "%L" in macros:
             return lambda batch: Strings.of(
-                [self._frame(macros, x) for x in batch.found.texts.tolist()]
+                [self._frame(macros, status, x) for x in batch.found.texts.tolist()]
             )
-        return _constant(self._frame(macros, ""))
+        return _constant(constant)
 
-    def _frame(self, macros: list[str], text: str) -> str:
-        entry = _Entry(self._searcher.dictionary.settings.get("bos-feature", ""), [0] * 4, False)
+    def _frame(self, macros: list[str], status: int, text: str) -> str:
+        entry = Entry(self._searcher.dictionary.settings.get("bos-feature", ""), status=status)
         own = {"%S": text, "%L": str(len(text.encode())), "%m": "", "%M": ""}
-        return "".join(own[x] if x in own else _entry_macro(x)(entry) for x in macros)
+        return "".join(own[x] if x in own else entry_macro(x)(entry) for x in macros)
 
     def _by_word(self, format: str) -> list[Piece]:
         pieces: list[Piece] = []
-        for varies, run in groupby(_macros(format), _WORD_MACROS.__contains__):
+        for varies, run in groupby(macros_in(format), _WORD_MACROS.__contains__):
             if varies:
                 macros = [*run]
                 self.needs_probabilities |= bool({"%P", "%pP"} & {*macros})
                 pieces += [partial(self._word_macro, macro) for macro in macros]
             else:
-                pieces.append(self._by_entry(partial(_all_of, [*map(_entry_macro, run)])))
+                pieces.append(self._by_entry(partial(_all_of, [*map(entry_macro, run)])))
         return pieces
 
     def _word_macro(self, macro: str, batch: Batch) -> Strings:
         return _WORD_MACROS[macro](batch, self._searcher)
 
-    def _by_entry(self, write: Callable[[_Entry], str]) -> Piece:
+    def _by_entry(self, write: Callable[[Entry], str]) -> Piece:
         return _Kept(self._searcher, write).strings
 
     def _only(self, piece: Piece, unknown: bool) -> Piece:
@@ -146,16 +160,17 @@ class Writer:
 
         return chosen
 
-    def _json_entry(self, entry: _Entry) -> str:
-        features = features_class(self._names, entry.unknown)(split_fields(entry.features))
+    def _json_entry(self, entry: Entry) -> str:
+        unknown = entry.status == UNKNOWN
+        features = features_class(self._names, unknown)(split_fields(entry.features))
         named = {name: features.get(name) for name in ("pos", "lemma", "reading")}
-        return ", " + _json(named | {"unknown": entry.unknown, "features": features})[1:]
+        return ", " + _json(named | {"unknown": unknown, "features": features})[1:]
 
 
 class _Kept:
     """Each entry's text, written when it is first needed."""
 
-    def __init__(self, searcher: Searcher, write: Callable[[_Entry], str]) -> None:
+    def __init__(self, searcher: Searcher, write: Callable[[Entry], str]) -> None:
         self._searcher, self._write, self._lock = searcher, write, threading.Lock()
         self._places = np.zeros((searcher.size, 2), np.int64)
         self._data, self._used = np.zeros(1, np.uint8), 1  # An end of 0 means not yet written.
@@ -168,9 +183,9 @@ class _Kept:
                 facts = (
                     searcher.features(new),
                     searcher.numbers(new).tolist(),
-                    (new >= searcher.first_unknown).tolist(),
+                    np.where(new < searcher.first_unknown, KNOWN, UNKNOWN).tolist(),
                 )
-                data, bounds = Strings.of([*map(self._write, map(_Entry, *facts))]).pack()
+                data, bounds = Strings.of([*map(self._write, map(Entry, *facts))]).pack()
                 self._data = grown(self._data, self._used + len(data))
                 self._data[self._used : self._used + len(data)] = data
                 self._places[new] = self._used + np.stack([bounds[:-1], bounds[1:]], axis=1)
@@ -179,42 +194,16 @@ class _Kept:
             return Strings(self._data, *np.ascontiguousarray(places.T))
 
 
-def _macros(format: str) -> list[str]:
-    return _MACRO.findall(format)
+def _needs_nodes(format: OutputFormat) -> bool:
+    """Return whether a format shows more of the lattice than the words of a reading do."""
+    of_words = {*macros_in(format.node), *macros_in(format.unk)} - _WORD_MACROS.keys()
+    of_edges = {x for each in (format.bos, format.eos, format.eon) for x in macros_in(each)}
+    others = of_words | (of_edges - _TEXT_MACROS)
+    return format.name in (DUMP, EM) or any(map(reads_the_lattice, others))
 
 
-def _all_of(writers: list[Callable[[_Entry], str]], entry: _Entry) -> str:
+def _all_of(writers: list[Callable[[Entry], str]], entry: Entry) -> str:
     return "".join([write(entry) for write in writers])
-
-
-def _entry_macro(macro: str) -> Callable[[_Entry], str]:
-    if macro == "%H":
-        return lambda entry: entry.features
-    if macro == "%s":
-        return lambda entry: "01"[entry.unknown]
-    if macro in _NUMBER_COLUMNS:
-        column = _NUMBER_COLUMNS[macro]
-        return lambda entry: str(
-            entry.numbers[column] % 65_536 if column == POS_ID else entry.numbers[column]
-        )
-    if listed := re.fullmatch(r"%(?:f|F(\\?.))\[(.*)\]", macro, re.DOTALL):
-        mark = listed[1] or "\t"
-        mark, places = _ESCAPES.get(mark[1:], mark), [*map(int, listed[2].split(","))]
-        return lambda entry: _joined_fields(split_fields(entry.features), places, mark)
-    if macro[0] == "%" and macro != "%%":
-        raise InputError(f"dicrc: zengo does not write {macro} in this place of a format")
-    text = "%" if macro == "%%" else _ESCAPES.get(macro[1:], "") if macro[0] == "\\" else macro
-    return lambda _: text
-
-
-def _joined_fields(fields: list[str], places: Sequence[int], mark: str) -> str:
-    """MeCab leaves out a field that starts with "*", and the mark on either side of it."""
-    text, joined = "", False
-    for place in places:
-        filled = place < len(fields) and not fields[place].startswith("*")
-        text += (mark if joined else "") + fields[place] if filled else ""
-        joined = filled
-    return text
 
 
 def _constant(text: str) -> Piece:

@@ -1,7 +1,8 @@
 """Corpora of analysed sentences: KNP, MeCab's output and CoNLL-U."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -72,27 +73,32 @@ class Gold:
     def readings(self, names: Names) -> list[Reading]:
         return [Reading.of(fields, self.names or names) for _, fields in self.kinds]
 
+    def respelt(self, form: Callable[[str], str]) -> "Gold":
+        """Return the corpus with each word in another form. One that becomes spaces is dropped."""
+        builder = _Builder()
+        for text, (first, last) in zip(self.texts, pairwise(self.bounds), strict=True):
+            gaps = zip(self.ends[first:last], [*self.starts[first + 1 : last], None], strict=True)
+            words = []
+            for kind, (end, following) in zip(self.ids[first:last], gaps, strict=True):
+                surface, fields = self.kinds[kind]
+                words.append(_Word(form(surface).strip(" ") or " ", fields, text[end:following]))
+            builder.add(words)
+        if not builder.texts:
+            raise InputError("the corpus has nothing but spaces")
+        return builder.gold(self.names)
+
     @classmethod
     def of(cls, given: Any, encoding: Encoding = "utf-8") -> "Gold":
         """From a file, a folder of files or a list of those."""
         if isinstance(given, Gold):
             return given
         paths = paths_in(given)
-        texts, counts, layouts = [], [], set()
-        places, kinds = list[tuple[int, int, int]](), dict[tuple[str, Fields], int]()
+        builder, layouts = _Builder(), set()
         for path in (path for each in paths for path in files_of(each)):
             with Source(path, encoding) as source:
                 names, sentences = _sentences(source)
                 for words in sentences:
-                    text, before = "", len(places)
-                    for surface, fields, after in words:
-                        if surface.strip(" \t"):  # An analyser gives no word for spaces.
-                            kind = kinds.setdefault((surface, fields), len(kinds))
-                            places.append((len(text), len(text) + len(surface), kind))
-                        text += surface + after
-                    if len(places) > before:
-                        texts.append(text.rstrip(" \t"))
-                        counts.append(len(places) - before)
+                    if builder.add(words):
                         layouts.add(names)
         if len(layouts) != 1:
             cause = (
@@ -102,10 +108,37 @@ class Gold:
             )
             raise InputError(f"{', '.join(map(str, paths[:3]))}: {cause}")
         names = layouts.pop()
-        sizes = f"{len(texts):,} sentences, {len(places):,} words"
+        sizes = f"{len(builder.texts):,} sentences, {len(builder.places):,} words"
         LOGGER.info("read %s as %s; %s", corpus_name(paths), _FORMATS[names], sizes)
-        starts, ends, ids = np.array(places).T
-        return cls(texts, bounds_of(counts), starts, ends, ids, [*kinds], names)
+        return builder.gold(names)
+
+
+class _Builder:
+    """Gathers sentences into a `Gold`."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.places: list[tuple[int, int, int]] = []
+        self._counts: list[int] = []
+        self._kinds: dict[tuple[str, Fields], int] = {}
+
+    def add(self, words: list[_Word]) -> bool:
+        """Add a sentence if it has any word, and return whether it did."""
+        text, before = "", len(self.places)
+        for surface, fields, after in words:
+            if surface.strip(" \t"):  # An analyser gives no word for spaces.
+                kind = self._kinds.setdefault((surface, fields), len(self._kinds))
+                self.places.append((len(text), len(text) + len(surface), kind))
+            text += surface + after
+        if len(self.places) == before:
+            return False
+        self.texts.append(text.rstrip(" \t"))
+        self._counts.append(len(self.places) - before)
+        return True
+
+    def gold(self, names: Names | None) -> Gold:
+        starts, ends, ids = np.array(self.places).T
+        return Gold(self.texts, bounds_of(self._counts), starts, ends, ids, [*self._kinds], names)
 
 
 def _sentences(source: Source) -> tuple[Names | None, Iterator[list[_Word]]]:

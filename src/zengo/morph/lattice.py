@@ -119,6 +119,7 @@ class WordLattice:
             self.probabilities()[arcs],
             [self.words.text] * len(paths),
             chances if nbest else None,
+            self._theta,
         )
 
     def _reading(self, arcs: Array) -> Tokens:

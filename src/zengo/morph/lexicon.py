@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,7 +22,28 @@ SYSTEM, USER, UNKNOWN = range(3)
 MOST_IDS, MOST_HOMOGRAPHS, MOST_ENTRIES = 32_767, 255, 2**23 - 1
 _HEADER = struct.Struct("<10I32s")
 _UP_TO_NUL = re.compile(b"[^\0]+")
-_MAGIC, _VERSION = 0xEF718F77, 102
+_MAGIC, VERSION = 0xEF718F77, 102
+
+
+class Header(NamedTuple):
+    """What a compiled file says of itself."""
+
+    charset: str
+    size: int
+    version: int
+
+
+def read_header(path: Path) -> Header | None:
+    """Return a compiled dictionary's header, or None if the file is of another kind."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        data = file.read(_HEADER.size)
+    if len(data) < _HEADER.size:
+        return None
+    _, version, _, count, *_, charset = _HEADER.unpack(data)
+    header = Header(charset.rstrip(b"\0").decode("latin-1"), count, version)
+    return header if version == VERSION else None
 
 
 class Rows(NamedTuple):
@@ -82,6 +104,12 @@ class Lexicon:
         entries[:, :4] = numbers
         return Lexicon(self.trie, entries, self.feature_data)
 
+    def with_features(self, text: str) -> "Lexicon":
+        """Return the same words, all with these features."""
+        entries = self.entries.copy()
+        entries.view(np.uint32)[:, 2] = 0
+        return Lexicon(self.trie, entries, Strings.of([text]).pack(gap=1)[0])
+
     def features(self, chosen: Array | slice = slice(None)) -> Strings:
         starts = self.entries.view(np.uint32)[chosen, 2].astype(np.int64)
         ends = starts.copy()
@@ -111,8 +139,8 @@ class Lexicon:
         magic, version, found, count, rights, lefts, *sizes, _, charset = _HEADER.unpack_from(
             data.data
         )
-        if version != _VERSION:
-            raise InputError(f"{source}: not a MeCab dictionary of version {_VERSION}")
+        if version != VERSION:
+            raise InputError(f"{source}: not a MeCab dictionary of version {VERSION}")
         if magic ^ _MAGIC != len(data):
             whole = f"{len(data):,} bytes where its header says {magic ^ _MAGIC:,}"
             raise InputError(f"{source}: the file is cut short or damaged: it has {whole}")
@@ -148,7 +176,7 @@ class Lexicon:
         )
         blocks = [block.tobytes() for block in (trie, self.entries, self.feature_data)]
         sizes = [len(block) for block in blocks]
-        facts = _MAGIC ^ (_HEADER.size + sum(sizes)), _VERSION, kind, len(self.entries)
+        facts = _MAGIC ^ (_HEADER.size + sum(sizes)), VERSION, kind, len(self.entries)
         return [_HEADER.pack(*facts, *reversed(shape), *sizes, 0, b"utf8"), *blocks]
 
     def _check(self, shape: tuple[int, ...]) -> None:

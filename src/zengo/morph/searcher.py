@@ -19,7 +19,8 @@ from zengo.morph.viterbi import FIRST_BYTE, LAST_BYTE, WORD_COLUMNS, search
 
 NO_ROWS = Rows(Strings.of([]), np.empty((0, 4), np.int64), Strings.of([]))
 NO_MARKS = np.empty(0, np.uint8)
-MOST_GROUPING = 65_535
+#: Limits on the characters after the first in a run that is one unknown word.
+USUAL_GROUPING, MOST_GROUPING = 24, 65_535
 MOST_TEXT_BYTES = 2**28
 SHORT_TEXT_BYTES = 4096
 _FEWEST_NODES = 1 << 14
@@ -51,24 +52,34 @@ AS_MECAB = Rules()
 
 
 class Searcher:
-    """Entries are numbered through the system's words, the users' and then the unknown ones."""
+    """Entries are numbered through the system's words, the users' and then the unknown ones.
+
+    `unknown_features`, unless empty, replaces the features of every unknown word.
+    """
 
     def __init__(
-        self, dictionary: Dictionary, user: Lexicon | None = None, rules: Rules = AS_MECAB
+        self,
+        dictionary: Dictionary,
+        user: Lexicon | None = None,
+        rules: Rules = AS_MECAB,
+        unknown_features: str = "",
     ) -> None:
         self.dictionary, self.user, self.rules = dictionary, user or Lexicon.compile(NO_ROWS), rules
-        self._lexicons = dictionary.system, self.user, dictionary.unknown
+        self.unknown_features = unknown_features
+        unknown = dictionary.unknown
+        if unknown_features:
+            unknown = unknown.with_features(unknown_features)
+        self._lexicons = dictionary.system, self.user, unknown
         self._firsts = np.cumsum([0, *(len(lexicon.entries) for lexicon in self._lexicons)])
         self.first_unknown, self.size = self._firsts[2:].tolist()
 
         kinds = dictionary.characters.kinds
         astral = kinds[[ord("漢"), ord("☆")] if rules.astral_classes else [0, 0]]
-        grouping = rules.max_grouping or dictionary.number("max-grouping-size", 24)
-        longest = (
-            min(grouping, MOST_GROUPING) + 1
-        )  # MeCab does not count a group's first character.
+        self.longest_group = min(rules.max_grouping or USUAL_GROUPING, MOST_GROUPING) + 1
         unknowns = dictionary.unknown_bounds.ravel() + len(self.user.entries)
-        table = np.concatenate([kinds, astral, [longest, rules.split_compounds], unknowns])
+        table = np.concatenate(
+            [kinds, astral, [self.longest_group, rules.split_compounds], unknowns]
+        )
         others = np.concatenate([self.user.entries, dictionary.unknown.entries])
         system = dictionary.system.trie, dictionary.system.entries
         self._tables = (
@@ -81,7 +92,7 @@ class Searcher:
         self._own = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.dictionary, self.user, self.rules)
+        return Searcher, (self.dictionary, self.user, self.rules, self.unknown_features)
 
     def merged(self) -> Dictionary:
         """The dictionary with the users' words among its own."""

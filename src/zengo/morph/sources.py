@@ -50,17 +50,6 @@ def placed_lines(text: str, source: object) -> Iterator[tuple[str, str]]:
             yield f"{source}, line {number}", line.strip()
 
 
-def read_settings(text: str, source: object) -> dict[str, str]:
-    """A dicrc. As in MeCab, the first value of a name stands."""
-    settings: dict[str, str] = {}
-    for place, line in placed_lines(text, source):
-        name, equals, value = line.partition("=")
-        if not equals:
-            raise InputError(f"{place}: this is not NAME = VALUE")
-        settings.setdefault(name.strip(), value.lstrip())
-    return settings
-
-
 def read_rows(
     path: Path, encoding: str, shape: tuple[int, ...], skip_bad: bool = False, user: bool = False
 ) -> Rows:

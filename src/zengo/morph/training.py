@@ -1,6 +1,7 @@
 """Learning a dictionary's costs: a CRF over word lattices (Kudo and others, 2004)."""
 
 import copy
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,7 +20,7 @@ from zengo.morph.fields import Names
 from zengo.morph.gold import Gold
 from zengo.morph.searcher import Searcher
 from zengo.morph.weights import Entries, Features
-from zengo.optim.lbfgs import Iteration, Settings, minimise
+from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
 from zengo.spans.expected import expected_f
 
 _PENALTIES = 0.5, 1.5, 0.15  # c2: the default, then the others to try on dev data.
@@ -107,9 +108,10 @@ Term = tuple[_Shard, float, Callable[[Array], tuple[float, Array]]]
 
 class _Problem:
     def __init__(
-        self, dictionary: Dictionary, names: Names, gold: Gold, adapt: bool, workers: Workers
+        self, searcher: Searcher, names: Names, gold: Gold, adapt: bool, workers: Workers
     ) -> None:
-        found = candidates_for(dictionary, names, gold, workers)
+        dictionary = searcher.dictionary
+        found = candidates_for(searcher, names, gold, workers)
         ends = gold.ends[gold.bounds[1:] - 1]
         entries, self._workers = Entries(dictionary, found.new, names, adapt), workers
         self.new_words, self._words = len(found.new.numbers), np.diff(gold.bounds)
@@ -154,7 +156,7 @@ class _Problem:
         report: Callable[[Iteration], None],
         start: Array,
         centre: Array,
-    ) -> Array:
+    ) -> Result:
         """The penalties apply to the distance from the centre."""
 
         def objective(change: Array, gradient: Array) -> float:
@@ -162,12 +164,8 @@ class _Problem:
             gradient += by_weight
             return loss
 
-        return np.asarray(
-            centre
-            + minimise(
-                objective, start - centre, self._scale, settings, self._workers, report
-            ).weights
-        )
+        result = minimise(objective, start - centre, self._scale, settings, self._workers, report)
+        return result._replace(weights=centre + result.weights)
 
     def _evaluate(self, terms: list[Term], weights: Array) -> tuple[float, Array]:
         scores = self.features.base + self.features.matrix @ weights
@@ -207,26 +205,49 @@ def train_costs(
         return report
 
     with Workers(n_jobs) as workers:
-        problem = _Problem(searcher.merged(), names, gold, not options.from_scratch, workers)
+        plain = Searcher(searcher.merged(), rules=searcher.rules)
+        problem = _Problem(plain, names, gold, not options.from_scratch, workers)
         weights = zeros = np.zeros(problem.features.size, np.float32)
         trials = []
         for settings in grid:
-            weights = problem.fit(
+            result = problem.fit(
                 problem.likelihood(), settings, reporter("likelihood", settings), weights, zeros
             )
+            weights = result.weights
             score = (
                 quality(problem.features.dictionary(weights)) if quality and len(grid) > 1 else 0
             )
-            trials.append((score, settings, weights))
-        _, settings, weights = max(trials, key=lambda trial: trial[0])
+            trials.append((score, settings, result))
+        _, settings, result = max(trials, key=lambda trial: trial[0])
+        weights = result.weights
+        converged = result.reason.startswith("converged")
+        if not converged:
+            _warn_of_stopping(settings.max_iterations)
         if options.objective == "f1":
             short = replace(
                 settings,
                 max_iterations=min(options.max_iterations or _F_ITERATIONS, _F_ITERATIONS),
                 period=3,
             )
-            weights = problem.fit(problem.errors(), short, reporter("f1", short), weights, weights)
+            report = reporter("f1", short)
+            weights = problem.fit(problem.errors(), short, report, weights, weights).weights
     dictionary = problem.features.dictionary(weights)
-    summary = {"sentences": len(gold.texts), "words": len(gold.ids), "new_words": problem.new_words}
+    summary: dict[str, Any] = {
+        "sentences": len(gold.texts),
+        "words": len(gold.ids),
+        "new_words": problem.new_words,
+    }
     facts = {"objective": options.objective, "c1": settings.c1, "c2": settings.c2, "passes": passes}
-    return dictionary, summary | facts | ({"dev_score": quality(dictionary)} if quality else {})
+    summary |= facts | {"converged": converged}
+    return dictionary, summary | ({"dev_score": quality(dictionary)} if quality else {})
+
+
+def _warn_of_stopping(max_iterations: int) -> None:
+    from sklearn.exceptions import ConvergenceWarning  # It takes a second to import.
+
+    warnings.warn(
+        f"the dictionary's costs had not converged after {max_iterations} iteration(s); "
+        "raise max_iterations (--max-iterations)",
+        ConvergenceWarning,
+        stacklevel=4,  # The caller of Analyzer.train.
+    )

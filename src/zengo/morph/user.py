@@ -11,7 +11,7 @@ from zengo.base.strings import Strings
 from zengo.corpus.files import Encoding, encoding_of
 from zengo.morph.dictionary import Dictionary, mapped
 from zengo.morph.fields import BLANK, FieldTable, distinct_rows, join_fields, row_codes, tag_size
-from zengo.morph.lexicon import COST, LEFT, POS_ID, RIGHT, USER, Lexicon, Rows
+from zengo.morph.lexicon import COST, LEFT, POS_ID, RIGHT, USER, Lexicon, Rows, read_header
 from zengo.morph.rewriting import MOST_FIELDS, listed_ids
 from zengo.morph.searcher import NO_ROWS, Searcher
 from zengo.morph.sources import UNSET, read_rows
@@ -20,24 +20,32 @@ from zengo.morph.viterbi import ENTRY
 _HEAD_START = 2.5  # In nats: how much likelier a user's word is than the dictionary's reading.
 
 
-def user_lexicon(
-    dictionary: Dictionary, paths: Iterable[Path], skip_bad_rows: bool, encoding: Encoding
-) -> Lexicon:
-    """From CSV files, and files that MeCab compiled."""
-    shape, parts = dictionary.connections.shape, [NO_ROWS]
-    for path in paths:
-        if path.suffix == ".dic":
-            parts.append(Lexicon.parse(mapped(path), str(path), USER, shape).rows())
-        else:
-            rows = read_rows(path, encoding_of(path, encoding), shape, skip_bad_rows, user=True)
-            parts.append(Precedents(dictionary).completed(rows))
-    return Lexicon.compile(Rows.join(parts))
+def read_user_dictionary(
+    dictionary: Dictionary, path: Path, skip_bad_rows: bool, encoding: Encoding
+) -> Rows:
+    """Return the rows of a compiled file, or those of a CSV file with their blanks UNSET."""
+    shape = dictionary.connections.shape
+    if path.suffix == ".dic" or read_header(path):
+        return Lexicon.parse(mapped(path), str(path), USER, shape).rows()
+    rows = read_rows(path, encoding_of(path, encoding), shape, skip_bad_rows, user=True)
+    rows.numbers[:, POS_ID] = UNSET
+    return rows
+
+
+def user_lexicon(rival: Searcher, parts: Iterable[Rows]) -> Lexicon:
+    """Compile users' rows. A blank cost becomes one that beats the rival's reading of the word."""
+    precedents = Precedents(rival)
+    completed = [
+        precedents.completed(rows) if (rows.numbers == UNSET).any() else rows for rows in parts
+    ]
+    return Lexicon.compile(Rows.join([NO_ROWS, *completed]))
 
 
 class Precedents:
     """What a dictionary does with words of each part of speech."""
 
-    def __init__(self, dictionary: Dictionary) -> None:
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher, dictionary = searcher, searcher.dictionary
         self._dictionary, self._fields = dictionary, FieldTable()
         self._size = tag_size(dictionary.field_names)
         self._noun = int(
@@ -113,7 +121,7 @@ class Precedents:
         """Low enough that the word, standing alone, beats the dictionary's reading of it; and no
         higher than most words with its left id."""
         dictionary, connections = self._dictionary, self._dictionary.connections
-        searcher = Searcher(dictionary)
+        searcher = self._searcher
         found = searcher.find(rows.surfaces)
         numbers, (first, last) = searcher.numbers(found.words[:, ENTRY]), edges(found.bounds)
         before = np.roll(numbers[:, RIGHT], 1)

@@ -20,6 +20,7 @@ from zengo.corpus.table import Table
 from zengo.corpus.tokeniser import Tokeniser, cut_at
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.fields import BLANK, JUMAN
+from zengo.morph.revisions import FIRST_REVISION, REVISION, in_first_revision
 
 if TYPE_CHECKING:
     from zengo.morph.tokens import Tokens
@@ -83,9 +84,15 @@ class AnalysingTokeniser(Tokeniser):
             arguments = (
                 arguments | rules | {"normalize": analyzer.normalize, "fields": [*analyzer.fields]}
             )
-        return {"arguments": arguments, "fingerprint": _fingerprint(analyzer)}
+        return {
+            "arguments": arguments,
+            "fingerprint": _fingerprint(analyzer),
+            "revision": analyzer.revision,
+        }
 
     def _checked(self, analyzer: Analyzer) -> Analyzer:
+        if self._record["revision"] < analyzer.revision:
+            analyzer = in_first_revision(analyzer)
         if _fingerprint(analyzer) != self._record["fingerprint"]:
             raise InputError(
                 f"this is a different dictionary from the one that the model was trained with, "
@@ -161,6 +168,8 @@ class AnalysingTokeniser(Tokeniser):
         is_known = record["arguments"] is None or record["arguments"].keys() == _ARGUMENTS
         if not is_known or tokeniser.added_columns not in (0, len(tokeniser._fields)):
             raise ValueError("invalid dictionary")
+        if record.setdefault("revision", FIRST_REVISION) not in (FIRST_REVISION, REVISION):
+            raise ValueError("invalid revision of the analyser")
         vars(tokeniser)["_record"] = record | {"fingerprint": int(record["fingerprint"])}
         return tokeniser
 
@@ -173,7 +182,7 @@ def _fingerprint(analyzer: Analyzer) -> int:
     parts += [connections[:: len(connections) // 4096 + 1], user.rows().surfaces.pack(gap=1)[0]]
     sample = slice(None, None, len(dictionary.system.entries) // 4096 + 1)
     parts += [x.pack(gap=1)[0] for x in (dictionary.system.features(sample), user.features())]
-    checksum = 0
+    checksum = zlib.crc32(analyzer.searcher.unknown_features.encode())
     for part in parts:
         checksum = zlib.crc32(np.ascontiguousarray(part).tobytes(), checksum)
     return checksum
