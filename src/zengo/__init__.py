@@ -39,6 +39,7 @@ _HOMES = {
     "read_lexicon": "zengo.corpus.formats.lexicons",
     "read_pairs": "zengo.corpus.formats.pairs",
     "trajectories": "zengo.tasks.trajectories",
+    "warm": "zengo.tasks.warming",
 }
 __all__ = list(_HOMES)
 
@@ -75,6 +76,7 @@ if TYPE_CHECKING:
     from zengo.tasks.pronouncer import Pronouncer as Pronouncer
     from zengo.tasks.tagger import Tagger as Tagger
     from zengo.tasks.trajectories import trajectories as trajectories
+    from zengo.tasks.warming import warm as warm
 
 
 def __getattr__(name: str) -> Any:

@@ -72,7 +72,10 @@ class Strings(NamedTuple):
         return len(self.starts)
 
     def take(self, chosen: Array | slice) -> "Strings":
-        return Strings(self.data, self.starts[chosen], self.ends[chosen])
+        # A slice with a step would be a new type of array, for which kernels are compiled again.
+        starts = np.ascontiguousarray(self.starts[chosen])
+        ends = np.ascontiguousarray(self.ends[chosen])
+        return Strings(self.data, starts, ends)
 
     def pack(self, gap: int = 0) -> tuple[Array, Array]:
         """A buffer of these strings alone, each followed by `gap` NULs, and their bounds."""

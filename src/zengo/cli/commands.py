@@ -258,3 +258,16 @@ def inspect(
     from zengo.cli.reports import print_model
 
     print_model(zengo.load(model), top, label)
+
+
+@app.command()
+def warm() -> None:
+    """Compile every kernel now, for an image or a service.
+
+    They go to NUMBA_CACHE_DIR if that is set. Later runs need only read the cache.
+    """
+    from zengo.cli.progress import progress_bar, say
+
+    with progress_bar("starting") as update:
+        zengo.warm(lambda group: update(f"compiling for {group}", None))
+    say("every kernel is in the cache")

@@ -93,7 +93,7 @@ def tag_features(crf: Any, data: Data, jsonl: bool) -> None:
         labels = crf.predict(X)
         if jsonl:
             lines = (
-                json_line({"predicted": x, "marginals": y})
+                json_line({"predicted": list(x), "marginals": list(y)})
                 for x, y in zip(labels, crf.predict_marginals(X), strict=True)
             )
         else:

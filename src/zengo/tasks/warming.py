@@ -1,0 +1,162 @@
+"""`warm`: compiling every kernel ahead of its first use.
+
+A kernel is compiled for the types that it is called with, so each is reached here as users reach
+it, through a tiny job. A test checks that no kernel is missed.
+"""
+
+import tempfile
+import warnings
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+import zengo
+from zengo.base.kernel_cache import KernelCache
+
+_TOKENS = [["Anna", "lives", "in", "New", "York"], ["Oslo", "likes", "Anna"]]
+_LABELS = [["B-PER", "O", "O", "B-LOC", "I-LOC"], ["B-LOC", "O", "B-PER"]]
+_DICTIONARY = {
+    "dicrc": "cost-factor = 100\nbos-feature = BOS/EOS\n",
+    "char.def": "DEFAULT 0 1 0\nSPACE 0 1 0\n0x0020 SPACE\n",
+    "unk.def": "DEFAULT,0,0,900,X\nSPACE,0,0,900,X\n",
+    "matrix.def": "1 1\n0 0 0\n",
+    "words.csv": "犬,0,0,300,N\nと,0,0,300,P\n",
+}
+
+
+def warm(progress: Callable[[str], None] = lambda _: None) -> None:
+    """Compile every kernel into the cache, so that no later process has to.
+
+    Run it while building an image, or before a service starts its workers. It takes about a
+    minute, or a few seconds if the cache is full already. The kernels of `zengo.nn` are included
+    if PyTorch is installed.
+
+    Parameters
+    ----------
+    progress : callable, optional
+        It is given the name of each group of kernels as that starts.
+
+    Raises
+    ------
+    OSError
+        If the cache cannot be written.
+    """
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        for name, job in _JOBS.items():
+            progress(name)
+            job(Path(folder))
+            if KernelCache.failure is not None:
+                raise OSError(KernelCache.failure)
+
+
+def _taggers(folder: Path) -> None:
+    for model in ("crf", "hmm"):
+        tagger = zengo.Tagger(model, max_iterations=2)
+        tagger.fit(_TOKENS * 3, _LABELS * 3, dev=(_TOKENS, _LABELS))
+        tagger.spans(["Anna lives in Oslo."])
+        tagger.entropy(_TOKENS)
+        tagger.top(_TOKENS, 2)
+        tagger.count(_TOKENS, "PER")
+
+
+def _files(folder: Path) -> None:
+    from zengo.corpus.opening import opened
+    from zengo.corpus.options import ReadOptions
+
+    path = folder / "columns.txt"
+    path.write_text("Anna B-PER\nlives O\n\n")
+    with opened(path, ReadOptions()) as file:
+        assert file is not None
+        block = file.reader.parse(next(file.chunks()))
+    assert block.relabel is not None
+    block.relabel(["O"], np.zeros(2, np.int64))
+
+
+def _crfs(folder: Path) -> None:
+    features = [[{"word": word, "length": len(word)} for word in tokens] for tokens in _TOKENS]
+    for algorithm in ("lbfgs", "arow"):
+        crf = zengo.CRF(algorithm, max_iterations=2).fit(features, _LABELS)
+        crf.predict(features)
+        crf.predict_marginals(features)
+    crf.save(folder / "model", format="crfsuite")
+
+
+def _engine(folder: Path) -> None:
+    scores = np.arange(6.0).reshape(3, 2)
+    chain = zengo.Chain(scores, np.eye(2))
+    lattice = zengo.Lattice([0, 1, 0], [1, 2, 2], [0.0, 0.0, 1.0])
+    for structure in (chain, lattice):
+        structure.log_partition()
+        structure.log_prob(structure.best().steps, gradient=True)
+        structure.entropy(gradient=True)
+        structure.sample(1)
+        structure.top(2)
+        structure.covariance(1, 1)
+        structure.distribution(1)
+        for method in ("direct", "fft"):
+            structure.moments(1, 3, method=method, gradient=method == "direct")
+        for method in ("taylor", "quadrature"):
+            structure.expected_ratio(1, 1, 1.0, method=method, gradient=True)
+
+
+def _hmms(folder: Path) -> None:
+    frames = np.random.default_rng(0).normal(size=(20, 2))
+    symbols = (frames[:, :1] > 0).astype(int)
+    models = [
+        (zengo.hmm.CategoricalHMM(2, n_iter=2), symbols),
+        (zengo.hmm.GaussianHMM(2, "diag", n_iter=2), frames),
+        (zengo.hmm.GaussianHMM(2, "full", n_iter=2), frames),
+    ]
+    for model, data in models:
+        model.fit(data)
+        model.score(data)
+        model.decode(data)
+        model.predict_proba(data)
+        model.sample(2)
+
+
+def _japanese(folder: Path) -> None:
+    from zengo.morph.formats import Batch, Writer
+
+    sources = folder / "sources"
+    sources.mkdir()
+    for name, text in _DICTIONARY.items():
+        (sources / name).write_text(text, "utf-8")
+    user = folder / "user.csv"
+    user.write_text("猫,0,0,300,N\n", "utf-8")
+    zengo.Analyzer(sources, [user]).save(folder / "compiled")
+    analyzer = zengo.Analyzer(folder / "compiled", [user])
+    analyzer("犬と猫")
+    analyzer.analyze(["犬と猫", "鳥"])
+    analyzer.lattice("犬と猫").top(2)
+    Writer(analyzer.searcher, analyzer.fields, None, False).write(Batch(analyzer.prepared(["犬"])()))
+
+
+def _layer(folder: Path) -> None:
+    if find_spec("torch") is None:
+        return
+    import torch
+
+    for dtype in (torch.float32, torch.float64):
+        layer = zengo.nn.CRF(2).to(dtype)
+        emissions = torch.zeros(3, 1, 2, dtype=dtype, requires_grad=True)
+        tags = torch.zeros(3, 1, dtype=torch.long)
+        layer(emissions, tags).backward()
+        layer.decode(emissions)
+        layer.marginals(emissions).square().sum().backward()
+        with torch.no_grad():
+            layer(emissions, tags)
+
+
+#: Each job is given a folder for its files.
+_JOBS = {
+    "taggers": _taggers,
+    "files": _files,
+    "CRFs": _crfs,
+    "chains and lattices": _engine,
+    "HMMs": _hmms,
+    "Japanese": _japanese,
+    "networks": _layer,
+}
