@@ -1,101 +1,153 @@
 """A pretrained text encoder under a tagger."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-import tokenizers
 import torch
-import transformers
 from torch import Tensor, nn
+from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
-from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
+from torch.utils.checkpoint import checkpoint
 
-from zengo.base.arrays import bounds_of
-from zengo.base.errors import InputError
-from zengo.base.modelfile import require
-from zengo.nn.hub import bare_model, fetch
+from zengo.base.arrays import Array, bounds_of
+from zengo.base.lazy import lazy
+from zengo.nn import encoder_config, probes
+from zengo.nn.encoder_config import Config, EncoderVersionError
+from zengo.nn.subwords import Subwords
+from zengo.optim.schedule import like_lengths
 
-_MOST_SUBWORDS = 24  # Of one word; only its first is read out.
-_LONGEST_WINDOW, _WINDOWS_AT_ONCE = 512, 128
+__all__ = ["Subwords", "TextEncoder"]
 
-
-class Subwords(NamedTuple):
-    """A tokenizer, and how its model wants a window of subwords framed."""
-
-    tokenizer: Any
-    opening: list[int]
-    closing: list[int]
-    unknown: int
-    longest: int
-
-    @classmethod
-    def download(cls, name: str, config: dict[str, Any]) -> Self:
-        if not _is_text_encoder(config):
-            raise InputError(f"{name!r} is a {config['model_type']} model, not a text encoder")
-        full = fetch(transformers.AutoTokenizer.from_pretrained, name, add_prefix_space=True)
-        probe = full(["a"], is_split_into_words=True)
-        ids, inside = probe["input_ids"], [word is not None for word in probe.word_ids()]
-        opening, closing = ids[: inside.index(True)], ids[len(ids) - inside[::-1].index(True) :]
-        # Models of RoBERTa's kind keep two positions for padding.
-        room = config.get("max_position_embeddings", _LONGEST_WINDOW) - 2
-        longest = min(room, full.model_max_length, _LONGEST_WINDOW) - len(opening + closing)
-        framing = [opening, closing, full.unk_token_id or 0, longest]
-        return cls.restore(full.backend_tokenizer.to_str(), framing, config)
-
-    @classmethod
-    def restore(cls, text: str, framing: Sequence[Any], config: dict[str, Any]) -> Self:
-        try:
-            made = cls(tokenizers.Tokenizer.from_str(text), *framing)
-        except Exception as error:  # The library raises nothing narrower.
-            raise ValueError("invalid tokenizer") from error
-        ids = [*made.opening, *made.closing, made.unknown, *made.tokenizer.get_vocab().values()]
-        require(_is_text_encoder(config) and made.longest >= 4, "encoder")
-        require(0 <= min(ids) <= max(ids) < config["vocab_size"], "tokenizer")
-        made.tokenizer.no_padding()
-        made.tokenizer.no_truncation()
-        made.tokenizer.encode_special_tokens = True  # A word such as "[SEP]" stays text.
-        return made
-
-    def split(self, words: Sequence[str]) -> list[list[int]]:
-        texts = [[word.encode(errors="replace").decode()] for word in words]
-        found = self.tokenizer.encode_batch(texts, is_pretokenized=True, add_special_tokens=False)
-        return [each.ids[:_MOST_SUBWORDS] or [self.unknown] for each in found]
+#: At about this length, a window's attention weights take as much memory as its other activations.
+_ATTENTION_PARITY = 256
+#: The activations held at once, counted in subwords of short windows. It is room for an ordinary
+#: batch of sentences or for four of the longest windows, and takes BERT-base about 3 GB to train.
+_ACTIVATION_BUDGET = 6144
 
 
-def _is_text_encoder(config: dict[str, Any]) -> bool:
-    known = config["model_type"] in MODEL_FOR_MASKED_LM_MAPPING_NAMES
-    return known and "vocab_size" in config and not config.get("is_encoder_decoder")
+class _Window(NamedTuple):
+    ids: Tensor  # Of its subwords, with the special tokens around them.
+    places: Array  # In `ids`, of the words that take their vectors from this window.
+    rows: Array  # Of those words, in the encoder's output once that is flattened.
 
 
 class TextEncoder(nn.Module):
-    """Gives each word the vector of its first subword. A long sentence is read in windows that
-    overlap by half, and a word takes its vector from the one where it is most central."""
+    """Gives each word the vector of its first subword.
 
-    def __init__(self, config: dict[str, Any], subwords: Subwords) -> None:
+    A long sentence is read in windows that overlap by half, and a word takes its vector from the
+    one where it is most central. Windows are read a few at a time, so memory does not grow with
+    their number.
+
+    The buffer `probe` goes into the model file with the weights, and shows on loading whether
+    another version of transformers still computes the same. The files of 0.2.0 have none.
+    """
+
+    probe: Tensor
+
+    def __init__(self, config: Config, subwords: Subwords) -> None:
         super().__init__()
-        self.pretrained = bare_model(config)
+        self.pretrained = encoder_config.bare_model(config)
         self.width: int = self.pretrained.config.hidden_size
-        self._opening, self._closing = subwords.opening, subwords.closing
+        self._config = config
+        self._opening = subwords.opening
+        self._closing = subwords.closing
         self._longest = subwords.longest
+        if "weights_digest" in config:
+            self._require_same_weights()
+            self.register_buffer("probe", torch.zeros(probes.PROBE_SIZE))
+            self.register_state_dict_pre_hook(TextEncoder._record_probe)
+            self.register_load_state_dict_post_hook(TextEncoder._check_probe)
 
     def forward(self, sentences: list[list[list[int]]]) -> Tensor:
-        """(length, batch, width), from each word's subwords."""
-        size, stride, device = self._longest, self._longest // 2, self.pretrained.device
-        windows: list[Tensor] = []
-        places = np.zeros((2, max(map(len, sentences)), len(sentences)), np.int64)
+        """Return vectors shaped (length, batch, width), from the subwords of each word."""
+        windows = list(self._windows(sentences))
+        lengths = np.array([len(window.ids) for window in windows])
+        costs = lengths + lengths**2 // _ATTENTION_PARITY
+        groups = self._groups(costs)
+        still_to_read = sum(len(group) * costs[group].max() for group in groups)
+        vectors = []
+        for group in groups:
+            chosen = [windows[w] for w in group]
+            # Only the last groups keep their activations. The backward pass frees those first, and
+            # then computes each earlier group again.
+            if torch.is_grad_enabled() and still_to_read > _ACTIVATION_BUDGET:
+                vectors.append(checkpoint(self._read, *self._padded(chosen), use_reentrant=False))
+            else:
+                vectors.append(self._read(*self._padded(chosen)))
+            still_to_read -= len(group) * costs[group].max()
+        found = torch.cat(vectors)
+        rows = np.concatenate([windows[w].rows for w in chain.from_iterable(groups)])
+        shape = max(map(len, sentences)), len(sentences)
+        output = found.new_zeros(shape[0] * shape[1], self.width)
+        output[torch.from_numpy(rows).to(found.device)] = found
+        return output.unflatten(0, shape)
+
+    def _windows(self, sentences: list[list[list[int]]]) -> Iterator[_Window]:
+        size, stride = self._longest, self._longest // 2
         for s, words in enumerate(sentences):
-            ids, firsts = [*chain.from_iterable(words)], bounds_of([*map(len, words)])[:-1]
+            ids = list(chain.from_iterable(words))
+            firsts = bounds_of([len(word) for word in words])[:-1]
             starts = range(0, max(len(ids) - size, 0) + stride, stride)
-            own = np.clip((firsts - stride // 2) // stride, 0, len(starts) - 1)
-            places[:, : len(words), s] = len(windows) + own, firsts - own * stride
-            framed = (self._opening + ids[at : at + size] + self._closing for at in starts)
-            windows += map(torch.tensor, framed)
-        padded = pad_sequence(windows, batch_first=True, padding_value=-1).to(device)
-        hidden = [
-            self.pretrained(input_ids=ids.clamp(min=0), attention_mask=(ids >= 0).long())[0]
-            for ids in padded.split(_WINDOWS_AT_ONCE)
+            most_central = np.clip((firsts - stride // 2) // stride, 0, len(starts) - 1)
+            word_bounds = np.searchsorted(most_central, np.arange(len(starts) + 1))
+            for w, start in enumerate(starts):
+                own = np.arange(word_bounds[w], word_bounds[w + 1])
+                framed = torch.tensor(self._opening + ids[start : start + size] + self._closing)
+                places = firsts[own] - start + len(self._opening)
+                yield _Window(framed, places, own * len(sentences) + s)
+
+    def _groups(self, costs: Array) -> list[Array]:
+        """Return the windows that are read together: of one length, if padding would count."""
+        if self._ignores_padding:
+            alike = [np.arange(len(costs))]
+        else:
+            alike = [np.flatnonzero(costs == cost) for cost in np.unique(costs)]
+        return [
+            windows[group]
+            for windows in alike
+            for group in like_lengths(costs[windows], len(windows), _ACTIVATION_BUDGET)
         ]
-        window, position = torch.from_numpy(places).to(device)
-        return torch.cat(hidden)[window, position + len(self._opening)]
+
+    @lazy
+    def _ignores_padding(self) -> bool:
+        return probes.ignores_padding(self.pretrained, self._config)
+
+    @lazy
+    def _shortest(self) -> int:
+        return 1 if self._ignores_padding else probes.shortest_input(self.pretrained, self._config)
+
+    @lazy
+    def _allows_bfloat16(self) -> bool:
+        return probes.allows_bfloat16(self.pretrained, self._config)
+
+    def _padded(self, windows: list[_Window]) -> tuple[Tensor, Tensor]:
+        """Return the windows padded with -1, and the places of their words in that, flattened."""
+        ids = pad_sequence([x.ids for x in windows], batch_first=True, padding_value=-1)
+        ids = pad(ids, (0, max(self._shortest - ids.size(1), 0)), value=-1)
+        places = np.concatenate([w * ids.size(1) + x.places for w, x in enumerate(windows)])
+        device = self.pretrained.device
+        return ids.to(device), torch.from_numpy(places).to(device)
+
+    def _read(self, ids: Tensor, places: Tensor) -> Tensor:
+        device = ids.device.type
+        needs_float32 = torch.is_autocast_enabled(device) and not self._allows_bfloat16
+        with torch.autocast(device, enabled=False) if needs_float32 else nullcontext():
+            hidden = probes.hidden_states(self.pretrained, ids.clamp(min=0), ids >= 0)
+        return hidden.flatten(0, 1).index_select(0, places)
+
+    def _require_same_weights(self) -> None:
+        has_changed = (
+            encoder_config.weights_digest(self.pretrained) != self._config["weights_digest"]
+        )
+        if has_changed and encoder_config.is_from_another_version(self._config):
+            raise EncoderVersionError.of(self._config, "lays its weights out otherwise")
+
+    def _record_probe(self, *_: Any) -> None:
+        if not self.training:  # Only a network that is ready for use is ever saved as a model.
+            self.probe.copy_(probes.probe(self.pretrained, self._config))
+
+    def _check_probe(self, *_: Any) -> None:
+        probes.require_same_answers(self.pretrained, self._config, self.probe.cpu())
