@@ -27,7 +27,8 @@ def analyze(
         Option(
             "--output-format",
             "-O",
-            help="mecab, wakati, jsonl, or one that dicrc names.  [default: dicrc's, or mecab]",
+            help="mecab, wakati, jsonl, dump, em, none, or one that dicrc names.  "
+            "[default: dicrc's, or mecab]",
         ),
     ] = None,
     nbest: Annotated[

@@ -15,8 +15,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, edges, grown, owners
 from zengo.base.errors import InputError
-from zengo.base.jit import helper, kernel
-from zengo.base.strings import Strings, append
+from zengo.base.strings import Strings
 from zengo.morph.fields import Names, features_class, split_fields
 from zengo.morph.lexicon import COST, LEFT, RIGHT
 from zengo.morph.macros import BOS, EON, EOS, KNOWN, UNKNOWN, Entry, entry_macro, macros_in
@@ -34,6 +33,7 @@ from zengo.morph.settings import (
     whole_number,
 )
 from zengo.morph.viterbi import END, ENTRY, FIRST_BYTE, LAST_BYTE, START
+from zengo.morph.weaving import weave
 
 #: What the formats of BOS and EOS may read of the lattice, and still be written for many at once.
 _TEXT_MACROS = {"%S", "%L", "%m", "%M"}
@@ -112,10 +112,8 @@ class Writer:
             text = unconstrained(batch.found.texts.text(0))
             lattice = NodeLattice(self._searcher, text, batch.theta)
             return Strings.of([self._node_writer.write(lattice, nbest)]).pack()[0]
-        pieces = self._opening, self._closing, *self._pieces
-        columns = tuple(piece(batch) for piece in pieces)
-        output = np.empty(sum(x.ends.sum() - x.starts.sum() for x in columns), np.uint8)
-        _weave(columns, np.ascontiguousarray(batch.found.bounds), output)
+        columns = [piece(batch) for piece in self._pieces]
+        output = weave(self._opening(batch), columns, self._closing(batch), batch.found.bounds)
         if nbest and self._eon:
             ending = self._frame(macros_in(self._eon), EON, batch.found.texts.text(0))
             return np.append(output, Strings.of([ending]).pack()[0])
@@ -304,20 +302,3 @@ def _json_offsets(batch: Batch) -> Strings:
 
 def _json_chances(batch: Batch) -> Strings:
     return _chances(batch, ', "probability": {}')
-
-
-@helper
-def _put(output: Array, at: int, strings: Strings, i: int) -> int:
-    return append(output, at, strings.data, strings.starts[i], strings.ends[i])
-
-
-@kernel
-def _weave(columns: tuple[Strings, ...], bounds: Array, output: Array) -> None:
-    """The first two columns open and close each text, and the others have one for each word."""
-    at = 0
-    for text in range(len(bounds) - 1):
-        at = _put(output, at, columns[0], text)
-        for word in range(bounds[text], bounds[text + 1]):
-            for column in range(2, len(columns)):
-                at = _put(output, at, columns[column], word)
-        at = _put(output, at, columns[1], text)

@@ -1,6 +1,6 @@
 """Analysers for what was saved under an earlier reading of dictionaries.
 
-Revision 1, up to zengo 0.2.0, obeyed a dicrc's `max-grouping-size`, ignored its `unk-feature`, and
+Revision 1, up to zengo 0.3.0, obeyed a dicrc's `max-grouping-size`, ignored its `unk-feature`, and
 gave no word a second spelling. What was saved then is analysed that way still, since a model's
 weights fit those words.
 """

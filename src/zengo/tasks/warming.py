@@ -56,6 +56,7 @@ def _taggers(folder: Path) -> None:
         tagger = zengo.Tagger(model, max_iterations=2)
         tagger.fit(_TOKENS * 3, _LABELS * 3, dev=(_TOKENS, _LABELS))
         tagger.spans(["Anna lives in Oslo."])
+        tagger.predict(_TOKENS * 1000)  # Bulk work has kernels of its own.
         tagger.entropy(_TOKENS)
         tagger.top(_TOKENS, 2)
         tagger.count(_TOKENS, "PER")
@@ -114,6 +115,7 @@ def _hmms(folder: Path) -> None:
         model.score(data)
         model.decode(data)
         model.predict_proba(data)
+        model.filter(data)
         model.sample(2)
 
 
@@ -131,7 +133,9 @@ def _japanese(folder: Path) -> None:
     analyzer("犬と猫")
     analyzer.analyze(["犬と猫", "鳥"])
     analyzer.lattice("犬と猫").top(2)
-    Writer(analyzer.searcher, analyzer.fields, None, False).write(Batch(analyzer.prepared(["犬"])()))
+    Writer(analyzer.searcher, analyzer.fields, None, False).write(
+        Batch(analyzer.prepared(["犬"])())
+    )
 
 
 def _layer(folder: Path) -> None:
