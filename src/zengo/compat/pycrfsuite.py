@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from zengo.base import modelfile
 from zengo.base.errors import InputError, checked_choice
+from zengo.base.garbage import no_collection
 from zengo.base.modelfile import FilePath
 from zengo.base.sequences import as_lists
 from zengo.crf import fitting
@@ -78,7 +79,7 @@ class ItemSequence:
 
 
 class _Sequence(NamedTuple):
-    items: list[Any]
+    pickled_items: bytes  # CRFsuite copies what it is given, so its callers may change theirs.
     labels: list[Any]
     group: int
 
@@ -164,10 +165,10 @@ class BaseTrainer:
             raise InputError(f"there are {len(items)} items but {len(labels)} labels")
         _read(items, len(self._sequences))  # Callers catch bad features here, to skip the sequence.
         try:
-            copied = pickle.loads(pickle.dumps(items))
+            pickled = pickle.dumps(items)
         except (TypeError, AttributeError, pickle.PicklingError):  # Such as a view of a dict.
-            copied = ItemSequence(items).items()
-        self._sequences.append(_Sequence(copied, list(labels), group))
+            pickled = pickle.dumps(ItemSequence(items).items())
+        self._sequences.append(_Sequence(pickled, list(labels), group))
 
     def train(self, model: FilePath, holdout: int = -1) -> None:
         """Train, and write the model unless its name is empty. The `holdout` group is only scored.
@@ -208,7 +209,9 @@ class BaseTrainer:
 
 
 def _features_and_labels(sequences: list[_Sequence]) -> tuple[list[Any], list[Any]]:
-    return [each.items for each in sequences], [each.labels for each in sequences]
+    with no_collection():
+        features = [pickle.loads(each.pickled_items) for each in sequences]
+    return features, [each.labels for each in sequences]
 
 
 class Trainer(BaseTrainer):

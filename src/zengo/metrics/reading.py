@@ -6,6 +6,7 @@ Sequences are read as one, with an O after each, and spans have their positions 
 import re
 import warnings
 from collections.abc import Iterable
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,7 +71,8 @@ class Labelling:
         numbers = {name: number for number, name in enumerate(types)}
         kinds = np.array([numbers[label.type] for label in self._labels], np.int32)
         roles = np.array([_role(label) for label in self._labels], np.uint8)
-        return Reading(types, *(_chunks(roles[ids], kinds[ids]) for ids in self._separated()))
+        sides = (_chunks(roles.take(ids), kinds.take(ids)) for ids in self._separated())
+        return Reading(types, *sides)
 
     def by_strict_rules(self, scheme: Any) -> Reading:
         """Read only the spans that are well-formed in a scheme, or by default in the gold one."""
@@ -91,9 +93,14 @@ class Labelling:
         place = placer(self._bounds)
         return choose_scheme("auto", self._spelt(), self._gold, self._bounds, place) or "iob2"
 
-    def _separated(self) -> list[Array]:
-        outside = len(self._labels) - 1
-        return [np.insert(ids, self._bounds[1:], outside) for ids in (self._gold, self._predicted)]
+    def _separated(self) -> Array:
+        """Return each side's label numbers, with that of O, the last, after each sequence."""
+        is_token = np.ones(len(self._gold) + len(self.starts), bool)
+        is_token[self.starts + np.diff(self._bounds)] = False
+        sides = np.full((2, len(is_token)), len(self._labels) - 1, np.int32)
+        sides[0][is_token] = self._gold
+        sides[1][is_token] = self._predicted
+        return sides
 
     def _spelt(self) -> list[str]:
         return [x.prefix if x.type == _NO_TYPE else f"{x.prefix}-{x.type}" for x in self._labels]
@@ -139,14 +146,14 @@ def _chunks(roles: Array, kinds: Array) -> Spans:
     `Tags.spans` agrees with this on span labels. These rules also cover stray ones, with which a
     span may end that never opened; it then starts where the last one did.
     """
-    cases = [(a, b, changed) for a in _ROLES for b in _ROLES for changed in (False, True)]
-    closing = np.array([_closes(*case) for case in cases])
-    opening = np.array([_opens(*case) for case in cases])
-    # Rolling puts the final O before the first token.
-    case = 2 * (len(_ROLES) * np.roll(roles, 1) + roles) + (np.roll(kinds, 1) != kinds)
-    ends = np.flatnonzero(closing.take(case))
-    starts = np.append(0, np.flatnonzero(opening.take(case)))
-    return Spans(starts[np.searchsorted(starts, ends) - 1], ends, kinds[ends - 1])
+    # The final O also stands before the first token.
+    roles_before, kinds_before = (np.concatenate([x[-1:], x[:-1]]) for x in (roles, kinds))
+    case = 2 * (len(_ROLES) * roles_before + roles) + (kinds_before != kinds)
+    ends = np.flatnonzero(_CLOSING.take(case))
+    opens = _OPENING.take(case)
+    starts = np.append(0, np.flatnonzero(opens))
+    opened_so_far = opens.cumsum(dtype=np.int32)
+    return Spans(starts.take(opened_so_far.take(ends - 1)), ends, kinds.take(ends - 1))
 
 
 def _closes(before: str, prefix: str, type_changes: bool) -> bool:
@@ -157,6 +164,12 @@ def _closes(before: str, prefix: str, type_changes: bool) -> bool:
 def _opens(before: str, prefix: str, type_changes: bool) -> bool:
     by_prefix = prefix in "BS" or (before in "ESO" and prefix in "EI")
     return by_prefix or (type_changes and prefix not in "O.")
+
+
+#: The two rules as tables, by the role before, the role, and whether the type changes.
+_CASES = list(product(_ROLES, _ROLES, (False, True)))
+_CLOSING = np.array([_closes(*case) for case in _CASES])
+_OPENING = np.array([_opens(*case) for case in _CASES])
 
 
 def _ioe1_spans(tags: Tags) -> Spans:

@@ -159,9 +159,12 @@ def _by_type(
 def _shared(true: Spans, found: Spans) -> Spans:
     """Return the spans that are on both sides."""
     # Stray labels can give two spans one start, but never one end, so they are paired by end.
-    _, left, right = np.intersect1d(true.ends, found.ends, assume_unique=True, return_indices=True)
-    agree = (true.starts[left] == found.starts[right]) & (true.kinds[left] == found.kinds[right])
-    return found.take(right[agree])
+    size = max(true.ends.max(initial=0), found.ends.max(initial=0)) + 1
+    start_at, kind_at = np.full((2, size), -1, np.int32)
+    start_at[true.ends] = true.starts
+    kind_at[true.ends] = true.kinds
+    agree = (start_at.take(found.ends) == found.starts) & (kind_at.take(found.ends) == found.kinds)
+    return Spans(*(field.compress(agree) for field in found))
 
 
 def _averaged(
