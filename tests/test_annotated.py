@@ -127,7 +127,7 @@ def test_unigram_templates_give_the_model_of_the_same_features(tmp_path):
     text = "# Words\nU00:%x[0,0]\nU01:%x[-1,0]/%x[0,0]\n\nB\n"
     tagger = templated(tmp_path, text, tokens, labels, c2=1.0)
     X = [[[f"0{b}", f"1{a}/{b}"] for a, b in itertools.pairwise(["^", *x])] for x in tokens]
-    assert tagger.predict(tokens) == zengo.CRF().fit(X, labels).predict(X)
+    assert tagger.predict(tokens) == zengo.CRF().fit(X, labels).predict(X).tolist()
 
 
 def test_a_bigram_template_learns_what_no_unigram_can(tmp_path):

@@ -236,6 +236,7 @@ def test_a_path_is_read_or_refused_wherever_it_is_passed(tagger, tmp_path):
         lambda: tagger.evaluate(path, LABELS),
         lambda: tagger.predict(path, fixed=LABELS),
         lambda: zengo.evaluate(path, LABELS),
+        lambda: zengo.CRF().fit(path, LABELS),
     ]
     for call in calls:
         with pytest.raises(InputError, match=r"own labels|not a path"):

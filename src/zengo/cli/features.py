@@ -64,20 +64,19 @@ def train_on_features(
             f"--{name.replace('_', '-')} does not apply to a file of CRFsuite features"
         )
     with progress_bar("training"), workers_for(client, 1) as workers:
-        X_dev, y_dev = _read(dev)[:2] if dev else (None, None)
+        held_out = _read(dev) if dev else None
         crf = zengo.CRF(n_jobs=jobs, **options)
         if client is None:
             X, y, weights = _read(data)
-            crf.fit(X, y, X_dev, y_dev, weights)
+            crf.fit(X, y, sample_weight=weights)
         else:
             pieces = line_pieces(data.names, data.encoding, workers, after_last_blank_line)
             size = min(len(pieces) // 4 + 1, _PIECES_PER_PART)
             parts = [partial(_part, pieces[at : at + size]) for at in range(0, len(pieces), size)]
-            crf.fit(parts, None, X_dev, y_dev, client=client)
+            crf.fit(parts, client=client)
     crf.save(output, format)
-    assert crf.training_log_ is not None
-    if (accuracy := crf.training_log_.dev_accuracy) is not None:
-        say(f"dev accuracy {100 * accuracy:.2f}")
+    if held_out is not None:
+        say(f"dev accuracy {100 * crf.score(held_out.X, held_out.y):.2f}")
     sizes = f"{len(crf.classes_)} labels and {crf.num_attributes_:,} attributes"
     say(f"wrote {output}: {sizes} in {time.perf_counter() - started:.1f} s")
 

@@ -13,7 +13,7 @@ from zengo.base import modelfile
 from zengo.base.arrays import Array, pieces
 from zengo.base.errors import InputError, checked_choice
 from zengo.base.modelfile import Contents, FilePath
-from zengo.base.sequences import Label, as_lists, bounds_in, checked_weights, number_labels
+from zengo.base.sequences import Label, as_lists, bounds_in, checked_weights, listed, number_labels
 from zengo.crf import fitting
 from zengo.crf.crfsuite_model import from_crfsuite, read_model, to_crfsuite, to_crfsuite_if_exact
 from zengo.crf.examples import Part, checked_pair
@@ -122,7 +122,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             raise InputError("pass both X_dev and y_dev, or neither")
         if self.model_filename is not None:
             modelfile.check_writable(self.model_filename)
-        X = list(X)
+        X = listed("X", X)
         has_loaders = y is None and X and all(map(callable, X))
         data = X if has_loaders else Part.of(X, y, sample_weight)
         if self.trainer_cls is None:
