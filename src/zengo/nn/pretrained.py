@@ -58,8 +58,8 @@ class TextEncoder(nn.Module):
         if "weights_digest" in config:
             self._require_same_weights()
             self.register_buffer("probe", torch.zeros(probes.PROBE_SIZE))
-            self.register_state_dict_pre_hook(TextEncoder._record_probe)
-            self.register_load_state_dict_post_hook(TextEncoder._check_probe)
+            self.register_state_dict_pre_hook(TextEncoder._record_probe)  # type: ignore[no-untyped-call]
+            self.register_load_state_dict_post_hook(TextEncoder._check_probe)  # type: ignore[no-untyped-call]
 
     def forward(self, sentences: list[list[list[int]]]) -> Tensor:
         """Return vectors shaped (length, batch, width), from the subwords of each word."""
@@ -83,7 +83,7 @@ class TextEncoder(nn.Module):
         shape = max(map(len, sentences)), len(sentences)
         output = found.new_zeros(shape[0] * shape[1], self.width)
         output[torch.from_numpy(rows).to(found.device)] = found
-        return output.unflatten(0, shape)
+        return output.view(*shape, self.width)
 
     def _windows(self, sentences: list[list[list[int]]]) -> Iterator[_Window]:
         size, stride = self._longest, self._longest // 2

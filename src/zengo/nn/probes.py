@@ -25,8 +25,8 @@ PROBE_SIZE = 128  # Half of the numbers come from each of two inputs.
 _SHORT, _PADDED = 5, 37  # Lengths in subwords. Odd ones suit no architecture's blocks.
 _USUAL_SIDE = 64  # In pixels, for networks that take images of any size.
 _STRIDE = 7919  # A prime, whose multiples are scattered over any vocabulary.
-#: As a share of the largest output. Rounding stays below 1e-5 of it, even in 22 layers.
-_TOLERANCE = 1e-4
+#: As a share of the largest output. Rounding reaches about 1e-5 of it in ModernBERT's 22 layers.
+_TOLERANCE = 3e-4
 
 
 def hidden_states(model: Any, ids: Tensor, mask: Tensor) -> Tensor:

@@ -40,6 +40,9 @@ class Subwords(NamedTuple):
             if max(tokenizer.get_vocab().values()) >= config["vocab_size"]:
                 raise InputError("its tokenizer has more subwords than the model has vectors")
             opening, closing = _frame_of(tokenizer)
+            if not (opening or closing) and None not in (full.cls_token_id, full.sep_token_id):
+                # transformers 5.0 forgets these when it converts a SentencePiece model.
+                opening, closing = [full.cls_token_id], [full.sep_token_id]
             positions = min(encoder_config.position_limit(config), full.model_max_length)
             longest = positions - len(opening) - len(closing)
             framing = [opening, closing, full.unk_token_id or 0, longest]

@@ -47,7 +47,7 @@ class TransitionScores(nn.Module):
             self._set_constraint(name, table)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
         if vars(self).pop("_forbidden", None) is not None:  # The pickles of 0.1.0 and 0.2.0.
             self._register_constraints(saved=True)
 
@@ -75,7 +75,7 @@ class TransitionScores(nn.Module):
             self.register_buffer(name, None, persistent=saved)
         for name, table in self._scheme_constraints().items():
             self._set_constraint(name, table)
-        self.register_load_state_dict_pre_hook(TransitionScores._reconcile_constraints)
+        self.register_load_state_dict_pre_hook(TransitionScores._reconcile_constraints)  # type: ignore[no-untyped-call]
 
     def _set_constraint(self, name: str, table: Tensor) -> None:
         # On the meta device the values would be lost.
@@ -130,7 +130,7 @@ class _UnallocatedScores(nn.Parameter):
     def __torch_function__(
         cls, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        result = super().__torch_function__(function, types, args, kwargs or {})
+        result = super().__torch_function__(function, types, args, kwargs or {})  # type: ignore[no-untyped-call]
         if function is torch.empty_like:
             return result.uniform_(-_INITIAL_RANGE, _INITIAL_RANGE)
         if function is Tensor.detach:  # transformers 4 allocates from the entries of `state_dict`.
@@ -145,7 +145,7 @@ class _UnallocatedConstraint(Tensor):
     def __torch_function__(
         cls, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
-        result = super().__torch_function__(function, types, args, kwargs)
+        result = super().__torch_function__(function, types, args, kwargs)  # type: ignore[no-untyped-call]
         if function is torch.empty_like:
             return result.copy_(args[0]).as_subclass(Tensor)
         return result
