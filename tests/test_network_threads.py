@@ -15,7 +15,7 @@ import zengo
 
 TRAIN = entity_corpus(60)
 SMALL = {"hidden": 16, "embedding": 8, "epochs": 2, "n_jobs": 1}
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it concerns GNU OpenMP")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="PyTorch has other threads elsewhere")
 
 FORKING = """
 import multiprocessing, sys
@@ -41,6 +41,7 @@ own = answers()
 assert after_loading == own == in_a_child()
 assert answers() == own
 openmp._RUNTIME = OldRuntime()
+openmp._IS_LLVM = False
 assert in_a_child() == own
 """
 

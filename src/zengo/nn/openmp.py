@@ -1,9 +1,9 @@
 """PyTorch's threads: how many a call uses, and how they bear a fork or a busy machine.
 
-On Linux PyTorch runs on GNU OpenMP, which keeps a pool of workers for each thread that calls it.
-A forked child inherits the pool but not the workers, and would wait for them for ever. Between
-operations the workers spin, which is fastest while each has a core, and ruinous when one spins
-for another that has none.
+On Linux PyTorch runs on OpenMP: GNU's in the builds from PyPI, and LLVM's in those from conda.
+Each thread that calls it gets a pool of workers. Under GNU's, a forked child inherits the pool but
+not the workers, and would wait for them for ever. Between operations the workers spin, which is
+fastest while each has a core, and ruinous when one spins for another that has none.
 """
 
 import ctypes
@@ -14,11 +14,28 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import torch
 
-# PyTorch loads its OpenMP runtime among the process's global symbols.
-_RUNTIME = ctypes.CDLL(None) if sys.platform == "linux" else None
+
+def _find_runtime() -> Any:
+    """Return the OpenMP runtime that PyTorch is bound to on Linux, looking as the linker does:
+    among the process's global symbols, and then among PyTorch's own libraries."""
+    if sys.platform != "linux":
+        return None
+    for library in (None, "libtorch_cpu.so"):
+        with suppress(OSError):
+            symbols = ctypes.CDLL(library, os.RTLD_NOLOAD)
+            if hasattr(symbols, "GOMP_parallel"):
+                return symbols
+    return None
+
+
+_RUNTIME = _find_runtime()
+_IS_LLVM = hasattr(_RUNTIME, "kmp_set_blocktime")
+#: The milliseconds for which LLVM's workers spin before they sleep.
+_USUAL_BLOCKTIME = _RUNTIME.kmp_get_blocktime() if _IS_LLVM else 0
 _OMP_PAUSE_SOFT = 1
 #: Seconds between looks at the load: several of the scheduler's time slices.
 _INTERVAL = 0.1
@@ -28,9 +45,16 @@ _MOST_WAITING = 0.1
 
 
 def _end_workers() -> None:
-    """End this thread's workers, if the runtime can. The next operation starts new ones."""
-    with suppress(AttributeError):
-        _RUNTIME.omp_pause_resource_all(_OMP_PAUSE_SOFT)  # type: ignore[union-attr]
+    """End this thread's workers, if that is needed and possible. The next operation starts more."""
+    if not _IS_LLVM and hasattr(_RUNTIME, "omp_pause_resource_all"):
+        _RUNTIME.omp_pause_resource_all(_OMP_PAUSE_SOFT)
+
+
+def _start_spare_workers(team: int) -> None:
+    """Give GNU OpenMP more threads than there are cores, along with a team of this size."""
+    spare_workers = max(_RUNTIME.omp_get_num_procs() - team, 0) + 1
+    does_nothing = _RUNTIME.omp_get_thread_num
+    _RUNTIME.GOMP_parallel(does_nothing, None, 1 + spare_workers, 0)
 
 
 def _seconds_waited() -> dict[str, float]:
@@ -46,10 +70,12 @@ def _seconds_waited() -> dict[str, float]:
 class _SpinControl:
     """Makes idle workers sleep, in place of spinning, for as long as cores are short.
 
-    GNU OpenMP reads its wait policy once, as it loads, and sleeping halves a small network's speed
-    on an idle machine. But it all but stops spinning while it has more threads than there are
-    cores, so a spare team that does nothing serves as a switch. Using fewer threads would instead
-    change the order of sums, and a seed would no longer fix the model.
+    Sleeping halves a small network's speed on an idle machine, so it cannot be the rule. Using
+    fewer threads would change the order of sums, and a seed would no longer fix the model.
+
+    LLVM's runtime can be told when to sleep. GNU's reads its policy once, as it loads, but all but
+    stops spinning while it has more threads than there are cores. So a spare team that does
+    nothing serves as the switch.
     """
 
     def __init__(self) -> None:
@@ -90,11 +116,8 @@ class _SpinControl:
         return are_short
 
     def _hold(self, team: int) -> None:
-        assert _RUNTIME is not None
-        # The thread that leads a team is not counted, so one spare worker makes a team of two.
-        spare_workers = max(_RUNTIME.omp_get_num_procs() - team, 0) + 1
-        does_nothing = _RUNTIME.omp_get_thread_num
-        _RUNTIME.GOMP_parallel(does_nothing, None, spare_workers + 1, 0)
+        if not _IS_LLVM:
+            _start_spare_workers(team)
         while not self._released.wait(_INTERVAL) and self._cores_are_short():
             pass
         _end_workers()
@@ -143,13 +166,19 @@ def team_of(count: int | None) -> Iterator[None]:
     """Run PyTorch on this many threads, or with None on its own usual number."""
     with _counts.using(count):
         adapt_to_load()
-        yield
+        try:
+            yield
+        finally:
+            if _IS_LLVM:
+                _RUNTIME.kmp_set_blocktime(_USUAL_BLOCKTIME)
 
 
 def adapt_to_load() -> None:
     """Stop idle threads from spinning if cores are short. It is cheap enough for every step."""
-    if hasattr(_RUNTIME, "GOMP_parallel"):
+    if _RUNTIME is not None:
         _spin_control.adapt()
+    if _IS_LLVM:
+        _RUNTIME.kmp_set_blocktime(0 if _spin_control.is_holding else _USUAL_BLOCKTIME)
 
 
 def _before_fork() -> None:
@@ -168,5 +197,5 @@ def _in_forked_child() -> None:
         _workers_are_lost = True
 
 
-if _RUNTIME is not None:
+if sys.platform == "linux":
     os.register_at_fork(before=_before_fork, after_in_child=_in_forked_child)
