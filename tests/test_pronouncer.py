@@ -147,3 +147,19 @@ def test_lattices_of_long_entries_are_held_a_few_at_a_time(pronouncer, monkeypat
     Aligner([(word, ["B", "A"] * 50)] * 30)
     assert len(pronouncer.top([word] * 30, 1)) == 30
     assert max(letters) < 30 * len(word)
+
+
+def test_a_fit_that_fails_leaves_the_model_as_it_was(tmp_path):
+    (tmp_path / "damaged").write_text("not a checkpoint")
+    tiny = {"hidden": 4, "epochs": 1}
+    pairs = [(word, " ".join(sounds)) for word, sounds in lexicon(30)]
+    cases = [
+        (zengo.Pronouncer(**tiny), lexicon(30), [("QO", ["K", "O"])]),
+        (zengo.Translator(**tiny), pairs, [("q o", "K O")]),
+        (zengo.LanguageModel(**tiny), "ba ti\n" * 9, "q o\n" * 9),
+    ]
+    for model, data, other in cases:
+        before = pickle.dumps(model.fit(data))
+        with pytest.raises(zengo.InputError, match="not a zengo model"):
+            model.fit(other, checkpoint=tmp_path / "damaged")
+        assert pickle.dumps(model) == before

@@ -76,10 +76,11 @@ def main() -> None:
     warnings.showwarning = _Warnings().show
     # The line that says what was read also says what was left out.
     warnings.filterwarnings("ignore", category=LeftOutWarning)
-    logger = logging.getLogger("zengo.reading")
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-    logger.addHandler(HoldSummaries())
+    for name in ("zengo.reading", "zengo.training"):
+        logger = logging.getLogger(name)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+        logger.addHandler(HoldSummaries())
     try:
         with unwinding_on_termination():
             status = app(sys.argv[1:] or ["--help"], standalone_mode=False)

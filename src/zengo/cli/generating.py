@@ -17,7 +17,7 @@ from zengo.base.errors import InputError
 from zengo.base.writing import FileKind, FilePath, first_bytes, write_whole
 from zengo.cli.data import Data
 from zengo.cli.progress import progress_bar, say
-from zengo.cli.training import checkpoint_for, report_recoveries, training_progress
+from zengo.cli.training import checkpoint_for, report_setbacks, training_progress
 from zengo.corpus.files import Encoding
 from zengo.corpus.formats.json_lines import json_text
 from zengo.corpus.live_source import LiveSource
@@ -48,7 +48,7 @@ def train_generator(
         given, held_out = data.read(kind), dev and dev.read(kind)
         model.fit(given, dev=held_out, progress=training_progress(update), checkpoint=checkpoint)
         model.save(output)
-    report_recoveries(model.summary)
+    report_setbacks(model.summary)
     if rare := model.summary.get("left_out"):
         say(f"left out {rare:,} entries in which a letter has phonemes that almost none has")
     tokens, spent = model.summary["tokens"], time.perf_counter() - started

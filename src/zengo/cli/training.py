@@ -36,7 +36,7 @@ def train_and_save(
     summary, scheme = tagger.summary, tagger.labeller.coding.scheme
     if faults := summary.get("ill_formed_spans"):
         say(f"{faults:,} ill-formed {scheme} span(s) were read as conlleval reads them")
-    report_recoveries(summary)
+    report_setbacks(summary)
     if "dev_score" in summary:
         measure = "F1" if scheme else "accuracy"
         say(f"chose {describe(summary)}: dev {measure} {100 * summary['dev_score']:.2f}")
@@ -51,8 +51,6 @@ def checkpoint_for(output: str) -> Iterator[str]:
     """A file that outlasts only a run that fails or is stopped."""
     path = f"{output}.checkpoint"
     check_output(path, ZENGO_MODEL)
-    if os.path.exists(path):
-        say(f"resuming from {path}")
     try:
         yield path
     except KeyboardInterrupt:
@@ -62,7 +60,10 @@ def checkpoint_for(output: str) -> Iterator[str]:
     os.remove(path)
 
 
-def report_recoveries(summary: dict[str, Any]) -> None:
+def report_setbacks(summary: dict[str, Any]) -> None:
+    """Say if a network's training was cut short, or diverged on the way."""
+    if summary.get("stopped") == "time limit":
+        say(f"--minutes ended the training in epoch {summary['epochs']}")
     if times := summary.get("recoveries"):
         say(f"the loss diverged {times} time(s); the best weights were kept and the rate lowered")
 

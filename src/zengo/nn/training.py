@@ -1,6 +1,7 @@
 """The loop that trains every network: Adam, early stopping, checkpoints and recovery."""
 
 import copy
+import logging
 import math
 import os
 import time
@@ -229,6 +230,7 @@ class Training(Generic[Network]):
                     modelfile.require(saved[name].numel() == tensor.numel(), name)
                     tensor.copy_(saved[name].reshape(tensor.shape))
             self.record = Record(**config["training"]["record"])
+        logging.getLogger("zengo.training").info("resuming from %s", checkpoint.path)
 
 
 def _change(saved: object, identity: dict[str, str]) -> str | None:

@@ -23,7 +23,7 @@ from zengo.engine.checks import checked_count
 from zengo.engine.lattice import Lattice
 from zengo.tasks.alignment import LONGEST_ENTRY, Aligner, Alignments, checked_entries
 from zengo.tasks.options import Progress
-from zengo.tasks.saving import Saved
+from zengo.tasks.saving import Saved, undone_on_failure
 from zengo.tasks.tagger import Tagger
 
 Lexicon = Iterable[tuple[str, Sequence[str] | str]]
@@ -70,6 +70,11 @@ class Pronouncer(Saved):
         """The tagger's, and how many entries were left out because their chunks are too rare."""
         return self.tagger.summary | {"left_out": self._left_out}
 
+    @property
+    def _trained(self) -> object:
+        return self.tagger._labeller
+
+    @undone_on_failure
     def fit(
         self,
         entries: Lexicon,

@@ -1,11 +1,15 @@
 """What every task's model does with its file."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Self, TypeVar, cast
 
 from zengo.base import modelfile
 from zengo.base.errors import NotFittedError
 from zengo.base.modelfile import Contents, FilePath
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 class Saved(ABC):
@@ -41,6 +45,27 @@ class Saved(ABC):
         except NotFittedError:
             return super().__reduce_ex__(protocol)
         return _unpickle, (type(self), data), (None, self._unsaved())
+
+
+def undone_on_failure(fit: Fit) -> Fit:
+    """Make a `fit` that fails before it has new weights leave the model as it was.
+
+    Otherwise the old weights would be left with a new vocabulary. The model's `_trained` is
+    whatever holds its weights, or None.
+    """
+
+    @wraps(fit)
+    def guarded(model: Any, *arguments: Any, **keywords: Any) -> Any:
+        attributes = dict(vars(model))
+        old_weights = model._trained
+        try:
+            return fit(model, *arguments, **keywords)
+        except BaseException:
+            if model._trained is None or model._trained is old_weights:
+                vars(model).update(attributes)
+            raise
+
+    return cast(Fit, guarded)
 
 
 def _unpickle(kind: type[Saved], data: bytes) -> Saved:

@@ -31,6 +31,7 @@ from zengo.tasks.networks.generator import Reporter
 from zengo.tasks.networks.options import CaptionerOptions
 from zengo.tasks.networks.symbols import Symbols
 from zengo.tasks.options import Progress
+from zengo.tasks.saving import undone_on_failure
 
 Captions = Iterable[tuple[Any, str]]
 _USUAL_LIMIT = {"words": 40, "characters": 200}
@@ -74,6 +75,7 @@ class Captioner(Conditional):
             progress(Progress(0, 1, "encoding images", len(grids), len(given)))
         return [ImageFeatures(grid, self.options.encoder) for grid in grids]
 
+    @undone_on_failure
     def fit(
         self,
         pairs: Captions | Iterable[Any],

@@ -59,6 +59,10 @@ class Generator(Saved):
         return self._network
 
     @property
+    def _trained(self) -> object:
+        return self._network
+
+    @property
     def vocabulary(self) -> list[str]:
         """The tokens that it writes: the end of a line, "<unk>", then the commonest first."""
         return list(self._target.names)

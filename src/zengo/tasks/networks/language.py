@@ -28,6 +28,7 @@ from zengo.tasks.networks.course import padded
 from zengo.tasks.networks.generator import BEAMS_AT_ONCE, Generator, Reporter, Searching
 from zengo.tasks.networks.options import LanguageOptions
 from zengo.tasks.networks.symbols import Symbols
+from zengo.tasks.saving import undone_on_failure
 
 Texts = str | Iterable[str]
 _POSITIONS_AT_ONCE = 2048
@@ -48,6 +49,7 @@ class LanguageModel(Generator):
 
     KIND, OPTIONS = "lm", LanguageOptions
 
+    @undone_on_failure
     def fit(
         self,
         texts: Texts,

@@ -26,6 +26,7 @@ from zengo.tasks.networks.course import padded
 from zengo.tasks.networks.generator import Reporter
 from zengo.tasks.networks.options import TranslatorOptions
 from zengo.tasks.networks.symbols import Symbols
+from zengo.tasks.saving import undone_on_failure
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -39,6 +40,7 @@ class Translator(Conditional):
 
     KIND, OPTIONS = "seq2seq", TranslatorOptions
 
+    @undone_on_failure
     def fit(
         self,
         pairs: Pairs | Iterable[str],
