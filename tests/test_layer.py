@@ -76,7 +76,7 @@ def test_it_equals_pytorch_crf(batch_first, reduction, shape):
 
 def test_the_same_seed_checkpoint_and_repr():
     states = []
-    for make in (torchcrf.CRF, CRF, lambda n: CRF(n, labels=IOB2)):
+    for make in (torchcrf.CRF, CRF, lambda n: CRF(n, labels=IOB2, save_constraints=False)):
         torch.manual_seed(1)
         states.append(make(5).state_dict())
         assert repr(make(5)) == "CRF(num_tags=5)"
@@ -226,26 +226,26 @@ def test_constraints_can_be_read():
 
 
 def test_a_checkpoint_carries_its_constraints_to_a_layer_without_labels(tmp_path):
-    trained, plain = layer(IOB2, save_constraints=True), layer(5, save_constraints=True)
+    trained, plain = layer(IOB2), layer(5, save_constraints=True)
     safetensors.torch.save_file(trained.state_dict(), tmp_path / "checkpoint")
     checkpoint = safetensors.torch.load_file(tmp_path / "checkpoint")
     plain.load_state_dict(checkpoint)
     assert well_formed(plain) == well_formed(trained)
     assert_close(plain.state_dict(), checkpoint)
-    lifted = layer(IOB2, scheme="none", save_constraints=True)
+    lifted = layer(IOB2, scheme="none")
     lifted.load_state_dict(checkpoint)
     assert len(well_formed(lifted)) == 5**3
     with pytest.raises(InputError, match="in the same order"):
-        layer(IOB2[::-1], save_constraints=True).load_state_dict(checkpoint)
+        layer(IOB2[::-1]).load_state_dict(checkpoint)
 
 
 def test_checkpoints_without_constraints_pass_strictly_to_and_from_pytorch_crf():
-    theirs, ours = torchcrf.CRF(5), layer(IOB2, save_constraints=True)
+    theirs, ours = torchcrf.CRF(5), layer(IOB2)
     ours.to_empty(device="cpu").forbidden_transitions.fill_(True)  # What memory might hold.
     ours.load_state_dict(theirs.state_dict(), strict=True)
     assert_close(ours.transitions, theirs.transitions)
     assert well_formed(ours) == well_formed(layer(IOB2))
-    for unconstrained in (layer(5, save_constraints=True), layer(IOB2, save_constraints=False)):
+    for unconstrained in (layer(5), layer(IOB2, save_constraints=False)):
         theirs.load_state_dict(unconstrained.state_dict(), strict=True)
 
 
@@ -270,7 +270,7 @@ def test_from_pretrained_initialises_the_layer_and_loads_it_once_saved(tmp_path)
         def __init__(self, config):
             super().__init__(config)
             self.bert = transformers.BertModel(config)
-            self.crf = CRF(5, True, labels=IOB2, save_constraints=True)
+            self.crf = CRF(5, True, labels=IOB2)
             self.post_init()
 
     sizes = {"vocab_size": 9, "hidden_size": 4, "intermediate_size": 4, "num_attention_heads": 1}

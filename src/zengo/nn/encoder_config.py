@@ -19,6 +19,9 @@ from zengo.base.modelfile import require
 require_extra("transformers", "transformers", "a pretrained encoder")
 
 import transformers  # noqa: E402
+
+# Left to load on demand, this would be imported on the meta device, and make its tensors there.
+import transformers.modeling_utils  # noqa: E402
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES  # noqa: E402
 
 Config = dict[str, Any]

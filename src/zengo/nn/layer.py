@@ -73,7 +73,7 @@ class CRF(TransitionScores):
         labels: Sequence[str] | None = None,
         scheme: str = "auto",
         backend: str = "cpu",
-        save_constraints: bool = False,
+        save_constraints: bool = True,
     ) -> None:
         super().__init__(num_tags, labels, scheme, save_constraints)
         self.batch_first = batch_first

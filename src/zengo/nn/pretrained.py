@@ -42,7 +42,7 @@ class TextEncoder(nn.Module):
     their number.
 
     The buffer `probe` goes into the model file with the weights, and shows on loading whether
-    another version of transformers still computes the same. The files of 0.2.0 have none.
+    another version of transformers still computes the same. Files from before 0.4.0 have none.
     """
 
     probe: Tensor

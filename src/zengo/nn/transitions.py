@@ -48,7 +48,7 @@ class TransitionScores(nn.Module):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)  # type: ignore[no-untyped-call]
-        if vars(self).pop("_forbidden", None) is not None:  # The pickles of 0.1.0 and 0.2.0.
+        if vars(self).pop("_forbidden", None) is not None:  # A pickle from before 0.4.0.
             self._register_constraints(saved=True)
 
     def _constrained_scores(self) -> list[Tensor]:

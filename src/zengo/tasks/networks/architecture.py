@@ -54,7 +54,9 @@ def _member(
     wanted = options.output_layer
     crf = None
     if wanted == "crf" or (wanted == "auto" and not streams and not options.whole_sequence):
-        crf = CRF(labels, True, labels=coding.labels, scheme="bioes" if coding.scheme else "none")
+        scheme = "bioes" if coding.scheme else "none"
+        # A model file holds the labels, from which the constraints follow.
+        crf = CRF(labels, True, labels=coding.labels, scheme=scheme, save_constraints=False)
     classifier = nn.Linear(context.width, labels) if options.whole_sequence else None
     below = options.dropout if reader.can_spare_inputs else 0.0
     return Member(embedder, context, crf, classifier, (below, options.dropout))
