@@ -121,6 +121,11 @@ def test_labels_from_elsewhere_replace_no_other_kind_in_a_treebank(folder, tmp_p
     assert command(tmp_path, f"tag penn {folder}/blank.conllu") == CONLLU
     assert command(tmp_path, "tag penn", CONLLU) == CONLLU
 
+    nearly_universal = [["AUX", "PART", "V"], ["SYM"]] * 5
+    zengo.Tagger().fit(tokens, nearly_universal).save(tmp_path / "nearly")
+    rows = re.findall(r"(?m)^\d\t.*", command(tmp_path, f"tag nearly {folder}/blank.conllu"))
+    assert rows[2].split("\t")[3:5] == ["VERB", "V"]
+
     for sentence in sentences:
         sentence.labels = ["long" if len(token) > 2 else "short" for token in sentence.tokens]
     zengo.Tagger().fit(sentences).save(tmp_path / "lengths")

@@ -76,7 +76,8 @@ def test_options_act_as_in_fugashi(options):
     for text in TEXTS:
         assert ours.parse(text) == theirs.parse(text)
         assert described(ours(text)) == described(theirs(text))
-        assert ours.nbest(text[:6], 3) == theirs.nbest(text[:6], 3)
+        if options not in ("-Odump", "-Oem"):  # MeCab would print probabilities that it never set.
+            assert ours.nbest(text[:6], 3) == theirs.nbest(text[:6], 3)
 
 
 @pytest.mark.parametrize(

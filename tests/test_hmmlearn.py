@@ -1,5 +1,6 @@
 """Code that was written for hmmlearn, run on both libraries."""
 
+import copy
 import pickle
 import warnings
 from pathlib import Path
@@ -71,6 +72,24 @@ def test_new_values_set_after_a_fit_are_the_next_start():
     model = hmm.GaussianHMM(3, random_state=0).fit(X)
     model.transmat_ = np.triu(np.ones((3, 3))) / [[3], [2], [1]]
     assert not np.tril(model.fit(X).transmat_, -1).any()
+
+
+def test_other_arrangements_of_the_same_numbers_are_the_users():
+    model = hmm.GaussianHMM(3, random_state=0, params="mc")
+    for moves, start in ((0.1, [1.0, 0, 0]), (0.9, [0, 1.0, 0]), (0.9, [0, 1.0, 0])):
+        transitions = [[1 - moves, moves, 0], [0, 1 - moves, moves], [0, 0, 1]]
+        model.transmat_, model.startprob_ = np.array(transitions), np.array(start)
+        assert model.fit(X).transmat_.tolist() == transitions
+        assert model.startprob_.tolist() == start
+
+
+def test_a_copy_has_its_own_monitor_and_an_inherited_hook_is_refused():
+    model = hmm.GaussianHMM(3, n_iter=5, tol=-np.inf)
+    copy.copy(model).n_iter = 1
+    assert model.fit(X).monitor_.iter == 5
+    mixin = type("Mixin", (), {"_do_mstep": lambda self, statistics: None})
+    with pytest.raises(TypeError, match="_do_mstep"):
+        type("Mine", (mixin, hmm.GaussianHMM), {})
 
 
 def test_a_users_monitor_stops_the_fit_and_sees_the_model_change():

@@ -241,12 +241,28 @@ def test_a_checkpoint_carries_its_constraints_to_a_layer_without_labels(tmp_path
 
 def test_checkpoints_without_constraints_pass_strictly_to_and_from_pytorch_crf():
     theirs, ours = torchcrf.CRF(5), layer(IOB2)
-    ours.to_empty(device="cpu").forbidden_transitions.fill_(True)  # What memory might hold.
     ours.load_state_dict(theirs.state_dict(), strict=True)
     assert_close(ours.transitions, theirs.transitions)
     assert well_formed(ours) == well_formed(layer(IOB2))
     for unconstrained in (layer(5), layer(IOB2, save_constraints=False)):
         theirs.load_state_dict(unconstrained.state_dict(), strict=True)
+
+
+def test_constraints_outlast_whatever_is_done_to_buffers():
+    crf, expected = layer(IOB2), well_formed(layer(IOB2))
+    crf.to_empty(device="cpu").constraints.fill_(1)  # What memory might hold.
+    crf.reset_parameters()
+    assert well_formed(crf) == expected
+
+    average = torch.optim.swa_utils.AveragedModel(crf, use_buffers=True)
+    for _ in range(2):
+        average.update_parameters(crf)
+    checkpoints = crf.state_dict(), average.module.state_dict()
+    plain = layer(5)
+    plain.load_state_dict(
+        {x: torch.stack([y[x] for y in checkpoints]).mean(0) for x in checkpoints[0]}
+    )
+    assert well_formed(plain) == expected
 
 
 def test_a_released_pickle_of_the_layer_keeps_its_constraints():

@@ -105,6 +105,25 @@ def test_models_trained_side_by_side_equal_those_trained_alone():
     assert drawn == [torch.rand(1).item() for _ in drawn]
 
 
+def test_a_threads_own_number_of_threads_stays():
+    def meanwhile(_):
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(predict_on_its_own_count).result() == usual + 2
+
+    def predict_on_its_own_count():
+        torch.get_num_threads()  # PyTorch would otherwise take its first count later.
+        torch.set_num_threads(usual + 2)
+        trained.predict(TRAIN[0][:1])
+        return torch.get_num_threads()
+
+    usual = torch.get_num_threads()
+    trained = zengo.Tagger("window", **SMALL).fit(*TRAIN)
+    try:
+        zengo.Tagger("window", **SMALL).fit(*TRAIN, progress=meanwhile)
+    finally:
+        torch.set_num_threads(usual)
+
+
 def test_one_calls_number_of_threads_does_not_reach_another_thread():
     usual = torch.get_num_threads()
     seen = set()

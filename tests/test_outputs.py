@@ -30,6 +30,8 @@ def folder(tmp_path, model):
     files = dict.fromkeys(["corpus/a.txt", "corpus/b.txt", "a.txt", "test.txt"], CORPUS)
     files |= {"v.txt": "Anna 1 0\nOslo 0 1\n", "index.html": "<!doctype html>\n<p>Mine"}
     files |= {"net.checkpoint": "notes", "features": "A\tw=a\tp=x\nB\tw=b\tp=x\n\n"}
+    files |= {"package.json": '{"name": "mine"}', "old.jsonl": [{"tokens": ["a"]}]}
+    files |= {"words": "Anna\nOslo\n", "script.py": "import os\nimport sys\n\nprint(os.name)\n"}
     write_files(tmp_path, files)
     model.save(tmp_path / "m")
     model.save(tmp_path / "other.zengo")
@@ -71,7 +73,14 @@ def in_shell(folder, line, **settings):
         ("eval m a.txt --report other.zengo", "no zengo report"),
         ("eval m a.txt --report index.html", "no zengo report"),
         ("eval a.txt --predictions test.txt --report test.txt", "overwrite an input"),
-        ("convert a.txt -o m --to jsonl", "no file in the format jsonl"),
+        ("convert a.txt -o m --to jsonl", "no corpus as --to jsonl writes"),
+        ("convert a.txt -o package.json --to jsonl", "no corpus as --to jsonl writes"),
+        ("convert a.txt -o v.txt --to columns", "no corpus as --to columns writes"),
+        ("convert a.txt -o words --to columns", "no corpus as --to columns writes"),
+        ("convert a.txt -o script.py --to columns", "no corpus as --to columns writes"),
+        ("convert a.txt -o /dev/stdout --to jsonl >> old.jsonl", "this is standard output"),
+        ("train a.txt -o ''", "its name is empty"),
+        ("eval m a.txt --report ''", "its name is empty"),
         ("convert a.txt -o - --to columns >> a.txt", "also the output"),
         ("tag m corpus >> corpus/b.txt", "also the output"),
         ("tag m < a.txt >> a.txt", "also the output"),
@@ -91,6 +100,9 @@ def test_an_output_replaces_its_own_kind_or_an_empty_file(folder):
     for name in ("other.zengo", "empty"):
         command(folder, f"train a.txt -o {name}")
         assert (folder / name).read_bytes() not in (old, b"")
+    for kind in ("columns", "conllu", "jsonl", "label-studio"):
+        for _ in range(2):
+            zengo.convert(folder / "a.txt", folder / kind, kind)
     for gold in ("a.txt", "test.txt"):
         command(folder, f"eval m {gold} --report report.html")
         assert f"m on {gold}" in (folder / "report.html").read_text()
@@ -206,6 +218,8 @@ def test_control_codes_from_a_file_are_shown_as_escapes(folder):
         errors = command(folder, line, status=1)
         assert "\x1b" not in errors
         assert r"\x1b]0;title\x07" in errors
+    with pytest.raises(zengo.InputError, match=r"\\x1b\]0;title\\x07"):
+        zengo.load(folder / "odd").count(["a b"], "PER")
 
 
 def test_json_output_has_no_infinity(folder):

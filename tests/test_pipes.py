@@ -17,6 +17,8 @@ REQUESTS = {
     "raw text": [" ".join(x) + "\n" for x in TOKENS],
     "columns": ["-DOCSTART- O\n\n" + SENTENCES[0], *SENTENCES[1:]],
     "bare tokens": [column_text([x]) for x in TOKENS],
+    "numbered": [column_text([[*map(str, range(1, len(x) + 1))]], [x]) for x in TOKENS],
+    "hash first": ["# Anna flew to Oslo\n", "Bo lives in Lima .\n"],
     "JSON Lines": [json.dumps({"tokens": x}) + "\n" for x in TOKENS],
     "CoNLL-U": [CONLLU] * 3,
 }
@@ -91,3 +93,21 @@ def test_a_format_that_proves_wrong_is_an_error_and_can_be_named(folder):
         [message] = last_words(process.stderr.read())
     assert "name the --format" in message
     converse(folder, "tag model --format columns", [first + rest])
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        ("International NNP B-ORG\n", "a DT O\nb NN O\n\n"),
+        ("1\tHi" + "\t_" * 8 + "\n\n", "1\tAnna" + "\t_" * 7 + "\tname=B-PER\n\n"),
+    ],
+    ids=["shown only at the end", "another key of MISC"],
+)
+def test_no_answer_that_a_file_would_not_give_ends_well(folder, first, rest):
+    with running(folder, "tag model") as process:
+        send(process, first)
+        assert process.stdout.readline()
+        send(process, rest)
+        process.stdin.close()
+        assert process.wait() == 1
+        assert "its start was read as" in process.stderr.read()

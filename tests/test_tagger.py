@@ -220,7 +220,7 @@ def test_setting_the_decoding_takes_effect_and_is_saved(tmp_path):
         Tagger().fit([["a", "b"]], [["X", "Y"]]).decoding = 0.5
 
 
-@pytest.mark.parametrize("name", ["c2", "scheme", "gazetteer", "whole_sequence"])
+@pytest.mark.parametrize("name", ["c2", "scheme", "whole_sequence", "model", "threshold"])
 def test_an_option_that_cannot_take_effect_cannot_be_set(tagger, name):
     with pytest.raises(AttributeError, match=name):
         setattr(tagger, name, None)

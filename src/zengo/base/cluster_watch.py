@@ -10,6 +10,8 @@ from typing import Any
 import dask.config
 from dask.utils import parse_timedelta
 
+from zengo.base.errors import InputError
+
 #: The key in Dask's configuration for how long to wait, and its default.
 _TIMEOUT_KEY = "zengo.timeout"
 _DEFAULT_TIMEOUT = "60s"
@@ -17,13 +19,25 @@ _SECONDS_BETWEEN_CHECKS = 1.0
 _LOGGER = logging.getLogger("zengo")
 
 
+def _configured_timeout() -> float:
+    given = dask.config.get(_TIMEOUT_KEY, _DEFAULT_TIMEOUT)
+    try:
+        return float(parse_timedelta(given))
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"Dask's {_TIMEOUT_KEY} must be a time such as 10m, not {given!r}"
+        ) from None
+
+
 class Watch:
     """Calls on a client that end in `ConnectionError`, and never hang, if the cluster is lost."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
-        self._address = getattr(client.scheduler, "address", "its address")
-        self._timeout = float(parse_timedelta(dask.config.get(_TIMEOUT_KEY, _DEFAULT_TIMEOUT)))
+        if client.scheduler is None:
+            raise ConnectionError("this Dask client is closed, or has lost its scheduler")
+        self._address = client.scheduler.address
+        self._timeout = _configured_timeout()
 
     def threads(self) -> dict[str, int]:
         """Return each worker's address and number of threads. An adaptive cluster may have none."""

@@ -1,8 +1,15 @@
 """The errors that mean a user's mistake, which the command line prints as one line."""
 
+_CONTROL_CODES = [*range(0x20), *range(0x7F, 0xA0)]
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in _CONTROL_CODES}
+
 
 class InputError(ValueError):
     """Data, a file or a setting that cannot be used. The message names the place and the cause."""
+
+    def __str__(self) -> str:
+        # A message may quote a file, whose control codes must not reach a terminal.
+        return super().__str__().translate(_ESCAPES)
 
 
 class NotFittedError(InputError):

@@ -16,7 +16,7 @@ _BLOCK_BYTES = 1 << 20
 
 def check_folder(path: FilePath) -> None:
     """Refuse a folder that cannot be written, or that holds anything but what zengo wrote there."""
-    folder = Path(path).resolve()
+    folder = Path(os.path.realpath(path))
     if folder.exists() and not folder.is_dir():
         raise OSError(f"{path}: this is a file, and a folder is to be written; choose another")
     if folder.exists():
@@ -31,7 +31,7 @@ def write_folder(path: FilePath, files: Iterable[tuple[str, list[bytes]]]) -> No
     The old folder stays whole until the new one is, and whoever has it mapped keeps it.
     """
     check_folder(path)
-    folder = Path(path).resolve()
+    folder = Path(os.path.realpath(path))
     with draft_for(path, "folder") as workspace:
         new = workspace / "new"
         workspace.mkdir()

@@ -41,7 +41,7 @@ def write_whole(path: FilePath, data: bytes, what: str) -> None:
 
     `what` names the file's contents in an error, as in "cannot write the model".
     """
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))
     with draft_for(path, what) as draft:
         _require_replaceable(path)
         draft.touch()
@@ -65,7 +65,7 @@ def draft_for(path: FilePath, what: str) -> Iterator[Path]:
 
     An error of the system names the path, since the user has never heard of its draft.
     """
-    draft = Path(path).resolve().with_name(f".zengo-{os.urandom(8).hex()}.part")
+    draft = Path(os.path.realpath(path)).parent / f".zengo-{os.urandom(8).hex()}.part"
     with unwinding_on_termination():
         try:
             yield draft
@@ -80,5 +80,7 @@ def draft_for(path: FilePath, what: str) -> Iterator[Path]:
 
 
 def _require_replaceable(path: FilePath) -> None:
+    if not os.fspath(path):
+        raise OSError("its name is empty")
     if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
         raise OSError("it is not a writable regular file")

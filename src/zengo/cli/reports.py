@@ -77,6 +77,7 @@ def _print_tagger(tagger: Tagger) -> None:
         f"{tagger.labeller.coding.scheme or 'plain'} labels: {printable(' '.join(tagger.labels))}"
     )
     print("trained with", _settings(tagger.summary))
+    print("decoding:", tagger.decoding)
     print("splits raw text", printable(tagger.tokeniser.describe()))
 
 

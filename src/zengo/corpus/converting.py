@@ -15,13 +15,13 @@ from zengo.base.writing import FileKind, FilePath, write_whole
 from zengo.corpus.arguments import is_in_memory
 from zengo.corpus.block import UNANNOTATED
 from zengo.corpus.files import STANDARD_STREAM, paths_in
-from zengo.corpus.formats import BY_NAME, format_of
+from zengo.corpus.formats import BY_NAME
 from zengo.corpus.formats.base import Format
+from zengo.corpus.opening import opened
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.outputs import check_output, check_standard_output
 from zengo.corpus.passages import Passage
 from zengo.corpus.reading import Corpus, reading_options, require_tokens
-from zengo.corpus.source import Source
 
 
 def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **options: Any) -> None:
@@ -84,16 +84,22 @@ def _check_output(output: FilePath, kind: type[Format], inputs: list[FilePath]) 
     elif output == STANDARD_STREAM:
         check_standard_output(inputs)
     else:
-        alike = FileKind("file", f"file in the format {kind.name}", partial(_is_in_format, kind))
+        alike = FileKind("file", f"corpus as --to {kind.name} writes", partial(_is_corpus_in, kind))
         check_output(output, alike, inputs)
 
 
-def _is_in_format(kind: type[Format], path: FilePath) -> bool:
+def _is_corpus_in(kind: type[Format], path: FilePath) -> bool:
+    """Tell whether a file opens with sentences in this format. Much else looks like one."""
     try:
-        with Source(path) as source:
-            return format_of(source.head(), ReadOptions()) is kind
+        with opened(path, ReadOptions()) as file:
+            if file is None or type(file.reader) is not kind:
+                return False
+            if not kind.could_have_written(file.source.head()):
+                return False
+            records = file.reader.parse(next(file.chunks())).all_records()
     except InputError:
         return False
+    return not all(record.is_blank for record in records)
 
 
 def _require_same_when_read(data: bytes, kind: type[Format], passages: Sequence[Passage]) -> None:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from zengo.base.errors import InputError
 from zengo.base.shards import Pause
 from zengo.base.writing import FilePath
@@ -19,8 +21,8 @@ from zengo.corpus.options import ReadOptions
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.source import Chunk, Head
 
-#: No guess about what to tag looks further into a file than this many characters.
-_SETTLED_CHARACTERS = 1 << 16
+#: No guess about what to tag looks further into a file than this many bytes.
+_SETTLED_BYTES = 1 << 16
 
 
 @contextmanager
@@ -59,7 +61,7 @@ class LiveFile(OpenFile):
     source: LiveSource
     options: ReadOptions
     is_settled: bool
-    _chunks_so_far: list[Chunk] = field(default_factory=list)
+    _answered: list[Chunk] = field(default_factory=list)
     _size_when_judged: int = 0
 
     def arrivals(self) -> Iterator[Chunk | Pause]:
@@ -68,38 +70,39 @@ class LiveFile(OpenFile):
 
         for arrival in self.source.arrivals(boundary):
             if isinstance(arrival, Chunk) and not self.is_settled:
-                self._reconsider(arrival)
+                size = sum(len(chunk.data) for chunk in (*self._answered, arrival))
+                if size >= 2 * self._size_when_judged:  # Doubling keeps the work linear.
+                    self._judge_again(arrival.data)
+                    self._size_when_judged = size
+                    self.is_settled = size >= _SETTLED_BYTES
+                self._answered.append(arrival)
             yield arrival
+        if not self.is_settled:
+            self._judge_again(b"")
 
-    def _reconsider(self, newest: Chunk) -> None:
-        """Judge the format again if the text has doubled. Earlier answers have to stay right."""
-        answered = list(self._chunks_so_far)
-        self._chunks_so_far.append(newest)
-        size = sum(len(chunk.data) for chunk in self._chunks_so_far)
-        if size < 2 * self._size_when_judged and not newest.ends_file:
+    def _judge_again(self, newest: bytes) -> None:
+        """Take the reader that suits all the text so far, if the earlier answers stay right."""
+        if not self._answered:
             return
-        self._size_when_judged = size
-        self.is_settled = size >= _SETTLED_CHARACTERS
-        if not answered:
-            return
-
         name = self.source.name
-        old_text = b"".join(chunk.data for chunk in answered).decode()
-        reader = reader_for(Head(name, old_text + newest.data.decode()), self.options)
+        answered = b"".join(chunk.data for chunk in self._answered).decode()
+        reader = reader_for(Head(name, answered + newest.decode()), self.options)
         assert reader is not None
-        old_part = Chunk.of(old_text, name)._replace(ends_file=False)
-        if _as_read(reader, old_part) != _as_read(self.reader, old_part):
+        earlier = Chunk.of(answered, name)._replace(ends_file=False)
+        if _as_read(reader, earlier) != _as_read(self.reader, earlier):
             raise InputError(
-                f"{newest.place(0)}: what came before was read as {self.reader.description}, but "
-                f"the whole looks like {reader.description}; name the --format, and any columns"
+                f"{name}: its start was read as {self.reader.description}, but the whole looks "
+                f"like {reader.description}; name the --format, and any columns"
             )
         self.reader = reader
 
 
 def _as_read(reader: Format, chunk: Chunk) -> Any:
-    """Return all that a model's answers depend on: the inputs, and the form of the output."""
+    """Return all that a model's answers depend on: the inputs, and where the labels are written."""
     block = reader.parse(chunk)
-    if block.table is not None:
-        return [column.tolist() for column in block.table.columns], block.table.bounds.tolist()
-    items = (record.item for record in block.records)
-    return [(x.tokens, x.columns) if isinstance(x, Sentence) else x.text for x in items]
+    table = block.table
+    if table is None:
+        items = (record.item for record in block.records)
+        return [(x.tokens, x.columns) if isinstance(x, Sentence) else x.text for x in items]
+    written = block.relabel and block.relabel(["LABEL"], np.zeros(table.tokens, np.int64))
+    return [column.tolist() for column in table.columns], table.bounds.tolist(), written

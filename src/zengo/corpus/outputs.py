@@ -2,13 +2,14 @@
 
 import os
 import stat
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FileKind, FilePath, check_writable
 from zengo.corpus.files import STANDARD_STREAM, files_of, name_of
+
+_STANDARD_OUTPUT = 1
 
 
 def check_output(output: FilePath, kind: FileKind, inputs: Iterable[FilePath] = ()) -> None:
@@ -27,6 +28,9 @@ def check_output(output: FilePath, kind: FileKind, inputs: Iterable[FilePath] = 
     if not os.path.exists(output):
         return
     require_not_input(output, inputs)
+    printed_to = _standard_output()
+    if printed_to is not None and os.path.samestat(printed_to, os.stat(output)):
+        raise InputError(f"{output}: this is standard output, which cannot be replaced")
     if os.path.getsize(output) and not kind.recognises(output):
         raise InputError(
             f"{output}: this is no {kind.description}, so it will not be replaced by one; "
@@ -42,12 +46,19 @@ def require_not_input(output: FilePath, inputs: Iterable[FilePath]) -> None:
 
 def check_standard_output(inputs: Iterable[FilePath]) -> None:
     """Refuse to print to a file that is also being read, which would grow without end."""
-    try:
-        status = os.fstat(sys.stdout.fileno())
-    except OSError:  # It is no file at all, as in a notebook.
-        return
-    if stat.S_ISREG(status.st_mode) and (path := _input_at(status, inputs)) is not None:
+    printed_to = _standard_output()
+    path = None if printed_to is None else _input_at(printed_to, inputs)
+    if path is not None:
         raise InputError(f"{name_of(path)}: this input is also the output; write somewhere else")
+
+
+def _standard_output() -> os.stat_result | None:
+    """Return the status of the regular file that standard output goes to, if it goes to one."""
+    with suppress(OSError):
+        status = os.fstat(_STANDARD_OUTPUT)
+        if stat.S_ISREG(status.st_mode):
+            return status
+    return None
 
 
 def _input_at(output: os.stat_result, inputs: Iterable[FilePath]) -> FilePath | None:

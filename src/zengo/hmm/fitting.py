@@ -1,8 +1,9 @@
 """`BaseHMM`: the one EM loop, and the model file."""
 
+import copy
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ from zengo.hmm.frames import sequence_bounds
 from zengo.hmm.monitor import ConvergenceMonitor
 from zengo.hmm.parts import Parts
 from zengo.hmm.queries import Lengths, Queries
+from zengo.hmm.reordering import order_of_states, reordered, same_values
 
 Expect = Callable[[Family, Links], Expectations]
 
@@ -38,7 +40,6 @@ _HMMLEARN_HOOKS = {
     "_init",
     "_initialize_sufficient_statistics",
 }
-_RENORMALISING_ERROR = 1e-9  # Dividing reordered rows by their sums moves them less than this.
 
 
 class Monitor:
@@ -63,7 +64,11 @@ class BaseHMM(Queries):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        hooks = sorted(_HMMLEARN_HOOKS & vars(cls).keys())
+        hooks = [
+            name
+            for name in sorted(_HMMLEARN_HOOKS)
+            if getattr(cls, name, None) is not getattr(BaseHMM, name, None)
+        ]
         if hooks:
             raise TypeError(
                 f"{cls.__name__} overrides {', '.join(hooks)}, which zengo would never call; "
@@ -72,9 +77,14 @@ class BaseHMM(Queries):
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        # The model and its monitor both have these settings, and the one set last applies.
+        # The monitor has these settings too, and is what applies them.
         if name in _MONITORED and hasattr(self, "monitor_"):
             setattr(self.monitor_, name, value)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(vars(self), monitor_=copy.copy(self.monitor_))
+        return twin
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -137,7 +147,8 @@ class BaseHMM(Queries):
             except BaseException:  # A fit that fails leaves the parameters as they were.
                 self.__dict__ = before
                 raise
-        self._remember_fitted()
+        # What the user set, and EM left alone, is still the user's.
+        self._remember_fitted({*letters, *self.params})
         self._warn_unless_converged()
         return self
 
@@ -223,18 +234,34 @@ class BaseHMM(Queries):
         raise NotImplementedError
 
     def _needs_guess(self, letter: str, name: str) -> bool:
-        present = self._stored(name)
-        if present is None:
+        if self._stored(name) is None:
             return True
-        fitted = vars(self).get("_fitted", {})
-        return (
-            letter in self.init_params
-            and name in fitted
-            and _same_values(np.asarray(present, float), fitted[name])
-        )
+        return letter in self.init_params and self._is_as_fitted(name)
 
-    def _remember_fitted(self) -> None:
-        self._fitted = {name: np.array(self._stored(name)) for name in self.LETTERS.values()}
+    def _is_as_fitted(self, name: str) -> bool:
+        """Tell whether a parameter is as the last fit left it, but for the order of the states.
+
+        The emissions show that order, since no two states have the same.
+        """
+        fitted = vars(self).get("_fitted", {})
+        if name not in fitted:
+            return False
+        present = self._copy_of(name)
+        if same_values(present, fitted[name]):
+            return True
+        emissions = self.LETTERS[self._WIDTH_LETTER]
+        if emissions not in fitted or present.shape != fitted[name].shape:
+            return False
+        order = order_of_states(self._copy_of(emissions), fitted[emissions])
+        return order is not None and same_values(present, reordered(name, fitted[name], order))
+
+    def _copy_of(self, name: str) -> Array:
+        return np.array(self._stored(name), float)
+
+    def _remember_fitted(self, letters: Container[str]) -> None:
+        self._fitted = {
+            name: self._copy_of(name) for letter, name in self.LETTERS.items() if letter in letters
+        }
 
     def _guess(self, letters: set[str], data: Observed, summary: Any, rng: Any) -> None:
         # Half even and half random: EM is slow to raise a probability that starts near 0.
@@ -315,15 +342,6 @@ class BaseHMM(Queries):
         for name in names:
             setattr(model, name, contents.arrays[name])
         model._links(), model._family()
-        model._remember_fitted()
+        model._remember_fitted(cls.LETTERS)
         model._start_monitor([*map(float, contents.config["history"])])
         return model
-
-
-def _same_values(first: Array, second: Array) -> bool:
-    """Tell whether two arrays hold the same numbers, however they are ordered or repeated.
-
-    Zeros are left out, since they are all that a diagonal matrix adds to its variances.
-    """
-    first, second = (np.unique(values[values != 0]) for values in (first, second))
-    return len(first) == len(second) and np.allclose(first, second, _RENORMALISING_ERROR, atol=0)

@@ -5,6 +5,7 @@ A `min_covar` or covariance prior that is None follows the data's own scale. Ins
 """
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -165,6 +166,9 @@ class GaussianHMM(_Gaussians):
         super().__setstate__(state)
         if "_covariances" in state:  # Earlier releases kept the inner shape.
             self._keep_covariances(self.__dict__.pop("_covariances"))
+            with suppress(KeyError, InputError):  # They remembered a fit's as full matrices.
+                fitted = state["_fitted"]
+                fitted["covars_"] = compact(self._kind, fitted["covars_"], self.n_components)
 
     def _stored(self, name: str) -> Any:
         return super()._stored("_covars_" if name == "covars_" else name)

@@ -62,7 +62,7 @@ class CRF(TransitionScores):
     start_transitions, end_transitions, transitions : Parameter
         The scores of a first tag, of a last tag, and of going from tag i to tag j.
     forbidden_start, forbidden_end, forbidden_transitions : Tensor or None
-        Boolean buffers of the same shapes, true for what is forbidden; None without constraints.
+        Boolean tensors of the same shapes, true for what is forbidden; None without constraints.
     """
 
     def __init__(
@@ -95,7 +95,7 @@ class CRF(TransitionScores):
         parameters, live = self._inputs(emissions, mask)
         tags = self._checked_tags(emissions, tags)
         emissions = parameters[0]
-        scheme = self.forbidden_transitions is not None
+        scheme = bool(self._forbidden)
         if self.backend == "triton":
             each = _on_gpu(parameters, tags, _live_tensor(emissions, live, tags), scheme)
         elif torch.compiler.is_compiling():

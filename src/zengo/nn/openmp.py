@@ -129,26 +129,26 @@ class _ThreadCounts:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        #: For each thread that is within `using`, the count that it will go back to.
-        self._usual: dict[int, int] = {}
+        #: For each call that is under way, the count that it set and the one that it found.
+        self._calls: list[tuple[int, int]] = []
+        self._thread = threading.local()
 
     @contextmanager
     def using(self, count: int | None) -> Iterator[None]:
-        thread = threading.get_ident()
         with self._lock:
             usual = torch.get_num_threads()
-            is_outermost = thread not in self._usual
-            if is_outermost:
-                usual = next(iter(self._usual.values()), usual)
-                self._usual[thread] = usual
+            if not hasattr(self._thread, "is_known"):  # It may have started from a call's count.
+                usual = next((found for asked, found in self._calls if asked == usual), usual)
+                self._thread.is_known = True
+            call = count or usual, usual
+            self._calls.append(call)
             _set_count(count or usual)
         try:
             yield
         finally:
             with self._lock:
                 _set_count(usual)
-                if is_outermost:
-                    del self._usual[thread]
+                self._calls.remove(call)
 
 
 def _set_count(count: int) -> None:

@@ -11,15 +11,17 @@ from zengo.base.errors import InputError, checked_choice
 from zengo.spans.scheme import SCHEMES, forbidden, require_span_labels, schemes_for
 
 _INITIAL_RANGE = 0.1  # As in pytorch-crf, so that a seed gives the same layer.
-_CONSTRAINTS = "forbidden_transitions", "forbidden_start", "forbidden_end"
+#: The buffer that a checkpoint holds: 1 for what is forbidden, with a row for each previous tag and
+#: then the rows of the start and the end. It is of floats, so that checkpoints can be averaged.
+_SAVED = "constraints"
 
 
 class TransitionScores(nn.Module):
-    """The parameters and buffers of `CRF`, which documents the arguments."""
+    """The parameters and constraints of `CRF`, which documents the arguments.
 
-    forbidden_transitions: Tensor | None
-    forbidden_start: Tensor | None
-    forbidden_end: Tensor | None
+    The constraints that apply are kept outside the buffers, where `to_empty` and loaders cannot
+    reach them. The buffer only gives them a name in checkpoints.
+    """
 
     def __init__(
         self, num_tags: int, labels: Sequence[str] | None, scheme: str, save_constraints: bool
@@ -35,72 +37,81 @@ class TransitionScores(nn.Module):
         self.start_transitions = nn.Parameter(torch.empty(num_tags))
         self.end_transitions = nn.Parameter(torch.empty(num_tags))
         self.transitions = nn.Parameter(torch.empty(num_tags, num_tags))
-        self._register_constraints(save_constraints and scheme != "none")
+        self._saves_constraints = save_constraints and scheme != "none"
+        #: The tables of the start, the end and the transitions, or none.
+        self._forbidden: list[Tensor] = []
+        if self.scheme is not None:
+            transitions, start, end = map(torch.from_numpy, forbidden(self.labels, self.scheme))
+            self._constrain([start, end, transitions])
         self.reset_parameters()
         self._prepare_for_allocation()
 
+    @property
+    def forbidden_start(self) -> Tensor | None:
+        """Which tags cannot come first, or None if there are no constraints."""
+        return self._forbidden[0].clone() if self._forbidden else None
+
+    @property
+    def forbidden_end(self) -> Tensor | None:
+        """Which tags cannot come last, or None if there are no constraints."""
+        return self._forbidden[1].clone() if self._forbidden else None
+
+    @property
+    def forbidden_transitions(self) -> Tensor | None:
+        """Whether tag i cannot be followed by tag j, or None if there are no constraints."""
+        return self._forbidden[2].clone() if self._forbidden else None
+
     def reset_parameters(self) -> None:
-        """Draw new transition scores, and set the constraints to those of the labels' scheme."""
+        """Draw new transition scores."""
         for parameter in (self.start_transitions, self.end_transitions, self.transitions):
             nn.init.uniform_(parameter, -_INITIAL_RANGE, _INITIAL_RANGE)
-        for name, table in self._scheme_constraints().items():
-            self._set_constraint(name, table)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)  # type: ignore[no-untyped-call]
-        if vars(self).pop("_forbidden", None) is not None:  # A pickle from before 0.4.0.
-            self._register_constraints(saved=True)
+        # A pickle from before 0.4.0 goes on saving no constraints.
+        super().__setstate__({"_saves_constraints": False} | state)  # type: ignore[no-untyped-call]
 
     def _constrained_scores(self) -> list[Tensor]:
         """Return the start, end and transition scores, with -inf for what is forbidden."""
-        pairs = (
-            (self.start_transitions, self.forbidden_start),
-            (self.end_transitions, self.forbidden_end),
-            (self.transitions, self.forbidden_transitions),
-        )
-        return [
-            scores if table is None else scores.masked_fill(table.to(scores.device), -torch.inf)
-            for scores, table in pairs
-        ]
+        scores: list[Tensor] = [self.start_transitions, self.end_transitions, self.transitions]
+        if not self._forbidden:
+            return scores
+        pairs = zip(scores, self._forbidden, strict=True)
+        return [each.masked_fill(table.to(each.device), -torch.inf) for each, table in pairs]
 
-    def _scheme_constraints(self) -> dict[str, Tensor]:
-        if self.scheme is None:
-            return {}
-        tables = map(torch.from_numpy, forbidden(self.labels, self.scheme))
-        return dict(zip(_CONSTRAINTS, tables, strict=True))
+    def _constrain(self, tables: list[Tensor]) -> None:
+        self._forbidden = tables
+        if self._saves_constraints:
+            self.register_buffer(_SAVED, self._saved_constraints().to(self.transitions))
 
-    def _register_constraints(self, saved: bool) -> None:
-        self._saves_constraints = saved
-        for name in _CONSTRAINTS:
-            self.register_buffer(name, None, persistent=saved)
-        for name, table in self._scheme_constraints().items():
-            self._set_constraint(name, table)
-        self.register_load_state_dict_pre_hook(TransitionScores._reconcile_constraints)  # type: ignore[no-untyped-call]
+    def _saved_constraints(self) -> Tensor:
+        start, end, transitions = self._forbidden
+        return torch.vstack([transitions, start, end]).float()
 
-    def _set_constraint(self, name: str, table: Tensor) -> None:
-        # On the meta device the values would be lost.
-        device = "cpu" if self.transitions.is_meta else self.transitions.device
-        self.register_buffer(name, table.to(device, copy=True), self._saves_constraints)
+    def _save_to_state_dict(self, checkpoint: Any, prefix: str, keep_vars: bool) -> None:
+        super()._save_to_state_dict(checkpoint, prefix, keep_vars)
+        if prefix + _SAVED in checkpoint:
+            checkpoint[prefix + _SAVED] = self._saved_constraints().to(checkpoint[prefix + _SAVED])
 
-    def _reconcile_constraints(self, checkpoint: dict[str, Tensor], prefix: str, *_: Any) -> None:
-        """Make a checkpoint and the layer agree on the constraints, when only one has any."""
-        of_scheme = self._scheme_constraints()
-        for name in _CONSTRAINTS:
-            saved = checkpoint.pop(prefix + name, None)
-            if name in of_scheme:
-                self._require_same(saved, of_scheme[name])
-                self._set_constraint(name, of_scheme[name])
-            elif saved is not None and self._saves_constraints:
-                self._set_constraint(name, saved.bool())
-            if self._saves_constraints and getattr(self, name) is not None:
-                checkpoint[prefix + name] = getattr(self, name)
+    def _load_from_state_dict(self, checkpoint: Any, prefix: str, *arguments: Any) -> None:
+        """Make a checkpoint and the layer agree on the constraints, and then load it."""
+        saved = checkpoint.pop(prefix + _SAVED, None)
+        if saved is not None and not saved.is_meta:
+            self._take_constraints(saved.cpu() > 0.5)
+        if self._saves_constraints and self._forbidden:
+            like = checkpoint.get(prefix + "transitions", self.transitions)
+            checkpoint[prefix + _SAVED] = self._saved_constraints().to(like)
+        super()._load_from_state_dict(checkpoint, prefix, *arguments)
 
-    def _require_same(self, saved: Tensor | None, table: Tensor) -> None:
-        if saved is not None and not saved.is_meta and not torch.equal(saved.cpu().bool(), table):
+    def _take_constraints(self, saved: Tensor) -> None:
+        if saved.shape != (self.num_tags + 2, self.num_tags):
+            return  # PyTorch reports that the scores are of another size too.
+        if self.scheme is not None and not torch.equal(saved, self._saved_constraints().bool()):
             raise InputError(
                 f"the checkpoint's constraints are not those of the scheme {self.scheme} on these "
                 "labels; give the layer the labels that it was trained with, in the same order"
             )
+        if self.scheme is None and self._saves_constraints:
+            self._constrain([saved[-2], saved[-1], saved[:-2]])
 
     def _prepare_for_allocation(self) -> None:
         """Arrange that a layer built on the meta device gets values along with its memory.
@@ -112,9 +123,6 @@ class TransitionScores(nn.Module):
         for name, parameter in list(self.named_parameters()):
             if parameter.is_meta:
                 setattr(self, name, _UnallocatedScores(parameter.detach()))
-        if torch.get_default_device().type == "meta":
-            for name, table in list(self.named_buffers()):
-                setattr(self, name, table.as_subclass(_UnallocatedConstraint))
 
 
 class _UnallocatedScores(nn.Parameter):
@@ -135,19 +143,6 @@ class _UnallocatedScores(nn.Parameter):
             return result.uniform_(-_INITIAL_RANGE, _INITIAL_RANGE)
         if function is Tensor.detach:  # transformers 4 allocates from the entries of `state_dict`.
             return result.as_subclass(cls)
-        return result
-
-
-class _UnallocatedConstraint(Tensor):
-    """A table of constraints, for which `torch.empty_like` gives a copy."""
-
-    @classmethod
-    def __torch_function__(
-        cls, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        result = super().__torch_function__(function, types, args, kwargs)  # type: ignore[no-untyped-call]
-        if function is torch.empty_like:
-            return result.copy_(args[0]).as_subclass(Tensor)
         return result
 
 

@@ -81,6 +81,13 @@ class Tagger(Saved):
         self._analyzer = open_analyzer(dictionary, user, skip_bad_rows, self.options.encoding)
         self._labeller: Labeller | None = None
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "threshold":
+            raise AttributeError("a threshold is set as the tagger's decoding")
+        if name in ("model", "dictionary", "user") and "options" in vars(self):
+            raise AttributeError(f"{name} cannot be changed; make a new Tagger({name}=...)")
+        super().__setattr__(name, value)
+
     def fit(
         self,
         sentences: Corpus,

@@ -19,6 +19,7 @@ _CONLLU_PLUS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")
 _ATTRIBUTE = re.compile(r".+=.*|.+:[-+.\deE]+|__[BE]OS__")
 _KNP_MORPHEME = re.compile(r"(?m)^(?:(?:\\ |[^ \n])+ ){3}(?:[^ \n]+ \d+(?: |$)){4}")
 _MECAB = re.compile(r"(?:EOS\n)*(?:[^\t\n]+\t[^\t\n]+\n)+EOS\s")
+_PREAMBLE = re.compile(rf"{DOCUMENT_MARKER}|# +(new(doc|par)\b|[\w.-]+ *[=:])")
 _SAMPLE_LINES = 200
 #: A token may have spaces in it, but not so many words as this.
 _WORDS_OF_A_TEXT = 6
@@ -29,7 +30,7 @@ _FEW_LINES = 4
 def has_only_preamble(head: Head) -> bool:
     """Tell whether a head has nothing yet but blank lines, comments and document markers."""
     lines = (line.strip() for line in head.text.split("\n"))
-    return all(line.startswith(("# ", DOCUMENT_MARKER)) for line in lines if line)
+    return all(_PREAMBLE.match(line) for line in lines if line)
 
 
 def is_brat(head: Head, options: ReadOptions) -> bool:

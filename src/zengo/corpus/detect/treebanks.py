@@ -10,7 +10,7 @@ from zengo.corpus.options import ReadOptions
 from zengo.spans.scheme import OUTSIDE
 
 STANDARD = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-_NEVER_LABELS = "id", "form", "token", "word", "head", "deps", "misc"
+_NEVER_LABELS = "id", "form", "token", "word", "lemma", "head", "deps", "misc"
 #: What CoNLL-U writes for a value that is unknown, and CoNLL-U Plus for one known to be empty.
 EMPTY = "_", "*"
 #: The key for span labels, in a file that has none yet.
@@ -93,6 +93,11 @@ def _column_for(labels: set[str], values: dict[str, set[str]], options: ReadOpti
     places = {name: own for name, own in values.items() if name not in _NEVER_LABELS}
     places |= {f"misc:{key}": own for key, own in _misc_values(values.get("misc", set())).items()}
     filled = {name: own.difference(EMPTY) for name, own in places.items()}
+    if "upos" in filled and _are_universal(filled["upos"]):
+        if _are_universal(labels):
+            return "upos"
+        del filled["upos"]  # Other tag sets share names such as ADJ and DET with it.
+
     overlaps = {name: len(own & labels) / len(own) for name, own in filled.items() if own}
     best = max(overlaps, key=lambda name: overlaps[name], default=None)
     if best is not None and overlaps[best] > 0.5:
@@ -100,17 +105,16 @@ def _column_for(labels: set[str], values: dict[str, set[str]], options: ReadOpti
     if options.wants_labels:
         return None
 
-    if share(label in UNIVERSAL_TAGS for label in labels) > 0.5:
-        usual = "upos"
-    elif share("=" in label for label in labels) > 0.5:
-        usual = "feats"
-    else:
-        usual = "xpos"
-    spare = [usual, *(name for name in values if name not in STANDARD)]
-    for name in spare:
+    usual = "feats" if share("=" in label for label in labels) > 0.5 else "xpos"
+    for name in (usual, *(name for name in values if name not in STANDARD)):
         if name in filled and not filled[name]:
             return name
     return f"misc:{OTHER_KEY}" if "misc" in values else ""
+
+
+def _are_universal(tags: set[str]) -> bool:
+    """Tell whether these are UPOS tags. One in ten may be a slip, or an older name."""
+    return 10 * len(tags.difference(UNIVERSAL_TAGS, EMPTY)) <= len(tags)
 
 
 def _fallbacks(values: dict[str, set[str]], extra: list[str], is_for_spans: bool) -> Iterator[str]:

@@ -67,6 +67,11 @@ class Format(ABC):
         return {}
 
     @classmethod
+    def could_have_written(cls, head: Head) -> bool:
+        """Tell whether a file that is read in this format is also like those that `write` gives."""
+        return True
+
+    @classmethod
     def can_write(cls) -> bool:
         return "write" in vars(cls)
 

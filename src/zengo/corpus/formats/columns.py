@@ -79,7 +79,8 @@ class Columns(Format):
         text = text[: after_last_line(text)]
         if has_long_records(text, self._dialect):
             return self._last_opening(text[: after_last_record(text, self._dialect)], opens_file)
-        if not is_keyed:
+        ends_sentence = text.endswith("\n\n") and not roles.sentence_keys
+        if ends_sentence or not is_keyed:
             end = after_last_blank_line(text, padding=self._dialect.padding)
             return 0 if opens_file and text.count("\n", 0, end) <= self._first_line else end
         start = after_last_line(text[:-_TAIL_CHARACTERS])
@@ -256,6 +257,14 @@ class Columns(Format):
                 labels = [] if sentence.labels is None else [passage.whole_labels(sentence)]
                 rows = zip(sentence.tokens, *sentence.columns, *labels, strict=True)
                 yield "", "".join("\t".join(row) + "\n" for row in rows) + "\n"
+
+    @classmethod
+    def could_have_written(cls, head: Head) -> bool:
+        # Almost any text can be read as columns: a word list, a file of vectors or a program.
+        rows = [line for line in head.text.split("\n") if line and line != DOCUMENT_MARKER]
+        has_tabs = all("\t" in row for row in rows)
+        has_bare_tokens = not any(" " in row for row in rows)
+        return "\n\n" in head.text and (has_tabs or has_bare_tokens)
 
     @classmethod
     def reading_back(cls, passages: Sequence["Passage"]) -> dict[str, object]:
