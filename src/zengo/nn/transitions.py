@@ -95,7 +95,9 @@ class TransitionScores(nn.Module):
     def _load_from_state_dict(self, checkpoint: Any, prefix: str, *arguments: Any) -> None:
         """Make a checkpoint and the layer agree on the constraints, and then load it."""
         saved = checkpoint.pop(prefix + _SAVED, None)
-        if saved is not None and not saved.is_meta:
+        # transformers 4 loads one entry at a time, with uninitialised memory for a missing one.
+        is_with_scores = prefix + "transitions" in checkpoint
+        if saved is not None and is_with_scores and not saved.is_meta:
             self._take_constraints(saved.cpu() > 0.5)
         if self._saves_constraints and self._forbidden:
             like = checkpoint.get(prefix + "transitions", self.transitions)

@@ -29,7 +29,7 @@ _DICTIONARY = {
 def warm(progress: Callable[[str], None] = lambda _: None) -> None:
     """Compile every kernel into the cache, so that no later process has to.
 
-    Run it while building an image, or before a service starts its workers. It takes about a
+    Run it while building an image, or before a service starts its workers. It takes under a
     minute, or a few seconds if the cache is full already. The kernels of `zengo.nn` are included
     if PyTorch is installed.
 
@@ -156,8 +156,8 @@ def _layer(folder: Path) -> None:
 
 #: Each job is given a folder for its files.
 _JOBS = {
-    "taggers": _taggers,
     "files": _files,
+    "taggers": _taggers,
     "CRFs": _crfs,
     "chains and lattices": _engine,
     "HMMs": _hmms,
