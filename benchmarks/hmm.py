@@ -6,6 +6,7 @@ python benchmarks/hmm.py [speed] [digits] [tagger]
 import importlib
 import sys
 import tracemalloc
+import warnings
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -125,6 +126,7 @@ def digits():
     """One HMM a digit, with each library's own first guesses and default priors."""
     sys.path.append(str(Path(__file__).parents[1] / "examples"))
     train, test = importlib.import_module("speech").recordings()
+    warnings.filterwarnings("ignore", "EM reached n_iter")  # Both sides get the same iterations.
     heading("library", "test accuracy, three seeds", "mean")
     for library in LIBRARIES:
         accuracies = []

@@ -6,6 +6,7 @@ import json
 import random
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ CORPORA = [
     '"answer": "reject"}\n{"text": "a b", "ents": [], "tokens": [{"start": 0, "end": 1}]}\n',
     "# S-ID:1\n* -1D\n+ -1D <NE:PERSON:犬>\n犬 いぬ 犬 名詞 6 普通名詞 1 * 0 * 0 NIL\nEOS\n",
 ]
+MODELS = sorted((Path(__file__).parent / "models").glob("*.zengo"))
 WRITTEN = "columns", "conllu", "jsonl", "label-studio"
 ODD_BYTES = [*(bytes([x]) for x in b'\0\t\n\r ",;:\\[]{}%@-09\x7f\x80\xff'), b"\xff" * 4, b"9" * 30]
 ODD_VALUES = [None, -1, 0, 10**12, 0.5, "", "?", [], {}, [[]], True]
@@ -96,8 +98,8 @@ def dictionary(folder, rng):
 
 def model_file(folder, rng):
     """The checksum is made right, so that the damage reaches the model."""
-    path = rng.choice(sorted((Path(__file__).parent / "models").glob("*.zengo")))
-    contents, inputs = modelfile.read(path), json.loads(path.with_suffix(".json").read_bytes())
+    path = rng.choice(MODELS)
+    contents = modelfile.read(path)
     if rng.random() < 0.5:
         name = rng.choice(sorted(contents.arrays))
         array = contents.arrays[name].copy()
@@ -111,8 +113,21 @@ def model_file(folder, rng):
         while isinstance(part[name := rng.choice(sorted(part))], dict) and part[name]:
             part = part[name]
         part[name] = rng.choice(ODD_VALUES)
+    use_in_place_of(path, contents, folder)
+
+
+def index_array(path, name, folder, rng):
+    """Put a number that is far too large in one array of whole numbers."""
+    contents = modelfile.read(path)
+    array = contents.arrays[name] = contents.arrays[name].copy()
+    array.flat[rng.randrange(array.size)] = np.iinfo(array.dtype).max // 2
+    use_in_place_of(path, contents, folder)
+
+
+def use_in_place_of(path, contents, folder):
     modelfile.write(folder / "f", contents)
-    answers(zengo.load(folder / "f"), inputs["inputs"])
+    inputs = json.loads(path.with_suffix(".json").read_bytes())["inputs"]
+    answers(zengo.load(folder / "f"), inputs)
 
 
 def answers(model, inputs):
@@ -135,7 +150,7 @@ def fuzz(target, folder, seeds):
             accepted += 1
         except Exception as error:
             if not isinstance(error, zengo.InputError) or hides_read_out_of_bounds(error):
-                error.add_note(f"{target.__name__}, seed {seed}")
+                error.add_note(f"{target}, seed {seed}")
                 raise
     return accepted
 
@@ -149,4 +164,9 @@ def hides_read_out_of_bounds(error):
 
 if __name__ == "__main__":
     seeds = range(int(sys.argv[2]))
+    # Chance alone would leave many of the arrays that kernels index by untouched.
+    for model in MODELS:
+        for name, array in modelfile.read(model).arrays.items():
+            if array.dtype.kind == "i" and array.size:
+                fuzz(partial(index_array, model, name), Path(sys.argv[1]), range(2))
     print(json.dumps({each.__name__: fuzz(each, Path(sys.argv[1]), seeds) for each in TARGETS}))
