@@ -267,6 +267,10 @@ def test_the_commands_for_text(tmp_path):
         command(tmp_path, "generate m --beam 2 --plots pictures", "a b\n\nc a\n") == "B A\n\nA C\n"
     )
     assert sorted(x.name for x in (tmp_path / "pictures").iterdir()) == ["1.png", "3.png"]
+    (tmp_path / "pictures" / "2.png").write_bytes(b"a photograph")
+    errors = command(tmp_path, "generate m --plots pictures", "b\nc\n", status=1)
+    assert "2.png: this is no plot that zengo drew" in errors  # 1.png was its own to replace.
+    assert (tmp_path / "pictures" / "2.png").read_bytes() == b"a photograph"
     assert json.loads(command(tmp_path, "eval m source --targets target --json"))["bleu"] > 90
     command(tmp_path, f"train text --model lm --epochs 15 --truncation 12 {FLAGS} -o m")
     assert command(tmp_path, "generate m --temperature 0", "b\n") == "then b\n"

@@ -139,7 +139,7 @@ class Node:
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         for name, value in state[1].items():
             setattr(self, name, value)
-        self.__class__ = self._tagger._node_class  # Up to 0.2.0, UniDic's nodes had no class.
+        self.__class__ = self._tagger._node_class  # Before 0.4.0, UniDic's nodes had no class.
 
     @property
     def feature(self) -> Any:

@@ -35,7 +35,7 @@ class ImageEncoder:
     """Turns images into grids of vectors.
 
     `facts` are its configuration; the side, mean and spread of the pixels that it takes; and,
-    except in the files of 0.2.0, its `probe`.
+    except in files from before 0.4.0, its `probe`.
     """
 
     def __init__(self, facts: dict[str, Any], arrays: Mapping[str, Array]) -> None:
