@@ -241,3 +241,17 @@ def test_a_path_is_read_or_refused_wherever_it_is_passed(tagger, tmp_path):
     for call in calls:
         with pytest.raises(InputError, match=r"own labels|not a path"):
             call()
+
+
+def test_data_may_be_anything_that_can_be_indexed(tagger):
+    class Dataset:
+        def __init__(self, items):
+            self.items = items
+
+        def __getitem__(self, index):
+            return self.items[index]
+
+    fitted = Tagger().fit(Dataset(TOKENS), Dataset(LABELS))
+    assert fitted.predict(Dataset(TOKENS)) == tagger.predict(TOKENS)
+    with pytest.raises(InputError, match="must be a list, not a int"):
+        tagger.predict(7)

@@ -27,9 +27,11 @@ def listed(name: str, given: Iterable[Any]) -> list[Any]:
     """Return an argument that has an element for each sequence as a list."""
     if isinstance(given, os.PathLike):
         raise InputError(f"{name} must be a list here, not a path; read the file with zengo.read")
-    if not isinstance(given, Iterable):
-        raise InputError(f"{name} must be a list, not a {type(given).__name__}")
-    return list(given)
+    try:
+        items = iter(given)  # A PyTorch dataset has only `__getitem__`, so it is no `Iterable`.
+    except TypeError:
+        raise InputError(f"{name} must be a list, not a {type(given).__name__}") from None
+    return list(items)
 
 
 def as_lists(name: str, sequences: Iterable[Any]) -> list[list[Any]]:
