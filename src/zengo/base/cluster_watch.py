@@ -2,9 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from typing import Any
 
 import dask.config
@@ -41,8 +39,15 @@ class Watch:
 
     def threads(self) -> dict[str, int]:
         """Return each worker's address and number of threads. An adaptive cluster may have none."""
-        with self._asking_scheduler():
+        try:
             return dict(self._client.nthreads(callback_timeout=self._timeout))
+        except TimeoutError:
+            raise ConnectionError(
+                f"the Dask scheduler at {self._address} has not answered for {self._timeout:g} s"
+            ) from None
+        # A client that has lost its scheduler has None in its place.
+        except (CancelledError, OSError, RuntimeError, AttributeError):
+            raise self._scheduler_lost() from None
 
     def submit(self, *call: Any, **options: Any) -> Any:
         """Return the future of a call on a worker."""
@@ -82,18 +87,6 @@ class Watch:
                 "DASK_ZENGO__TIMEOUT to a time such as 10m"
             )
         return deadline
-
-    @contextmanager
-    def _asking_scheduler(self) -> Iterator[None]:
-        try:
-            yield
-        except TimeoutError:
-            raise ConnectionError(
-                f"the Dask scheduler at {self._address} has not answered for {self._timeout:g} s"
-            ) from None
-        # A client that has lost its scheduler has None in its place.
-        except (CancelledError, OSError, RuntimeError, AttributeError):
-            raise self._scheduler_lost() from None
 
     def _scheduler_lost(self) -> ConnectionError:
         return ConnectionError(

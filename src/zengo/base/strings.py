@@ -28,6 +28,11 @@ def as_bytes(data: bytes) -> Array:
     return np.frombuffer(bytearray(data), np.uint8)
 
 
+def code_points(text: str) -> Array:
+    """Return the number of each character, lone surrogates included."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
 def _encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 

@@ -32,8 +32,7 @@ def first_bytes(path: FilePath, count: int) -> bytes:
 def check_writable(path: FilePath, what: str) -> None:
     """Raise now what `write_whole` would raise after the work is done."""
     with draft_for(path, what) as draft:
-        _require_replaceable(path)
-        draft.touch()
+        _start_draft(draft, path)
 
 
 def write_whole(path: FilePath, data: bytes, what: str) -> None:
@@ -43,8 +42,7 @@ def write_whole(path: FilePath, data: bytes, what: str) -> None:
     """
     target = Path(os.path.realpath(path))
     with draft_for(path, what) as draft:
-        _require_replaceable(path)
-        draft.touch()
+        _start_draft(draft, path)
         if target.exists():
             shutil.copymode(target, draft)
         write_durably(draft, [data])
@@ -79,8 +77,10 @@ def draft_for(path: FilePath, what: str) -> Iterator[Path]:
                 draft.unlink()
 
 
-def _require_replaceable(path: FilePath) -> None:
+def _start_draft(draft: Path, path: FilePath) -> None:
+    """Make an empty draft, if it will be able to take the place of the path."""
     if not os.fspath(path):
         raise OSError("its name is empty")
     if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
         raise OSError("it is not a writable regular file")
+    draft.touch()

@@ -14,6 +14,7 @@ from zengo.base.arrays import pieces
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
+from zengo.base.strings import code_points
 from zengo.corpus.cuts import Cuts
 from zengo.corpus.document import Offsets
 from zengo.corpus.rules import Rules
@@ -158,7 +159,7 @@ class _Remembered(dict[str, list[str]]):
 
 def _offsets(texts: Sequence[str], tokens: list[list[str]]) -> list[Offsets]:
     """Return every token's offsets in its text, given that they cover all but its white space."""
-    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    points = code_points("".join(texts))
     filled = np.flatnonzero(~_IS_SPACE[np.minimum(points, len(_IS_SPACE) - 1)])
     lengths = np.fromiter(map(len, chain.from_iterable(tokens)), np.int64)
     starts = filled[lengths.cumsum() - lengths]

@@ -14,7 +14,7 @@ from zengo.base.arrays import Array, bounds_of, pieces
 from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in
 from zengo.base.shards import Workers, cut
-from zengo.base.strings import Strings, Vocabulary
+from zengo.base.strings import Strings, Vocabulary, code_points
 from zengo.corpus.formats.lexicons import Entry
 from zengo.engine.lattice import Lattice
 
@@ -143,8 +143,7 @@ class Aligner:
 
     def _codes(self, entries: Sequence[Entry], arcs: Alignments) -> Array:
         """A number for each arc's letter and chunk."""
-        text = "".join(word for word, _ in entries).encode("utf-32-le", "surrogatepass")
-        letters = np.frombuffer(text, np.uint32).astype(np.int64)
+        letters = code_points("".join(word for word, _ in entries)).astype(np.int64)
         return np.asarray(letters[arcs.letters] << 32 | self._chunks.find(arcs.chunks) + 1)
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from zengo.base import modelfile
 from zengo.base.errors import NotFittedError
@@ -14,6 +14,9 @@ Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 class Saved(ABC):
     """A pickle holds the model file's bytes, so it lasts as long as model files do."""
+
+    #: The constructor's arguments that are fixed as the options are, though not among them.
+    _FIXED_ARGUMENTS: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def contents(self) -> Contents: ...
@@ -29,10 +32,11 @@ class Saved(ABC):
     def __setattr__(self, name: str, value: Any) -> None:
         """Refuse to take an option as an attribute, where it would have no effect."""
         options = vars(self).get("options")
-        is_option = options is not None and name in vars(options)
-        if is_option and not hasattr(self, name):
-            kind = type(self).__name__
-            raise AttributeError(f"{name} cannot be changed; make a new {kind}({name}=...)")
+        if options is not None:  # Until then the constructor is at work.
+            is_option = name in vars(options) and not hasattr(self, name)
+            if is_option or name in self._FIXED_ARGUMENTS:
+                kind = type(self).__name__
+                raise AttributeError(f"{name} cannot be changed; make a new {kind}({name}=...)")
         super().__setattr__(name, value)
 
     def _unsaved(self) -> dict[str, Any]:

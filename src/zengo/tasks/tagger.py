@@ -62,6 +62,7 @@ class Tagger(Saved):
     #: How its training file was laid out, as far as the user or the format named that.
     layout = Layout()
     _analyzer: "Analyzer | None" = None
+    _FIXED_ARGUMENTS = "model", "dictionary", "user"
 
     def __init__(
         self,
@@ -84,8 +85,6 @@ class Tagger(Saved):
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "threshold":
             raise AttributeError("a threshold is set as the tagger's decoding")
-        if name in ("model", "dictionary", "user") and "options" in vars(self):
-            raise AttributeError(f"{name} cannot be changed; make a new Tagger({name}=...)")
         super().__setattr__(name, value)
 
     def fit(
@@ -277,11 +276,12 @@ class Tagger(Saved):
     ) -> Report:
         """Tag labelled sentences and score the result as `zengo.evaluate` does. `report` is an
         HTML file to write, with intervals, confusions, calibration and the worst errors."""
-        from zengo.corpus.outputs import check_output
-        from zengo.report.page import REPORT
         from zengo.tasks.corpora import scoring_table
 
         if report is not None:
+            from zengo.corpus.outputs import check_output
+            from zengo.report.page import REPORT
+
             check_output(report, REPORT)
         reading = self.reading_options(labelled=True)
         table = scoring_table(sentences, labels, reading, scheme, self.options.unlabelled)

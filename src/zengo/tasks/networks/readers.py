@@ -10,7 +10,7 @@ from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
 from zengo.base.extras import require_extra
 from zengo.base.modelfile import Contents, require, string_arrays
-from zengo.base.strings import ABSENT, Strings, Vocabulary, as_bytes
+from zengo.base.strings import ABSENT, Strings, Vocabulary, as_bytes, code_points
 from zengo.corpus.files import Encoding
 from zengo.corpus.formats.vectors import read_vectors
 from zengo.corpus.frames import frames_in, look_like_frames
@@ -125,7 +125,7 @@ class WordReader:
     def learn(cls, table: Table, options: NetworkOptions, encoder: dict[str, Any] | None) -> Self:
         views, subwords = WordViews(table.columns[0]), None
         vocabularies = [Vocabulary(x.values) for x in _views(views, table.columns, options)]
-        spelt = _code_points(_spelt(views.view("word").values))
+        spelt = code_points(_spelt(views.view("word").values))
         points, counts = np.unique(spelt, return_counts=True)
         # Characters of one word only stand for unknown ones, unless that word is all there is.
         usual = (counts > 1) | (len(points) >= views.count)
@@ -178,7 +178,7 @@ class WordReader:
         """The window around each character, and each word's bounds among them."""
         # With a gap as wide as the reach around each word, no window sees into another word.
         gap = "\0" * SPELLING_REACH
-        points = _code_points(gap + _spelt(words).replace("\0", gap))
+        points = code_points(gap + _spelt(words).replace("\0", gap))
         at = np.searchsorted(self.characters, points).astype(np.int32)
         known = np.append(self.characters, np.uint32(0))[at] == points
         ids = np.where(known, at + 2, UNKNOWN)
@@ -245,10 +245,6 @@ def _spelt(words: Strings) -> str:
     if (words.ends - words.starts).max(initial=0) <= 2 * end:
         return text
     return "\0".join(x if len(x) <= 2 * end else x[:end] + x[-end:] for x in text.split("\0"))
-
-
-def _code_points(text: str) -> Array:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 Reader = FrameReader | WordReader
