@@ -4,15 +4,15 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
-import fuzzing
+from tests.support import fuzzing
+from tests.support.paths import ROOT
 
 ROUNDS = 300
 # Each of these reads one element too far, within the block that blames a damaged model file.
 FAULTS = """
 import numpy as np
-import fuzzing
+from tests.support import fuzzing
 from zengo.base import modelfile, simd, strings
 from zengo.base.jit import kernel
 
@@ -50,8 +50,7 @@ for read in (element, vector, vector_of_next_row, part_of_vector, run_of_bytes):
 
 
 def with_bounds_checks(*arguments):
-    folder = Path(__file__).parent
-    paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    paths = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": paths}
     done = subprocess.run(
         [sys.executable, *arguments], env=environment, capture_output=True, text=True, timeout=600
@@ -61,7 +60,7 @@ def with_bounds_checks(*arguments):
 
 
 def test_every_parser(tmp_path):
-    accepted = json.loads(with_bounds_checks(fuzzing.__file__, tmp_path, str(ROUNDS)))
+    accepted = json.loads(with_bounds_checks("-m", fuzzing.__name__, tmp_path, str(ROUNDS)))
     assert len(accepted) == len(fuzzing.TARGETS)
     # A parser that refused every file, or damage that never mattered, would prove nothing.
     assert all(0.05 * ROUNDS < count < 0.95 * ROUNDS for count in accepted.values()), accepted

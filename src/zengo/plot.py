@@ -14,7 +14,7 @@ from matplotlib import font_manager  # noqa: E402
 from matplotlib.figure import Figure  # noqa: E402
 
 if TYPE_CHECKING:
-    from zengo.tasks.networks.conditional import Attention
+    from zengo.tasks.generation.conditional import Attention
 
 _JAPANESE_FONTS = (
     "Noto Sans CJK JP",

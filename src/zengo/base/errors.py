@@ -29,9 +29,3 @@ class NoPathError(InputError):
 
 class LeftOutWarning(UserWarning):
     """Part of a file's annotation was not read, such as its skipped tasks."""
-
-
-def checked_choice(name: str, value: str, *choices: str) -> str:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-    return value

@@ -112,8 +112,8 @@ def tag(
     """
     from zengo.cli.data import Data
     from zengo.cli.encoding import encodings
-    from zengo.cli.tagging import Input, ready_tagger, tag_files, tag_stream
     from zengo.corpus.outputs import check_standard_output
+    from zengo.tasks.tagging.files import Input, ready_tagger, tag_files, tag_stream
 
     data = Data(files or ["-"], encodings(encoding))
     check_standard_output(data.names)
@@ -178,7 +178,7 @@ def count(
     from zengo.cli.data import Data
     from zengo.cli.encoding import encodings
     from zengo.cli.reports import print_counts
-    from zengo.cli.tagging import Input, count_files, ready_tagger
+    from zengo.tasks.tagging.files import Input, count_files, ready_tagger
 
     data = Data(files or ["-"], encodings(encoding))
     tagger = ready_tagger(zengo.load(model), model, jobs, device, dictionary, user, data.encoding)
@@ -229,7 +229,7 @@ def evaluate(
     from zengo.cli.encoding import encodings
     from zengo.cli.progress import say
     from zengo.corpus.outputs import check_output
-    from zengo.report.page import REPORT
+    from zengo.tasks.diagnosis.page import REPORT
 
     files = files or []
     gold = Data(files if predictions else files[1:], encodings(encoding), targets, images)

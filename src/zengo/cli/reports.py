@@ -14,8 +14,8 @@ from zengo.corpus.options import CorpusOptions
 from zengo.crf.model import Model
 from zengo.spans.counts import Counts
 from zengo.spans.metrics import Report
-from zengo.tasks.features import FeatureScoring
-from zengo.tasks.tagger import Tagger
+from zengo.tasks.tagging.backends.crf.scoring import FeatureScoring
+from zengo.tasks.tagging.tagger import Tagger
 
 
 def print_scores(report: Report, as_json: bool) -> None:

@@ -10,7 +10,6 @@ from zengo.cli.data import Data
 from zengo.cli.features import score_features
 from zengo.cli.generating import kind_of
 from zengo.cli.progress import progress_bar
-from zengo.cli.tagging import ready_tagger
 from zengo.corpus.detect.kinds import is_analysis
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.source import Source
@@ -18,9 +17,10 @@ from zengo.morph.dictionary import PACKAGES
 from zengo.morph.gold import Gold
 from zengo.morph.scoring import score_file
 from zengo.spans.metrics import Report, score
-from zengo.tasks.corpora import scoring_table
-from zengo.tasks.predictions import gold_and_predicted
-from zengo.tasks.reporting import write_report
+from zengo.tasks.diagnosis.predictions import gold_and_predicted
+from zengo.tasks.diagnosis.report import write_report
+from zengo.tasks.tagging.corpora import scoring_table
+from zengo.tasks.tagging.files import ready_tagger
 
 
 class Scoring(NamedTuple):

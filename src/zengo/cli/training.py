@@ -11,8 +11,8 @@ from zengo.base.modelfile import ZENGO_MODEL
 from zengo.cli.data import Data
 from zengo.cli.progress import Update, progress_bar, say
 from zengo.corpus.outputs import check_output
-from zengo.tasks.options import Progress, describe
-from zengo.tasks.tagger import Tagger
+from zengo.tasks.tagging.options import Progress, describe
+from zengo.tasks.tagging.tagger import Tagger
 
 
 def train_and_save(

@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 from zengo.base import modelfile
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.garbage import no_collection
 from zengo.base.modelfile import FilePath
 from zengo.base.sequences import as_lists

@@ -9,17 +9,18 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.folders import write_folder
 from zengo.base.writing import FileKind, FilePath, write_whole
 from zengo.corpus.arguments import is_in_memory
-from zengo.corpus.block import UNANNOTATED
 from zengo.corpus.files import STANDARD_STREAM, paths_in
 from zengo.corpus.formats import BY_NAME
 from zengo.corpus.formats.base import Format
 from zengo.corpus.opening import opened
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.outputs import check_output, check_standard_output
+from zengo.corpus.parsed_chunk import UNANNOTATED
 from zengo.corpus.passages import Passage
 from zengo.corpus.reading import Corpus, reading_options, require_tokens
 

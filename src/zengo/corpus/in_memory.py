@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import Block
 from zengo.corpus.detect import names
 from zengo.corpus.detect.dialects import share
 from zengo.corpus.detect.profiles import is_list
@@ -14,10 +13,11 @@ from zengo.corpus.formats.columns import Columns
 from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
 from zengo.corpus.formats.rows import Cells
 from zengo.corpus.options import ReadOptions, named_label
+from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.source import Chunk, Head
 
 
-def read_in_memory(given: Any, options: ReadOptions) -> tuple[str, Format, Block]:
+def read_in_memory(given: Any, options: ReadOptions) -> tuple[str, Format, ParsedChunk]:
     """Return what to call the object, its reader, and all that is in it."""
     name = f"the {type(given).__name__}"
     if isinstance(given, Mapping):

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.corpus.files import Encoding
 from zengo.corpus.source import CHUNK_SIZE
 from zengo.corpus.tokeniser import Tokeniser

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import Block, Record
 from zengo.corpus.document import Document
+from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.projection import HAS_GAPS, LostSpan, document_of, joined, with_gaps, with_text
 from zengo.corpus.scripts import unspaced_length
 from zengo.corpus.sentence import Sentence
@@ -130,7 +130,7 @@ class Passage:
 
 
 def passages_of(
-    files: Sequence[Sequence[tuple[Block, list[Record]]]],
+    files: Sequence[Sequence[tuple[ParsedChunk, list[Record]]]],
     scheme: str,
     summary: Summary,
     tokeniser: Callable[[], Tokeniser],

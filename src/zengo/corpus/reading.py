@@ -9,13 +9,13 @@ from zengo.base.errors import InputError
 from zengo.base.garbage import no_collection
 from zengo.base.sequences import Excluded
 from zengo.corpus.arguments import is_in_memory
-from zengo.corpus.block import UNANNOTATED, Block
 from zengo.corpus.document import Document
 from zengo.corpus.files import Encoding, paths_in
 from zengo.corpus.formats.base import Format
 from zengo.corpus.in_memory import read_in_memory
 from zengo.corpus.opening import corpus_name, open_each
 from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk
 from zengo.corpus.passages import Passage, passages_of
 from zengo.corpus.projection import sentence_documents
 from zengo.corpus.sentence import LabelSource, Sentence, plain_labels
@@ -126,7 +126,7 @@ class Corpus:
 
     options: ReadOptions
     summary: Summary
-    files: list[list[Block]] = field(default_factory=list)
+    files: list[list[ParsedChunk]] = field(default_factory=list)
     #: What a model that is trained on these files should remember of them.
     layout: Layout = field(default_factory=Layout)
     has_labels: bool = True
@@ -162,11 +162,11 @@ class Corpus:
         return corpus
 
     @classmethod
-    def of(cls, block: Block, options: ReadOptions) -> Self:
+    def of(cls, block: ParsedChunk, options: ReadOptions) -> Self:
         """Return sentences or documents that were passed in Python as a corpus."""
         return cls(options, Summary(""), [[block]])
 
-    def _add(self, reader: Format, blocks: list[Block]) -> None:
+    def _add(self, reader: Format, blocks: list[ParsedChunk]) -> None:
         self.layout = self.layout if self.files else reader.layout
         self.files.append(blocks)
         records = [record for block in blocks for record in block.records]
@@ -184,7 +184,7 @@ class Corpus:
             block.left_out.clear()
 
     @property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[ParsedChunk]:
         return [block for blocks in self.files for block in blocks]
 
     def over(self, function: Callable[..., Any], *shared: Any) -> Iterator[Any]:

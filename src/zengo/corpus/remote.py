@@ -13,11 +13,11 @@ from zengo.base.arrays import Array, bounds_of, join_bounds, locate_all
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
 from zengo.base.shards import Workers
-from zengo.corpus.block import Block
 from zengo.corpus.files import STANDARD_STREAM, Encoding, files_of, portable
 from zengo.corpus.formats.base import Format
 from zengo.corpus.opening import corpus_name, open_each
 from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.reading import require_tokens
 from zengo.corpus.source import Boundary, Chunk, Mark, Source, after_last_line
 from zengo.corpus.summary import Summary, evidence_of
@@ -41,7 +41,7 @@ class Piece(NamedTuple):
         with Source(self.path, self.encoding) as source:
             return source.chunk_at(self.mark)
 
-    def block(self) -> Block:
+    def block(self) -> ParsedChunk:
         assert self.reader is not None
         return self.reader.parse(self.chunk())
 
@@ -134,7 +134,7 @@ def _on_examples(piece: Piece, labelled: bool, function: Callable[..., Any], *sh
     return function(block.examples() if labelled else block, *shared)
 
 
-def _outline(block: Block, tokeniser: Tokeniser, purpose: Purpose) -> _Outline:
+def _outline(block: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> _Outline:
     part = tabulate(block, tokeniser, purpose)
     table = part.table
     width = table.width if table.tokens else 0

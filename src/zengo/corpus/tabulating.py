@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from zengo.corpus.block import Block, Record
 from zengo.corpus.document import Document
+from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.projection import LostSpan, Projection, label, split_documents
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
@@ -42,7 +42,7 @@ class Tabulated:
     losses: list[Loss] = field(default_factory=list)
 
 
-def tabulate(block: Block, tokeniser: Tokeniser, purpose: Purpose) -> Tabulated:
+def tabulate(block: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> Tabulated:
     if block.table is not None:
         return Tabulated(tokeniser.with_columns(block.table))
     records = block.records

@@ -11,9 +11,9 @@ from zengo.base import modelfile
 from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in
 from zengo.base.strings import Strings
-from zengo.corpus.block import Block
 from zengo.corpus.cut_learning import SpanEdges, learn_cuts
 from zengo.corpus.document import Document
+from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.projection import split_documents
 from zengo.corpus.rule_learning import Usage, learn_rules
 from zengo.corpus.sentence import Sentence
@@ -143,7 +143,7 @@ def _require_exclusive_ends(found: SpanEdges) -> None:
         )
 
 
-def _surveyed(block: Block) -> _Survey:
+def _surveyed(block: ParsedChunk) -> _Survey:
     if block.table is not None:
         return _Survey(Usage.of(block.table.columns[0], block.table.bounds))
     given, places, runs = [], [], []
@@ -167,7 +167,7 @@ def _surveyed(block: Block) -> _Survey:
     )
 
 
-def _span_edges(block: Block, tokeniser: Tokeniser) -> SpanEdges:
+def _span_edges(block: ParsedChunk, tokeniser: Tokeniser) -> SpanEdges:
     documents = [record.item for record in block.records if isinstance(record.item, Document)]
     found = SpanEdges()
     for document, own in zip(documents, split_documents(documents, tokeniser, True), strict=True):

@@ -13,7 +13,7 @@ from zengo.base.modelfile import FilePath, checking, require
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.strings import Strings, Vocabulary, as_bytes, word
 from zengo.crf.model import Model, StateWeights
-from zengo.engine.links import Links
+from zengo.engine import Links
 
 _HEADER, _CHUNK, _TABLE = struct.Struct("<4sI4s9I"), struct.Struct("<4s2I"), struct.Struct("<4s5I")
 _FEATURE = np.dtype([("kind", "<u4"), ("source", "<u4"), ("label", "<u4"), ("weight", "<f8")])

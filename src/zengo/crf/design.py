@@ -86,10 +86,10 @@ class Design:
         _apply(self.entries, self.used, self.row_cells, weights, local, table, scores)
         return scores
 
-    def gradient(self, by_score: Array) -> Array:
+    def gradient(self, score_gradient: Array) -> Array:
         """The transpose of `scores`, for the weights that this shard touches."""
         table, local = padded_rows(self.rows, self.labels, DTYPE), np.zeros(len(self.used), DTYPE)
-        _apply_transpose(self.entries, self.row_cells, by_score, table, local)
+        _apply_transpose(self.entries, self.row_cells, score_gradient, table, local)
         return local
 
 
@@ -174,14 +174,14 @@ def _apply(
 
 @kernel
 def _apply_transpose(
-    entries: Entries, row_cells: Array, by_score: Array, table: Array, local: Array
+    entries: Entries, row_cells: Array, score_gradient: Array, table: Array, local: Array
 ) -> None:
-    flat_table, flat_scores = table.reshape(-1), by_score.reshape(-1)
+    flat_table, flat_scores = table.reshape(-1), score_gradient.reshape(-1)
     flat_table[:] = 0
-    for t in range(len(by_score)):
+    for t in range(len(score_gradient)):
         span = range(np.uint64(entries.bounds[t]), np.uint64(entries.bounds[t + 1]))
-        for j in range(0, by_score.shape[1], lanes(by_score)):
-            slope = load(by_score, t, j)
+        for j in range(0, score_gradient.shape[1], lanes(score_gradient)):
+            slope = load(score_gradient, t, j)
             for entry in span:
                 _send_for_row(entries, entry, table, j)
                 accumulate(

@@ -11,7 +11,8 @@ from sklearn.exceptions import NotFittedError
 
 from zengo.base import modelfile
 from zengo.base.arrays import Array, pieces
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import Label, as_lists, bounds_in, checked_weights, listed, number_labels
 from zengo.crf import fitting
@@ -25,7 +26,7 @@ from zengo.crf.parameters import DESCRIPTIONS, Recipe, crfsuite_name
 from zengo.crf.prediction import answers, chain_of, label_list, probability_dicts, single_scores
 from zengo.crf.training import MARGIN
 from zengo.crf.training_log import TrainingLog
-from zengo.engine.chain import Chain
+from zengo.engine import Chain
 
 T = TypeVar("T")
 

@@ -17,7 +17,7 @@ from zengo.crf.crfsuite_model import header_fields, model_in, read_model
 from zengo.crf.model import Model
 from zengo.crf.prediction import label_list, single_scores
 from zengo.crf.training_log import TrainingLog
-from zengo.engine.chain import Chain
+from zengo.engine import Chain
 
 # Pickles from earlier releases look for `TrainingLog` here.
 __all__ = ["ModelFile", "ModelInfo", "SequenceTagger", "TrainingLog"]

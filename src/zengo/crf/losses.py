@@ -10,9 +10,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.simd import pad
-from zengo.engine.chain import Chain
-from zengo.engine.likelihood import partial_losses, path_losses
-from zengo.engine.trellis import Trellis
+from zengo.engine import Chain, Trellis, partial_losses, path_losses
 from zengo.spans.expected import pooled_f
 from zengo.spans.labels import SpanLabels
 

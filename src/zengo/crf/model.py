@@ -13,8 +13,7 @@ from zengo.base.sequences import Label
 from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.features import Features
-from zengo.engine.links import Links
-from zengo.engine.trellis import Trellis
+from zengo.engine import Links, Trellis
 
 _SPARSE = -2
 
@@ -42,10 +41,12 @@ class Model:
         _score(*features[1:], *self.weights, *self._dense, lists, scores)
         return self.links.add_ends(scores, features.bounds) if self._has_ends else scores
 
-    def cooled(self, temperature: float) -> "Model":
+    def with_temperature(self, temperature: float) -> "Model":
         """The same ranking of paths, with every score divided by the temperature."""
         weights = self.weights._replace(values=self.weights.values / temperature)
-        return Model(self.labels, self.attributes, weights, self.links.cooled(temperature))
+        return Model(
+            self.labels, self.attributes, weights, self.links.with_temperature(temperature)
+        )
 
     def decode(self, scores: Array, bounds: Array) -> Array:
         steps = np.empty(len(scores), np.int64)

@@ -13,8 +13,7 @@ from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import accumulate, exp_above, lanes, load, load_first, prefetch, splat, store
 from zengo.crf.design import Entries, value_of
-from zengo.engine.sweep import Factors, Tables, add_pairs, row_maximum, sweep
-from zengo.engine.viterbi import best_path
+from zengo.engine import Factors, Tables, add_pairs, best_path, row_maximum, sweep
 
 L2SGD, AP, PA, AROW = range(4)
 #: The loop's running numbers: the step, from 1; the factor that the weights still lack; the loss;

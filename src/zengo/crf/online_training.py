@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, grown, owners
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.sequences import Label
 from zengo.base.settings import require_counts, require_positive
 from zengo.base.simd import padded_rows, padded_width
@@ -18,8 +19,7 @@ from zengo.crf.online import L2SGD, LOSS, SCALE, STEP, Corpus, Room, Rule, Weigh
 from zengo.crf.support import Selection, Sightings, Support
 from zengo.crf.training import Examples
 from zengo.crf.training_log import TrainingLog
-from zengo.engine.links import Links
-from zengo.engine.trellis import Trellis
+from zengo.engine import Links, Trellis
 from zengo.optim.lbfgs import Iteration
 
 #: Each algorithm, in the kernel's order, with the parameters that apply to it.

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.crf.online_training import ALGORITHMS, OnlineSettings, algorithm_named
 from zengo.crf.support import Selection
 from zengo.crf.training import MARGIN, OBJECTIVES

@@ -12,7 +12,7 @@ from zengo.base.sequences import Label, as_lists, bounds_in, number_choices
 from zengo.base.shards import Workers
 from zengo.crf.items import Items, map_items, read_items
 from zengo.crf.model import Model
-from zengo.engine.chain import Chain
+from zengo.engine import Chain
 
 T = TypeVar("T")
 

@@ -19,8 +19,7 @@ from zengo.crf.losses import Target, f_shortfall, likelihood, positional_likelih
 from zengo.crf.model import Model, StateWeights
 from zengo.crf.pairs import PairDesign, PairWeights, seen_pairs
 from zengo.crf.support import Selection, Sightings, Support
-from zengo.engine.links import Links
-from zengo.engine.trellis import Trellis
+from zengo.engine import Links, Trellis
 from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
 from zengo.spans.labels import SpanLabels
 

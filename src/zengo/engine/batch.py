@@ -20,7 +20,7 @@ from zengo.engine.moments import Gradients
 from zengo.engine.paths import Paths, sample_paths, top_paths
 from zengo.engine.posterior import Posterior
 from zengo.engine.runs import Runs
-from zengo.engine.sweep import Edges
+from zengo.engine.scaled import Edges
 
 T = TypeVar("T")
 CELLS_PER_SHARD = 1 << 15
@@ -73,7 +73,7 @@ class Batch:
         return np.repeat(values, np.diff(self.bounds))[:, None]
 
     @lazy
-    def unweighted(self) -> tuple[Array, Array]:
+    def log_z_and_marginals(self) -> tuple[Array, Array]:
         """The log partitions and the marginals of the nodes. Callers must not change them."""
         return self.marginals(None)[:2]
 
@@ -91,7 +91,7 @@ class Batch:
     def expectations(self, f: Function) -> Array:
         if f.links is not None:
             return self.first_order(f, None)[0]
-        log_partitions, marginals = self.unweighted
+        log_partitions, marginals = self.log_z_and_marginals
         require_paths(log_partitions)
         return sums(np.einsum("ij,ij->i", marginals, f.nodes), self.bounds)
 
@@ -128,23 +128,23 @@ class Batch:
         Also gives the size of the logarithms that were subtracted, which sets the rounding.
         """
         level, columns = self.levelled(), []
-        base = level.unweighted[0]
+        base = level.log_z_and_marginals[0]
         for tilted in level._tilted(g, tilts):
             means = tilted.expectations(f), tilted.expectations(g)
-            columns.append([tilted.unweighted[0] - base, *means])
+            columns.append([tilted.log_z_and_marginals[0] - base, *means])
         return np.stack(columns, axis=-1), np.abs(base)
 
     def tilted_gradient(
         self, f: Function, g: Function, tilts: Array, shares: Array
     ) -> tuple[Array, Array]:
         """The gradient of Σ shares[0] · log Z(tilted) + shares[1] · tilted E[F]."""
-        by_score, by_link = np.zeros(self.scores.shape), np.zeros(self.links.shape)
+        score_gradient, by_link = np.zeros(self.scores.shape), np.zeros(self.links.shape)
         for tilted, own in zip(self.levelled()._tilted(g, tilts), shares.T, strict=True):
             gradients = tilted.first_order(f, np.ascontiguousarray(own))[1]
             assert gradients is not None
-            by_score += gradients[0]
+            score_gradient += gradients[0]
             by_link += gradients[1]
-        return by_score, by_link
+        return score_gradient, by_link
 
     def _tilted(self, g: Function, tilts: Array) -> Iterator[Self]:
         for tilt in tilts.T:
@@ -222,12 +222,12 @@ class Batch:
         values = np.concatenate([result[2] for result in results])
         if results[0][3] is None:
             return values, None
-        by_score, by_link = np.empty(self.scores.shape), np.zeros(self.links.shape)
+        score_gradient, by_link = np.empty(self.scores.shape), np.zeros(self.links.shape)
         for arcs, links, _, gradients in results:
             assert gradients is not None
-            by_score.reshape(-1)[arcs] = gradients[0]
+            score_gradient.reshape(-1)[arcs] = gradients[0]
             by_link[links] += gradients[1]
-        return values, (by_score, by_link)
+        return values, (score_gradient, by_link)
 
 
 def _placed(paths: Paths, piece: Piece) -> Paths:

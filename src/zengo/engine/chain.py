@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
 from zengo.base.arrays import Array, edges, followers
 from zengo.base.errors import InputError
 from zengo.engine.chain_batch import ChainBatch
-from zengo.engine.checks import checked_bounds, checked_indices, checked_scores
 from zengo.engine.layout import ChainLayout
 from zengo.engine.paths import Path, Paths
 from zengo.engine.structure import Gradient, Route, Structure
@@ -52,10 +52,10 @@ class Chain(Structure):
         self.batch = ChainBatch(nodes, links.reshape(-1, labels), layout, n_jobs)
         self.batched = lengths is not None
 
-    def gradient(self, by_score: Array, by_link: Array) -> Gradient:
+    def gradient(self, score_gradient: Array, by_link: Array) -> Gradient:
         ends = zip(self._ends.values(), edges(self.batch.bounds), strict=True)
-        start, end = (by_score[rows].sum(axis=0) if given else None for given, rows in ends)
-        return Gradient(by_score, by_link.reshape(self._link_shape), start, end)
+        start, end = (score_gradient[rows].sum(axis=0) if given else None for given, rows in ends)
+        return Gradient(score_gradient, by_link.reshape(self._link_shape), start, end)
 
     def stacked_labels(self, path: Any) -> Array:
         """A label for every token, from a path, a path for each sequence or labels so stacked."""

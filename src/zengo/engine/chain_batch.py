@@ -15,7 +15,7 @@ from zengo.engine.layout import ChainLayout
 from zengo.engine.moments import Gradients
 from zengo.engine.paths import Paths
 from zengo.engine.runs import NO_RUNS, RunProbabilities, Runs
-from zengo.engine.sweep import NO_EDGES, Edges
+from zengo.engine.scaled import NO_EDGES, Edges
 from zengo.engine.tangent import first_order
 from zengo.engine.tilts import LANES, Counted, tilted_pass
 from zengo.engine.trellis import Trellis
@@ -58,9 +58,9 @@ class ChainBatch(Batch):
 
     def run_probabilities(self, runs: Runs) -> RunProbabilities:
         found = RunProbabilities(runs)
-        self.unweighted = self.marginals(None, found.edges)[:2]
-        require_paths(self.unweighted[0])
-        found.finish(self.unweighted[1])
+        self.log_z_and_marginals = self.marginals(None, found.edges)[:2]
+        require_paths(self.log_z_and_marginals[0])
+        found.finish(self.log_z_and_marginals[1])
         return found
 
     def expectations(self, f: Function) -> Array:
@@ -83,7 +83,7 @@ class ChainBatch(Batch):
 
     def _centred(self, f: Function) -> Function:
         """A token's mean adds the same to every path, and would only cost digits."""
-        means = np.einsum("ij,ij->i", self.unweighted[1], f.nodes)
+        means = np.einsum("ij,ij->i", self.log_z_and_marginals[1], f.nodes)
         return f._replace(nodes=f.nodes - means[:, None])
 
     def tilts_at_once(self, f: Function, g: Function) -> int:
@@ -109,15 +109,15 @@ class ChainBatch(Batch):
         if self.tilts_at_once(f, g) == 1:
             return None
         counted, count = Counted(f.nodes, f.runs or NO_RUNS, g.nodes), tilts.shape[1]
-        by_score, parts = np.zeros(self.scores.shape if len(shares) else (0, 0)), []
+        score_gradient, parts = np.zeros(self.scores.shape if len(shares) else (0, 0)), []
         for first in range(0, count, LANES):
             own_tilts, own_shares = (_lanes_from(each, first) for each in (tilts, shares))
             inputs = self._trellis, self.scores, self.bounds, counted, own_tilts, own_shares
-            parts.append(tilted_pass(*inputs, by_score))
+            parts.append(tilted_pass(*inputs, score_gradient))
         means = np.concatenate([part[0] for part in parts], axis=-1)[..., :count]
         if not np.isfinite(means).all():
             return None
-        return means, by_score, np.sum([part[1] for part in parts], axis=0)
+        return means, score_gradient, np.sum([part[1] for part in parts], axis=0)
 
     def first_order(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
         if f.runs is not None:
@@ -125,23 +125,23 @@ class ChainBatch(Batch):
             f = Function(f.nodes + nodes, f.links, None, edges)
         if self.layout.positional:
             return self._first_order_on_graphs(f, shares)
-        by_score = np.empty(self.scores.shape if shares is not None else (0, 0))
+        score_gradient = np.empty(self.scores.shape if shares is not None else (0, 0))
 
         def work(run: slice, bounds: Array) -> tuple[Array, Array]:
             function = f.nodes, f.links, _within(f.edges or NO_EDGES, bounds)
             own = np.empty((0, 2)) if shares is None else shares[run]
-            return first_order(self._trellis, self.scores, bounds, function, own, by_score)
+            return first_order(self._trellis, self.scores, bounds, function, own, score_gradient)
 
         parts, pairs = zip(*self._each_run(work), strict=True)
         means, by_link = np.concatenate(parts), sum(pairs[1:], pairs[0])
         if len(again := np.flatnonzero(np.isnan(means))):
-            require_paths(self.unweighted[0])
+            require_paths(self.log_z_and_marginals[0])
             rest, rows, link_rows = self.take(again, self.n_jobs)
             own = None if shares is None else shares[again]
             means[again], gradients = rest._first_order_on_graphs(f.take(rows, link_rows), own)
             if gradients is not None:
-                by_score[rows], by_link = gradients[0], by_link + gradients[1]
-        return means, None if shares is None else (by_score, by_link)
+                score_gradient[rows], by_link = gradients[0], by_link + gradients[1]
+        return means, None if shares is None else (score_gradient, by_link)
 
     def best(self) -> Paths:
         if self.layout.positional:

@@ -9,7 +9,7 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.base.simd import exp_above, lanes, load, load_first, padded_rows, splat, store, total
-from zengo.engine.sweep import row_maximum
+from zengo.engine.scaled import row_maximum
 from zengo.engine.trellis import Trellis
 
 WIDEST_TRANSITIONS = 100  # From the lowest score to the highest.

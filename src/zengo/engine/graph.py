@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from zengo.base.array_checks import as_floats
 from zengo.base.arrays import Array, bounds_of, owners
-from zengo.engine.checks import as_floats
 
 END = -1
 

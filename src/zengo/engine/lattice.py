@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
 from zengo.base.arrays import Array, bounds_of, followers, owners
 from zengo.base.errors import InputError
 from zengo.engine.batch import Batch
-from zengo.engine.checks import checked_bounds, checked_indices, checked_scores
 from zengo.engine.layout import LatticeLayout
 from zengo.engine.paths import Paths
 from zengo.engine.structure import Gradient, Route, Structure
@@ -67,12 +67,12 @@ class Lattice(Structure):
         self.batch = Batch(nodes[:, None].copy(), links[self._used], layout, n_jobs)
         self.batched = lengths is not None
 
-    def gradient(self, by_score: Array, by_link: Array) -> Gradient:
+    def gradient(self, score_gradient: Array, by_link: Array) -> Gradient:
         if self._link_shape is None:
-            return Gradient(by_score[:, 0])
+            return Gradient(score_gradient[:, 0])
         connections = np.zeros(self._link_shape)
         connections[self._used] = by_link
-        return Gradient(by_score[:, 0], connections=connections)
+        return Gradient(score_gradient[:, 0], connections=connections)
 
     def _links_in(self, links: ArrayLike) -> Array:
         array = np.asarray(links, np.float64)

@@ -23,7 +23,7 @@ class Links(NamedTuple):
     def free(cls, labels: int) -> Self:
         return cls(np.zeros((labels, labels)), np.zeros(labels), np.zeros(labels))
 
-    def cooled(self, temperature: float) -> "Links":
+    def with_temperature(self, temperature: float) -> "Links":
         return Links(*(scores / temperature for scores in self))
 
     def add_ends(self, scores: Array, bounds: Array) -> Array:

@@ -131,13 +131,13 @@ def _assemble(
     weights: Array | None,
 ) -> tuple[Array, Gradients]:
     ratios, batch = np.empty(len(whole.pools.offsets)), whole.batch
-    by_score, by_link = np.empty(batch.scores.shape), np.zeros(batch.links.shape)
+    score_gradient, by_link = np.empty(batch.scores.shape), np.zeros(batch.links.shape)
     for where, part, values, gradients in results:
         ratios[where] = values
         if gradients is not None:
-            by_score[part.rows] = gradients[0]
+            score_gradient[part.rows] = gradients[0]
             by_link[part.link_rows] += gradients[1]
-    return ratios, None if weights is None else (by_score, by_link)
+    return ratios, None if weights is None else (score_gradient, by_link)
 
 
 def _rule(size: int, pools: Pools) -> tuple[Array, Array]:

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from zengo.base.arrays import Array, sums
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice, checked_count
+from zengo.base.errors import InputError
 from zengo.engine.batch import Batch, Function
-from zengo.engine.checks import checked_count
 from zengo.engine.forward import forward_pass
 from zengo.engine.generalised import Terms
 from zengo.engine.layout import Piece

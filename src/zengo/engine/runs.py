@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, followers, owners, ranges, take_pieces
-from zengo.engine.sweep import Edges
+from zengo.engine.scaled import Edges
 
 
 class Runs(NamedTuple):

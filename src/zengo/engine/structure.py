@@ -9,16 +9,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zengo.base.array_checks import as_floats, checked_numbers
 from zengo.base.arrays import Array, pieces, sums
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice, checked_count
+from zengo.base.errors import InputError
 from zengo.engine import moments
 from zengo.engine.batch import Batch, Function
-from zengo.engine.checks import (
-    as_floats,
-    checked_count,
-    checked_numbers,
-    require_paths,
-)
+from zengo.engine.checks import require_paths
 from zengo.engine.layout import Piece
 from zengo.engine.moments import Gradients
 from zengo.engine.paths import Path, Paths
@@ -62,15 +59,15 @@ class Structure(ABC):
     def log_partition(self, *, gradient: Wanted = False) -> Any:
         """The log of the summed weight of all paths: 0 if empty, -inf if there is no path."""
         if (weights := self.weights(gradient)) is None:
-            return self.answer(self.batch.unweighted[0].copy(), None)
-        log_partitions, by_score, by_link = self.batch.marginals(weights)
+            return self.answer(self.batch.log_z_and_marginals[0].copy(), None)
+        log_partitions, score_gradient, by_link = self.batch.marginals(weights)
         require_paths(log_partitions)
-        return self.answer(log_partitions, (by_score, by_link))
+        return self.answer(log_partitions, (score_gradient, by_link))
 
     def marginals(self) -> Array:
         """The probability that a path uses each score."""
         # The caller will own the array, so one that was kept for other queries is given up.
-        kept = vars(self.batch).pop("unweighted", None)
+        kept = vars(self.batch).pop("log_z_and_marginals", None)
         log_partitions, marginals, *_ = kept or self.batch.marginals(None)
         require_paths(log_partitions)
         return marginals.reshape(self._shape)
@@ -96,7 +93,9 @@ class Structure(ABC):
     def log_prob(self, path: Any, *, gradient: Wanted = False) -> Any:
         """The log probability of a `Path` or its steps; for a batch, of one for each."""
         route, batch, weights = self._route(path), self.batch.levelled(), self.weights(gradient)
-        log_partitions, by_score, by_link = batch.marginals(None if weights is None else -weights)
+        log_partitions, score_gradient, by_link = batch.marginals(
+            None if weights is None else -weights
+        )
         require_paths(log_partitions)
         linked = route.links >= 0
         gains = batch.scores.ravel()[route.nodes]
@@ -105,26 +104,26 @@ class Structure(ABC):
         if weights is None:
             return self.answer(values, None)
         by_step = np.repeat(weights, np.diff(route.bounds))
-        by_score.reshape(-1)[route.nodes] += by_step
+        score_gradient.reshape(-1)[route.nodes] += by_step
         np.add.at(by_link.reshape(-1), route.links[linked], by_step[linked])
-        return self.answer(values, (by_score, by_link))
+        return self.answer(values, (score_gradient, by_link))
 
     def entropy(self, *, gradient: Wanted = False) -> Any:
         """In nats."""
         batch = self.batch.levelled()
         surprise = _where_likely(batch, -batch.scores, -batch.links)
         means, gradients = batch.first_order(surprise, _shares(self.weights(gradient)))
-        return self.answer(np.maximum(batch.unweighted[0] + means, 0), gradients)
+        return self.answer(np.maximum(batch.log_z_and_marginals[0] + means, 0), gradients)
 
     def kl(self, other: Self, *, gradient: Wanted = False) -> Any:
         """KL(self ‖ other), for the same structure with other scores. The gradient is self's."""
         ours, theirs = self.batch.levelled(), self._comparable(other).levelled()
-        require_paths(theirs.unweighted[0])
+        require_paths(theirs.log_z_and_marginals[0])
         closed = Function(1.0 * np.isneginf(theirs.scores), 1.0 * np.isneginf(theirs.links))
         gaps = _gaps(ours.scores, theirs.scores), _gaps(ours.links, theirs.links)
         weights = self.weights(gradient)
         means, gradients = ours.first_order(_where_likely(ours, *gaps), _shares(weights))
-        values = np.maximum(means - ours.unweighted[0] + theirs.unweighted[0], 0)
+        values = np.maximum(means - ours.log_z_and_marginals[0] + theirs.log_z_and_marginals[0], 0)
         if any(part.any() for part in closed.parts()):
             values[ours.extremes(closed)[1] > 0] = np.inf
         if weights is not None and np.isinf(values).any():
@@ -284,7 +283,7 @@ class Structure(ABC):
         return each
 
     @abstractmethod
-    def gradient(self, by_score: Array, by_link: Array) -> Gradient:
+    def gradient(self, score_gradient: Array, by_link: Array) -> Gradient:
         """The batch's gradients, named and shaped as the caller's arrays were."""
 
     @abstractmethod
@@ -329,5 +328,5 @@ def _live_values(name: str, values: ArrayLike, scores: Array) -> Array:
 def _where_likely(batch: Batch, nodes: Array, links: Array) -> Function:
     """Scores as a function. Those that never occur may be infinite or huge, and become 0."""
     log_partitions, on_nodes, on_links = batch.marginals(np.ones(batch.size))
-    batch.unweighted = log_partitions, on_nodes
+    batch.log_z_and_marginals = log_partitions, on_nodes
     return Function(np.where(on_nodes > 0, nodes, 0), np.where(on_links > 0, links, 0))

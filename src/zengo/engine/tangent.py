@@ -18,7 +18,7 @@ from zengo.base.simd import (
     store_first,
     total,
 )
-from zengo.engine.sweep import NO_EDGES, Edges, Factors, Tables, add_pairs, edge_weight, mix, sweep
+from zengo.engine.scaled import NO_EDGES, Edges, Factors, Tables, add_pairs, edge_weight, mix, sweep
 from zengo.engine.trellis import Trellis
 
 
@@ -44,7 +44,7 @@ def first_order(
     bounds: Array,
     function: tuple[Array, Array | None, Edges | None],
     shares: Array,
-    by_score: Array,
+    score_gradient: Array,
 ) -> tuple[Array, Array]:
     """Each E[F], NaN where the sweep's bound is broken; and the gradient by transition of
     Σ shares[s, 0] · log partition + shares[s, 1] · E[F]. With no shares, no gradient is made."""
@@ -60,7 +60,9 @@ def first_order(
         rows[:longest], rows[longest : 2 * longest], rows[2 * longest :], np.empty(longest)
     )
     means, pairs = np.empty(len(bounds) - 1), np.zeros((2, *factors.forward.shape))
-    _first_order(scores, bounds, factors, tables, terms, tangents, shares, means, by_score, pairs)
+    _first_order(
+        scores, bounds, factors, tables, terms, tangents, shares, means, score_gradient, pairs
+    )
     by_transition = (
         pairs[0, :, :labels]
         if links is None
@@ -135,7 +137,7 @@ def _first_order(
     d: _Tangents,
     shares: Array,
     means: Array,
-    by_score: Array,
+    score_gradient: Array,
     pairs: Array,
 ) -> None:
     """pairs[0] is still to be multiplied by the factors, and pairs[1] by f as well."""
@@ -157,7 +159,7 @@ def _first_order(
                 leaving = weight * load(d.alpha, t, j) + offset * load(alpha, t, j)
                 weighted = weight * load(alpha, t, j)
                 cell = leaving * load(beta, t, j) + weighted * load(d.beta, t, j)
-                store_first(by_score, first + t, j, labels - j, cell)
+                store_first(score_gradient, first + t, j, labels - j, cell)
                 store(d.alpha, t, j, leaving)
                 store(alpha, t, j, weighted)
         add_pairs(pairs[0], d.alpha, arrivals, length)

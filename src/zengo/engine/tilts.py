@@ -24,7 +24,7 @@ from zengo.base.simd import (
     total,
 )
 from zengo.engine.runs import Runs
-from zengo.engine.sweep import Factors, Tables, mix, sweep
+from zengo.engine.scaled import Factors, Tables, mix, sweep
 from zengo.engine.trellis import Trellis
 
 LANES = 8
@@ -55,16 +55,16 @@ def tilted_pass(
     counted: Counted,
     tilts: Array,
     shares: Array,
-    by_score: Array,
+    score_gradient: Array,
 ) -> tuple[Array, Array]:
     """For tilts (sequences, 8): log Z(tilted)/Z, E[F] and E[G], NaN where the sweep's bound is
-    broken. Given shares (2, sequences, 8), also adds to `by_score` the gradient of
+    broken. Given shares (2, sequences, 8), also adds to `score_gradient` the gradient of
     Σ shares[0] · log Z(tilted) + shares[1] · E[F], and gives that by transition."""
     tables, labels = trellis.tables(bounds), trellis.labels
     cells = len(tables.scales) * labels
     lanes = _Lanes(*padded_rows(6 * cells, LANES, np.float64).reshape(6, cells, LANES))
     means, pairs = np.full((4, len(tilts), LANES), np.nan), np.zeros((labels, labels))
-    results = means, by_score, pairs
+    results = means, score_gradient, pairs
     _tilted(scores, bounds, trellis.factors, tables, counted, tilts, shares, lanes, *results)
     with np.errstate(divide="ignore"):
         means[0] = np.log(means[0]) - tilts * means[3]
@@ -128,7 +128,7 @@ def _differentiate(
     slope: Vector,
     factors: Factors,
     lanes: _Lanes,
-    by_score: Array,
+    score_gradient: Array,
     pairs: Array,
 ) -> None:
     """Add Σ_lanes Σ_paths weight · (level + slope · F), for each node and each transition.
@@ -150,7 +150,7 @@ def _differentiate(
             beta = load(lanes.beta, row + i, 0)
             onward = mix(factors.forward[i], ahead, 0) if t + 1 < length else level * beta
             so_far = load(lanes.before, row + i, 0) * beta
-            by_score[t, i] += total(so_far + load(lanes.alpha, row + i, 0) * onward)
+            score_gradient[t, i] += total(so_far + load(lanes.alpha, row + i, 0) * onward)
             onward += slope * f[t, i] * beta
             accumulate(lanes.after, row + i, 0, onward * load(lanes.steps, row + i, 0))
     for start in range(labels, length * labels, _TOKENS_PER_PAIR_SUM * labels):
@@ -175,7 +175,7 @@ def _add_runs(
     slope: Vector,
     factors: Factors,
     lanes: _Lanes,
-    by_score: Array,
+    score_gradient: Array,
     pairs: Array,
 ) -> None:
     """A run counts for the paths on from its end and back from its start, and for its own cells."""
@@ -188,7 +188,7 @@ def _add_runs(
         mass = total(so_far * onward)
         for n in range(runs.bounds[r], runs.bounds[r + 1] - 1 if mass != 0 else 0):
             i, j = runs.steps[n], runs.steps[n + 1]
-            by_score[runs.starts[r] + n - runs.bounds[r], i] += mass
+            score_gradient[runs.starts[r] + n - runs.bounds[r], i] += mass
             pairs[i, j] += mass / factors.forward[i, j]
 
 
@@ -203,7 +203,7 @@ def _tilted(
     shares: Array,
     lanes: _Lanes,
     means: Array,
-    by_score: Array,
+    score_gradient: Array,
     pairs: Array,
 ) -> None:
     """means[:, s] is E[exp(-s·(G - E[G]))], the tilted E[F] and E[G], and the untilted E[G]."""
@@ -235,6 +235,13 @@ def _tilted(
             level = (load(shares[0], s, 0) - slope * top) / whole
             lanes.before[: f.size] = lanes.after[: f.size] = 0
             _add_runs(
-                runs, range(first_run, last_run), first, slope, factors, lanes, by_score, pairs
+                runs,
+                range(first_run, last_run),
+                first,
+                slope,
+                factors,
+                lanes,
+                score_gradient,
+                pairs,
             )
-            _differentiate(f, level, slope, factors, lanes, by_score[first:last], pairs)
+            _differentiate(f, level, slope, factors, lanes, score_gradient[first:last], pairs)

@@ -15,7 +15,7 @@ from zengo.base.lazy import lazy
 from zengo.base.simd import lanes, load, pad, padded_rows, store, store_first
 from zengo.engine.graph import chain_graph
 from zengo.engine.posterior import Posterior
-from zengo.engine.sweep import (
+from zengo.engine.scaled import (
     NO_EDGES,
     Edges,
     Factors,

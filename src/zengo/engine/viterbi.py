@@ -15,7 +15,7 @@ from zengo.base.simd import (
     splat,
     store,
 )
-from zengo.engine.sweep import row_maximum
+from zengo.engine.scaled import row_maximum
 
 
 @helper

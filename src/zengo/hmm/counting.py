@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from zengo.base.lazy import lazy
-from zengo.engine.chain import Chain
+from zengo.engine import Chain
 from zengo.spans.counts import Counts
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.settings import require_counts
 from zengo.hmm.discrete import MISSING, Categorical, Multinomial, Poisson
 from zengo.hmm.em import Observed, logarithm, normalised

@@ -9,9 +9,7 @@ from zengo.base.arrays import Array, edges
 from zengo.base.errors import NoPathError
 from zengo.base.shards import Workers, cut
 from zengo.base.simd import padded_rows
-from zengo.engine.checks import require_paths
-from zengo.engine.links import Links
-from zengo.engine.trellis import Trellis
+from zengo.engine import Links, Trellis, require_paths
 
 T = TypeVar("T")
 _CELLS_PER_BLOCK = 1 << 17

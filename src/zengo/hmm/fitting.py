@@ -13,12 +13,13 @@ from sklearn.utils import check_random_state
 
 from zengo.base import modelfile
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.settings import require_counts
 from zengo.base.shards import workers_for
-from zengo.engine.links import Links
+from zengo.engine import Links
 from zengo.hmm.em import Expectations, Family, Observed, Passes, normalised
 from zengo.hmm.frames import sequence_bounds
 from zengo.hmm.monitor import ConvergenceMonitor

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zengo.base.array_checks import as_floats, checked_bounds
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
-from zengo.engine.checks import as_floats, checked_bounds
 
 _LARGEST = 1e150  # Squares must not overflow.
 

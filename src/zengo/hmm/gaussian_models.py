@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.settings import require_counts
 from zengo.hmm.covariances import (
     TYPES,

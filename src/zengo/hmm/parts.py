@@ -7,7 +7,7 @@ import numpy as np
 
 from zengo.base.arrays import ranges
 from zengo.base.shards import Workers, cut
-from zengo.engine.links import Links
+from zengo.engine import Links
 from zengo.hmm.em import Expectations, Family, Observed, Passes, added
 
 _FRAMES_PER_PART = 1 << 18

@@ -8,17 +8,16 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
+from zengo.base.array_checks import checked_indices
 from zengo.base.arrays import Array, followers
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice, checked_count
+from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.settings import require_counts
 from zengo.base.shards import Workers
 from zengo.base.simd import padded_rows
-from zengo.engine.chain import Chain
-from zengo.engine.checks import checked_count, checked_indices
-from zengo.engine.filtering import filter_forward
-from zengo.engine.links import Links
+from zengo.engine import Chain, Links, filter_forward
 from zengo.hmm.counting import Tally
 from zengo.hmm.em import Family, Observed, Passes, logarithm
 from zengo.hmm.frames import sequence_bounds

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.sequences import numbered_pair, placer
 from zengo.spans.scheme import OUTSIDE, SCHEMES, Spans, Tags, choose_scheme, type_name
 

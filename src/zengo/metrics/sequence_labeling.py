@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from zengo.base.arrays import Array, locate_all
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.base.sequences import checked_weights
 from zengo.metrics.flat import Sequences, nested
 from zengo.metrics.flat import accuracy_score as accuracy_score

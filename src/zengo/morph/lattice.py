@@ -8,7 +8,7 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
-from zengo.engine.lattice import Lattice
+from zengo.engine import Lattice
 from zengo.morph.drawing import lattice_svg
 from zengo.morph.formats import Batch
 from zengo.morph.lexicon import COST, LEFT, RIGHT

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 
 #: MeCab gives these options their defaults before it reads any file, and the first value of a
 #: name stands. So only its command line can set them, and a file that names them has no effect.

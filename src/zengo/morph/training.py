@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
-from zengo.base.errors import checked_choice
+from zengo.base.checks import checked_choice
 from zengo.base.settings import settings_of
 from zengo.base.shards import Workers, cut
-from zengo.engine.lattice import Lattice
+from zengo.engine import Lattice
 from zengo.morph.candidates import Arcs, candidates_for
 from zengo.morph.dictionary import Dictionary
 from zengo.morph.fields import Names
@@ -171,9 +171,9 @@ class _Problem:
         scores = self.features.base + self.features.matrix @ weights
         loss, gradient = 0.0, np.zeros(len(scores))
         results = self._workers.stream(lambda term: term[2](scores), terms)
-        for (shard, sign, _), (value, by_score) in zip(terms, results, strict=True):
+        for (shard, sign, _), (value, score_gradient) in zip(terms, results, strict=True):
             loss += sign * value
-            gradient[shard.places] += sign * by_score
+            gradient[shard.places] += sign * score_gradient
         return loss, gradient @ self.features.matrix
 
 

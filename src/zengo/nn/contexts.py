@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, pad
 
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.nn.cells import ACTIVATIONS
 from zengo.nn.parts import (
     Dropout,

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from zengo.base.arrays import bounds_of, pieces
 from zengo.base.errors import InputError
-from zengo.engine.checks import require_paths
+from zengo.engine import require_paths
 from zengo.nn.autograd import Stage, differentiable
 from zengo.nn.likelihood import Likelihood, read_tags
 from zengo.nn.packed import Packed, as_array

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zengo.engine.links import Links
+from zengo.engine import Links
 from zengo.nn.contexts import Context
 from zengo.nn.embedder import Embedder, Tokens
 from zengo.nn.layer import CRF

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.nn import queries
 from zengo.nn.autograd import differentiable
 from zengo.nn.likelihood import IGNORED, Likelihood, log_likelihood_op, read_tags

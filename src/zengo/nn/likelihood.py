@@ -10,8 +10,7 @@ from torch import Tensor
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.shards import Workers
-from zengo.engine.checks import require_paths
-from zengo.engine.likelihood import partial_losses, path_losses
+from zengo.engine import partial_losses, path_losses, require_paths
 from zengo.nn.autograd import Stage
 from zengo.nn.packed import Packed, as_array, working_dtype
 
@@ -45,8 +44,8 @@ class Likelihood:
         return [self.value, self.gradient, self.curvature]
 
     def value(self) -> tuple[Tensor]:
-        losses, by_score, by_transition = self._losses(np.full(len(self._packed.live), -1.0))
-        self._summed = by_score, by_transition
+        losses, score_gradient, by_transition = self._losses(np.full(len(self._packed.live), -1.0))
+        self._summed = score_gradient, by_transition
         for sequence in np.flatnonzero(losses == np.inf) if self._scheme else ():
             raise InputError(
                 f"sequence {sequence}: its tags break the scheme, or have a score of -inf"

@@ -11,9 +11,7 @@ from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.base.lazy import lazy
 from zengo.base.shards import cut
-from zengo.engine.chain import Chain
-from zengo.engine.likelihood import add_ends
-from zengo.engine.trellis import Trellis
+from zengo.engine import Chain, Trellis, add_ends
 
 _PRODUCTS_PER_SHARD = 1 << 23  # Less work than this is done before a thread could start.
 
@@ -51,7 +49,7 @@ class Packed:
         return padded.reshape(self.live.size, *padded.shape[2:]).take(self._places, axis=0)
 
     def unstack(
-        self, by_score: Array, by_transition: Array, factor: float = 1.0
+        self, score_gradient: Array, by_transition: Array, factor: float = 1.0
     ) -> tuple[Tensor, ...]:
         """Gradients for the four parameters, times a factor."""
         dtype, labels = self.scores.dtype, self.scores.shape[1]
@@ -59,7 +57,7 @@ class Packed:
             np.zeros(shape, dtype) for shape in ((self.live.size, labels), labels, labels)
         )
         _unstack(
-            by_score.astype(dtype, copy=False),
+            score_gradient.astype(dtype, copy=False),
             factor,
             self._places,
             self.bounds,

@@ -9,8 +9,7 @@ from torch import Tensor
 
 from zengo.base.arrays import Array, pieces
 from zengo.base.shards import Workers
-from zengo.engine.batch import Function
-from zengo.engine.checks import require_paths
+from zengo.engine import Function, require_paths
 from zengo.nn.autograd import Stage
 from zengo.nn.packed import Packed, as_array
 from zengo.spans.labels import SpanLabels

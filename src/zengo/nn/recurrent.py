@@ -6,7 +6,8 @@ from itertools import islice
 import torch
 from torch import Tensor, nn
 
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.nn.cells import ACTIVATIONS, CELLS, Cell, Memory
 from zengo.nn.parts import Dropout, require_frames
 

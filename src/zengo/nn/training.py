@@ -31,7 +31,7 @@ _STEPS_PER_AVERAGE = 4
 _WORTH_BFLOAT16 = 500_000  # Weights; smaller networks spend longer converting than they save.
 
 
-class Course(Protocol):
+class TrainingTask(Protocol):
     """What a network is to learn."""
 
     #: The usual number of items in a batch. Losses are divided by it, so all items weigh alike.
@@ -73,7 +73,7 @@ class Training(Generic[Network]):
     Each epoch seeds its own random numbers, so a resumed run equals an unbroken one.
     """
 
-    def __init__(self, best: Network, course: Course, schedule: Schedule) -> None:
+    def __init__(self, best: Network, course: TrainingTask, schedule: Schedule) -> None:
         self._device = checked_device(schedule.device)
         self.best, self._course, self._schedule = best.to(self._device).eval(), course, schedule
         self._live, self._average = copy.deepcopy(best).train(), copy.deepcopy(best)

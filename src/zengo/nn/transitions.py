@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 from zengo.spans.scheme import SCHEMES, forbidden, require_span_labels, schemes_for
 
 _INITIAL_RANGE = 0.1  # As in pytorch-crf, so that a seed gives the same layer.

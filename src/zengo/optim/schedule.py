@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.errors import checked_choice
+from zengo.base.checks import checked_choice
 from zengo.base.settings import require_counts, require_positive
 
 _USUAL_EPOCHS, _FEWEST_STEPS = 30, 300

@@ -12,14 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from zengo.base.array_checks import checked_bounds, checked_indices, checked_numbers
 from zengo.base.arrays import Array, locate_all, sums
 from zengo.base.errors import InputError
-from zengo.engine.batch import Function
-from zengo.engine.chain import Chain
-from zengo.engine.checks import checked_bounds, checked_indices, checked_numbers
-from zengo.engine.moments import Gradients
-from zengo.engine.ratios import TOLERANCE, expected_ratios
-from zengo.engine.structure import Structure, Wanted
+from zengo.engine import TOLERANCE, Chain, Function, Gradients, Structure, Wanted, expected_ratios
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import INNER, OUTSIDE, Spans, require_span_labels, schemes_for
 
@@ -109,15 +105,17 @@ def _expected_f(
         base = batch.levelled()
         links = np.where(predicted.links is not None and predicted.links > 0, -np.inf, base.links)
         quiet = base.rescored(np.where(predicted.nodes > 0, -np.inf, base.scores), links)
-        chances = np.exp(sums(quiet.unweighted[0] - base.unweighted[0], bounds)) * (golds == 0)
+        chances = np.exp(
+            sums(quiet.log_z_and_marginals[0] - base.log_z_and_marginals[0], bounds)
+        ) * (golds == 0)
         values += chances
         if gradients is not None:
             shares = np.repeat(chances * weights, np.diff(bounds))
             parts = zip(
                 gradients, quiet.marginals(shares)[1:], base.marginals(shares)[1:], strict=True
             )
-            by_score, by_link = (total + rise - fall for total, rise, fall in parts)
-            gradients = by_score, by_link
+            score_gradient, by_link = (total + rise - fall for total, rise, fall in parts)
+            gradients = score_gradient, by_link
     return values, gradients
 
 
@@ -157,7 +155,7 @@ def _with_gold_state(
     values, gradients = _expected_f(wider, correct, counted, golds, **options)
     if gradients is None:
         return values, None
-    by_score, by_link = np.zeros(batch.scores.shape), np.zeros((tokens, extra, extra))
-    np.add.at(by_score, on_nodes, gradients[0])
+    score_gradient, by_link = np.zeros(batch.scores.shape), np.zeros((tokens, extra, extra))
+    np.add.at(score_gradient, on_nodes, gradients[0])
     np.add.at(by_link, on_links, gradients[1].reshape(transitions.shape))
-    return values, (by_score, batch.from_positions(by_link))
+    return values, (score_gradient, batch.from_positions(by_link))

@@ -9,7 +9,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, edges, ranges, sums
 from zengo.base.errors import InputError
-from zengo.engine.runs import Runs
+from zengo.engine import Runs
 from zengo.spans.scheme import (
     FIRST,
     INNER,
@@ -24,8 +24,7 @@ from zengo.spans.scheme import (
 )
 
 if TYPE_CHECKING:
-    from zengo.engine.batch import Function
-    from zengo.engine.chain_batch import ChainBatch
+    from zengo.engine import ChainBatch, Function
 
 MISSING = -1
 
@@ -112,7 +111,7 @@ class SpanLabels:
 
     def openings(self, batch: "ChainBatch", kind: int | None = None) -> "Function":
         """The number of spans, or of one type, counted as conlleval counts them."""
-        from zengo.engine.batch import Function  # Tagging by the best path starts sooner without.
+        from zengo.engine import Function  # Tagging by the best path starts sooner without.
 
         count = len(self.labels)
         if self.scheme is None:

@@ -10,7 +10,7 @@ from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import FIRST, INNER, LAST, SINGLE, Span, Spans
 
 if TYPE_CHECKING:
-    from zengo.engine.chain_batch import ChainBatch
+    from zengo.engine import ChainBatch
 
 
 def probabilities(batch: "ChainBatch", labels: SpanLabels, spans: Spans) -> Array:
@@ -33,7 +33,7 @@ def found_spans(batch: "ChainBatch", labels: SpanLabels, steps: Array) -> list[l
 def candidates(batch: "ChainBatch", labels: SpanLabels, threshold: float) -> tuple[Spans, Array]:
     """Every span more probable than the threshold. None can be more probable than its labels."""
     likely = np.zeros((len(batch.scores) + 1, len(labels.labels) + 1), bool)  # MISSING is spare.
-    np.greater(batch.unweighted[1], threshold, out=likely[:-1, :-1])
+    np.greater(batch.log_z_and_marginals[1], threshold, out=likely[:-1, :-1])
     starts, kinds = np.nonzero(likely[:, labels.roles[:, SINGLE]])
     found = [Spans(starts, starts + 1, kinds)]
     starts, kinds = np.nonzero(likely[:, labels.roles[:, FIRST]])

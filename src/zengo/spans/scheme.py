@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, edges
-from zengo.base.errors import InputError, checked_choice
+from zengo.base.checks import checked_choice
+from zengo.base.errors import InputError
 
 #: Each scheme's prefixes for a span of one token, and for the first, inner and last of a longer
 #: one. IOB1 also opens a span with B where it touches one of the same type.

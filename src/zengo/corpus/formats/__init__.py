@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
-from zengo.base.errors import checked_choice
+from zengo.base.checks import checked_choice
 from zengo.corpus.detect import kinds
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import Block
 from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.source import Chunk, Head, after_last_line
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Format(ABC):
         return after_last_line(text)
 
     @abstractmethod
-    def parse(self, chunk: Chunk) -> Block: ...
+    def parse(self, chunk: Chunk) -> ParsedChunk: ...
 
     @classmethod
     def write(cls, passages: Sequence["Passage"]) -> Iterator[tuple[str, str]]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import UNANNOTATED, Block, Record
 from zengo.corpus.detect.offsets import CODE_POINTS, GivenSpan, Unit, agrees, placed_spans
 from zengo.corpus.document import Document, TextSpan
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions
+from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
 from zengo.corpus.source import BYTE_ORDER_MARK, Chunk, Head, read_text
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Brat(Format):
         self._encoding = options.encoding
         self._labelled = options.labelled is not False
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> ParsedChunk:
         path = Path(chunk.source)
         spans_path = path.with_suffix(".ann")
         text = read_text(path.with_suffix(".txt"), self._encoding).removeprefix(BYTE_ORDER_MARK)
@@ -81,7 +81,7 @@ class Brat(Format):
         record = Record(
             document, chunk.source, unused=None if standoff else UNANNOTATED, id=path.stem
         )
-        return Block(records=[record], left_out=left_out)
+        return ParsedChunk(records=[record], left_out=left_out)
 
     @classmethod
     def write(cls, passages: Sequence["Passage"]) -> Iterator[tuple[str, str]]:

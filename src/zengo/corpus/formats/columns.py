@@ -10,7 +10,6 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.sequences import spell_choice
 from zengo.base.strings import Strings
-from zengo.corpus.block import Block
 from zengo.corpus.detect.grid import DOCUMENT_MARKER, grid_of
 from zengo.corpus.detect.lines import LineSorter, SortedLines
 from zengo.corpus.detect.profiles import Column, has_language_prefixes
@@ -19,6 +18,7 @@ from zengo.corpus.fields import Lines, bounds_from, rows_where, sentence_opening
 from zengo.corpus.formats.base import Format, after_last_blank_line
 from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
 from zengo.corpus.options import ALL_COLUMNS, Layout, ReadOptions, named_label
+from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.quoting import after_last_record, has_long_records, unclosed_quote
 from zengo.corpus.source import Chunk, Head, after_last_line
 from zengo.corpus.table import Table
@@ -101,7 +101,7 @@ class Columns(Format):
             after += 1
         return len(found.lines.text_before(after))
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> ParsedChunk:
         found = self._sorter.sort(chunk)
         lines, tokens = found.lines, found.tokens
         lines.require_closed_quotes()
@@ -125,7 +125,7 @@ class Columns(Format):
         left_out = Counter({"empty token": len(found.empty), "comment": len(found.comments)})
         left_out["title line"] = self._titles if chunk.opens_file else 0
         documents = self._documents(found, bounds)
-        return Block(table, relabel=relabel, documents=documents, left_out=+left_out)
+        return ParsedChunk(table, relabel=relabel, documents=documents, left_out=+left_out)
 
     def _require_even_rows(self, lines: Lines, tokens: Array) -> None:
         roles, counts = self._roles, lines.counts[tokens]

@@ -11,13 +11,13 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
-from zengo.corpus.block import Block
 from zengo.corpus.detect import kinds, treebanks
 from zengo.corpus.detect.treebanks import BARE_ENTRY, EMPTY, MISC_ENTRY, NEW_KEY, STANDARD
 from zengo.corpus.fields import Lines, bounds_from, rows_where, sentence_openings
 from zengo.corpus.formats.base import Format, after_last_blank_line
 from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
 from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.projection import aligned, with_text
 from zengo.corpus.quoting import Dialect
 from zengo.corpus.sentence import Sentence
@@ -89,7 +89,7 @@ class Conllu(Format):
     def boundary(self, text: str, opens_file: bool) -> int:
         return after_last_blank_line(text)
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> ParsedChunk:
         lines = Lines(chunk, _TABS)
         comments = lines.starting_with("#")
         if self._names[0] != "id":  # Then "#" may be a word.
@@ -112,7 +112,9 @@ class Conllu(Format):
         labels, predicted = (None, column) if options.predicted else (column, None)
         words = [lines.field(tokens, self._word)]
         table = Table(words, labels, bounds, lambda token: place(tokens[token]), predicted)
-        block = Block(table, with_texts=lambda: self._with_texts(table, lines, tokens, comments))
+        block = ParsedChunk(
+            table, with_texts=lambda: self._with_texts(table, lines, tokens, comments)
+        )
         if self._label is not None:
             block.relabel = lambda names, ids: self._relabelled(lines, tokens, names, ids)
         if options.wants_labels and b"newdoc" in chunk.data:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
-from zengo.corpus.block import Block
 from zengo.corpus.files import Encoding
 from zengo.corpus.formats.base import Format, after_last_blank_line
 from zengo.corpus.live_source import LiveSource
 from zengo.corpus.options import ReadOptions
+from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.source import Chunk, Head
 
 _FIELD = re.compile(r"((?:\\[:\\]|[^:])*+)(?::(.*))?", re.DOTALL)
@@ -47,7 +47,7 @@ class Crfsuite(Format):
             "--format crfsuite; if they are words with their columns, give --format columns"
         )
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> ParsedChunk:
         raise NotImplementedError
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import Block, Record
 from zengo.corpus.document import Document
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.projection import with_text
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.source import Chunk, Head
@@ -143,8 +143,8 @@ class Knp(Format):
     def boundary(self, text: str, opens_file: bool) -> int:
         return max((found.end() for found in _END.finditer(text)), default=0)
 
-    def parse(self, chunk: Chunk) -> Block:
-        block, document = Block(), None
+    def parse(self, chunk: Chunk) -> ParsedChunk:
+        block, document = ParsedChunk(), None
         for read in knp_sentences(enumerate(chunk.text_lines()), chunk.place):
             if read.document not in (None, document):
                 document = block.documents[len(block.records)] = read.document

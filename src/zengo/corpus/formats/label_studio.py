@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import UNANNOTATED
 from zengo.corpus.detect import names
 from zengo.corpus.detect.keys import PREDICTED, first_of
 from zengo.corpus.document import Document
 from zengo.corpus.formats.json_lines import JsonLines, first_records, json_line, segment_fields
 from zengo.corpus.formats.records import Entry
 from zengo.corpus.options import ReadOptions
+from zengo.corpus.parsed_chunk import UNANNOTATED
 from zengo.corpus.source import Head
 
 if TYPE_CHECKING:

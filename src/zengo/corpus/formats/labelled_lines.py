@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import Block, Record
 from zengo.corpus.detect import lists
 from zengo.corpus.formats.base import Format
 from zengo.corpus.formats.text import one_sequence
 from zengo.corpus.options import Layout, ReadOptions, named_label
+from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.quoting import QUOTE, after_last_record, quoted_record
 from zengo.corpus.source import Chunk, Head
 
@@ -34,7 +34,7 @@ class LabelledLines(Format):
     def boundary(self, text: str, opens_file: bool) -> int:
         return after_last_record(text, self._layout.dialect)
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> ParsedChunk:
         rows = list(self._rows(chunk))
         if self._layout.has_header and chunk.opens_file:
             del rows[0]
@@ -48,7 +48,7 @@ class LabelledLines(Format):
                 )
             text = one_sequence(pair[1])
             records.append(Record(text, chunk.place(line), label=named_label(pair[0], self._names)))
-        return Block(records=records)
+        return ParsedChunk(records=records)
 
     def _rows(self, chunk: Chunk) -> Iterator[tuple[int, tuple[str, str] | None]]:
         lines, dialect, done = chunk.text_lines(), self._layout.dialect, -1

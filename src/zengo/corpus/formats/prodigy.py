@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from zengo.corpus.block import UNANNOTATED, Block
 from zengo.corpus.detect.keys import first_of, span_keys
 from zengo.corpus.document import Document
 from zengo.corpus.formats.json_lines import JsonLines
 from zengo.corpus.formats.records import Entry
+from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk
 
 _UNUSED = {"reject": "rejected text", "ignore": "ignored text"}
 _ANSWERS = "accept", *_UNUSED
@@ -49,7 +49,7 @@ class Prodigy(JsonLines):
             return entry._replace(fields=own)
         return Entry(own, left_out=[*entry.left_out, *["rejected span"] * len(answered("reject"))])
 
-    def block_of(self, objects: Iterable[tuple[str, dict[str, Any]]]) -> Block:
+    def block_of(self, objects: Iterable[tuple[str, dict[str, Any]]]) -> ParsedChunk:
         """Gather the binary answers about one text in its first record."""
         block = super().block_of(objects)
         if not self.options.wants_labels:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import UNANNOTATED, Block, Record
 from zengo.corpus.detect import keys as guess
 from zengo.corpus.detect.keys import PREDICTED, Fields, first_key, first_of
 from zengo.corpus.detect.offsets import (
@@ -23,6 +22,7 @@ from zengo.corpus.document import Document, Offsets, TextSpan
 from zengo.corpus.formats.base import Format
 from zengo.corpus.formats.values import as_span_objects, given_spans, token_labels
 from zengo.corpus.options import Layout, ReadOptions, named_label
+from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
 from zengo.corpus.projection import aligned, with_text
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.source import Chunk
@@ -113,11 +113,11 @@ class RecordFormat(Format):
         others = {key: value for key, value in fields.items() if key not in controls}
         return Entry(others | {"spans": [span for key in controls for span in fields[key]]})
 
-    def parse(self, chunk: Chunk) -> Block:
+    def parse(self, chunk: Chunk) -> ParsedChunk:
         return self.block_of((chunk.place(line), fields) for line, fields in self.objects(chunk))
 
-    def block_of(self, objects: Iterable[tuple[str, dict[str, Any]]]) -> Block:
-        block, document, task = Block(), None, None
+    def block_of(self, objects: Iterable[tuple[str, dict[str, Any]]]) -> ParsedChunk:
+        block, document, task = ParsedChunk(), None, None
         for place, fields in objects:
             try:
                 entry = self.entry(fields)

@@ -1,10 +1,10 @@
 """Raw text, of which each line is one sequence."""
 
 from zengo.base.errors import InputError
-from zengo.corpus.block import UNANNOTATED, Block, Record
 from zengo.corpus.document import Document
 from zengo.corpus.formats.base import Format
 from zengo.corpus.options import ReadOptions
+from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
 from zengo.corpus.source import Chunk, Head
 
 
@@ -23,8 +23,8 @@ class RawText(Format):
                 + (advice if options.format == "auto" else "")
             )
 
-    def parse(self, chunk: Chunk) -> Block:
-        return Block(
+    def parse(self, chunk: Chunk) -> ParsedChunk:
+        return ParsedChunk(
             records=[
                 Record(one_sequence(text), chunk.place(line), unused=UNANNOTATED)
                 for line, text in enumerate(chunk.text_lines())

@@ -1,0 +1,95 @@
+"""What a format makes of one chunk of a file."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from zengo.base.arrays import Array
+from zengo.corpus.document import Document
+from zengo.corpus.sentence import Sentence
+from zengo.corpus.table import Table
+
+UNANNOTATED = "unannotated text"
+
+
+@dataclass(slots=True)
+class Record:
+    """One item of a file: a sentence of tokens, or a text that has spans at offsets."""
+
+    item: Sentence | Document
+    place: str
+    #: The JSON object or the row that it was read from, which tagging writes back.
+    fields: dict[str, Any] | None = None
+    #: Why it is no example, such as "skipped task". It is still a text to tag.
+    unused: str | None = None
+    id: Any = None
+    #: The one label of the whole text.
+    label: str | None = None
+    #: What a model gave it, and the probabilities of those spans by their first tokens.
+    predicted: Sentence | None = None
+    probabilities: dict[int, float] | None = None
+    #: Whether its labels are only those predictions.
+    is_prediction: bool = False
+
+    @property
+    def is_annotated(self) -> bool:
+        if isinstance(self.item, Sentence):
+            return self.item.labels is not None
+        return self.item.complete or bool(self.item.spans or self.item.rejected)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether it is a text that may have more spans than those that are marked."""
+        return isinstance(self.item, Document) and not self.item.complete
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.item.tokens if isinstance(self.item, Sentence) else self.item.text.strip())
+
+
+@dataclass
+class ParsedChunk:
+    """Formats with a token on each line fill `table`, and the others fill `records`."""
+
+    table: Table | None = None
+    records: list[Record] = field(default_factory=list)
+    #: Returns the chunk again, with token t labelled `names[ids[t]]`.
+    relabel: Callable[[Sequence[str], Array], bytes] | None = None
+    #: Returns the table's sentences with their texts, where the file shows those.
+    with_texts: Callable[[], list[Sentence]] | None = None
+    #: By the number of its first sentence or record, the id of each document that is marked.
+    documents: dict[int, Any] = field(default_factory=dict)
+    #: How many things of each kind were passed over, each named in the singular.
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    def all_records(self, with_texts: bool = False) -> list[Record]:
+        """Return the records, or a record for each sentence of the table."""
+        table = self.table
+        if table is None:
+            return self.records
+        sentences = self.with_texts() if with_texts and self.with_texts else table.sentences()
+        firsts = table.bounds[:-1].tolist()
+        records = [
+            Record(x, table.place(first)) for x, first in zip(sentences, firsts, strict=True)
+        ]
+        if table.predicted is not None:
+            predicted = replace(table, labels=table.predicted).sentences()
+            for record, sentence in zip(records, predicted, strict=True):
+                record.predicted = sentence
+                record.unused = None if record.is_annotated else UNANNOTATED
+        return records
+
+    def examples(self) -> "ParsedChunk":
+        """Return the block without the records that are no examples, which are counted."""
+        if not any(record.unused for record in self.records):
+            return self
+        block = ParsedChunk(left_out=self.left_out.copy())
+        for number, record in enumerate(self.records):
+            if number in self.documents:
+                block.documents[len(block.records)] = self.documents[number]
+            if record.unused:
+                block.left_out[record.unused] += 1
+            else:
+                block.records.append(record)
+        return block

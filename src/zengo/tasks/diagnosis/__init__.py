@@ -1,0 +1,1 @@
+"""Finding out how good a model is, and where it goes wrong."""

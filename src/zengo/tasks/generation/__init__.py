@@ -1,0 +1,1 @@
+"""Language models, translators and captioners."""

@@ -1,0 +1,1 @@
+"""What neural taggers and generators share."""

@@ -1,0 +1,1 @@
+"""Taggers: tokens in, labels out."""

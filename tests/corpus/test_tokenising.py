@@ -1,0 +1,193 @@
+"""A model splits new text as its corpus was split."""
+
+import pickle
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import zengo
+from tests.support.commands import command, write_files
+from tests.support.miniature import write_dictionary
+from zengo import Document, InputError
+from zengo.corpus.cuts import Cuts
+from zengo.corpus.rules import Rules
+from zengo.corpus.tokeniser import Tokeniser
+
+
+def trained_on(text, **options):
+    """Return a tagger whose corpus has these tokens, with a bar between sentences."""
+    sentences = [sentence.split() for sentence in text.split("|")]
+    labels = [["B-X"] + ["O"] * (len(sentence) - 1) for sentence in sentences]
+    return zengo.Tagger(max_iterations=1, **options).fit(sentences, labels)
+
+
+def documents(*texts):
+    """Each text has one span, in square brackets."""
+    plain = [text.replace("[", "").replace("]", "") for text in texts]
+    spans = [(text.index("["), text.index("]") - 1, "X") for text in texts]
+    return [Document(text, [span]) for text, span in zip(plain, spans, strict=True)]
+
+
+def split(tagger, text, tmp_path):
+    tagger.save(tmp_path / "model")
+    tokens = tagger.tokenise(text).tokens
+    for copy in (zengo.load(tmp_path / "model"), pickle.loads(pickle.dumps(tagger))):
+        assert copy.tokenise(text).tokens == tokens
+    return " ".join(tokens)
+
+
+@given(st.lists(st.text() | st.text("an't.s’ :/1,-İ#%~_"), max_size=3))
+def test_tokens_cover_all_but_the_spaces(texts):
+    sets = frozenset(["a.", "n.t."]), frozenset(["n't", "'s"]), frozenset(["a'"])
+    rules = Rules(",", "'-", "#", "%", True, *sets)
+    tokeniser = Tokeniser(rules).with_cuts(
+        Cuts(frozenset(["-", "x0"]), {"an": (1,)}, frozenset(["x|s"]))
+    )
+    for text, sentence in zip(texts, tokeniser.split(texts), strict=True):
+        assert [text[start:end] for start, end in sentence.offsets] == sentence.tokens
+        assert all(sentence.tokens)
+        assert "".join(sentence.tokens) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        ["«", "e-mail", "»", ",", "a@b.org", "...", "3,000.5", "%"],
+        ["(", "https://a.org/b?c=1", ")", "."],
+        ["हिन्दी", "।"],
+        ["犬", "、", "猫", "。"],
+    ],
+)
+def test_by_default_punctuation_is_split_off(tokens):
+    assert Tokeniser().split(["".join(tokens)])[0].tokens == tokens
+
+
+@pytest.mark.parametrize(
+    ("corpus", "text", "expected"),
+    [
+        ("drug - induced pain | dose - related harm", "long-term 1-2", "long - term 1 - 2"),
+        (
+            "well - fed cat | ill - fed dog | e-mail | 2 - 3" + " | so - so" * 9,
+            "e-mail x-ray",
+            "e-mail x - ray",
+        ),
+        ("drug-induced pain - alas | dose-related", "long-term", "long-term"),
+        ("hi @anna , see #news now", "@bo: #tag_1!", "@bo : #tag_1 !"),
+        ("hi @ anna and @ bob see # news", "@bo #tag", "@ bo # tag"),
+        ("was 0 . 5 or 1 . 25 here", "3.75", "3 . 75"),
+        (
+            "Mr. Li 's here | Mr. Bo did n't | I'm at the end . | the end.",
+            "Mr. Al's didn’t end. I'm",
+            "Mr. Al 's did n’t end . I'm",
+        ),
+        ("l' homme d' ici aujourd'hui", "L'eau d'or aujourd'hui", "L' eau d' or aujourd'hui"),
+        ("una col·lecció nova", "il·lusió,", "il·lusió ,"),
+        ("שלום צה״ל היום", "ארה״ב.", "ארה״ב ."),
+        ("enligt EU:s regler", "FN:s", "FN:s"),
+        ("ինչպե՞ս ես", "ո՞վ", "ո՞վ"),
+        ("王 小 明 在 2008 年", "李华iPhone8", "李 华 iPhone8"),
+        ("王 小 明 在 A 市", "李华B2", "李 华 B 2"),
+    ],
+)
+def test_marks_go_as_in_a_corpus_of_tokens(corpus, text, expected, tmp_path):
+    assert split(trained_on(corpus), text, tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("corpus", "text", "expected"),
+    [
+        (["the [Oslo]-based firm"], "a Lima-born 3.5", "a Lima - born 3.5"),
+        (["take [50]mg now"], "20ml of B12", "20 ml of B12"),
+        (["it is [Anna]'s"], "Bo's", "Bo 's"),
+        (
+            ["das ist [Anna]s Hut", "und [Peter]s Hund", "für [Bo] x"] + ["mit [Bo] y"] * 9,
+            "Karls Haus aus",
+            "Karl s Hau s aus",
+        ),
+        (["eine [Berlin]reise"], "Berlinreise Romreise", "Berlin reise Romreise"),
+        (["나는 [서울]에서 산다", "그는 [부산]에 간다"], "대구로 가자", "대 구 로 가 자"),
+        (["ACG[TAT]AGG"], "TTA", "T T A"),
+        (["ฉันอยู่[กรุงเทพ]"], "ไปนะ", "ไ ป น ะ"),
+        (["so , [Mr. Li] did n't go , no , not yet ."], "Mr. Bo didn't.", "Mr. Bo did n't ."),
+    ],
+)
+def test_new_text_is_cut_where_spans_were(corpus, text, expected, tmp_path):
+    tagger = zengo.Tagger(c1=0, c2=0.01).fit(documents(*corpus))
+    assert split(tagger, text, tmp_path) == expected
+    assert tagger.evaluate(documents(*corpus))["f1"] == 1
+
+
+def test_the_option_overrides_the_corpus(tmp_path):
+    with pytest.warns(UserWarning, match="smaller tokens than the corpus's"):
+        assert split(trained_on("aa bb", tokens="characters"), "ab c", tmp_path) == "a b c"
+    assert split(trained_on("aa bb", tokens=r"\S+"), "a, (b)", tmp_path) == "a, (b)"
+    shutil.copy(tmp_path / "model", tmp_path / "other")
+    assert split(trained_on("aa - bb", tokens=tmp_path / "other"), "a, b", tmp_path) == "a, b"
+    with pytest.raises(InputError, match="finds no token in '!'"):
+        trained_on("aa bb", tokens="[a-z]+").predict(["a b", "!"])
+    for tokens in ("chars", "missing.zengo", "("):
+        with pytest.raises(InputError, match="--tokens"):
+            trained_on("aa bb", tokens=tokens)
+
+
+def test_a_model_that_cannot_split_a_text_says_so(tmp_path):
+    japanese, english = trained_on("山田 は 東京 に 住む 。"), trained_on("Anna lives here")
+    assert len(japanese.predict(["田中 は 大阪 に 住む 。"])[0]) == 6
+    for tagger in (japanese, english):
+        with pytest.raises(InputError, match="cannot split '田中は大阪に住む。'"):
+            tagger.predict(["田中は大阪に住む。"])
+    with pytest.raises(InputError, match="cannot split"):
+        trained_on("ฉัน รัก กรุงเทพ").predict(["ฉันรักกรุงเทพ เขาไปเชียงใหม่"])
+    with pytest.warns(UserWarning, match="cannot split"):
+        english.predict(["Anna lives", "Bo lives", "田中は大阪に住む。"])
+
+
+JAPANESE = documents("[犬]とにわとり", "[猫]とにわ", "[にわ]とりと犬") * 3
+
+
+def test_a_model_remembers_its_dictionary_and_refuses_another(tmp_path):
+    folder = write_dictionary(tmp_path / "tiny")
+    tagger = zengo.Tagger(dictionary=folder).fit(JAPANESE)
+    assert split(tagger, "猫とにわとり", tmp_path) == "猫 と にわ とり"
+    assert tagger.tokenise("猫と").columns[0] == ["名詞", "助詞"]
+    assert tagger.evaluate(JAPANESE)["f1"] == 1
+    assert tagger.predict([["猫", "と", "にわ"]]) == [["B-X", "O", "O"]]
+    with pytest.raises(InputError, match="different dictionary"):
+        zengo.load(tmp_path / "model").with_analyzer(zengo.Analyzer())
+
+    zengo.Analyzer(folder).save(tmp_path / "moved")
+    moved = zengo.load(tmp_path / "model").with_analyzer(zengo.Analyzer(tmp_path / "moved"))
+    assert moved.predict(["猫とにわ"]) == [["B-X", "O", "O"]]
+    with (folder / "words.csv").open("a", encoding="utf-8") as file:
+        file.write("鳥,1,1,0,名詞\n")
+    with pytest.raises(InputError, match="different dictionary"):
+        zengo.load(tmp_path / "model").predict(["猫とにわ"])
+
+
+def test_parts_of_speech_carry_over_to_unseen_names(tmp_path):
+    names = ["山田", "佐藤", "鈴木", "田中", "高橋", "伊藤", "渡辺", "中村"]
+    nouns = ["会社", "学校", "電車", "料理", "音楽", "映画", "天気", "時計"]
+    rows = [
+        f"{x} B-PER\nが O\n好き O\n\n{y} O\nが O\n好き O\n\n"
+        for x, y in zip(names, nouns, strict=True)
+    ]
+    write_files(tmp_path, {"f": "".join(rows)})
+    command(tmp_path, "train f -d ipadic -o model")
+    found = zengo.load(tmp_path / "model").predict(["小林が好き", "写真が好き"])
+    assert [labels[0] for labels in found] == ["B-PER", "O"]
+    assert command(tmp_path, "tag model f").startswith("山田 B-PER B-PER\nが O O\n")
+
+
+def test_learnt_rules_beat_the_default_on_a_real_treebank(corpora):
+    train, dev = (corpora / f"ud_english_ewt/en_ewt-ud-{x}.conllu.gz" for x in ("train", "dev"))
+    tagger = zengo.Tagger("hmm").fit(train)
+    texts = zengo.read_documents(dev)
+
+    def recall(tokeniser):
+        found = tokeniser.split([text.text for text in texts])
+        pairs = [({x[:2] for x in y.tokens}, z.offsets) for y, z in zip(texts, found, strict=True)]
+        return sum(len(x.intersection(y)) for x, y in pairs) / sum(len(x) for x, _ in pairs)
+
+    assert recall(Tokeniser()) < 0.96 < 0.98 < recall(tagger.tokeniser)

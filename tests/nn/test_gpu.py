@@ -1,0 +1,115 @@
+"""The Triton kernels against the CPU's: on a GPU if there is one, else in Triton's interpreter."""
+
+import math
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from tests.nn.test_layer import IOB2, layer, with_gradients
+from zengo import InputError, NoPathError
+
+triton = pytest.importorskip("triton")
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
+# The interpreter must be chosen before Triton is imported, so it needs a process of its own.
+runs_kernels = pytest.mark.skipif(DEVICE == "cpu" and not INTERPRETED, reason="run in a subprocess")
+
+
+def twins(labels):
+    on_cpu, on_gpu = layer(labels), layer(labels, backend="triton")
+    on_gpu.load_state_dict(on_cpu.state_dict())
+    return on_cpu, on_gpu.to(DEVICE)
+
+
+@runs_kernels
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("labels", [1, 3, 17, IOB2])
+@pytest.mark.parametrize("scale", [0, 1, 1000])
+def test_kernels_equal_the_cpus(labels, scale):
+    torch.manual_seed(0)
+    on_cpu, on_gpu = twins(labels)
+    mask = torch.rand(4, 7) < torch.tensor([[1], [0.6], [0.2], [0]])
+    emissions = (torch.randn(4, 7, on_cpu.num_tags) * scale).masked_fill(~mask[..., None], math.nan)
+    emissions[0, 2, 1:] = -math.inf
+    tags = torch.zeros(4, 7).long()
+    tags[mask] = torch.tensor(
+        [k for paths in on_cpu.sample(emissions / 1000, 1, mask) for k in paths[0][0]]
+    )
+    partial = (tags[..., None] == torch.arange(on_cpu.num_tags)) | (
+        torch.rand(emissions.shape) < 0.3
+    )
+    for given in (tags, partial):
+        results = []
+        for crf, device in ((on_cpu, "cpu"), (on_gpu, DEVICE)):
+            x = emissions.to(device).requires_grad_()
+            value = crf(x, given.to(device), mask.to(device), "none") * torch.arange(
+                1, 5, device=device
+            )
+            results.append(with_gradients(value, crf, x))
+        assert_close(*results, rtol=1e-4, atol=1e-3, check_device=False)
+    assert on_gpu.decode(emissions.to(DEVICE), mask.to(DEVICE)) == on_cpu.decode(emissions, mask)
+
+
+@runs_kernels
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_kernels_share_the_cpus_ties_errors_and_second_derivatives():
+    on_cpu, on_gpu = twins(3)
+    emissions, tags, results = torch.randn(1, 3, 3), torch.tensor([[0, 2, 1]]), []
+    for crf, device in ((on_cpu, "cpu"), (on_gpu, DEVICE)):
+        x = emissions.to(device).requires_grad_()
+        [slope] = torch.autograd.grad(crf(x, tags.to(device)), x, create_graph=True)
+        results.append(with_gradients(slope**2, crf, x))
+    assert_close(*results, rtol=1e-4, atol=1e-5, check_device=False)
+    emissions, tags = emissions.detach().to(DEVICE), tags.to(DEVICE)
+    with pytest.raises(InputError, match="the tag 3"):
+        on_gpu(emissions, tags + 1)
+    with pytest.raises(InputError, match="NaN"):
+        on_gpu.decode(emissions * math.nan)
+    with pytest.raises(NoPathError):
+        on_gpu.decode(emissions - math.inf)
+    for parameter in on_gpu.parameters():
+        torch.nn.init.zeros_(parameter)
+    assert on_gpu.decode(0 * emissions) == [[0, 0, 0]]
+
+
+@pytest.mark.skipif(INTERPRETED, reason="this is the subprocess")
+def test_in_the_interpreter():
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        __file__,
+        "-k",
+        "test_kernels",
+        "-p",
+        "no:cacheprovider",
+    ]
+    done = subprocess.run(
+        command, env=os.environ | {"TRITON_INTERPRET": "1"}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
+    assert "skipped" not in done.stdout
+
+
+@pytest.mark.skipif(INTERPRETED, reason="the interpreter does not compile")
+@pytest.mark.parametrize("name", ["forward", "backward", "viterbi"])
+@pytest.mark.parametrize("block", [16, 128])
+def test_they_compile_for_a_real_gpu(name, block):
+    from triton.backends.compiler import GPUTarget
+
+    from zengo.nn import gpu_kernels
+
+    kernel = getattr(gpu_kernels, name)
+    kinds = {"live": "*i1", "log_partitions": "*fp64", "pointers": "*i32", "steps": "*i32"}
+    kinds |= {"length": "i32", "labels": "i32", "BLOCK": "constexpr"}
+    signature = {argument: kinds.get(argument, "*fp32") for argument in kernel.arg_names}
+    source = triton.compiler.ASTSource(kernel, signature, {"BLOCK": block})
+    compiled = triton.compile(
+        source, GPUTarget("cuda", 80, 32), {"num_warps": 8 if block > 64 else 1}
+    )
+    assert compiled.asm["cubin"].startswith(b"\x7fELF")
