@@ -12,8 +12,8 @@ from tests.morph.test_analyzer import assert_as_mecab, mecab, random_texts, surf
 from tests.support.commands import command
 from tests.support.miniature import FILES, write_dictionary
 from zengo.base.shards import Workers
-from zengo.morph.gold import Gold
-from zengo.morph.training import _Problem
+from zengo.morph.evaluation.gold import Gold
+from zengo.morph.training.fitting import _Problem
 
 NOUN, PARTICLE = "名詞,一般", "助詞,格助詞"
 SENTENCES = [

@@ -10,7 +10,7 @@ import zengo
 from tests.morph.test_analyzer import assert_as_mecab, build_with_mecab, mecab, surfaces
 from tests.support.commands import command
 from tests.support.miniature import FILES, write_dictionary
-from zengo.morph.formats import Batch, Writer
+from zengo.morph.output.writers import Batch, Writer
 from zengo.tasks.tagging.dictionaries import saved_tokeniser
 
 TEXTS = ["にわとりと 犬", "abcdefghijkl鶏", ""]

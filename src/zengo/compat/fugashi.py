@@ -26,24 +26,24 @@ from zengo.compat.mecab_options import (
     with_mecabrc,
 )
 from zengo.morph.analyzer import Analyzer
-from zengo.morph.dictionary import open_dictionary
-from zengo.morph.fields import split_fields
-from zengo.morph.formats import Batch, Writer
-from zengo.morph.lexicon import VERSION, Header, read_header
-from zengo.morph.macros import Entry
-from zengo.morph.node_formats import NodeWriter
-from zengo.morph.nodes import NodeLattice
-from zengo.morph.partial import NO_ENTRY, read_partial, unconstrained
-from zengo.morph.searcher import MOST_GROUPING
-from zengo.morph.settings import (
+from zengo.morph.dictionary.dictionary import open_dictionary
+from zengo.morph.dictionary.features import split_fields
+from zengo.morph.dictionary.lexicon import VERSION, Header, read_header
+from zengo.morph.dictionary.settings import (
     JSONL,
     in_effect,
     listed_user_dictionaries,
     output_format,
     whole_number,
 )
-from zengo.morph.user import read_user_dictionary
-from zengo.morph.viterbi import END, ENTRY, ORIGIN, START
+from zengo.morph.output.macros import Entry
+from zengo.morph.output.node_writer import NodeWriter
+from zengo.morph.output.writers import Batch, Writer
+from zengo.morph.search.nodes import NodeLattice
+from zengo.morph.search.partial import NO_ENTRY, read_partial, unconstrained
+from zengo.morph.search.searcher import MOST_GROUPING
+from zengo.morph.search.viterbi import END, ENTRY, ORIGIN, START
+from zengo.morph.user_dictionary import read_user_dictionary
 
 __all__ = [
     "GenericTagger",

@@ -7,10 +7,10 @@ from zengo.base.errors import InputError
 from zengo.base.writing import write_whole
 from zengo.compat.mecab_options import Options, raising_as_fugashi, read_command
 from zengo.corpus.files import OTHER_FILES
-from zengo.morph.dictionary import compiled_from, open_dictionary
-from zengo.morph.lexicon import USER, python_encoding, read_header
-from zengo.morph.searcher import Searcher
-from zengo.morph.user import read_user_dictionary, user_lexicon
+from zengo.morph.dictionary.dictionary import compiled_from, open_dictionary
+from zengo.morph.dictionary.lexicon import USER, python_encoding, read_header
+from zengo.morph.search.searcher import Searcher
+from zengo.morph.user_dictionary import read_user_dictionary, user_lexicon
 
 #: `model`, `charset` and `posid` change nothing: blank costs and POS ids are always filled in, and
 #: the result is always in UTF-8.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from zengo.base.errors import InputError
-from zengo.morph.settings import read_settings
+from zengo.morph.dictionary.settings import read_settings
 
 #: Each option's long name, with "=" if it takes a value, and its letters.
 Options = Mapping[str, str]

@@ -4,34 +4,35 @@ import math
 import operator
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from zengo.base.arrays import pieces
 from zengo.base.errors import InputError
-from zengo.base.folders import write_folder
+from zengo.base.folders import check_folder, write_folder
 from zengo.base.garbage import no_collection
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import FilePath
 from zengo.base.sequences import bounds_in, checked_texts
 from zengo.base.settings import require_counts
 from zengo.base.shards import cut, workers_for
-from zengo.base.strings import Strings
+from zengo.base.strings import Strings, as_bytes
 from zengo.corpus.files import Encoding, paths_in, portable
-from zengo.morph import normalising
-from zengo.morph.dictionary import Dictionary, lasting_name, open_dictionary
-from zengo.morph.lexicon import Rows
+from zengo.morph.dictionary.dictionary import Dictionary, lasting_name, open_dictionary
+from zengo.morph.dictionary.lexicon import Rows
+from zengo.morph.dictionary.settings import listed_user_dictionaries
+from zengo.morph.dictionary.spellings import composed, respelt
 from zengo.morph.revisions import FIRST_REVISION, REVISION, first_searcher
-from zengo.morph.searcher import Found, Rules, Searcher
-from zengo.morph.settings import listed_user_dictionaries
-from zengo.morph.spellings import composed, respelt
+from zengo.morph.search import normalisation as normalising
+from zengo.morph.search.searcher import Found, Rules, Searcher
+from zengo.morph.search.viterbi import END, ORIGIN
 from zengo.morph.tokens import Token, TokenMaker, Tokens, surfaces_of
-from zengo.morph.user import read_user_dictionary, user_lexicon
-from zengo.morph.viterbi import END, ORIGIN
+from zengo.morph.user_dictionary import read_user_dictionary, user_lexicon
 
 if TYPE_CHECKING:
-    from zengo.morph.lattice import WordLattice
+    from zengo.morph.word_lattice import WordLattice
 
 T = TypeVar("T")
 _CHARACTERS_PER_SHARD, _CHARACTERS_PER_TASK = 1 << 15, 1 << 19
@@ -145,6 +146,74 @@ class Analyzer:
         """Each text's surfaces."""
         return self._each(texts, lambda found, _: pieces(surfaces_of(found), found.bounds), client)
 
+    def analyze_files(
+        self,
+        paths: FilePath | Iterable[FilePath] = "-",
+        output: Any = None,
+        *,
+        output_format: str | None = None,
+        nbest: int | None = None,
+        probabilities: bool = False,
+        svg: bool = False,
+        encoding: Encoding = "utf-8",
+        client: Any = None,
+        progress: Callable[[str, float | None], None] | None = None,
+    ) -> None:
+        """Analyse files line by line and write the result, as `zengo analyze` does."""
+        from zengo.morph import streaming
+        from zengo.morph.output.writers import Writer
+
+        paths = paths_in(paths)
+        if svg:
+            drawing = self.lattice(streaming.line_to_draw(paths, encoding)).svg()
+            streaming.write_chunks([[as_bytes(drawing.encode())]], output, paths)
+            return
+        if probabilities and output_format is None:
+            output_format = "jsonl"
+        writer = Writer(self.searcher, self.fields, output_format, probabilities)
+        formatter = partial(self._formatted, writer, nbest)
+        with workers_for(client, self.n_jobs) as workers:
+            report = progress or (lambda *_: None)
+            chunks = streaming.analysed_chunks(paths, encoding, formatter, workers, report)
+            streaming.write_chunks(chunks, output, paths)
+
+    def _formatted(self, writer: Any, nbest: int | None, lines: Strings) -> list[Any]:
+        from zengo.morph.output.writers import Batch
+
+        if nbest or writer.needs_probabilities:
+            return [writer.write(self.lattice(line).batch(nbest)) for line in lines.tolist()]
+        if self.normalize:
+            texts = lines.tolist()
+            return [writer.write(Batch(self.prepared(texts)(), originals=texts))]
+        return [writer.write(Batch(self.searcher.find(lines)))]
+
+    @property
+    def entry_count(self) -> int:
+        """The number of entries: the system's words, the users' and the unknown ones."""
+        return int(self.searcher.size)
+
+    @classmethod
+    def compile(
+        cls,
+        source: FilePath,
+        output: FilePath,
+        user_dictionaries: FilePath | Iterable[FilePath] = (),
+        *,
+        skip_bad_rows: bool = False,
+        encoding: Encoding | None = None,
+    ) -> None:
+        """Write a compiled dictionary, as `zengo compile` does."""
+        from zengo.corpus.outputs import require_not_input
+
+        user_paths = paths_in(user_dictionaries)
+        if encoding is None:
+            encoding = "utf-8"
+        elif isinstance(encoding, str) and not user_paths:
+            encoding = {os.fspath(source): encoding}
+        require_not_input(output, [source])
+        check_folder(output)
+        cls(source, user_paths, skip_bad_rows=skip_bad_rows, encoding=encoding).save(output)
+
     def lattice(
         self,
         text: str,
@@ -155,7 +224,7 @@ class Analyzer:
     ) -> "WordLattice":
         """Every reading in which a word ends at each of the `boundaries`, and each (start, end)
         among `words` is one word. `theta` scales the costs; by default, as they were trained."""
-        from zengo.morph.lattice import WordLattice, marks_for  # Analysis needs no engine.
+        from zengo.morph.word_lattice import WordLattice, marks_for  # Analysis needs no engine.
 
         [text] = checked_texts([text])
         theta = 1 / self.dictionary.cost_factor if theta is None else theta
@@ -190,8 +259,8 @@ class Analyzer:
 
     def evaluate(self, gold: Any, *, encoding: Encoding = "utf-8") -> dict[str, Any]:
         """Scores by span against a corpus: a KNP, MeCab or CoNLL-U file, or a folder of them."""
-        from zengo.morph.gold import Gold
-        from zengo.morph.scoring import score_analyses
+        from zengo.morph.evaluation.gold import Gold
+        from zengo.morph.evaluation.scores import score_analyses
 
         sentences = Gold.of(gold, encoding)
         return score_analyses(sentences, self.analyze(sentences.texts), self.fields)
@@ -206,8 +275,8 @@ class Analyzer:
         **options: Any,
     ) -> Self:
         """A new analyser with costs learnt from a corpus. Options are those of `CostOptions`."""
-        from zengo.morph.gold import Gold
-        from zengo.morph.training import train_costs
+        from zengo.morph.evaluation.gold import Gold
+        from zengo.morph.training.fitting import train_costs
 
         held_out = None if dev is None else Gold.of(dev, encoding)
 

@@ -9,10 +9,10 @@ from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zengo.morph.lexicon import Lexicon
-from zengo.morph.searcher import USUAL_GROUPING, Rules, Searcher
-from zengo.morph.settings import listed_user_dictionaries
-from zengo.morph.user import read_user_dictionary, user_lexicon
+from zengo.morph.dictionary.lexicon import Lexicon
+from zengo.morph.dictionary.settings import listed_user_dictionaries
+from zengo.morph.search.searcher import USUAL_GROUPING, Rules, Searcher
+from zengo.morph.user_dictionary import read_user_dictionary, user_lexicon
 
 if TYPE_CHECKING:
     from zengo.morph.analyzer import Analyzer

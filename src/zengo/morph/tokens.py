@@ -7,9 +7,9 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
-from zengo.morph.fields import Features, Names, features_class, split_fields
-from zengo.morph.searcher import Found, Searcher
-from zengo.morph.viterbi import ENTRY, START
+from zengo.morph.dictionary.features import Features, Names, features_class, split_fields
+from zengo.morph.search.searcher import Found, Searcher
+from zengo.morph.search.viterbi import ENTRY, START
 
 
 class Token(NamedTuple):

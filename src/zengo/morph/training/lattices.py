@@ -16,13 +16,13 @@ from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in
 from zengo.base.shards import Workers
 from zengo.base.strings import Strings
-from zengo.morph.dictionary import Dictionary
-from zengo.morph.fields import BLANK, Names, join_fields, split_fields, tag_size
-from zengo.morph.gold import Gold, Reading
-from zengo.morph.lexicon import Lexicon, Rows
-from zengo.morph.searcher import NO_ROWS, Searcher
-from zengo.morph.user import Precedents
-from zengo.morph.viterbi import END, ENTRY, OPEN, ORIGIN
+from zengo.morph.dictionary.dictionary import Dictionary
+from zengo.morph.dictionary.features import BLANK, Names, join_fields, split_fields, tag_size
+from zengo.morph.dictionary.lexicon import Lexicon, Rows
+from zengo.morph.evaluation.gold import Gold, Reading
+from zengo.morph.search.searcher import NO_ROWS, Searcher
+from zengo.morph.search.viterbi import END, ENTRY, OPEN, ORIGIN
+from zengo.morph.user_dictionary import Precedents
 
 _PARTS = 16
 #: How well an arc over a gold word's span fits it. The best arcs of each word count as gold.

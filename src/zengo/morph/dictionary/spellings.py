@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from zengo.base.strings import Strings
-from zengo.morph.lexicon import Rows
+from zengo.morph.dictionary.lexicon import Rows
 
 _is_nfc = partial(unicodedata.is_normalized, "NFC")
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.morph.lexicon import COST, LEFT, RIGHT
-from zengo.morph.macros import BOS, EON, EOS, Entry, entry_macro, macros_in, separator
-from zengo.morph.nodes import NodeLattice, Step
-from zengo.morph.settings import DUMP, EM, output_format, whole_number
-from zengo.morph.viterbi import END, FIRST_BYTE, LAST_BYTE, ORIGIN, START
+from zengo.morph.dictionary.lexicon import COST, LEFT, RIGHT
+from zengo.morph.dictionary.settings import DUMP, EM, output_format, whole_number
+from zengo.morph.output.macros import BOS, EON, EOS, Entry, entry_macro, macros_in, separator
+from zengo.morph.search.nodes import NodeLattice, Step
+from zengo.morph.search.viterbi import END, FIRST_BYTE, LAST_BYTE, ORIGIN, START
 
 #: The format `em` leaves out nodes and paths that are less probable than this.
 _LEAST_PROBABILITY = 1e-4

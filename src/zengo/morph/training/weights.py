@@ -9,11 +9,11 @@ from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.strings import Strings
-from zengo.morph.dictionary import Dictionary
-from zengo.morph.fields import FieldTable, Names, distinct_rows, tag_size
-from zengo.morph.lexicon import COST, LEFT, MOST_IDS, RIGHT, Lexicon, Rows
-from zengo.morph.rewriting import fields_read, read_rewriting, rewrite, spelt
-from zengo.morph.templates import default_templates, read_templates
+from zengo.morph.dictionary.dictionary import Dictionary
+from zengo.morph.dictionary.features import FieldTable, Names, distinct_rows, tag_size
+from zengo.morph.dictionary.lexicon import COST, LEFT, MOST_IDS, RIGHT, Lexicon, Rows
+from zengo.morph.dictionary.rewriting import fields_read, read_rewriting, rewrite, spelt
+from zengo.morph.training.templates import default_templates, read_templates
 
 _KNOWN, _NEW, _UNKNOWN, _GOLD_ONLY, _EDGE = range(5)
 

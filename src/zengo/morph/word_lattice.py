@@ -9,12 +9,12 @@ from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.engine import Lattice
-from zengo.morph.drawing import lattice_svg
-from zengo.morph.formats import Batch
-from zengo.morph.lexicon import COST, LEFT, RIGHT
-from zengo.morph.searcher import Found, Searcher
+from zengo.morph.dictionary.lexicon import COST, LEFT, RIGHT
+from zengo.morph.output.svg import lattice_svg
+from zengo.morph.output.writers import Batch
+from zengo.morph.search.searcher import Found, Searcher
+from zengo.morph.search.viterbi import BREAK, ENTRY, JOIN
 from zengo.morph.tokens import Token, Tokens
-from zengo.morph.viterbi import BREAK, ENTRY, JOIN
 from zengo.spans.counts import Counts
 
 

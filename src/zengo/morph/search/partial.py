@@ -6,10 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.morph.characters import CLASSES, CODES, GROUP, INVOKE, LENGTH_SHIFT, MAIN_SHIFT
-from zengo.morph.fields import BLANK, split_fields
-from zengo.morph.searcher import NO_MARKS, Searcher
-from zengo.morph.viterbi import BREAK, END, ENTRY, JOIN, ORIGIN, START
+from zengo.morph.dictionary.characters import (
+    CLASSES,
+    CODES,
+    GROUP,
+    INVOKE,
+    LENGTH_SHIFT,
+    MAIN_SHIFT,
+)
+from zengo.morph.dictionary.features import BLANK, split_fields
+from zengo.morph.search.searcher import NO_MARKS, Searcher
+from zengo.morph.search.viterbi import BREAK, END, ENTRY, JOIN, ORIGIN, START
 
 #: The entry of a fixed word that no entry fits. Its pattern serves as its features.
 NO_ENTRY = -1

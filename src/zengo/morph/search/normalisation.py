@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.morph.searcher import Found
-from zengo.morph.viterbi import END, START
+from zengo.morph.search.searcher import Found
+from zengo.morph.search.viterbi import END, START
 
 nfkc = functools.partial(unicodedata.normalize, "NFKC")
 

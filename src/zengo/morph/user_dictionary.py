@@ -9,13 +9,29 @@ from zengo.base.arrays import Array, edges, sums
 from zengo.base.lazy import lazy
 from zengo.base.strings import Strings
 from zengo.corpus.files import Encoding, encoding_of
-from zengo.morph.dictionary import Dictionary, mapped
-from zengo.morph.fields import BLANK, FieldTable, distinct_rows, join_fields, row_codes, tag_size
-from zengo.morph.lexicon import COST, LEFT, POS_ID, RIGHT, USER, Lexicon, Rows, read_header
-from zengo.morph.rewriting import MOST_FIELDS, listed_ids
-from zengo.morph.searcher import NO_ROWS, Searcher
-from zengo.morph.sources import UNSET, read_rows
-from zengo.morph.viterbi import ENTRY
+from zengo.morph.dictionary.dictionary import Dictionary, mapped
+from zengo.morph.dictionary.features import (
+    BLANK,
+    FieldTable,
+    distinct_rows,
+    join_fields,
+    row_codes,
+    tag_size,
+)
+from zengo.morph.dictionary.lexicon import (
+    COST,
+    LEFT,
+    POS_ID,
+    RIGHT,
+    USER,
+    Lexicon,
+    Rows,
+    read_header,
+)
+from zengo.morph.dictionary.rewriting import MOST_FIELDS, listed_ids
+from zengo.morph.dictionary.sources import UNSET, read_rows
+from zengo.morph.search.searcher import NO_ROWS, Searcher
+from zengo.morph.search.viterbi import ENTRY
 
 _HEAD_START = 2.5  # In nats: how much likelier a user's word is than the dictionary's reading.
 

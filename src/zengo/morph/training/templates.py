@@ -8,9 +8,9 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.morph.fields import Names, row_codes, tag_size
-from zengo.morph.rewriting import MOST_FIELDS
-from zengo.morph.sources import placed_lines
+from zengo.morph.dictionary.features import Names, row_codes, tag_size
+from zengo.morph.dictionary.rewriting import MOST_FIELDS
+from zengo.morph.dictionary.sources import placed_lines
 
 _MACRO = re.compile(r"%(?:([FLR])(\??)\[(\d{1,2})\]|(.?))")
 #: What each macro reads: the rewritten fields, the character class, the surface; the fields of

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.morph.fields import split_fields
-from zengo.morph.lexicon import COST, LEFT, POS_ID, RIGHT
+from zengo.morph.dictionary.features import split_fields
+from zengo.morph.dictionary.lexicon import COST, LEFT, POS_ID, RIGHT
 
 #: MeCab's kinds of node: a word of a dictionary, an unknown word, the beginning and the end of a
 #: sentence, and the end of its n best readings.

@@ -13,8 +13,8 @@ from zengo.base.errors import InputError
 from zengo.base.strings import Strings
 from zengo.corpus.detect.dialects import user_dictionary_separator
 from zengo.corpus.files import wrong_encoding
-from zengo.morph.fields import join_fields
-from zengo.morph.lexicon import COST, LEFT, MOST_IDS, RIGHT, Rows
+from zengo.morph.dictionary.features import join_fields
+from zengo.morph.dictionary.lexicon import COST, LEFT, MOST_IDS, RIGHT, Rows
 
 #: An id or cost left for zengo to fill in.
 UNSET = 1 << 40

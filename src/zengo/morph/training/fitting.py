@@ -3,41 +3,28 @@
 import copy
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
-from zengo.base.checks import checked_choice
-from zengo.base.settings import settings_of
 from zengo.base.shards import Workers, cut
 from zengo.engine import Lattice
-from zengo.morph.candidates import Arcs, candidates_for
-from zengo.morph.dictionary import Dictionary
-from zengo.morph.fields import Names
-from zengo.morph.gold import Gold
-from zengo.morph.searcher import Searcher
-from zengo.morph.weights import Entries, Features
+from zengo.morph.dictionary.dictionary import Dictionary
+from zengo.morph.dictionary.features import Names
+from zengo.morph.evaluation.gold import Gold
+from zengo.morph.options import CostOptions
+from zengo.morph.search.searcher import Searcher
+from zengo.morph.training.lattices import Arcs, candidates_for
+from zengo.morph.training.weights import Entries, Features
 from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
 from zengo.spans.expected import expected_f
 
 _PENALTIES = 0.5, 1.5, 0.15  # c2: the default, then the others to try on dev data.
 _ARCS_PER_SHARD = 1 << 15
 _F_ITERATIONS = 10
-
-
-@dataclass(frozen=True)
-class CostOptions:
-    c1: float = 0.0
-    #: None is chosen on dev data if there is any.
-    c2: float | None = None
-    max_iterations: int = 200
-    #: "likelihood"; or "f1", which goes on from there to raise the expected word F-measure.
-    objective: str = "likelihood"
-    #: Forget the dictionary's own costs. Otherwise training starts from them and stays near.
-    from_scratch: bool = False
 
 
 class _Shard:
@@ -187,8 +174,7 @@ def train_costs(
     progress: Callable[[str, float], None],
 ) -> tuple[Dictionary, dict[str, Any]]:
     """The new dictionary and a summary. `quality` is a score on dev data."""
-    options = settings_of(CostOptions, given, "a morph model")
-    checked_choice("objective", options.objective, "likelihood", "f1")
+    options = CostOptions.from_keywords(given, "a morph model")
     penalties = _PENALTIES[: None if quality else 1] if options.c2 is None else (options.c2,)
     grid = [Settings(options.c1, c2, options.max_iterations, 12, delta=2e-3) for c2 in penalties]
     passes = 0

@@ -15,11 +15,19 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
 from zengo.base.strings import Strings
-from zengo.morph.lexicon import COST, LEFT, RIGHT
-from zengo.morph.macros import BOS, EOS, KNOWN, UNKNOWN, Entry
-from zengo.morph.partial import NO_ENTRY, Constraints, fitting_words
-from zengo.morph.searcher import Searcher
-from zengo.morph.viterbi import END, ENTRY, FIRST_BYTE, LAST_BYTE, ORIGIN, START, WORD_COLUMNS
+from zengo.morph.dictionary.lexicon import COST, LEFT, RIGHT
+from zengo.morph.output.macros import BOS, EOS, KNOWN, UNKNOWN, Entry
+from zengo.morph.search.partial import NO_ENTRY, Constraints, fitting_words
+from zengo.morph.search.searcher import Searcher
+from zengo.morph.search.viterbi import (
+    END,
+    ENTRY,
+    FIRST_BYTE,
+    LAST_BYTE,
+    ORIGIN,
+    START,
+    WORD_COLUMNS,
+)
 
 #: MeCab's search for the n best may try every mix of tied words, which grows exponentially. It is
 #: followed for this many steps, which sentences rarely need, and then ties are taken depth first.

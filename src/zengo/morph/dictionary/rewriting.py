@@ -8,8 +8,14 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.morph.fields import BLANK, FieldTable, distinct_rows, join_fields, split_fields
-from zengo.morph.sources import placed_lines
+from zengo.morph.dictionary.features import (
+    BLANK,
+    FieldTable,
+    distinct_rows,
+    join_fields,
+    split_fields,
+)
+from zengo.morph.dictionary.sources import placed_lines
 
 MOST_FIELDS = 40
 SECTIONS = "unigram", "left", "right"

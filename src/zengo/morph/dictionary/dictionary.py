@@ -19,9 +19,9 @@ from zengo.base.extras import require_extra
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import FilePath
 from zengo.corpus.files import Encoding, encoding_of, own_encoding
-from zengo.morph.characters import Characters
-from zengo.morph.fields import FieldTable, Names, names_for, split_fields
-from zengo.morph.lexicon import (
+from zengo.morph.dictionary.characters import Characters
+from zengo.morph.dictionary.features import FieldTable, Names, names_for, split_fields
+from zengo.morph.dictionary.lexicon import (
     COST,
     LEFT,
     MOST_IDS,
@@ -34,9 +34,15 @@ from zengo.morph.lexicon import (
     python_encoding,
     read_header,
 )
-from zengo.morph.rewriting import fields_read, listed_ids, pos_ids, pos_rules, read_rewriting
-from zengo.morph.settings import read_settings
-from zengo.morph.sources import (
+from zengo.morph.dictionary.rewriting import (
+    fields_read,
+    listed_ids,
+    pos_ids,
+    pos_rules,
+    read_rewriting,
+)
+from zengo.morph.dictionary.settings import read_settings
+from zengo.morph.dictionary.sources import (
     UNSET,
     placed_lines,
     read_lines,

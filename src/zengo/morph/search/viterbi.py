@@ -12,9 +12,16 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import prefetch
-from zengo.morph.characters import CLASSES, CODES, GROUP, INVOKE, LENGTH_SHIFT, MAIN_SHIFT
-from zengo.morph.lexicon import COST, LEFT, RIGHT
-from zengo.morph.trie import BASE, CHECK, EMPTY_TRIE
+from zengo.morph.dictionary.characters import (
+    CLASSES,
+    CODES,
+    GROUP,
+    INVOKE,
+    LENGTH_SHIFT,
+    MAIN_SHIFT,
+)
+from zengo.morph.dictionary.lexicon import COST, LEFT, RIGHT
+from zengo.morph.dictionary.trie import BASE, CHECK, EMPTY_TRIE
 
 #: A word found: it follows the word that ends at ORIGIN, and any spaces before its START.
 ORIGIN, START, END, ENTRY, FIRST_BYTE, LAST_BYTE = range(6)

@@ -1,0 +1,10 @@
+"""MeCab's dictionaries: reading compiled ones, compiling sources, and writing the result."""
+
+from zengo.base.exports import lazy_exports
+
+_HOMES = {
+    "Dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles name it so.
+    "open_dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles name it so.
+    "PACKAGES": "zengo.morph.dictionary.locating",  # SHIM
+}
+__getattr__ = lazy_exports(__name__, _HOMES)

@@ -1,0 +1,1 @@
+"""Gold corpora of analysed sentences, and scores against them."""

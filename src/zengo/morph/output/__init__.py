@@ -1,0 +1,1 @@
+"""Writing analyses: MeCab's output formats, JSON Lines and SVG."""

@@ -1,0 +1,1 @@
+"""Finding the words of a text: the best path, or every candidate."""
