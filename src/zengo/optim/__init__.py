@@ -1,1 +1,1 @@
-"""Optimisers over a flat weight vector."""
+"""Optimisation: L-BFGS over a flat weight vector, and the schedule and batches of a network."""

@@ -8,7 +8,7 @@ and Gao, 2007), except that weights away from zero follow the quasi-Newton direc
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 
 import numpy as np
 
@@ -16,47 +16,71 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.shards import Workers, cut
 from zengo.base.simd import padded_rows
-from zengo.optim import vectors
+from zengo.optim import lbfgs_kernels as kernels
 
-#: Gives the loss at float32 weights, and adds its gradient into the second array.
+#: It returns the loss at float32 weights, and adds the gradient into its second argument.
 Objective = Callable[[Array, Array], float]
 
+#: Fewer weights than this are not worth a thread of their own.
 _WEIGHTS_PER_SHARD = 1 << 17
+#: A step must gain this share of what the derivative promises (Armijo's condition).
 _SUFFICIENT_DECREASE = 1e-4
+#: A step that fails is multiplied by a factor within these limits.
+_MIN_SHRINK = 0.1
+_MAX_SHRINK = 0.5
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Minimise loss + c1·|w|₁ + c2·|w|₂². The names are CRFsuite's."""
+class LbfgsSettings:
+    """The penalties in loss + c1·|w|₁ + c2·|w|₂², and when to stop. The names are CRFsuite's."""
 
     c1: float = 0.0
     c2: float = 1.0
+    #: 0 means no limit.
     max_iterations: int = 2**31 - 1
+    #: How many correction pairs approximate the inverse Hessian.
     num_memories: int = 6
+    #: Stop when the gradient's norm is at most `epsilon` · max(1, the weights' norm).
     epsilon: float = 1e-5
+    #: Stop when `period` iterations have gained less than the share `delta` of the objective.
     period: int = 10
     delta: float = 1e-5
+    #: The most steps that one line search tries.
     max_linesearch: int = 20
 
     def __post_init__(self) -> None:
+        # Counts may be floats, as they may in CRFsuite, so `checked_count` would be too strict.
         for name, value in vars(self).items():
             least = 1 if name in ("num_memories", "max_linesearch") else 0
-            if not (hasattr(value, "__float__") and least <= value < math.inf):
+            if not (isinstance(value, SupportsFloat) and least <= float(value) < math.inf):
                 raise InputError(f"{name} must be a finite number, at least {least}, not {value!r}")
 
 
 class Iteration(NamedTuple):
+    """Where an iteration ended. The names are those of python-crfsuite's training log."""
+
+    #: The iteration's number, from 1.
     num: int
+    #: The objective, with its penalties.
     loss: float
+    #: The norm of the weights.
     feature_norm: float
+    #: The norm of the preconditioned pseudo-gradient.
     error_norm: float
+    #: How many weights are not zero.
     active_features: int
     linesearch_trials: int
     linesearch_step: float
-    weights: Array  # The next iteration overwrites them.
+    #: A view, which the next iteration overwrites.
+    weights: Array
 
 
-class Result(NamedTuple):
+Reporter = Callable[[Iteration], None]
+
+
+class LbfgsResult(NamedTuple):
+    """The weights that L-BFGS ended at, the objective there, and why it stopped."""
+
     weights: Array
     loss: float
     reason: str
@@ -66,129 +90,254 @@ def minimise(
     objective: Objective,
     start: Array,
     scale: Array,
-    settings: Settings,
+    settings: LbfgsSettings,
     workers: Workers,
-    report: Callable[[Iteration], None],
-) -> Result:
-    """`scale` preconditions: it is each weight's natural size, and leaves the optimum alone."""
-    search = _Search(objective, start, scale, settings, workers)
-    losses, period = [search.loss], int(settings.period)
-    while True:
-        if search.slope_norm <= settings.epsilon * max(1, search.weight_norm):
-            reason = "converged: the gradient is below epsilon"
-        elif 0 < period < len(losses) and (
-            losses[-1 - period] - losses[-1] < settings.delta * abs(losses[-1])
-        ):
-            reason = "converged: the objective improves by less than delta"
-        elif len(losses) > settings.max_iterations > 0:
-            reason = "reached max_iterations"
-        elif not (taken := search.advance()):
+    report: Reporter,
+) -> LbfgsResult:
+    """Minimise the objective plus the settings' penalties, and report each iteration.
+
+    `scale` is each weight's natural size. It preconditions the search, and leaves the optimum
+    where it is.
+    """
+    search = _Lbfgs(objective, start, scale, settings, workers)
+    losses = [search.loss]
+    while (reason := _reason_to_stop(search, losses, settings)) is None:
+        step = search.advance()
+        if step is None:
             reason = "converged: no step improves the objective beyond rounding"
-        else:
-            norms = search.weight_norm, search.slope_norm
-            report(
-                Iteration(len(losses), search.loss, *norms, search.active, *taken, search.weights)
-            )
-            losses.append(search.loss)
-            continue
-        return Result(search.weights.copy(), search.loss, reason)
+            break
+        iteration = Iteration(
+            num=len(losses),
+            loss=search.loss,
+            feature_norm=search.weight_norm,
+            error_norm=search.gradient_norm,
+            active_features=search.active_weights,
+            linesearch_trials=step.trials,
+            linesearch_step=step.size,
+            weights=search.weights,
+        )
+        report(iteration)
+        losses.append(search.loss)
+    return LbfgsResult(search.weights.copy(), search.loss, reason)
 
 
-class _Search:
+def _reason_to_stop(search: "_Lbfgs", losses: list[float], settings: LbfgsSettings) -> str | None:
+    """Return why no further iteration is needed. `losses` begins with the starting weights'."""
+    iterations = len(losses) - 1
+    period = int(settings.period)
+    if search.gradient_norm <= settings.epsilon * max(1, search.weight_norm):
+        return "converged: the gradient is below epsilon"
+    if 0 < period <= iterations:
+        gain = losses[-1 - period] - losses[-1]
+        if gain < settings.delta * abs(losses[-1]):
+            return "converged: the objective improves by less than delta"
+    if 0 < settings.max_iterations < len(losses):
+        return "reached max_iterations"
+    return None
+
+
+class _AcceptedStep(NamedTuple):
+    trials: int
+    size: float
+
+
+class _History:
+    """The latest correction pairs, and the inner products that the two-loop recursion needs.
+
+    A pair is two rows: a step s at an even row, and its change of gradient y at the next. It is
+    known by the first of them.
+    """
+
+    def __init__(self, memories: int, size: int) -> None:
+        self._storage = padded_rows(2 * memories, size, np.float32)
+        #: The part of the storage that has been written to.
+        self.rows = self._storage[:0]
+        #: The pairs in use, oldest first.
+        self.pairs: list[int] = []
+        #: The products of two rows. Only those with a y among the two are kept.
+        self._dots = np.zeros((2 * memories, 2 * memories))
+        #: Each row's product with the pseudo-gradient.
+        self._gradient_dots = np.zeros(0)
+
+    def make_room(self) -> int:
+        """Return the row for a new pair. If none is free, the oldest pair is forgotten."""
+        free = [row for row in range(0, len(self._storage), 2) if row not in self.pairs]
+        newest = free[0] if free else self.pairs.pop(0)
+        self.rows = self._storage[: max(len(self.rows), newest + 2)]
+        return newest
+
+    def record(self, newest: int, change_dots: Array, gradient_dots: Array) -> None:
+        """Take each row's products with the newest pair's y, and with the pseudo-gradient."""
+        self._dots[: len(self.rows), newest + 1] = change_dots
+        self._dots[newest + 1, : len(self.rows)] = change_dots
+        self._gradient_dots = gradient_dots
+        # Without positive curvature, s·y and y·y, the pair would give no direction of descent.
+        if change_dots[newest] > 0 and change_dots[newest + 1] > 0:
+            self.pairs.append(newest)
+
+    def direction(self, gradient_norm: float) -> Array:
+        """Return the direction as a coefficient for each row, and one for the pseudo-gradient.
+
+        This is the two-loop recursion, with the vector q held as such coefficients::
+
+            q = -pseudo-gradient
+            from the newest pair to the oldest:  alpha = s·q / s·y;  q -= alpha y
+            q *= s·y / y·y of the newest pair
+            from the oldest pair to the newest:  beta = y·q / s·y;  q += (alpha - beta) s
+
+        With no pairs, it is steepest descent of length 1.
+        """
+        of_rows = np.zeros(len(self.rows))
+        of_gradient = -1.0
+        if not self.pairs:
+            return np.append(of_rows, of_gradient / gradient_norm).astype(np.float32)
+
+        dots = self._dots[: len(self.rows), : len(self.rows)]
+        alphas = {}
+        for s in reversed(self.pairs):
+            y = s + 1
+            s_dot_q = of_gradient * self._gradient_dots[s] + dots[s] @ of_rows
+            alphas[s] = s_dot_q / dots[s, y]
+            of_rows[y] -= alphas[s]
+
+        s = self.pairs[-1]
+        y = s + 1
+        gamma = dots[s, y] / dots[y, y]
+        of_rows *= gamma
+        of_gradient *= gamma
+
+        for s in self.pairs:
+            y = s + 1
+            y_dot_q = of_gradient * self._gradient_dots[y] + dots[:, y] @ of_rows
+            of_rows[s] = alphas[s] - y_dot_q / dots[s, y]
+        return np.append(of_rows, of_gradient).astype(np.float32)
+
+
+class _Lbfgs:
+    """A search in progress. Its public attributes describe the current weights."""
+
+    gradient_norm: float
+    weight_norm: float
+    active_weights: int
+
     def __init__(
-        self, objective: Objective, start: Array, scale: Array, settings: Settings, workers: Workers
+        self,
+        objective: Objective,
+        start: Array,
+        scale: Array,
+        settings: LbfgsSettings,
+        workers: Workers,
     ) -> None:
-        self._objective, self._settings, self._workers = objective, settings, workers
-        self._size, memories = len(start), int(settings.num_memories)
-        self._state = padded_rows(vectors.ROWS, self._size, np.float32)
-        self._state[: vectors.SCALE], self._state[vectors.SCALE] = 0, 1
-        self._state[vectors.SCALE, : self._size] = scale
-        self.weights = self._state[vectors.WEIGHTS, : self._size]
-        self.weights[:] = start
-        # Memory m is rows 2m (a step) and 2m + 1 (its change of gradient), oldest first in `_kept`.
-        self._history, self._filled = padded_rows(2 * memories, self._size, np.float32), 0
-        self._kept: list[int] = []
-        self._by_change = np.zeros((2 * memories, 2 * memories))
-        width = self._state.shape[1]
-        blocks = np.append(np.arange(0, width, vectors.BLOCK), width)
-        self._runs = [(int(blocks[a]), int(blocks[b])) for a, b in cut(blocks, _WEIGHTS_PER_SHARD)]
+        self._objective = objective
+        self._settings = settings
+        self._workers = workers
+        self._size = len(start)
+        self._history = _History(int(settings.num_memories), self._size)
 
-        self.loss = self._try(0.0)
+        self._state = padded_rows(kernels.STATE_ROWS, self._size, np.float32)
+        self._state[:] = 0
+        self._state[kernels.SCALE] = 1  # The padding is divided by it too.
+        self._state[kernels.SCALE, : self._size] = scale
+        self._shards = _shards(self._state.shape[1])
+        self.weights = self._state[kernels.WEIGHTS, : self._size]
+        self.weights[:] = start
+
+        # A step of size 0 gives the loss and the gradient at the start.
+        self.loss = self._try_step(0.0)
         if not math.isfinite(self.loss):
             raise InputError("the objective is not finite at the starting weights")
-        self._accept()
-        self._kept.clear()
+        self._accept_trial()
+        self._history.pairs.clear()
 
-    def advance(self) -> tuple[int, float] | None:
-        """One iteration: its trials and its step, or None if steepest descent gains nothing."""
-        while not (taken := self._search_line()) and self._kept:
-            self._kept.clear()
-        if taken:
-            self._accept()
-        return taken
+    def advance(self) -> _AcceptedStep | None:
+        """Make one iteration. Return None if even steepest descent gains nothing."""
+        step = self._line_search()
+        if step is None and self._history.pairs:
+            self._history.pairs.clear()
+            step = self._line_search()
+        if step is not None:
+            self._accept_trial()
+        return step
 
-    def _each_run(self, function: Callable[..., Any], *args: Any) -> Any:
-        return self._workers.sum(lambda run: np.array(function(*args, *run)), self._runs)
-
-    def _search_line(self) -> tuple[int, float] | None:
-        history, sparse = self._history[: self._filled], self._settings.c1 > 0
-        descent = self._each_run(vectors.combine, self._state, history, self._shares(), sparse)
-        step = 1.0
+    def _line_search(self) -> _AcceptedStep | None:
+        """Backtrack along the quasi-Newton direction until the objective falls by enough."""
+        coefficients = self._history.direction(self.gradient_norm)
+        has_l1 = self._settings.c1 > 0
+        derivative = self._sum_over_shards(
+            kernels.set_direction, self._state, self._history.rows, coefficients, has_l1
+        )
+        size = 1.0
         for trial in range(1, int(self._settings.max_linesearch) + 1):
-            if not self.loss + step * descent < self.loss:
+            promised = size * derivative
+            if not self.loss + promised < self.loss:  # Any gain would be lost in rounding.
                 break
-            rise = self._try(step) - self.loss
-            if rise <= _SUFFICIENT_DECREASE * step * descent:
-                self.loss += rise
-                return trial, step
-            # The lowest point of the parabola through what is known, kept within bounds.
-            shrink = -step * descent / (2 * (rise - step * descent)) if math.isfinite(rise) else 0
-            step *= min(max(float(shrink), 0.1), 0.5)
+            change = self._try_step(size) - self.loss
+            if change <= _SUFFICIENT_DECREASE * size * derivative:
+                self.loss += change
+                return _AcceptedStep(trial, size)
+            size *= _shrink_factor(promised, change)
         return None
 
-    def _try(self, step: float) -> float:
-        c1, c2 = self._settings.c1, self._settings.c2
-        absolute, squared = self._each_run(vectors.move, self._state, np.float32(step), c1 > 0)
-        self._trial_norm = math.sqrt(squared)
-        trial, gradient = self._state[vectors.TRIAL : vectors.TRIAL_GRADIENT + 1, : self._size]
+    def _try_step(self, size: float) -> float:
+        """Set the trial weights and their gradient, and return the objective there."""
+        c1 = self._settings.c1
+        c2 = self._settings.c2
+        sum_absolute, sum_squares = self._sum_over_shards(
+            kernels.set_trial, self._state, np.float32(size), c1 > 0
+        )
+        self._trial_norm = math.sqrt(sum_squares)
+        trial = self._state[kernels.TRIAL, : self._size]
+        gradient = self._state[kernels.TRIAL_GRADIENT, : self._size]
         gradient[:] = 0
-        return float(self._objective(trial, gradient) + c1 * absolute + c2 * squared)
+        return float(self._objective(trial, gradient) + c1 * sum_absolute + c2 * sum_squares)
 
-    def _accept(self) -> None:
-        free = (row for row in range(0, len(self._history), 2) if row not in self._kept)
-        newest = next(free) if 2 * len(self._kept) < len(self._history) else self._kept.pop(0)
-        self._filled = max(self._filled, newest + 2)
-        history = self._history[: self._filled]
-        penalties = np.float32(self._settings.c1), np.float32(self._settings.c2)
+    def _accept_trial(self) -> None:
+        """Move to the trial weights, and add that step to the history."""
+        newest = self._history.make_room()
+        rows = self._history.rows
+        c1 = np.float32(self._settings.c1)
+        c2 = np.float32(self._settings.c2)
 
         def accept(start: int, end: int) -> Array:
-            dots = np.zeros((len(history) + 1, 2))
-            dots[-1, 0] = vectors.accept(self._state, history, newest, *penalties, dots, start, end)
+            dots = np.zeros((len(rows) + 1, 2))
+            active = kernels.accept_trial(self._state, rows, newest, c1, c2, dots, start, end)
+            dots[-1, kernels.WITH_CHANGE] = active  # That cell is spare, and is summed too.
             return dots
 
-        dots = self._each_run(accept)
+        dots = self._sum_over_shards(accept)
         if not np.isfinite(dots).all():
             raise InputError("the gradient overflowed; scale down the weights or feature values")
-        self._by_change[: len(history), newest + 1], self._by_slope = dots[:-1].T
-        self._by_change[newest + 1, : len(history)] = dots[:-1, 0]
-        self.active, self.slope_norm = int(dots[-1, 0]), math.sqrt(dots[-1, 1])
+        change_dots = dots[:, kernels.WITH_CHANGE]
+        gradient_dots = dots[:, kernels.WITH_PSEUDO_GRADIENT]
+        self._history.record(newest, change_dots[:-1], gradient_dots[:-1])
+        self.active_weights = int(change_dots[-1])
+        self.gradient_norm = math.sqrt(gradient_dots[-1])
         self.weight_norm = self._trial_norm
-        if dots[newest, 0] > 0 and dots[newest + 1, 0] > 0:  # Else the curvature is no use.
-            self._kept.append(newest)
 
-    def _shares(self) -> Array:
-        """The two-loop recursion: the direction as shares of the history rows and the slope."""
-        shares, own = np.zeros(self._filled), -1.0
-        table = self._by_change[: self._filled, : self._filled]
-        if not self._kept:
-            return np.append(shares, own / self.slope_norm).astype(np.float32)
-        for step in reversed(self._kept):
-            along = own * self._by_slope[step] + table[step] @ shares
-            shares[step + 1] -= along / table[step, step + 1]
-        removed, last = -shares[1::2], self._kept[-1]
-        gamma = table[last, last + 1] / table[last + 1, last + 1]
-        shares, own = gamma * shares, gamma * own
-        for step in self._kept:
-            along = own * self._by_slope[step + 1] + table[:, step + 1] @ shares
-            shares[step] = removed[step // 2] - along / table[step, step + 1]
-        return np.append(shares, own).astype(np.float32)
+    def _sum_over_shards(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Return the sum of `function(*arguments, start, end)` over the shards of the vectors."""
+        return self._workers.sum(lambda shard: np.array(function(*arguments, *shard)), self._shards)
+
+
+def _shards(width: int) -> list[tuple[int, int]]:
+    """Cut a vector into ranges of whole blocks, each as its start and its end."""
+    bounds = np.append(np.arange(0, width, kernels.BLOCK), width)
+    return [
+        (int(bounds[first]), int(bounds[end])) for first, end in cut(bounds, _WEIGHTS_PER_SHARD)
+    ]
+
+
+def _shrink_factor(promised: float, change: float) -> float:
+    """Return what to multiply a failed step by, to reach the lowest point of a parabola.
+
+    The parabola has the objective's value and derivative at the current weights, and its value
+    at the failed step.
+    """
+    if not math.isfinite(change):
+        return _MIN_SHRINK
+    lowest_point = float(-promised / (2 * (change - promised)))
+    return min(max(lowest_point, _MIN_SHRINK), _MAX_SHRINK)
+
+
+Settings = LbfgsSettings  # SHIM
+Result = LbfgsResult  # SHIM

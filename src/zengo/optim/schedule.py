@@ -2,62 +2,96 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
+from zengo.base.checks import checked_count, checked_positive
+from zengo.base.options import Options, option
+from zengo.optim.batching import bucket_by_length as like_lengths  # SHIM
 
-from zengo.base.arrays import Array
-from zengo.base.checks import checked_choice
-from zengo.base.settings import require_counts, require_positive
+_DEFAULT_EPOCHS = 30
+#: An epoch of a small corpus is only a few steps, too few to learn from or to judge progress by.
+_MIN_STEPS = 300
+_MAX_SEED = 2**32 - 1
 
-_USUAL_EPOCHS, _FEWEST_STEPS = 30, 300
-_WARM_UP, _COOL_DOWN = 0.02, 0.6
+#: The learning rate starts at this share of its peak.
+_INITIAL_RATE = 0.1
+#: The shares of training in which the rate rises by its peak value, and falls from it to 0.
+_WARM_UP = 0.02
+_COOL_DOWN = 0.6
 
 
 @dataclass(frozen=True)
-class Schedule:
-    #: Training ends at the first of these limits. With neither, it is 30 epochs or 300 steps,
-    #: whichever is more.
-    epochs: int | None = None
-    minutes: float | None = None
-    #: Stop after this many epochs, and at least 300 steps, with no gain on dev data.
-    patience: int = 10
-    batch_size: int = 32
-    learning_rate: float = 0.003
-    seed: int = 0
-    device: str = "cpu"
-    #: Of training's products: "float32", "bfloat16", or "auto" for whichever is faster here.
-    precision: str = "auto"
+class Schedule(Options):
+    """The options of training that every network has."""
 
-    def __post_init__(self) -> None:
-        any_count = 1, math.inf
-        require_counts(self, epochs=any_count, patience=any_count, batch_size=any_count)
-        require_counts(self, seed=(0, 2**32 - 1))
-        require_positive(self, "minutes", "learning_rate")
-        checked_choice("precision", self.precision, "auto", "float32", "bfloat16")
+    epochs: int | None = option(
+        None,
+        "The most passes to make over the training data.",
+        check=checked_count,
+        default_text=(
+            f"{_DEFAULT_EPOCHS}, or enough for {_MIN_STEPS} steps if that is more; "
+            "no limit if minutes is given"
+        ),
+    )
+    minutes: float | None = option(
+        None,
+        "The most minutes to train for. Given with epochs, training ends at whichever limit "
+        "comes first.",
+        check=checked_positive,
+        default_text="no limit",
+    )
+    patience: int = option(
+        10,
+        f"Stop after this many epochs, and at least {_MIN_STEPS} steps, with no gain on dev data.",
+        check=checked_count,
+    )
+    batch_size: int = option(
+        32, "The number of sequences in each training step.", check=checked_count
+    )
+    learning_rate: float = option(
+        0.003,
+        "Adam's peak learning rate. The rate rises to it quickly, and falls to 0 towards the end.",
+        check=checked_positive,
+    )
+    seed: int = option(
+        0,
+        "The seed for initial weights, dropout and shuffling.",
+        check=partial(checked_count, least=0, most=_MAX_SEED),
+    )
+    device: str = option("cpu", "The PyTorch device to train on, such as cpu, cuda, cuda:1 or mps.")
+    precision: str = option(
+        "auto",
+        "The precision of matrix products in training. With auto, bfloat16 is used where the "
+        "processor is faster at it.",
+        choices=("auto", "float32", "bfloat16"),
+    )
 
-    def done(self, epochs: float, steps_an_epoch: int, seconds: float) -> float:
-        """The share of the training that lies behind."""
-        usual = max(_USUAL_EPOCHS, math.ceil(_FEWEST_STEPS / steps_an_epoch))
-        planned = self.epochs or (math.inf if self.minutes else usual)
-        return max(epochs / planned, seconds / (60 * (self.minutes or math.inf)))
+    def progress(self, epochs: float, steps_per_epoch: int, seconds: float) -> float:
+        """Return the share of training that is done, by whichever limit is nearer."""
+        share_of_epochs = epochs / self._epoch_limit(steps_per_epoch)
+        if self.minutes is None:
+            return share_of_epochs
+        return max(share_of_epochs, seconds / (60 * self.minutes))
 
-    def rate(self, done: float) -> float:
-        """A short rise, a level stretch, and a straight fall to nothing."""
-        return self.learning_rate * min(0.1 + done / _WARM_UP, 1, (1 - done) / _COOL_DOWN)
+    def learning_rate_at(self, progress: float) -> float:
+        """Return the rate, which rises briefly, stays level, and then falls linearly to 0."""
+        rising = _INITIAL_RATE + progress / _WARM_UP
+        falling = (1 - progress) / _COOL_DOWN
+        return self.learning_rate * min(rising, 1, falling)
 
-    def out_of_patience(self, epochs: int, steps_an_epoch: int) -> bool:
-        return epochs >= self.patience and epochs * steps_an_epoch >= _FEWEST_STEPS
+    def out_of_patience(self, epochs: int, steps_per_epoch: int) -> bool:
+        """Tell whether to stop after this many epochs with no gain on dev data."""
+        return epochs >= self.patience and epochs * steps_per_epoch >= _MIN_STEPS
+
+    def _epoch_limit(self, steps_per_epoch: int) -> float:
+        if self.epochs is not None:
+            return self.epochs
+        if self.minutes is not None:
+            return math.inf
+        return max(_DEFAULT_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
+
+    done = progress  # SHIM
+    rate = learning_rate_at  # SHIM
 
 
-def like_lengths(
-    lengths: Array, most: int, cells: float, rng: np.random.Generator | None = None
-) -> list[Array]:
-    """Batches of at most `most` sequences of like length, and once padded of at most `cells`
-    positions, unless one sequence has more. With a generator, batches and their order vary."""
-    keys = lengths if rng is None else lengths * rng.uniform(0.9, 1.1, len(lengths))
-    order, batches = np.argsort(-keys, kind="stable"), []
-    while len(order):
-        longest = max(lengths[order[:most]].max(), 1)
-        batch, order = np.split(order, [max(1, min(most, int(cells // longest)))])
-        batches.append(batch)
-    return batches if rng is None else [batches[b] for b in rng.permutation(len(batches))]
+__all__ = ["Schedule", "like_lengths"]  # SHIM
