@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from zengo import InputError
 from zengo.base.strings import Strings, Vocabulary
-from zengo.crf.items import read_items
+from zengo.crf.features.python_features import read_features
 
 texts = st.text(st.characters(min_codepoint=1, codec="utf-8"), max_size=5) | st.just("long" * 99)
 numbers = st.booleans() | st.integers(-(2**40), 2**40) | st.floats(-1e9, 1e9)
@@ -25,7 +25,7 @@ items = st.dictionaries(texts, values, max_size=4) | st.lists(texts, max_size=4)
 
 def attributes(sequences):
     """For each token, its (name, value) pairs."""
-    found = read_items(sequences)
+    found = read_features(sequences)
     names = found.names.tolist()
     pairs = list(zip(names, found.values.tolist() or [1] * len(names), strict=True))
     return [pairs[a:b] for a, b in zip(found.items, found.items[1:], strict=False)]
@@ -92,7 +92,7 @@ LOOP["k"] = LOOP
 )
 def test_bad_items_are_located(item, message):
     with pytest.raises(InputError, match=f"sequence 1, position 2.*{message}"):
-        read_items([[], [{}, {}, item]])
+        read_features([[], [{}, {}, item]])
 
 
 @given(st.lists(st.lists(st.text(max_size=30) | st.sampled_from(["", "\0", "a", "a\0"]))))

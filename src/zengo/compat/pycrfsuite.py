@@ -13,14 +13,20 @@ from zengo.base.garbage import no_collection
 from zengo.base.modelfile import FilePath
 from zengo.base.sequences import as_lists
 from zengo.crf import fitting
-from zengo.crf.crfsuite_model import to_crfsuite
-from zengo.crf.examples import Part
-from zengo.crf.holdout import Holdout
-from zengo.crf.inspection import SequenceTagger as Tagger
-from zengo.crf.items import Items, read_items
-from zengo.crf.online_training import algorithm_named
-from zengo.crf.parameters import DEFAULTS, DESCRIPTIONS, Recipe, converted, crfsuite_name
-from zengo.crf.training_log import TrainingLog, one_line
+from zengo.crf.crfsuite.model_file import to_crfsuite
+from zengo.crf.crfsuite.parameters import (
+    DEFAULTS,
+    DESCRIPTIONS,
+    TrainingConfig,
+    converted,
+    crfsuite_name,
+)
+from zengo.crf.crfsuite.tagger import SequenceTagger as Tagger
+from zengo.crf.features.python_features import NamedFeatures, read_features
+from zengo.crf.online.learner import algorithm_named
+from zengo.crf.training.dataset import Dataset
+from zengo.crf.training.holdout import Holdout
+from zengo.crf.training.log import TrainingLog, one_line
 
 __all__ = [
     "CRFSUITE_VERSION",
@@ -43,12 +49,12 @@ class CRFSuiteError(InputError):
 
 
 class _FeatureError(InputError, TypeError):
-    """Features that cannot be read, for which python-crfsuite raises TypeError."""
+    """FeatureMatrix that cannot be read, for which python-crfsuite raises TypeError."""
 
 
-def _read(sequence: list[Any], number: int = 0) -> Items:
+def _read(sequence: list[Any], number: int = 0) -> NamedFeatures:
     try:
-        return read_items([sequence], number)
+        return read_features([sequence], number)
     except InputError as error:
         raise _FeatureError(*error.args) from None
 
@@ -197,8 +203,8 @@ class BaseTrainer:
         training = [each for each in self._sequences if each.group != holdout]
         scorer = Holdout(*_features_and_labels(held)) if held else None
         self.logparser = TrainingLog(listener=self.message, holdout=scorer)
-        recipe = Recipe.of(self._algorithm, self._given)
-        fitted = fitting.fit(Part.of(*_features_and_labels(training)), recipe, self.logparser)
+        recipe = TrainingConfig.of(self._algorithm, self._given)
+        fitted = fitting.fit(Dataset.of(*_features_and_labels(training)), recipe, self.logparser)
         if path:
             modelfile.write_bytes(path, to_crfsuite(fitted.model))
         self.logparser.stored(fitted.model)

@@ -16,22 +16,27 @@ from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.sequences import Label, as_lists, bounds_in, checked_weights, listed, number_labels
 from zengo.crf import fitting
-from zengo.crf.crfsuite_model import from_crfsuite, read_model, to_crfsuite, to_crfsuite_if_exact
-from zengo.crf.examples import Part, checked_pair
-from zengo.crf.holdout import Holdout
-from zengo.crf.inspection import ModelFile, SequenceTagger
-from zengo.crf.model import Model
-from zengo.crf.online_training import Learner
-from zengo.crf.parameters import DESCRIPTIONS, Recipe, crfsuite_name
+from zengo.crf.crfsuite.model_file import (
+    from_crfsuite,
+    read_model,
+    to_crfsuite,
+    to_crfsuite_if_exact,
+)
+from zengo.crf.crfsuite.parameters import DESCRIPTIONS, TrainingConfig, crfsuite_name
+from zengo.crf.crfsuite.tagger import ModelFile, SequenceTagger
+from zengo.crf.model import CRFModel
+from zengo.crf.online.learner import OnlineLearner
 from zengo.crf.prediction import answers, chain_of, label_list, probability_dicts, single_scores
-from zengo.crf.training import MARGIN
-from zengo.crf.training_log import TrainingLog
+from zengo.crf.training.dataset import Dataset, checked_pair
+from zengo.crf.training.holdout import Holdout
+from zengo.crf.training.log import TrainingLog
+from zengo.crf.training.objectives import DEFAULT_MARGIN
 from zengo.engine import Chain
 
 T = TypeVar("T")
 
 
-def _fitted(read: Callable[["CRF", Model], T]) -> Any:
+def _fitted(read: Callable[["CRF", CRFModel], T]) -> Any:
     """An attribute of the model, worked out once, and None before there is one."""
 
     def get(self: "CRF") -> T | None:
@@ -88,7 +93,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         warm_start: bool = False,
         objective: str = "likelihood",
-        margin: float = MARGIN,
+        margin: float = DEFAULT_MARGIN,
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
         self.training_log_: TrainingLog | None = None
@@ -125,12 +130,12 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             modelfile.check_writable(self.model_filename)
         X = listed("X", X)
         has_loaders = y is None and X and all(map(callable, X))
-        data = X if has_loaders else Part.of(X, y, sample_weight)
+        data = X if has_loaders else Dataset.of(X, y, sample_weight)
         if self.trainer_cls is None:
             holdout = None if X_dev is None or y_dev is None else Holdout(X_dev, y_dev)
             self._fit(data, TrainingLog(self.verbose, holdout=holdout), client)
         else:
-            dev = None if X_dev is None else Part.of(X_dev, y_dev)
+            dev = None if X_dev is None else Dataset.of(X_dev, y_dev)
             self._fit_with(self.trainer_cls, data, dev, client)
         if self.model_filename is not None:
             modelfile.write_bytes(self.model_filename, self._file_bytes())
@@ -148,10 +153,10 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         settings = fitting.online_settings(recipe.settings)
         learner = self._learner
         if learner is None or learner.settings != settings:
-            learner = Learner(settings, self._find_model())
+            learner = OnlineLearner(settings, self._find_model())
         log = TrainingLog(self.verbose)
         log.start()
-        part = Part.of(X, y, sample_weight)
+        part = Dataset.of(X, y, sample_weight)
         examples = fitting.online_examples(part, recipe, learner, self.n_jobs)
         if examples is not None:
             learner.learn(examples, recipe.selection, log, once=True)
@@ -169,10 +174,10 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         self.training_log_ = log
 
     def _fit_with(
-        self, trainer_cls: Callable[..., Any], data: fitting.Data, dev: Part | None, client: Any
+        self, trainer_cls: Callable[..., Any], data: fitting.Data, dev: Dataset | None, client: Any
     ) -> None:
         is_extended = self.warm_start or self.objective != "likelihood" or client is not None
-        if is_extended or not isinstance(data, Part) or (data.weights != 1).any():
+        if is_extended or not isinstance(data, Dataset) or (data.weights != 1).any():
             raise InputError(
                 "a trainer_cls takes only what CRFsuite does: no warm_start, objective, "
                 "sample_weight, parts or client"
@@ -200,7 +205,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         """
         model = self.require_model()
         if fixed is None:
-            labels = answers(model, X, Model.decode, label_list, self.n_jobs)
+            labels = answers(model, X, CRFModel.decode, label_list, self.n_jobs)
         else:
             labels = [label_list(model, path.steps) for path in self.chain(X, fixed).best()]
         return np.array(labels, dtype=object)
@@ -212,7 +217,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def predict_marginals(self, X: Iterable[Any]) -> Array:
         """Return a dict of every label's probability for each token, laid out as by `predict`."""
-        dicts = answers(self.require_model(), X, Model.marginals, probability_dicts, self.n_jobs)
+        dicts = answers(self.require_model(), X, CRFModel.marginals, probability_dicts, self.n_jobs)
         return np.array(dicts, dtype=object)
 
     def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[Label, float]]:
@@ -253,7 +258,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     def from_contents(cls, contents: Contents) -> Self:
         crf = cls(**contents.config["parameters"])
         modelfile.require(crf.model_filename is None, "parameters")
-        crf._adopt(Model.from_contents(contents))
+        crf._adopt(CRFModel.from_contents(contents))
         return crf
 
     num_attributes_ = _fitted(lambda _, model: model.attributes.size)
@@ -300,7 +305,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Pickles from earlier releases lack what has been added since.
         super().__setstate__(
-            {"_learner": None, "objective": "likelihood", "margin": MARGIN} | state
+            {"_learner": None, "objective": "likelihood", "margin": DEFAULT_MARGIN} | state
         )
 
     def _parameters(self) -> dict[str, Any]:
@@ -308,8 +313,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         every = {name: getattr(self, name) for name in DESCRIPTIONS}
         return {name: value for name, value in every.items() if value is not None}
 
-    def _recipe(self) -> Recipe:
-        return Recipe.of(self.algorithm, self._parameters(), self.objective, self.margin)
+    def _recipe(self) -> TrainingConfig:
+        return TrainingConfig.of(self.algorithm, self._parameters(), self.objective, self.margin)
 
     def _file_bytes(self) -> bytes:
         """Return the contents of `modelfile`.
@@ -326,11 +331,11 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         parameters = modelfile.plain_settings(kept)
         return self.require_model().contents("crf", {"parameters": parameters})
 
-    def _adopt(self, model: Model | None, learner: Learner | None = None) -> None:
+    def _adopt(self, model: CRFModel | None, learner: OnlineLearner | None = None) -> None:
         self._model, self._learner = model, learner
         self._read: dict[object, Any] = {}
 
-    def _find_model(self) -> Model | None:
+    def _find_model(self) -> CRFModel | None:
         if self._model is None and self._learner is not None:
             self._model = self._learner.model()
         elif (
@@ -341,8 +346,13 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             self._adopt(read_model(self.model_filename))
         return self._model
 
-    def require_model(self) -> Model:
+    def require_model(self) -> CRFModel:
         if (model := self._find_model()) is None:
             missing = f", and {self.model_filename} does not exist" if self.model_filename else ""
             raise NotFittedError(f"this CRF has not been fitted{missing}")
         return model
+
+
+def fitted_model(crf: CRF) -> CRFModel:
+    """Return an estimator's weights, for the rest of zengo, or raise `NotFittedError`."""
+    return crf.require_model()

@@ -10,32 +10,33 @@ import numpy as np
 from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in, check_label_count, number_choices, placer
 from zengo.base.shards import Workers, workers_for
-from zengo.crf.crfsuite_model import read_model
-from zengo.crf.examples import Part, kept_examples
-from zengo.crf.model import Model
-from zengo.crf.online_training import Learner, OnlineSettings
-from zengo.crf.parameters import Recipe
-from zengo.crf.training import Examples, Trainer, f_settings
-from zengo.crf.training_log import TrainingLog
+from zengo.crf.crfsuite.model_file import read_model
+from zengo.crf.crfsuite.parameters import TrainingConfig
+from zengo.crf.model import CRFModel
+from zengo.crf.online.learner import OnlineLearner, OnlineSettings
+from zengo.crf.training.batch import BatchTrainer, expected_f1_settings
+from zengo.crf.training.dataset import Dataset, kept_examples
+from zengo.crf.training.log import TrainingLog
+from zengo.crf.training.shards import TrainingShard
 from zengo.optim.lbfgs import Iteration, Settings
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import SCHEMES, choose_scheme
 
 #: The sequences themselves, or functions that each give a part of them.
-Data = Part | list[Callable[[], Any]]
+Data = Dataset | list[Callable[[], Any]]
 _TRAINING_GROUP, _HOLDOUT_GROUP, _NO_HOLDOUT = 0, 1, -1
 
 
 class Fitted(NamedTuple):
-    model: Model
-    learner: Learner | None = None  # An online algorithm's state, from which it can go on.
+    model: CRFModel
+    learner: OnlineLearner | None = None  # An online algorithm's state, from which it can go on.
 
 
 def fit(
     data: Data,
-    recipe: Recipe,
+    recipe: TrainingConfig,
     log: TrainingLog,
-    start: Model | None = None,
+    start: CRFModel | None = None,
     n_jobs: int | None = None,
     client: Any = None,
 ) -> Fitted:
@@ -44,11 +45,11 @@ def fit(
     if isinstance(recipe.settings, Settings):
         with workers_for(client, n_jobs) as workers:
             return Fitted(_minimise(data, recipe, recipe.settings, log, start, workers))
-    if not isinstance(data, Part) or client is not None:
+    if not isinstance(data, Dataset) or client is not None:
         raise InputError(
             "the online algorithms go sequence by sequence; for parts or a cluster use lbfgs"
         )
-    learner = Learner(recipe.settings, start)
+    learner = OnlineLearner(recipe.settings, start)
     examples = online_examples(data, recipe, learner, n_jobs)
     if examples is None:
         raise InputError("there is nothing to train on: no token has a label")
@@ -66,8 +67,8 @@ def online_settings(settings: Settings | OnlineSettings) -> OnlineSettings:
 
 
 def online_examples(
-    part: Part, recipe: Recipe, learner: Learner, n_jobs: int | None
-) -> Examples | None:
+    part: Dataset, recipe: TrainingConfig, learner: OnlineLearner, n_jobs: int | None
+) -> TrainingShard | None:
     """Give a learner the part's new labels, and return its examples, or None if it has no label."""
     if recipe.objective != "likelihood":
         raise InputError(f"the objective {recipe.objective!r} needs the lbfgs algorithm")
@@ -83,7 +84,7 @@ def online_examples(
     return examples
 
 
-def fit_with_trainer(trainer: Any, training: Part, holdout: Part | None) -> Model:
+def fit_with_trainer(trainer: Any, training: Dataset, holdout: Dataset | None) -> CRFModel:
     """Train by a user's object that has the interface of python-crfsuite's `Trainer`."""
     for group, part in ((_TRAINING_GROUP, training), (_HOLDOUT_GROUP, holdout)):
         if part is not None:
@@ -97,14 +98,14 @@ def fit_with_trainer(trainer: Any, training: Part, holdout: Part | None) -> Mode
 
 def _minimise(
     data: Data,
-    recipe: Recipe,
+    recipe: TrainingConfig,
     settings: Settings,
     log: TrainingLog,
-    start: Model | None,
+    start: CRFModel | None,
     workers: Workers,
-) -> Model:
+) -> CRFModel:
     span_labels = _span_labels(data) if recipe.objective == "f1" else None
-    trainer = Trainer(*kept_examples(data, workers), recipe.selection, workers)
+    trainer = BatchTrainer(*kept_examples(data, workers), recipe.selection, workers)
     log.prepared(trainer.size)
 
     def report(iteration: Iteration) -> None:
@@ -114,14 +115,16 @@ def _minimise(
     margin = recipe.margin if recipe.objective == "softmax-margin" else 0
     result = trainer.fit(settings, report, weights, margin)
     if span_labels is not None:
-        result = trainer.fit_for_f(f_settings(settings), report, result.weights, span_labels)
+        result = trainer.fit_expected_f1(
+            expected_f1_settings(settings), report, result.weights, span_labels
+        )
     log.stopped(result.reason)
     return trainer.model(result.weights)
 
 
 def _span_labels(data: Data) -> SpanLabels:
     """Return the labels as spans, or as single tokens, for an objective that counts them."""
-    if not isinstance(data, Part):
+    if not isinstance(data, Dataset):
         raise InputError('objective="f1" needs X and y themselves, not parts')
     labels, choices, rows = number_choices(data.y)
     if choices.sum() > len(choices) or not np.isin(data.weights, (0, 1)).all():

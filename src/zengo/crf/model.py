@@ -12,7 +12,7 @@ from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.sequences import Label
 from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
 from zengo.base.strings import ABSENT, Vocabulary
-from zengo.crf.features import Features
+from zengo.crf.feature_matrix import FeatureMatrix
 from zengo.engine import Links, Trellis
 
 _SPARSE = -2
@@ -26,7 +26,7 @@ class StateWeights(NamedTuple):
     values: Array
 
 
-class Model:
+class CRFModel:
     def __init__(
         self, labels: list[Label], attributes: Vocabulary, weights: StateWeights, links: Links
     ) -> None:
@@ -34,17 +34,17 @@ class Model:
         self.trellis = Trellis(links.transitions)
         self._has_ends = bool(links.start.any() or links.end.any())
 
-    def scores(self, features: Features) -> Array:
+    def scores(self, features: FeatureMatrix) -> Array:
         """(tokens, padded labels), start and end scores included."""
         scores = np.empty((len(features.items) - 1, self._dense[1].shape[1]))
         lists = np.empty((2, len(features.attributes) + 1), np.uint32)
         _score(*features[1:], *self.weights, *self._dense, lists, scores)
         return self.links.add_ends(scores, features.bounds) if self._has_ends else scores
 
-    def with_temperature(self, temperature: float) -> "Model":
+    def with_temperature(self, temperature: float) -> "CRFModel":
         """The same ranking of paths, with every score divided by the temperature."""
         weights = self.weights._replace(values=self.weights.values / temperature)
-        return Model(
+        return CRFModel(
             self.labels, self.attributes, weights, self.links.with_temperature(temperature)
         )
 
@@ -114,8 +114,8 @@ class Model:
         return _unpickle, (modelfile.to_bytes(self.contents("crf", {})),)
 
 
-def _unpickle(data: bytes) -> Model:
-    return Model.from_contents(modelfile.from_bytes(data, "pickle"))
+def _unpickle(data: bytes) -> CRFModel:
+    return CRFModel.from_contents(modelfile.from_bytes(data, "pickle"))
 
 
 @helper
@@ -164,3 +164,6 @@ def _score(
             store(scores, t, j, score)
         for entry in sparse[:rare]:
             _spread(weights, attributes[entry], values[entry] if len(values) else 1.0, scores[t])
+
+
+Model = CRFModel  # SHIM

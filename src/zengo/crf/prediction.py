@@ -10,25 +10,25 @@ from zengo.base.arrays import Array, pieces
 from zengo.base.errors import InputError
 from zengo.base.sequences import Label, as_lists, bounds_in, number_choices
 from zengo.base.shards import Workers
-from zengo.crf.items import Items, map_items, read_items
-from zengo.crf.model import Model
+from zengo.crf.features.python_features import NamedFeatures, map_items, read_features
+from zengo.crf.model import CRFModel
 from zengo.engine import Chain
 
 T = TypeVar("T")
 
 
-def single_scores(model: Model, xseq: Iterable[Any]) -> tuple[Array, Array]:
+def single_scores(model: CRFModel, xseq: Iterable[Any]) -> tuple[Array, Array]:
     """Return one sequence's scores and bounds."""
-    features = read_items(as_lists("X", [xseq])).numbered(model.attributes.find)
+    features = read_features(as_lists("X", [xseq])).numbered(model.attributes.find)
     return model.scores(features), features.bounds
 
 
-def label_list(model: Model, steps: Array) -> list[Label]:
+def label_list(model: CRFModel, steps: Array) -> list[Label]:
     """Return the labels that have these numbers."""
     return list(map(model.labels.__getitem__, steps.tolist()))
 
 
-def probability_dicts(model: Model, marginals: Array) -> list[dict[Label, float]]:
+def probability_dicts(model: CRFModel, marginals: Array) -> list[dict[Label, float]]:
     """Return each token's marginals as a dict by label."""
     # Filling copies of one dict spares each from growing.
     blank = dict.fromkeys(model.labels, 0.0)
@@ -40,10 +40,10 @@ def probability_dicts(model: Model, marginals: Array) -> list[dict[Label, float]
 
 
 def answers(
-    model: Model,
+    model: CRFModel,
     X: Iterable[Any],
-    query: Callable[[Model, Array, Array], Array],
-    present: Callable[[Model, Array], list[T]],
+    query: Callable[[CRFModel, Array, Array], Array],
+    present: Callable[[CRFModel, Array], list[T]],
     n_jobs: int | None,
 ) -> list[list[T]]:
     """Return, for each sequence, what `present` makes of the result of a query on its scores."""
@@ -51,7 +51,7 @@ def answers(
     if len(sequences) == 1:  # The set-up for batches would cost more than a short sentence does.
         return [present(model, query(model, *single_scores(model, sequences[0])))]
 
-    def answer(items: Items) -> tuple[Array, Array]:
+    def answer(items: NamedFeatures) -> tuple[Array, Array]:
         scores = model.scores(items.numbered(model.attributes.find))
         return query(model, scores, items.bounds), items.bounds
 
@@ -61,7 +61,7 @@ def answers(
 
 
 def chain_of(
-    model: Model, X: list[list[Any]], fixed: list[list[Any]] | None, n_jobs: int | None
+    model: CRFModel, X: list[list[Any]], fixed: list[list[Any]] | None, n_jobs: int | None
 ) -> Chain:
     """Return the distribution over each sequence's labels, within those that `fixed` allows."""
     with Workers(n_jobs) as workers:

@@ -11,71 +11,38 @@ from zengo.base.arrays import Array, bounds_of, owners
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import Label
-from zengo.base.shards import Workers, cut
+from zengo.base.shards import Workers
 from zengo.base.strings import ABSENT, Strings, Vocabulary
-from zengo.crf.design import DTYPE, Design, scatter_add
-from zengo.crf.features import Features
-from zengo.crf.losses import Target, f_shortfall, likelihood, positional_likelihood
-from zengo.crf.model import Model, StateWeights
-from zengo.crf.pairs import PairDesign, PairWeights, seen_pairs
-from zengo.crf.support import Selection, Sightings, Support
+from zengo.crf.features.edge_features import EdgeDesignMatrix, EdgeWeights, seen_pairs
+from zengo.crf.model import CRFModel, StateWeights
+from zengo.crf.training.design_matrix import DTYPE, DesignMatrix, scatter_add
+from zengo.crf.training.feature_selection import FeatureCounts, FeatureSelection, Support
+from zengo.crf.training.objectives import f_shortfall, likelihood, positional_likelihood
+from zengo.crf.training.shards import GoldLabels, TrainingShard
 from zengo.engine import Links, Trellis
 from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
 from zengo.spans.labels import SpanLabels
 
-OBJECTIVES = "likelihood", "softmax-margin", "f1"
-MARGIN = 2.0
 _PARTS_BEFORE_MERGING = 32
 
-Loss = Callable[[Target, Array, Trellis], tuple[float, Array]]
-Reporter = Callable[[Iteration], None]
-
-
-class Named(NamedTuple):
-    """Features whose attributes are numbers among a shard's own names."""
-
-    features: Features
-    names: Strings
-
-    @classmethod
-    def of(cls, extract: Callable[[Callable[[Strings], Array]], Features]) -> "Named":
-        """`extract` is given the function that numbers names."""
-        features = extract((names := Vocabulary()).add)
-        return cls(features, Strings.packed(*names.strings.pack()))
-
-    def renumbered(self, ids: Array) -> Features:
-        return self.features._replace(attributes=ids[self.features.attributes])
-
-
-class Examples(NamedTuple):
-    """A shard of the training set."""
-
-    states: Named
-    target: Target
-    pairs: Named | None = None
+Loss = Callable[[GoldLabels, Array, Trellis], tuple[float, Array]]
+IterationCallback = Callable[[Iteration], None]
 
 
 class _Shard(NamedTuple):
-    design: Design
-    target: Target
-    pairs: PairDesign | None
+    design: DesignMatrix
+    target: GoldLabels
+    pairs: EdgeDesignMatrix | None
 
 
-def shard_runs(bounds: Array, labels: int) -> list[tuple[int, int]]:
-    """Each shard has rows and a gradient of its own, so shards are as few as will share well."""
-    tokens = int(bounds[-1])
-    size = min(max(tokens // 4 + 1, 4096), min(max(tokens // 16 + 1, 40_000), 160_000))
-    return cut(bounds, min(size, 2**23 // max(labels, 1)))
-
-
-def f_settings(settings: Settings) -> Settings:
-    """For `fit_for_f`, whose passes are dear and whose gains come early."""
+def expected_f1_settings(settings: Settings) -> Settings:
+    """For `fit_expected_f1`, whose passes are dear and whose gains come early."""
     return replace(
         settings, max_iterations=min(settings.max_iterations or 10, 10), period=3, delta=1e-3
     )
 
 
-class Trainer:
+class BatchTrainer:
     """`examples` are what `workers.keep` gave, and are used up. The weights are the states', the
     transitions' and then the pairs'."""
 
@@ -83,7 +50,7 @@ class Trainer:
         self,
         examples: list[Any],
         labels: list[Label],
-        selection: Selection,
+        selection: FeatureSelection,
         workers: Workers,
         constraints: Links | None = None,
     ) -> None:
@@ -91,7 +58,7 @@ class Trainer:
             raise InputError("there is nothing to train on: no token has a label")
         self._labels, self._workers = labels, workers
         self._constraints = constraints or Links.free(len(labels))
-        attributes, parts, numberings = Vocabulary(), list[tuple[Array, Sightings]](), []
+        attributes, parts, numberings = Vocabulary(), list[tuple[Array, FeatureCounts]](), []
         self._pair_names, codes, cells = Vocabulary(), [np.empty(0, np.int64)], len(labels) ** 2
         for names, sightings, pair_names, pairs in workers.over(_sighted, examples):
             ids, pair_ids = attributes.add(names), self._pair_names.add(pair_names)
@@ -100,8 +67,8 @@ class Trainer:
             parts.append((ids, sightings))
             if len(parts) > _PARTS_BEFORE_MERGING:
                 every = np.arange(attributes.size, dtype=np.int32)
-                parts = [(every, Sightings.merged(parts, attributes.size, Selection()))]
-        seen = Sightings.merged(parts, attributes.size, selection)
+                parts = [(every, FeatureCounts.merged(parts, attributes.size, FeatureSelection()))]
+        seen = FeatureCounts.merged(parts, attributes.size, selection)
         self._pair_codes = np.unique(np.concatenate(codes))
         self._attributes = Strings.packed(*attributes.strings.pack())
         self._support = seen.support(self._constraints.transitions > -np.inf, selection)
@@ -115,15 +82,19 @@ class Trainer:
         self._shards = workers.keep(_laid_out, shards, self._support, self._pair_codes)
 
     def fit(
-        self, settings: Settings, report: Reporter, start: Array | None = None, margin: float = 0.0
+        self,
+        settings: Settings,
+        report: IterationCallback,
+        start: Array | None = None,
+        margin: float = 0.0,
     ) -> Result:
         """Maximise the likelihood, or with a margin its softmax-margin form."""
         start = np.zeros(self.size, DTYPE) if start is None else start
         objective = partial(self._evaluate, partial(likelihood, margin=float(margin)))
         return minimise(objective, start, self._scale, settings, self._workers, report)
 
-    def fit_for_f(
-        self, settings: Settings, report: Reporter, start: Array, labels: SpanLabels
+    def fit_expected_f1(
+        self, settings: Settings, report: IterationCallback, start: Array, labels: SpanLabels
     ) -> Result:
         """Maximise expected F1. The penalties apply to the change from the starting weights."""
 
@@ -147,32 +118,35 @@ class Trainer:
         gradient[self._states : self._linked] = by_transition[self._support.transitions]
         return float(total[0])
 
-    def pair_weights(self, weights: Array) -> PairWeights:
+    def edge_weights(self, weights: Array) -> EdgeWeights:
         kept = weights[self._linked :] != 0
-        return PairWeights(
+        return EdgeWeights(
             self._pair_names, self._pair_codes[kept], weights[self._linked :][kept].astype(float)
         )
 
-    def model(self, weights: Array) -> Model:
+    fit_for_f = fit_expected_f1  # SHIM
+    pair_weights = edge_weights  # SHIM
+
+    def model(self, weights: Array) -> CRFModel:
         """Zero weights are left out, and so are attributes that have no others."""
         kept = weights[: self._states] != 0
         sizes = np.diff(bounds_of(kept)[self._support.bounds])
         attributes = Vocabulary(self._attributes.take(sizes > 0))
         values = weights[: self._states][kept].astype(np.float64)
         state = StateWeights(bounds_of(sizes[sizes > 0]), self._support.labels[kept], values)
-        return Model(self._labels, attributes, state, self._links(weights))
+        return CRFModel(self._labels, attributes, state, self._links(weights))
 
-    def unpruned_model(self, weights: Array) -> Model:
+    def unpruned_model(self, weights: Array) -> CRFModel:
         """Return a model that keeps its zero weights, and so is quick to make at each iteration."""
         values = weights[: self._states].astype(np.float64)
         state = StateWeights(self._support.bounds, self._support.labels, values)
-        return Model(self._labels, self._vocabulary, state, self._links(weights))
+        return CRFModel(self._labels, self._vocabulary, state, self._links(weights))
 
     @lazy
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self._attributes)
 
-    def weights_from(self, model: Model) -> Array:
+    def weights_from(self, model: CRFModel) -> Array:
         """An earlier model's weights, where it has the same attributes and labels."""
         count, numbers = len(self._labels), {label: i for i, label in enumerate(self._labels)}
         labels = np.array([numbers.get(label, ABSENT) for label in model.labels])
@@ -205,9 +179,9 @@ class Trainer:
         return np.append(scale, np.full(len(self._pair_codes), 0.7, DTYPE))
 
 
-def _sighted(examples: Examples) -> tuple[Strings, Sightings, Strings, Array]:
+def _sighted(examples: TrainingShard) -> tuple[Strings, FeatureCounts, Strings, Array]:
     (features, names), target, pairs = examples
-    sightings = Sightings.of(features, names.size, target.gold, target.choices)
+    sightings = FeatureCounts.of(features, names.size, target.gold, target.choices)
     if pairs is None:
         return names, sightings, Strings.of([]), np.empty(0, np.int64)
     return (
@@ -219,12 +193,12 @@ def _sighted(examples: Examples) -> tuple[Strings, Sightings, Strings, Array]:
 
 
 def _laid_out(
-    examples: Examples, ids: Array, pair_ids: Array, support: Support, codes: Array
+    examples: TrainingShard, ids: Array, pair_ids: Array, support: Support, codes: Array
 ) -> _Shard:
-    pairs = examples.pairs and PairDesign.of(
+    pairs = examples.pairs and EdgeDesignMatrix.of(
         examples.pairs.renumbered(pair_ids), codes, len(support.transitions)
     )
-    return _Shard(Design(examples.states.renumbered(ids), support), examples.target, pairs)
+    return _Shard(DesignMatrix(examples.states.renumbered(ids), support), examples.target, pairs)
 
 
 def _add(shard: _Shard, own: tuple[float, Array, Array, Array], *sums: Array) -> None:

@@ -18,7 +18,7 @@ from zengo.base.jit import helper, kernel
 from zengo.base.sequences import bounds_in
 from zengo.base.shards import Workers, cut
 from zengo.base.strings import Strings, append, as_bytes, word
-from zengo.crf.features import ALL_ONES, Features
+from zengo.crf.feature_matrix import ALL_ONES, FeatureMatrix
 
 T = TypeVar("T")
 
@@ -36,30 +36,30 @@ _COLON, _ZERO = b":0"
 _NOT_PLAIN, _NO_ROOM = -1, -2
 
 
-class Items(NamedTuple):
-    """Like `Features`, with names in place of numbers."""
+class NamedFeatures(NamedTuple):
+    """Like `FeatureMatrix`, with names in place of numbers."""
 
     bounds: Array
     items: Array
     names: Strings
     values: Array
 
-    def numbered(self, number: Callable[[Strings], Array]) -> Features:
-        return Features(self.bounds, self.items, number(self.names), self.values)
+    def numbered(self, number: Callable[[Strings], Array]) -> FeatureMatrix:
+        return FeatureMatrix(self.bounds, self.items, number(self.names), self.values)
 
 
 def map_items(
-    function: Callable[[Items], T], X: list[list[Any]], first: int, workers: Workers
+    function: Callable[[NamedFeatures], T], X: list[list[Any]], first: int, workers: Workers
 ) -> Iterator[T]:
     """Apply a function to small batches of X, whose sequences are numbered from `first`."""
 
     def work(run: tuple[int, int]) -> T:
-        return function(read_items(X[run[0] : run[1]], first + run[0]))
+        return function(read_features(X[run[0] : run[1]], first + run[0]))
 
     return workers.stream(work, cut(bounds_in(X), _TOKENS_PER_BATCH))
 
 
-def read_items(sequences: list[list[Any]], first: int = 0) -> Items:
+def read_features(sequences: list[list[Any]], first: int = 0) -> NamedFeatures:
     items = _parse(sequences)
     if items is None:
         plain = [
@@ -71,7 +71,7 @@ def read_items(sequences: list[list[Any]], first: int = 0) -> Items:
     return items
 
 
-def _parse(sequences: list[list[Any]]) -> Items | None:
+def _parse(sequences: list[list[Any]]) -> NamedFeatures | None:
     try:
         stream = marshal.dumps(sequences, _VERSION)
     except ValueError:
@@ -89,7 +89,7 @@ def _parse(sequences: list[list[Any]]) -> Items | None:
     if count == _NOT_PLAIN:
         return None
     strings = Strings(names, ends[:count], ends[1 : count + 1])
-    return Items(bounds, items, strings, ALL_ONES if all_ones else values[:count])
+    return NamedFeatures(bounds, items, strings, ALL_ONES if all_ones else values[:count])
 
 
 def _plain_item(item: Any, place: tuple[int, int]) -> Any:

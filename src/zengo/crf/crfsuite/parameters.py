@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.crf.online_training import ALGORITHMS, OnlineSettings, algorithm_named
-from zengo.crf.support import Selection
-from zengo.crf.training import MARGIN, OBJECTIVES
+from zengo.crf.online.learner import ALGORITHMS, OnlineSettings, algorithm_named
+from zengo.crf.training.feature_selection import FeatureSelection
+from zengo.crf.training.objectives import DEFAULT_MARGIN, OBJECTIVES
 from zengo.optim.lbfgs import Settings
 
 _LINE_SEARCHES = "MoreThuente", "Backtracking", "StrongBacktracking"
@@ -81,11 +81,11 @@ def converted(algorithm: str, name: str, value: Any) -> Any:
     raise InputError(f"{name} must be a finite number, not {value!r}")
 
 
-class Recipe(NamedTuple):
+class TrainingConfig(NamedTuple):
     """How a CRF is to be trained, with every parameter checked."""
 
     settings: Settings | OnlineSettings
-    selection: Selection
+    selection: FeatureSelection
     objective: str
     margin: float
 
@@ -95,8 +95,8 @@ class Recipe(NamedTuple):
         algorithm: str | None,
         parameters: Mapping[str, Any],
         objective: str = "likelihood",
-        margin: float = MARGIN,
-    ) -> "Recipe":
+        margin: float = DEFAULT_MARGIN,
+    ) -> "TrainingConfig":
         """Check the parameters, which are those of `DESCRIPTIONS` that are not at their default."""
         algorithm = algorithm_named(algorithm)
         given = {name: converted(algorithm, name, value) for name, value in parameters.items()}
@@ -107,6 +107,6 @@ class Recipe(NamedTuple):
         min_freq = given.pop("min_freq", 0.0)
         all_states_from = min_freq if given.pop("all_possible_states", False) else math.inf
         all_transitions = given.pop("all_possible_transitions", False)
-        selection = Selection(min_freq, all_states_from, all_transitions)
+        selection = FeatureSelection(min_freq, all_states_from, all_transitions)
         settings = Settings(**given) if algorithm == "lbfgs" else OnlineSettings(algorithm, **given)
         return cls(settings, selection, objective, margin)

@@ -1,6 +1,6 @@
 """The one loop of the online algorithms: score a sequence, see how it is wrong, and update.
 
-Weights are one matrix with rows of padded labels: the rows of a `Design`'s common attributes, a
+Weights are one matrix with rows of padded labels: the rows of a `DesignMatrix`'s common attributes, a
 row of transitions from each label, and then the rare weights end to end.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import accumulate, exp_above, lanes, load, load_first, prefetch, splat, store
-from zengo.crf.design import Entries, value_of
+from zengo.crf.training.design_matrix import Entries, value_of
 from zengo.engine import Factors, Tables, add_pairs, best_path, row_maximum, sweep
 
 L2SGD, AP, PA, AROW = range(4)
@@ -47,7 +47,7 @@ class Weights(NamedTuple):
     present: Array  # 1 where there is a weight.
 
 
-class Room(NamedTuple):
+class Scratch(NamedTuple):
     scores: Array  # They become the gold labels less the predicted ones.
     pairs: Array  # The same for transitions.
     links: Array
@@ -85,7 +85,7 @@ def _score(corpus: Corpus, s: int, values: Array, scale: float, scores: Array) -
 
 
 @helper
-def _predict(links: Array, scores: Array, room: Room) -> None:
+def _predict(links: Array, scores: Array, room: Scratch) -> None:
     """Minus the best path."""
     labels = len(links)
     for i in range(labels):
@@ -102,7 +102,7 @@ def _predict(links: Array, scores: Array, room: Room) -> None:
 
 
 @helper
-def _expect(links: Array, scale: float, scores: Array, room: Room) -> float:
+def _expect(links: Array, scale: float, scores: Array, room: Scratch) -> float:
     """Minus the marginals. Gives the log partition, or NaN if the sweep's bound is broken."""
     labels, floor, top = len(links), 1e-25, -np.inf
     for i in range(labels):
@@ -161,14 +161,14 @@ def _descend(
 
 
 @helper
-def _note(room: Room, count: int, slot: int, amount: float) -> int:
+def _note(room: Scratch, count: int, slot: int, amount: float) -> int:
     room.change[slot] += amount
     room.changed[count] = slot
     return count + 1
 
 
 @helper
-def _gather(corpus: Corpus, s: int, present: Array, scores: Array, room: Room) -> int:
+def _gather(corpus: Corpus, s: int, present: Array, scores: Array, room: Scratch) -> int:
     """The gold path's features less the predicted one's. Gives how many slots are listed."""
     entries, first, width, count = corpus.entries, corpus.bounds[s], present.shape[1], 0
     gold, cells = corpus.gold[first : first + len(scores)], scores.reshape(-1)
@@ -194,7 +194,7 @@ def _gather(corpus: Corpus, s: int, present: Array, scores: Array, room: Room) -
 
 @helper
 def _correct(
-    rule: Rule, weights: Weights, room: Room, count: int, errors: int, weight: float, step: float
+    rule: Rule, weights: Weights, room: Scratch, count: int, errors: int, weight: float, step: float
 ) -> float:
     """Move along the change by the rule's amount (Collins, 2002; Crammer and others, 2006 and
     2009). Gives the margin that was lacking."""
@@ -230,7 +230,7 @@ def learn(
     rule: Rule,
     weights: Weights,
     running: Array,
-    room: Room,
+    room: Scratch,
     known: float,
 ) -> int:
     """Learn from these sequences in turn. Gives how many were done. It stops early for the weights

@@ -17,13 +17,12 @@ from zengo.base.sequences import (
     number_choices,
 )
 from zengo.base.shards import Workers
-from zengo.crf.features import join
-from zengo.crf.items import map_items
-from zengo.crf.losses import Target
-from zengo.crf.training import Examples, Named, shard_runs
+from zengo.crf.feature_matrix import join
+from zengo.crf.features.python_features import map_items
+from zengo.crf.training.shards import GoldLabels, ShardFeatures, TrainingShard, shard_ranges
 
 
-class Part(NamedTuple):
+class Dataset(NamedTuple):
     """Sequences that are numbered from `first` in messages."""
 
     X: list[list[Any]]
@@ -32,7 +31,7 @@ class Part(NamedTuple):
     first: int = 0
 
     @classmethod
-    def of(cls, X: Iterable[Any], y: Iterable[Any] | None, sample_weight: Any = None) -> "Part":
+    def of(cls, X: Iterable[Any], y: Iterable[Any] | None, sample_weight: Any = None) -> "Dataset":
         """Those of weight 0 are emptied."""
         if y is None:
             raise InputError("pass the labels y; or as X, functions that each give a part (X, y)")
@@ -45,18 +44,18 @@ class Part(NamedTuple):
     def labels(self) -> list[Label]:
         return number_choices(self.y)[0]
 
-    def cut(self, labels: int) -> list["Part"]:
-        runs = shard_runs(bounds_in(self.y), labels)
-        return [Part(self.X[a:b], self.y[a:b], self.weights[a:b], a) for a, b in runs]
+    def cut(self, labels: int) -> list["Dataset"]:
+        runs = shard_ranges(bounds_in(self.y), labels)
+        return [Dataset(self.X[a:b], self.y[a:b], self.weights[a:b], a) for a, b in runs]
 
-    def examples(self, labels: list[Label], n_jobs: int | None = 1) -> Examples:
+    def examples(self, labels: list[Label], n_jobs: int | None = 1) -> TrainingShard:
         # A leading sequence with every label makes the numbering that of all the parts.
         _, choices, gold = number_choices([labels, *self.y])
-        target = Target.of(bounds_in(self.y), gold[len(labels) :], self.weights, choices)
+        target = GoldLabels.of(bounds_in(self.y), gold[len(labels) :], self.weights, choices)
         with Workers(n_jobs) as workers:
             batches = map_items(lambda items: items, self.X, self.first, workers)
-            return Examples(
-                Named.of(lambda number: join([x.numbered(number) for x in batches])), target
+            return TrainingShard(
+                ShardFeatures.of(lambda number: join([x.numbered(number) for x in batches])), target
             )
 
 
@@ -67,20 +66,22 @@ def checked_pair(X: Iterable[Any], y: Iterable[Any]) -> tuple[list[list[Any]], l
 
 
 def kept_examples(
-    given: Part | list[Callable[[], Any]], workers: Workers
+    given: Dataset | list[Callable[[], Any]], workers: Workers
 ) -> tuple[list[Any], list[Label]]:
     """The shards and the labels, of one part or of those that the functions give."""
-    if isinstance(given, Part):
+    if isinstance(given, Dataset):
         labels = given.labels()
         parts = given.cut(len(labels))
     else:
         parts = workers.keep(_called, list(given))
-        labels = list(dict.fromkeys(x for each in workers.over(Part.labels, parts) for x in each))
+        labels = list(
+            dict.fromkeys(x for each in workers.over(Dataset.labels, parts) for x in each)
+        )
         check_label_count(len(labels))
     if not labels:
         raise InputError("there is nothing to train on: no token has a label")
-    return workers.keep(Part.examples, parts, labels), labels
+    return workers.keep(Dataset.examples, parts, labels), labels
 
 
-def _called(load: Callable[[], Any]) -> Part:
-    return Part.of(*load())
+def _called(load: Callable[[], Any]) -> Dataset:
+    return Dataset.of(*load())

@@ -12,7 +12,7 @@ from zengo.base.modelfile import CRFSUITE_MAGIC as MAGIC
 from zengo.base.modelfile import FilePath, checking, require
 from zengo.base.sequences import MOST_LABELS
 from zengo.base.strings import Strings, Vocabulary, as_bytes, word
-from zengo.crf.model import Model, StateWeights
+from zengo.crf.model import CRFModel, StateWeights
 from zengo.engine import Links
 
 _HEADER, _CHUNK, _TABLE = struct.Struct("<4sI4s9I"), struct.Struct("<4s2I"), struct.Struct("<4s5I")
@@ -26,22 +26,22 @@ _COUNTED = "features", "labels", "attrs"
 _BLOCKS = *_COUNTED, "labelrefs", "attrrefs"
 
 
-def read_model(path: FilePath) -> Model:
+def read_model(path: FilePath) -> CRFModel:
     """From CRFsuite's file or a `zengo.CRF`'s."""
     return model_in(modelfile.read_bytes(path), path)
 
 
-def model_in(data: bytes, source: object) -> Model:
+def model_in(data: bytes, source: object) -> CRFModel:
     if data.startswith(MAGIC):
         return from_crfsuite(data, source)
     contents = modelfile.from_bytes(data, source)
     if contents.kind != "crf":
         raise InputError(f"{source} holds a {contents.kind}; open it with zengo.load")
     with checking(source):
-        return Model.from_contents(contents)
+        return CRFModel.from_contents(contents)
 
 
-def from_crfsuite(data: bytes, source: object) -> Model:
+def from_crfsuite(data: bytes, source: object) -> CRFModel:
     with checking(source):
         require(len(data) >= _HEADER.size, "length: it is cut short")
         magic, size, kind, version, _, count, attributes, *offsets = _HEADER.unpack_from(data)
@@ -72,10 +72,10 @@ def from_crfsuite(data: bytes, source: object) -> Model:
     states = states[np.argsort(states["source"], kind="stable")]
     bounds = bounds_of(np.bincount(states["source"], minlength=attributes))
     weights = StateWeights(bounds, states["label"].astype(np.int16), states["weight"].astype(float))
-    return Model([*labels], vocabulary, weights, links)
+    return CRFModel([*labels], vocabulary, weights, links)
 
 
-def to_crfsuite(model: Model) -> bytes:
+def to_crfsuite(model: CRFModel) -> bytes:
     """Return the bytes of a model's file, in which its labels are strings."""
     labels = Strings.of([*map(str, model.labels)])
     if labels.distinct()[0].size < labels.size:
@@ -85,7 +85,7 @@ def to_crfsuite(model: Model) -> bytes:
     return _laid_out(model)
 
 
-def to_crfsuite_if_exact(model: Model) -> bytes | None:
+def to_crfsuite_if_exact(model: CRFModel) -> bytes | None:
     """Return the bytes of a model's file, or None unless they would read back as the same model."""
     try:
         data = to_crfsuite(model)
@@ -94,7 +94,7 @@ def to_crfsuite_if_exact(model: Model) -> bytes | None:
         return None
 
 
-def header_fields(model: Model) -> dict[str, str]:
+def header_fields(model: CRFModel) -> dict[str, str]:
     """Return the header that a model's file has, as `crfsuite dump` names and spells it."""
     magic, size, kind, version, *numbers = _HEADER.unpack_from(_laid_out(model))
     counts, offsets = numbers[: len(_COUNTED)], numbers[len(_COUNTED) :]
@@ -108,7 +108,7 @@ def header_fields(model: Model) -> dict[str, str]:
     }
 
 
-def _laid_out(model: Model) -> bytes:
+def _laid_out(model: CRFModel) -> bytes:
     labels = Strings.of([*map(str, model.labels)])
     bounds, owned, values = model.weights
     before, after = np.nonzero(model.links.transitions)

@@ -20,8 +20,8 @@ from zengo.base.simd import (
     splat,
     store,
 )
-from zengo.crf.features import Features
-from zengo.crf.support import Support
+from zengo.crf.feature_matrix import FeatureMatrix
+from zengo.crf.training.feature_selection import Support
 
 DTYPE = np.float32
 _MOST_ROWS, _AHEAD = 2**16, 48
@@ -38,8 +38,8 @@ class Entries(NamedTuple):
     cell_values: Array
 
 
-class Design:
-    def __init__(self, features: Features, support: Support) -> None:
+class DesignMatrix:
+    def __init__(self, features: FeatureMatrix, support: Support) -> None:
         self.bounds = features.bounds
         self.tokens, self.labels = len(features.items) - 1, len(support.transitions)
         width = padded_width(self.labels, DTYPE)
@@ -99,14 +99,14 @@ def value_of(values: Array, entry: int) -> float:
 
 
 @kernel
-def _count(features: Features, counts: Array) -> None:
+def _count(features: FeatureMatrix, counts: Array) -> None:
     for entry, attribute in enumerate(features.attributes):
         counts[attribute] += value_of(features.values, entry) != 0
 
 
 @kernel
 def _lay_out(
-    features: Features,
+    features: FeatureMatrix,
     local: Array,
     dense_rows: int,
     owned: Array,

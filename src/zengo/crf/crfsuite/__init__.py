@@ -1,0 +1,1 @@
+"""CRFsuite's model file, parameters and tagger."""

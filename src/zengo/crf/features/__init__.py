@@ -1,0 +1,1 @@
+"""The ways of making features: from Python objects, and from templates."""
