@@ -17,7 +17,7 @@ from zengo.morph.dictionary import PACKAGES
 from zengo.morph.gold import Gold
 from zengo.morph.scoring import score_file
 from zengo.spans.metrics import Report, score
-from zengo.tasks.diagnosis.predictions import gold_and_predicted
+from zengo.tasks.diagnosis.predictions import read_gold_and_predicted
 from zengo.tasks.diagnosis.report import write_report
 from zengo.tasks.tagging.corpora import scoring_table
 from zengo.tasks.tagging.files import ready_tagger
@@ -69,7 +69,7 @@ def score_predictions(path: str, gold: Data, reading: dict[str, Any], how: Scori
     if gold.names and os.path.isfile(path) and _is_analysis(path, gold):
         how.refuse_page()
         return score_file(Gold.of(gold.names, gold.encoding), Gold.of(path, gold.encoding))
-    table = gold_and_predicted(path, gold.names or None, ReadOptions(**reading, labelled=True))
+    table = read_gold_and_predicted(path, gold.names, ReadOptions(**reading, labelled=True))
     assert table.labels is not None
     assert table.predicted is not None
     labels = Vocabulary()

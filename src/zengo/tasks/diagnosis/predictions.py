@@ -1,12 +1,13 @@
-"""Scoring a file of predictions against gold labels, in the same file or in another."""
+"""Lining up a file of predictions with gold labels, which are in the same file or in another."""
 
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.errors import InputError
 from zengo.base.strings import Vocabulary
+from zengo.base.writing import FilePath
 from zengo.corpus.document import Document
 from zengo.corpus.options import ReadOptions
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
@@ -18,133 +19,182 @@ from zengo.corpus.table import Table
 from zengo.corpus.tabulating import Purpose
 from zengo.corpus.tokeniser import Tokeniser
 
+_GOLD_FILE_ADVICE = "use zengo eval GOLD --predictions FILE"
 
-def gold_and_predicted(predictions: Any, gold: Any | None, options: ReadOptions) -> Table:
+
+class _Pair(NamedTuple):
+    """A gold record, and the record of what was predicted for the same text."""
+
+    gold: Record
+    prediction: Record
+
+
+def read_gold_and_predicted(
+    predictions_path: FilePath, gold_paths: list[FilePath], options: ReadOptions
+) -> Table:
     """Return a table that has both the gold labels and the predicted ones.
 
-    Gold spans at offsets are laid over the tokens of the predictions, so that those which do not
-    fit count as missed.
+    With no `gold_paths`, the file of predictions must hold the gold labels too.
     """
-    guessed = Corpus.read_all(predictions, replace(options, predicted=True))
-    truth = guessed if gold is None else Corpus.read_all(gold, options)
-    name = guessed.summary.name
-    has_spans = any(
-        _has_spans(x) for corpus in (guessed, truth) for y in corpus.blocks for x in y.records
-    )
-    table = _by_offsets(guessed, truth) if has_spans else _by_tokens(guessed, truth)
+    predictions = Corpus.read_all(predictions_path, replace(options, predicted=True))
+    gold = Corpus.read_all(gold_paths, options) if gold_paths else predictions
+    if _has_character_spans(predictions) or _has_character_spans(gold):
+        table = _aligned_by_offsets(gold, predictions)
+    else:
+        table = _aligned_by_tokens(gold, predictions)
     if table.labels is None:
-        raise InputError(f"{name}: no gold labels here; use zengo eval GOLD --predictions FILE")
-    for corpus in [guessed] if gold is None else [truth, guessed]:
-        corpus.summary.sentences = corpus.summary.tokens = 0
-        corpus.summary.add_bounds(table.bounds)
-        corpus.announce(table, "auto", None)
+        raise InputError(f"{predictions.summary.name}: no gold labels here; {_GOLD_FILE_ADVICE}")
+
+    if gold is not predictions:
+        _announce(gold, table)
+    _announce(predictions, table)
     return table
 
 
-def _has_spans(record: Record) -> bool:
-    return isinstance(record.item, Document) and record.is_annotated
+def _announce(corpus: Corpus, table: Table) -> None:
+    """Log what a corpus was read as, counting only the sentences that are scored."""
+    corpus.summary.sentences = 0
+    corpus.summary.tokens = 0
+    corpus.summary.add_bounds(table.bounds)
+    corpus.announce(table, "auto", None)
 
 
-def _records(corpus: Corpus) -> list[Record]:
-    """Return the records that have any text."""
-    records = [record for block in corpus.blocks for record in block.all_records()]
-    return [record for record in records if not record.is_blank]
+def _has_character_spans(corpus: Corpus) -> bool:
+    records = (record for block in corpus.blocks for record in block.records)
+    return any(isinstance(record.item, Document) and record.is_annotated for record in records)
 
 
-def _table(sentences: list[Sentence], records: list[Record]) -> Table:
-    return Table.of(sentences, lambda s: records[s].place)
-
-
-def _by_tokens(guessed: Corpus, truth: Corpus) -> Table:
-    if any(block.table is None for block in [*guessed.blocks, *truth.blocks]):
-        pairs = _scored_pairs(guessed, truth)
-        gold, theirs = ([pair[side] for pair in pairs] for side in (0, 1))
-        true = _table([x.item for x in gold if isinstance(x.item, Sentence)], gold)
-        guess = _table([_predicted_tokens(x) for x in theirs], theirs)
-        guess = replace(guess, predicted=guess.labels)
+def _aligned_by_tokens(gold: Corpus, predictions: Corpus) -> Table:
+    """Return the table of two corpora that both have a label on each token."""
+    if all(block.table is not None for block in [*predictions.blocks, *gold.blocks]):
+        predicted_table = predictions.table(Tokeniser(), Purpose.SCORING)
+        gold_table = gold.table(Tokeniser(), Purpose.SCORING)
+        predicted_labels = predicted_table.predicted
     else:
-        guess, true = (x.table(Tokeniser(), Purpose.SCORING) for x in (guessed, truth))
-    _require_same_tokens(true, guess)
-    return replace(true, predicted=guess.predicted)
+        pairs = _paired_records(gold, predictions)
+        gold_table = Table.of(_gold_sentences(pairs), lambda index: pairs[index].gold.place)
+        sentences = [_predicted_sentence(pair.prediction) for pair in pairs]
+        predicted_table = Table.of(sentences, lambda index: pairs[index].prediction.place)
+        predicted_labels = predicted_table.labels
+    _require_same_tokens(gold_table, predicted_table)
+    return replace(gold_table, predicted=predicted_labels)
 
 
-def _by_offsets(guessed: Corpus, truth: Corpus) -> Table:
-    pairs = _scored_pairs(guessed, truth)
-    sentences = [x.predicted for _, x in pairs if x.predicted is not None]
-    schemes = [
-        evidence_of(Table.of(own), None).scheme("auto")
-        for own in (sentences, [x.item for x, _ in pairs if isinstance(x.item, Sentence)])
-    ]
-    sides: tuple[list[Record], list[Record]] = [], []
-    for gold, guess in pairs:
-        true = _as_document(gold.item, schemes[1])
-        found = _as_document(guess.predicted or guess.item, schemes[0])
-        if found.text != true.text:
-            raise InputError(f"{guess.place}: this text differs from the one at {gold.place}")
-        tokens = [token[:2] for token in found.tokens]
-        for side, document, record in zip(sides, (true, found), (gold, guess), strict=True):
-            own = Document(
-                true.text, document.spans, tokens=tokens, sentences=[(0, len(true.text))]
-            )
-            own.discontinuous = document.discontinuous
-            side.append(Record(own, record.place))
-    true_table, found_table = (
-        Corpus.of(ParsedChunk(records=side), truth.options).table(Tokeniser(), Purpose.SCORING)
-        for side in sides
-    )
-    if found_table.extra_spans:
-        place = found_table.place(found_table.extra_spans[0].start)
-        raise InputError(f"{place}: predicted spans may not overlap, and must fit the tokens")
-    return replace(true_table, predicted=found_table.labels)
+def _gold_sentences(pairs: list[_Pair]) -> list[Sentence]:
+    return [pair.gold.item for pair in pairs if isinstance(pair.gold.item, Sentence)]
 
 
-def _as_document(item: Sentence | Document, scheme: str | None) -> Document:
-    return item if isinstance(item, Document) else document_of(with_text(item), scheme or "iob2")
-
-
-def _scored_pairs(guessed: Corpus, truth: Corpus) -> list[tuple[Record, Record]]:
-    """Return each gold record that is an example, with the record of its predictions."""
-    gold, guesses = _records(truth), _records(guessed)
-    if len(gold) != len(guesses):
-        examples = [record for record in gold if not record.unused]
-        if len(examples) != len(guesses):
-            longer = max(gold, guesses, key=len)
-            place = longer[min(len(gold), len(guesses))].place
-            raise InputError(f"{place}: the other file has no more sentences")
-        gold = examples
-    pairs = []
-    for true, guess in zip(gold, guesses, strict=True):
-        if guess.predicted is None and (truth is guessed or not guess.is_annotated):
-            raise InputError(f'{guess.place}: there is no list of "predicted" labels')
-        if true.unused or true.is_incomplete:
-            truth.summary.left_out[true.unused or "partly annotated text"] += 1
-        else:
-            pairs.append((true, guess))
-    if not pairs:
-        advice = "; use zengo eval GOLD --predictions FILE" if truth is guessed else ""
-        raise InputError(f"{truth.summary.name}: no gold labels here{advice}")
-    return pairs
-
-
-def _predicted_tokens(record: Record) -> Sentence:
+def _predicted_sentence(record: Record) -> Sentence:
     sentence = record.predicted or record.item
     assert isinstance(sentence, Sentence)
     return sentence
 
 
-def _require_same_tokens(truth: Table, guess: Table) -> None:
-    words, shared = Vocabulary(), min(truth.tokens, guess.tokens)
-    ours, theirs = (words.add(table.columns[0])[:shared] for table in (truth, guess))
-    if (ours != theirs).any():
-        token = int(np.argmax(ours != theirs))
-        found, wanted = guess.columns[0].text(token), truth.columns[0].text(token)
+def _require_same_tokens(gold: Table, predicted: Table) -> None:
+    """Refuse two tables that differ in their tokens or in where their sentences start."""
+    shared_length = min(gold.tokens, predicted.tokens)
+    vocabulary = Vocabulary()
+    gold_ids = vocabulary.add(gold.columns[0])[:shared_length]
+    predicted_ids = vocabulary.add(predicted.columns[0])[:shared_length]
+    differences = np.flatnonzero(gold_ids != predicted_ids)
+    if len(differences):
+        token = int(differences[0])
         raise InputError(
-            f"{guess.place(token)}: {found!r} where {truth.place(token)} has {wanted!r}"
+            f"{predicted.place(token)}: {predicted.columns[0].text(token)!r} where "
+            f"{gold.place(token)} has {gold.columns[0].text(token)!r}"
         )
-    if truth.tokens != guess.tokens:
-        longer = max(truth, guess, key=lambda table: table.tokens)
-        raise InputError(f"{longer.place(shared)}: the other file has no more tokens")
-    if len(unshared := np.setxor1d(truth.bounds, guess.bounds)):
-        raise InputError(
-            f"{guess.place(unshared[0])}: a sentence starts here in only one of the files"
-        )
+    if gold.tokens != predicted.tokens:
+        longer = max(gold, predicted, key=lambda table: table.tokens)
+        raise InputError(f"{longer.place(shared_length)}: the other file has no more tokens")
+    unshared_starts = np.setxor1d(gold.bounds, predicted.bounds)
+    if len(unshared_starts):
+        place = predicted.place(unshared_starts[0])
+        raise InputError(f"{place}: a sentence starts here in only one of the files")
+
+
+def _aligned_by_offsets(gold: Corpus, predictions: Corpus) -> Table:
+    """Return the table of two corpora, at least one of which has spans at character offsets.
+
+    The gold spans are laid over the tokens of the predictions. One that does not fit those tokens
+    counts as missed.
+    """
+    pairs = _paired_records(gold, predictions)
+    predicted_sentences = (pair.prediction.predicted for pair in pairs)
+    predicted_scheme = _scheme_of([each for each in predicted_sentences if each is not None])
+    gold_scheme = _scheme_of(_gold_sentences(pairs))
+
+    gold_records = []
+    predicted_records = []
+    for record, prediction in pairs:
+        gold_document = _as_document(record.item, gold_scheme)
+        predicted_document = _as_document(prediction.predicted or prediction.item, predicted_scheme)
+        if predicted_document.text != gold_document.text:
+            raise InputError(
+                f"{prediction.place}: this text differs from the one at {record.place}"
+            )
+        tokens = [(token.start, token.end) for token in predicted_document.tokens]
+        gold_records.append(Record(_with_tokens(gold_document, tokens), record.place))
+        predicted_records.append(Record(_with_tokens(predicted_document, tokens), prediction.place))
+
+    gold_table = _table_of(gold_records, gold.options)
+    predicted_table = _table_of(predicted_records, gold.options)
+    if predicted_table.extra_spans:
+        place = predicted_table.place(predicted_table.extra_spans[0].start)
+        raise InputError(f"{place}: predicted spans may not overlap, and must fit the tokens")
+    return replace(gold_table, predicted=predicted_table.labels)
+
+
+def _scheme_of(sentences: list[Sentence]) -> str:
+    return evidence_of(Table.of(sentences), None).scheme("auto") or "iob2"
+
+
+def _as_document(item: Sentence | Document, scheme: str) -> Document:
+    return item if isinstance(item, Document) else document_of(with_text(item), scheme)
+
+
+def _with_tokens(document: Document, tokens: list[tuple[int, int]]) -> Document:
+    """Return a document as one sentence, whose tokens lie at these offsets."""
+    whole_text = (0, len(document.text))
+    tokenised = Document(document.text, document.spans, tokens=tokens, sentences=[whole_text])
+    tokenised.discontinuous = document.discontinuous
+    return tokenised
+
+
+def _table_of(records: list[Record], options: ReadOptions) -> Table:
+    return Corpus.of(ParsedChunk(records=records), options).table(Tokeniser(), Purpose.SCORING)
+
+
+def _paired_records(gold: Corpus, predictions: Corpus) -> list[_Pair]:
+    """Return each gold record that can be scored, with the record of its predictions."""
+    is_one_file = gold is predictions
+    predicted_records = _records_with_text(predictions)
+    gold_records = _as_many_gold_records(_records_with_text(gold), predicted_records)
+    pairs = []
+    for record, prediction in zip(gold_records, predicted_records, strict=True):
+        # In a file of their own, predictions may stand where gold labels usually do.
+        if prediction.predicted is None and (is_one_file or not prediction.is_annotated):
+            raise InputError(f'{prediction.place}: there is no list of "predicted" labels')
+        if record.unused or record.is_incomplete:
+            gold.summary.left_out[record.unused or "partly annotated text"] += 1
+        else:
+            pairs.append(_Pair(gold=record, prediction=prediction))
+    if not pairs:
+        advice = f"; {_GOLD_FILE_ADVICE}" if is_one_file else ""
+        raise InputError(f"{gold.summary.name}: no gold labels here{advice}")
+    return pairs
+
+
+def _records_with_text(corpus: Corpus) -> list[Record]:
+    records = (record for block in corpus.blocks for record in block.all_records())
+    return [record for record in records if not record.is_blank]
+
+
+def _as_many_gold_records(gold: list[Record], predicted: list[Record]) -> list[Record]:
+    """Return the gold records that were predicted: all of them, or all that were not skipped."""
+    if len(gold) == len(predicted):
+        return gold
+    used = [record for record in gold if not record.unused]
+    if len(used) == len(predicted):
+        return used
+    shorter, longer = sorted((gold, predicted), key=len)
+    raise InputError(f"{longer[len(shorter)].place}: the other file has no more sentences")

@@ -1,6 +1,6 @@
-"""From labels to the HTML report."""
+"""Writing the HTML report on a tagger's predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +8,17 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.strings import Strings
 from zengo.base.writing import FilePath, write_whole
+from zengo.corpus.outputs import check_output
 from zengo.corpus.table import Table
-from zengo.spans.metrics import numbered_spans
+from zengo.spans.metrics import Report, numbered_spans
 from zengo.spans.scheme import Spans, tags_in, type_name
-from zengo.tasks.diagnosis.findings import Findings
-from zengo.tasks.diagnosis.page import REPORT, report_page
+from zengo.tasks.diagnosis.error_analysis import ErrorAnalysis
+from zengo.tasks.diagnosis.html.page import REPORT, report_page
+
+
+def check_report_path(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
+    """Refuse, before any scoring, a path where a report would replace anything but a report."""
+    check_output(path, REPORT, inputs)
 
 
 def write_report(
@@ -20,31 +26,66 @@ def write_report(
     title: str,
     table: Table,
     labels: Sequence[str],
-    sides: tuple[Array, Array],
-    scores: dict[str, object],
-    chances: Array | None = None,
+    label_ids: tuple[Array, Array],
+    scores: Report,
+    probabilities: Array | None = None,
 ) -> None:
-    """`sides` are the gold and predicted numbers among the labels, and `scores` what `score` made
-    of them. `chances` has, at each predicted span's first token, its probability."""
-    bounds, words, place = table.bounds, table.columns[0], table.place
-    if table.sentence_labels is not None:
-        words = Strings.of([x.text or " ".join(x.tokens) for x in table.sentences()])
-        targets = table.targets(True)
-        bounds, place = targets.bounds, targets.place
-    if scheme := scores["scheme"]:
-        tags, strict = (
-            [tags_in(labels, ids, bounds, str(scheme)) for ids in sides],
-            scores["mode"] == "strict",
-        )
-        types = [*map(type_name, tags[0].suffixes)]
-        true, found = (x.strict_spans(str(scheme)) if strict else x.spans() for x in tags)
-    else:
-        types, tokens = [*labels], np.arange(bounds[-1])
-        true, found = (Spans(tokens, tokens + 1, ids) for ids in sides)
-    types, extra = numbered_spans(table.extra_spans or (), types)
-    findings = Findings(
-        types, true, found, None if chances is None else chances[found.starts], bounds, extra
+    """Write a page with scores and their intervals, confusions, calibration and errors.
+
+    Parameters
+    ----------
+    path
+        The file to write.
+    title
+        The page's heading.
+    table
+        The sentences that were scored.
+    labels
+        The name of each label.
+    label_ids
+        The gold labels and the predicted ones, as indices into `labels`.
+    scores
+        What `zengo.spans.metrics.score` made of those. It says how labels are read as spans.
+    probabilities
+        The probability of each predicted span, at the index of its first token.
+    """
+    if table.sentence_labels is None:
+        tokens = table.columns[0]
+        labelled = table
+    else:  # Each sentence has one label, so it is shown as one token.
+        tokens = Strings.of([each.text or " ".join(each.tokens) for each in table.sentences()])
+        labelled = table.targets(True)
+
+    bounds = labelled.bounds
+    gold_ids, predicted_ids = label_ids
+    types, gold = _typed_spans(labels, gold_ids, bounds, scores)
+    _, predicted = _typed_spans(labels, predicted_ids, bounds, scores)
+    types, extra_gold = numbered_spans(table.extra_spans or (), types)
+    analysis = ErrorAnalysis(
+        types=types,
+        gold=gold,
+        predicted=predicted,
+        probabilities=None if probabilities is None else probabilities[predicted.starts],
+        bounds=bounds,
+        extra_gold=extra_gold,
     )
-    # The page is for sharing, so it names the file without its folders.
-    page = report_page(title, findings, words, lambda t: Path(place(t)).name, bool(scheme))
+
+    def place(token: int) -> str:
+        # The page is for sharing, so it names the file without its folders.
+        return Path(labelled.place(token)).name
+
+    page = report_page(title, analysis, tokens, place, has_spans=bool(scores["scheme"]))
     write_whole(path, page.encode(errors="backslashreplace"), REPORT.name)
+
+
+def _typed_spans(
+    labels: Sequence[str], label_ids: Array, bounds: Array, scores: Report
+) -> tuple[list[str], Spans]:
+    """Return the names of the types, and the spans that the labels stood for in the scores."""
+    scheme = scores["scheme"]
+    if not scheme:
+        tokens = np.arange(bounds[-1])
+        return list(labels), Spans(starts=tokens, ends=tokens + 1, kinds=label_ids)
+    tags = tags_in(labels, label_ids, bounds, scheme)
+    spans = tags.strict_spans(scheme) if scores["mode"] == "strict" else tags.spans()
+    return [type_name(suffix) for suffix in tags.suffixes], spans

@@ -1,0 +1,154 @@
+"""The numbers in a report: scores with intervals, confusions, calibration and the worst errors."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from zengo.base.arrays import Array, locate_all
+from zengo.base.lazy import lazy
+from zengo.spans.metrics import matches
+from zengo.spans.scheme import Spans
+
+BOOTSTRAP_SAMPLES = 1000
+#: The bootstrap's memory grows with what it draws from. So past this many sentences, it draws
+#: blocks of neighbouring ones.
+_MOST_BLOCKS = 2000
+_INTERVAL_QUANTILES = [0.025, 0.975]
+_CALIBRATION_BINS = 10
+_NO_SPANS = Spans(*np.zeros((3, 0), np.int64))
+
+
+class ScoreIntervals(NamedTuple):
+    """Scores, and the ends of their 95% intervals.
+
+    Each array has a row for each type and a last row for all types together. Its columns are
+    precision, recall and F1.
+    """
+
+    value: Array
+    low: Array
+    high: Array
+
+
+class CalibrationBin(NamedTuple):
+    """The predicted spans whose probabilities lie in one range."""
+
+    size: int
+    mean_probability: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class ErrorAnalysis:
+    """The gold and the predicted spans of some sentences, compared.
+
+    Tokens are counted from the start of the first sentence. With plain labels, every token is a
+    span.
+    """
+
+    #: The name of each type of span.
+    types: list[str]
+    gold: Spans
+    predicted: Spans
+    #: The probability of each predicted span, if the predictions came with any.
+    probabilities: Array | None
+    #: Sentence s has the tokens from `bounds[s]` to `bounds[s + 1]`.
+    bounds: Array
+    #: More gold spans, which labels on tokens cannot show: they overlap others or cut a token.
+    extra_gold: Spans = _NO_SPANS
+
+    @lazy
+    def is_correct(self) -> Array:
+        """Whether each predicted span is a gold one."""
+        return np.asarray(matches(self.gold, self.predicted) | self._matches_extra_gold)
+
+    @lazy
+    def all_gold(self) -> Spans:
+        """The gold spans, the extra ones included."""
+        return Spans(*map(np.concatenate, zip(self.gold, self.extra_gold, strict=True)))
+
+    @lazy
+    def _matches_extra_gold(self) -> Array:
+        is_predicted = matches(self.predicted, self.extra_gold)
+        return np.isin(self.predicted.starts, self.extra_gold.starts[is_predicted])
+
+    def score_intervals(self) -> ScoreIntervals:
+        """Return the scores, with intervals from a bootstrap of the sentences with a fixed seed."""
+        blocks = min(len(self.bounds) - 1, _MOST_BLOCKS)
+        uniform = np.full(blocks, 1 / blocks)
+        times_drawn = np.random.default_rng(0).multinomial(blocks, uniform, BOOTSTRAP_SAMPLES)
+        # The first row takes each block once, and so gives the scores themselves.
+        weights = np.vstack([np.ones(blocks), times_drawn])
+
+        correct = weights @ self._block_counts(self.predicted.take(self.is_correct), blocks)
+        predicted = weights @ self._block_counts(self.predicted, blocks)
+        gold = weights @ self._block_counts(self.all_gold, blocks)
+        precision = correct / np.maximum(predicted, 1)
+        recall = correct / np.maximum(gold, 1)
+        f1 = 2 * correct / np.maximum(predicted + gold, 1)
+
+        scores = np.stack([precision, recall, f1], axis=-1)
+        low, high = np.quantile(scores[1:], _INTERVAL_QUANTILES, axis=0)
+        return ScoreIntervals(value=scores[0], low=low, high=high)
+
+    def _block_counts(self, spans: Spans, blocks: int) -> Array:
+        """Count the spans of each type, and then of all types, in each block of sentences."""
+        sentences = len(self.bounds) - 1
+        block_of_span = locate_all(self.bounds, spans.starts) * blocks // sentences
+        counts = np.zeros((blocks, len(self.types) + 1))
+        np.add.at(counts, (block_of_span, spans.kinds), 1)
+        counts[:, -1] = counts.sum(axis=1)
+        return counts
+
+    def confusion_matrix(self) -> Array:
+        """Count the pairs of spans with the same ends, by gold type and then by predicted type.
+
+        The last row and the last column count the spans that have no such partner.
+        """
+        no_partner = len(self.types)
+        matrix = np.zeros((no_partner + 1, no_partner + 1), np.int64)
+        gold_types = self.gold.kinds
+        predicted_types = self.predicted.kinds
+        gold_is_paired = matches(_untyped(self.predicted), _untyped(self.gold))
+        predicted_is_paired = matches(_untyped(self.gold), _untyped(self.predicted))
+        is_false_alarm = ~predicted_is_paired & ~self._matches_extra_gold
+
+        np.add.at(matrix, (gold_types[gold_is_paired], predicted_types[predicted_is_paired]), 1)
+        np.add.at(matrix[:, no_partner], gold_types[~gold_is_paired], 1)
+        np.add.at(matrix[no_partner], predicted_types[is_false_alarm], 1)
+
+        extra_types = self.extra_gold.kinds
+        extra_is_predicted = matches(self.predicted, self.extra_gold)
+        np.add.at(matrix, (extra_types, np.where(extra_is_predicted, extra_types, no_partner)), 1)
+        return matrix
+
+    def calibration(self) -> list[CalibrationBin]:
+        """Sort the predicted spans into bins by probability, and return those that are used."""
+        if self.probabilities is None:
+            return []
+        scaled = self.probabilities * _CALIBRATION_BINS
+        bin_of_span = np.minimum(scaled, _CALIBRATION_BINS - 1).astype(int)
+        sizes = np.bincount(bin_of_span)
+        probability_sums = np.bincount(bin_of_span, self.probabilities)
+        correct_counts = np.bincount(bin_of_span, self.is_correct)
+        return [
+            CalibrationBin(
+                size=int(sizes[index]),
+                mean_probability=probability_sums[index] / sizes[index],
+                accuracy=correct_counts[index] / sizes[index],
+            )
+            for index in np.flatnonzero(sizes)
+        ]
+
+    def worst_errors(self, limit: int) -> Array:
+        """Return the indices of some wrongly predicted spans, the most probable first."""
+        wrong = np.flatnonzero(~self.is_correct)
+        if self.probabilities is not None:
+            wrong = wrong[np.argsort(-self.probabilities[wrong], kind="stable")]
+        return wrong[:limit]
+
+
+def _untyped(spans: Spans) -> Spans:
+    """Return the spans all with one type, so that they match by their ends alone."""
+    return spans._replace(kinds=np.zeros_like(spans.kinds))
