@@ -14,8 +14,8 @@ import zengo
 from tests.support.commands import command, write_files
 from tests.support.synthetic import entity_corpus
 from zengo import InputError
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.reading import Corpus
+from zengo.corpus.loading.parsed_corpus import ParsedCorpus
+from zengo.corpus.read_options import ReadOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::zengo.base.errors.LeftOutWarning")
 
@@ -123,7 +123,10 @@ def test_a_layout_gives_the_clean_corpus(name, tmp_path):
         assert pairs(sentences) == CLEAN
         assert not any(sentence.columns for sentence in sentences)
     for size in (1, 50, 333):
-        assert pairs(Corpus.read(tmp_path / "f", ReadOptions(chunk_size=size)).sentences()) == CLEAN
+        assert (
+            pairs(ParsedCorpus.read(tmp_path / "f", ReadOptions(chunk_size=size)).sentences())
+            == CLEAN
+        )
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -357,7 +360,7 @@ def test_a_folder_is_read_whole_and_through_links(tmp_path):
 
 
 def test_a_record_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("zengo.corpus.source.LONGEST_RECORD", 1 << 20)
+    monkeypatch.setattr("zengo.corpus.io.source.LONGEST_RECORD", 1 << 20)
     write_files(tmp_path, {"f": [{"text": "a"}, {"text": "a " * (1 << 20)}]})
     with pytest.raises(InputError, match=r"line 2: .* longer than the limit of 1,048,576"):
         zengo.read(tmp_path / "f")

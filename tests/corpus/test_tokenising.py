@@ -11,9 +11,9 @@ import zengo
 from tests.support.commands import command, write_files
 from tests.support.miniature import write_dictionary
 from zengo import Document, InputError
-from zengo.corpus.cuts import Cuts
-from zengo.corpus.rules import Rules
-from zengo.corpus.tokeniser import Tokeniser
+from zengo.corpus.text.cuts import Cuts
+from zengo.corpus.text.split_rules import SplitRules
+from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 
 def trained_on(text, **options):
@@ -41,7 +41,7 @@ def split(tagger, text, tmp_path):
 @given(st.lists(st.text() | st.text("an't.s’ :/1,-İ#%~_"), max_size=3))
 def test_tokens_cover_all_but_the_spaces(texts):
     sets = frozenset(["a.", "n.t."]), frozenset(["n't", "'s"]), frozenset(["a'"])
-    rules = Rules(",", "'-", "#", "%", True, *sets)
+    rules = SplitRules(",", "'-", "#", "%", True, *sets)
     tokeniser = Tokeniser(rules).with_cuts(
         Cuts(frozenset(["-", "x0"]), {"an": (1,)}, frozenset(["x|s"]))
     )

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from zengo.base.strings import Strings
-from zengo.corpus.reading import Corpus, reading_options
+from zengo.corpus.loading.parsed_corpus import ParsedCorpus
+from zengo.corpus.reading import reading_options
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.summary import evidence_of
-from zengo.corpus.table import Table
-from zengo.corpus.tabulating import Purpose
+from zengo.corpus.table import Table, scheme_evidence
+from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.spans.annotation import Annotation
 from zengo.spans.scheme import Spans, type_name
 
@@ -55,7 +55,7 @@ def check(
         its own `summary`, the `shared` sentences, its `new_labels` and its share of `new_words`.
     """
     reading = replace(reading_options(options), whole_sequence=whole_sequence)
-    corpus = Corpus.read(path, reading)
+    corpus = ParsedCorpus.read(path, reading)
     tokeniser = corpus.tokeniser()
     table = corpus.table(tokeniser, Purpose.TRAINING if corpus.has_labels else Purpose.TAGGING)
     ours = _Labelled(corpus, table, scheme, unlabelled)
@@ -73,7 +73,9 @@ def check(
         "conflicts": _listed(ours.conflicts()),
     }
     if dev is not None:
-        held_out = Corpus.read(dev, replace(reading, inputs=table.width, layout=corpus.layout))
+        held_out = ParsedCorpus.read(
+            dev, replace(reading, inputs=table.width, layout=corpus.layout)
+        )
         dev_table = held_out.table(
             tokeniser, Purpose.SCORING if held_out.has_labels else Purpose.TAGGING
         )
@@ -84,7 +86,9 @@ def check(
 class _Labelled:
     """A corpus's sentences with their places, and what its labels come to."""
 
-    def __init__(self, corpus: Corpus, table: Table, scheme: str, unlabelled: str | None) -> None:
+    def __init__(
+        self, corpus: ParsedCorpus, table: Table, scheme: str, unlabelled: str | None
+    ) -> None:
         self.summary = corpus.summary
         filled = np.flatnonzero(np.diff(table.bounds))
         sentences = table.sentences()
@@ -98,7 +102,7 @@ class _Labelled:
         self.ill_formed: list[str] = []
         if table.labels is None:
             return
-        evidence = evidence_of(table, unlabelled)
+        evidence = scheme_evidence(table, unlabelled)
         self.summary.name_labels(evidence, scheme)
         self.scheme = evidence.scheme(scheme)
         if self.scheme is None:

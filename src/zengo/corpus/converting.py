@@ -13,16 +13,18 @@ from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.base.folders import write_folder
 from zengo.base.writing import FileKind, FilePath, write_whole
-from zengo.corpus.arguments import is_in_memory
-from zengo.corpus.files import STANDARD_STREAM, paths_in
 from zengo.corpus.formats import BY_NAME
 from zengo.corpus.formats.base import Format
-from zengo.corpus.opening import opened
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.outputs import check_output, check_standard_output
+from zengo.corpus.io.files import STANDARD_STREAM, paths_in
+from zengo.corpus.io.outputs import check_output, check_standard_output
+from zengo.corpus.loading.arguments import is_in_memory
+from zengo.corpus.loading.opening import open_file
+from zengo.corpus.loading.parsed_corpus import ParsedCorpus
+from zengo.corpus.loading.summary import require_tokens
 from zengo.corpus.parsed_chunk import UNANNOTATED
-from zengo.corpus.passages import Passage
-from zengo.corpus.reading import Corpus, reading_options, require_tokens
+from zengo.corpus.parsed_document import Passage
+from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.reading import reading_options
 
 
 def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **options: Any) -> None:
@@ -47,7 +49,7 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
     writable = [name for name, entry in BY_NAME.items() if entry.load().can_write()]
     kind = BY_NAME[checked_choice("--to", to, *sorted(writable))].load()
     _check_output(output, kind, [] if is_in_memory(path) else paths_in(path))
-    corpus = Corpus.read_all(path, reading_options(options))
+    corpus = ParsedCorpus.read_all(path, reading_options(options))
     records = [record for block in corpus.blocks for record in block.records]
     for record in records:  # A text that only a model has labelled is worth passing on.
         if kind.holds_predictions and record.predicted is not None:
@@ -92,7 +94,7 @@ def _check_output(output: FilePath, kind: type[Format], inputs: list[FilePath]) 
 def _is_corpus_in(kind: type[Format], path: FilePath) -> bool:
     """Tell whether a file opens with sentences in this format. Much else looks like one."""
     try:
-        with opened(path, ReadOptions()) as file:
+        with open_file(path, ReadOptions()) as file:
             if file is None or type(file.reader) is not kind:
                 return False
             if not kind.could_have_written(file.source.head()):
@@ -110,7 +112,7 @@ def _require_same_when_read(data: bytes, kind: type[Format], passages: Sequence[
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "output")).write_bytes(data)
         try:
-            found = [(x.tokens, x.labels) for x in Corpus.read(path, options).sentences()]
+            found = [(x.tokens, x.labels) for x in ParsedCorpus.read(path, options).sentences()]
         except InputError:
             found = []
             written.sort(

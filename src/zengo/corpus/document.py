@@ -99,7 +99,9 @@ class Document:
         """The text's own tokens; or else those of the default rules, cut to fit the spans."""
         if self.given_tokens is not None:
             return self._segments(self.given_tokens)
-        from zengo.corpus.projection import default_tokens  # That module builds on this one.
+        from zengo.corpus.tokenising.projection import (
+            default_tokens,  # That module builds on this one.
+        )
 
         return self._segments(default_tokens(self))
 
@@ -181,3 +183,8 @@ def _checked_offsets(
         offsets.append((int(start), int(end)))
         done = end
     return offsets
+
+
+def one_sequence(text: str) -> Document:
+    """Return a text without spans, as a document that is not split into sentences."""
+    return Document(text, sentences=[(0, len(text))], complete=False)

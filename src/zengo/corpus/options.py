@@ -1,73 +1,132 @@
-"""What a user can say about how to read a corpus, and what a command adds to that."""
+"""What a user can say about how to read a corpus, and what a model remembers of that."""
 
 import os
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from importlib import import_module  # SHIM
+from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.corpus.files import Encoding
-from zengo.corpus.source import CHUNK_SIZE
-from zengo.corpus.tokeniser import Tokeniser
+from zengo.base.options import Options, option
+from zengo.corpus.io.files import Encoding
+from zengo.corpus.registry import format_names
 
+#: What `input_columns="all"` becomes when it is checked.
 ALL_COLUMNS = ("all",)
 
 
-@dataclass(frozen=True)
-class CorpusOptions:
-    """The options of `zengo.read`. Whatever is given here is final, and the rest is guessed.
-
-    They are kept out of the `repr`, by which a checkpoint knows its run: the data stands for them.
-    """
-
-    format: str = field(default="auto", repr=False)
-    #: Where the labels are, and where the words: a number from 1, or a column's or key's name.
-    column: Any = field(default=None, repr=False)
-    word_column: Any = field(default=None, repr=False)
-    #: The extra inputs of a column file: a list of columns, "all" or "none".
-    input_columns: Any = field(default=None, repr=False)
-    #: The label that each whole number stands for, from 0.
-    label_names: Any = field(default=None, repr=False)
-    #: How to split raw text: "auto", "characters", a regular expression or a model file.
-    tokens: Any = field(default="auto", repr=False)
-    encoding: Encoding = field(default="utf-8", repr=False)
-    #: What the offsets of spans count: "auto", "characters" or "utf-16".
-    offsets: str = field(default="auto", repr=False)
-
-    def __post_init__(self) -> None:
-        checked_choice("offsets", self.offsets, "auto", "characters", "utf-16")
-        tokens = self.tokens.pattern if isinstance(self.tokens, re.Pattern) else self.tokens
-        if not isinstance(tokens, str | os.PathLike):
-            raise InputError("tokens must be auto, characters, a regular expression or a file")
-        plain = {
-            "column": None if self.column is None else str(self.column),
-            "word_column": None if self.word_column is None else str(self.word_column),
-            "input_columns": () if self.input_columns == "none" else _listed(self.input_columns),
-            "label_names": _listed(self.label_names),
-            "tokens": os.fspath(tokens),
-        }
-        for name, value in plain.items():
-            object.__setattr__(self, name, value)
-
-    def corpus_options(self) -> dict[str, Any]:
-        """Return these options alone, without any that a subclass adds."""
-        return {each.name: getattr(self, each.name) for each in fields(CorpusOptions)}
+def _checked_format(name: str, value: Any) -> str:
+    return checked_choice(name, value, "auto", *format_names())
 
 
-def _listed(given: Any) -> tuple[str, ...] | None:
-    if given is None:
-        return None
-    parts = given.split(",") if isinstance(given, str) else given
-    names = tuple(str(x).strip() for x in (parts if isinstance(parts, Iterable) else [parts]))
+def _checked_column(name: str, value: Any) -> str:
+    """Return a column's name or number as a string."""
+    return str(value)
+
+
+def _checked_names(name: str, value: Any) -> tuple[str, ...]:
+    """Return names that were given as a list, or as one string with commas between them."""
+    if isinstance(value, str):
+        entries: Iterable[Any] = value.split(",")
+    elif isinstance(value, Iterable):
+        entries = value
+    else:
+        entries = [value]
+    names = tuple(str(entry).strip() for entry in entries)
     if not all(names):
-        raise InputError(f"the list {given!r} has an empty entry")
+        raise InputError(f"the list {value!r} has an empty entry")
     return names
 
 
+def _checked_input_columns(name: str, value: Any) -> tuple[str, ...]:
+    return () if value == "none" else _checked_names(name, value)
+
+
+def _checked_tokens(name: str, value: Any) -> str:
+    if isinstance(value, re.Pattern):
+        value = value.pattern
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name} must be auto, characters, a regular expression or a file")
+    return str(os.fspath(value))
+
+
 @dataclass(frozen=True)
-class Layout:
+class CorpusOptions(Options):
+    """The options of `zengo.read`. Whatever is given here is final, and the rest is guessed."""
+
+    format: str = option(
+        "auto",
+        f"The format of the files: {', '.join(format_names())}. With auto, it is recognised from "
+        "each file.",
+        check=_checked_format,
+        metavar="FORMAT",
+    )
+    column: Any = option(
+        None,
+        "Where the labels are: a column's name or its number from 1, a JSON key, misc:KEY in "
+        "CoNLL-U, or bunsetsu or ne in KNP.",
+        check=_checked_column,
+        default_text="guessed from the file",
+        metavar="COLUMN",
+    )
+    word_column: Any = option(
+        None,
+        "Where the words are: a column's name or its number from 1, or a JSON key.",
+        check=_checked_column,
+        default_text="guessed from the file",
+        metavar="COLUMN",
+    )
+    input_columns: Any = option(
+        None,
+        "The columns that are extra inputs, in a file with a token on each line. Give their names "
+        "or numbers, or all, or none.",
+        check=_checked_input_columns,
+        default_text="guessed from the file",
+        metavar="A,B,...",
+    )
+    label_names: Any = option(
+        None,
+        "The names of labels that are written as the numbers 0, 1, 2 and so on, in that order.",
+        check=_checked_names,
+        metavar="A,B,...",
+    )
+    tokens: Any = option(
+        "auto",
+        "How to split raw text into tokens: auto (as the corpus was split), characters, a regular "
+        "expression that matches a token, or the file of a tagger whose way is to be copied.",
+        check=_checked_tokens,
+        is_path=True,
+        metavar="HOW",
+    )
+    encoding: Encoding = option(
+        "utf-8",
+        "The encoding of the files that are read. In Python it may also be a mapping from files "
+        'and folders to their encodings, with the key "*" for all others.',
+        metavar="NAME",
+    )
+    offsets: str = option(
+        "auto",
+        "What the offsets of spans count. Tools that run in a browser count UTF-16 units. With "
+        "auto, it is judged from the spans.",
+        choices=("auto", "characters", "utf-16"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # None passes the checks above, but these options cannot be left open.
+        for name in ("format", "tokens", "offsets"):
+            if getattr(self, name) is None:
+                raise InputError(f"{name} cannot be None; its default is auto")
+
+    def corpus_options(self) -> dict[str, Any]:
+        """Return the values of these options alone, without any that a subclass adds."""
+        return {name: getattr(self, name) for name in CorpusOptions.names()}
+
+
+@dataclass(frozen=True)
+class ColumnLayout:
     """What a model remembers of its training file, to read other files like it in the same way."""
 
     column: str | None = None
@@ -77,62 +136,36 @@ class Layout:
     #: If the columns above are numbers, they apply only to files that have this many.
     width: int | None = None
 
+    @classmethod
+    def named_by(cls, options: CorpusOptions, width: int | None = None) -> Self:
+        """Return the layout that some options name."""
+        return cls(
+            column=options.column,
+            word_column=options.word_column,
+            input_columns=options.input_columns,
+            label_names=options.label_names,
+            width=width,
+        )
+
     def settings(self) -> dict[str, Any]:
+        """Return what a model file holds of this layout."""
         return {name: value for name, value in asdict(self).items() if value is not None}
 
     @classmethod
-    def from_settings(cls, settings: dict[str, Any]) -> Self:
-        own = dict(settings)
-        width = own.pop("width", None)
-        given = CorpusOptions(**own)
-        names = given.column, given.word_column, given.input_columns, given.label_names
-        return cls(*names, None if width is None else int(width))
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        """Return the layout that gave these `settings`, checked as a user's options are."""
+        keywords = dict(settings)
+        width = keywords.pop("width", None)
+        return cls.named_by(CorpusOptions(**keywords), None if width is None else int(width))
 
 
-@dataclass(frozen=True)
-class ReadOptions(CorpusOptions):
-    """All that a format is told."""
+Layout = ColumnLayout  # Released pickles name it so.
 
-    #: True if labels are required, False if they are not wanted, None to take any that are there.
-    labelled: bool | None = None
-    #: Whether the file has predicted labels. It may then lack gold ones.
-    predicted: bool = False
-    #: Whether each sentence has one label, and not one for each token.
-    whole_sequence: bool = False
-    #: How many input columns there must be, if a model or an earlier file has settled that.
-    inputs: int | None = None
-    #: What is known of the model that the file is for.
-    known_labels: Collection[str] = ()
-    tokeniser: Tokeniser = field(default_factory=Tokeniser)
-    layout: Layout = field(default_factory=Layout)
-    chunk_size: int = CHUNK_SIZE
+if TYPE_CHECKING:  # SHIM
+    from zengo.corpus.read_options import ReadOptions as ReadOptions  # SHIM
+else:  # SHIM
 
-    @property
-    def wants_labels(self) -> bool:
-        """Whether the file's labels will be used, which they are not by a model that tags it."""
-        return bool(self.labelled) or (self.labelled is None and not self.known_labels)
-
-    @property
-    def names_columns(self) -> bool:
-        return (self.column, self.word_column, self.input_columns) != (None, None, None)
-
-    @property
-    def names(self) -> tuple[str, ...] | None:
-        """The names of the labels that are written as numbers."""
-        return self.label_names or self.layout.label_names
-
-
-def named_label(value: Any, names: tuple[str, ...] | None) -> Any:
-    """Return the name of a label that is a whole number, and any other label as it is.
-
-    Hugging Face marks a token that has no label with a negative number, which gives None.
-    """
-    if isinstance(value, str) and (not names or not re.fullmatch(r"-?\d{1,9}", value)):
-        return value
-    if not isinstance(value, str | int) or isinstance(value, bool):
-        return value
-    if not names:
-        return str(value)
-    if int(value) >= len(names):
-        raise InputError(f"the label {value} has no name, as --label-names lists {len(names)}")
-    return names[int(value)] if int(value) >= 0 else None
+    def __getattr__(name):  # SHIM
+        if name != "ReadOptions":  # SHIM
+            raise AttributeError(name)  # SHIM
+        return import_module("zengo.corpus.read_options").ReadOptions  # SHIM

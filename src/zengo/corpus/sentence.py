@@ -1,7 +1,7 @@
 """`Sentence`: what `zengo.read` gives."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,7 +9,7 @@ from zengo.base.arrays import Array
 from zengo.corpus.document import Document
 
 if TYPE_CHECKING:
-    from zengo.corpus.options import Layout
+    from zengo.corpus.options import ColumnLayout
 
 
 class Origin(NamedTuple):
@@ -22,7 +22,7 @@ class Origin(NamedTuple):
 class LabelSource(NamedTuple):
     """Where in its file a corpus had its labels, and which labels those were."""
 
-    layout: "Layout"
+    layout: "ColumnLayout"
     labels: frozenset[str]
 
 
@@ -90,3 +90,14 @@ def plain_labels(label_lists: Iterable[Iterable[Any] | None]) -> frozenset[str]:
     """Return the different labels in some lists, without the None and the sets of partial ones."""
     labels = chain.from_iterable(each for each in label_lists if each is not None)
     return frozenset(label for label in labels if isinstance(label, str))
+
+
+def with_text(sentence: Sentence, space: str = " ") -> Sentence:
+    """Return a sentence that has a text and offsets. If it lacks them its tokens are joined."""
+    if sentence.text is not None and sentence.offsets is not None:
+        return sentence
+    offsets, at = [], 0
+    for token in sentence.tokens:
+        offsets.append((at, at + len(token)))
+        at += len(token) + len(space)
+    return replace(sentence, text=space.join(sentence.tokens), offsets=offsets)

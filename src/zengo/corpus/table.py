@@ -14,7 +14,8 @@ from zengo.base.sequences import bounds_in, placer, plain_choice, spell_choice
 from zengo.base.strings import Strings, concatenate
 from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
 from zengo.corpus.sentence import Sentence
-from zengo.spans.scheme import ExtraSpan
+from zengo.spans.annotation import Annotation
+from zengo.spans.scheme import Evidence, ExtraSpan
 
 
 @dataclass(frozen=True)
@@ -223,3 +224,9 @@ def sentence_of(tokens: Any, labels: list[str] | None = None) -> Sentence:
             words, *columns = ([row[c] for row in rows if c < len(row)] for c in range(width))
         return Sentence(words, labels, columns)
     return Sentence(tokens, labels)
+
+
+def scheme_evidence(table: Table, unlabelled: str | None) -> Evidence:
+    if table.labels is None:
+        return Evidence.none()
+    return Annotation.of(table.labels, table.bounds, table.place, unlabelled).evidence()

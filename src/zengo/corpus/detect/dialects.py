@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from zengo.corpus.quoting import QUOTE, Dialect, quoted_record, quoted_records
+from zengo.corpus.io.quoting import QUOTE, Dialect, quoted_record, quoted_records
 
 SEPARATORS = "\t;,"
 #: The first line that a spreadsheet may write, to name its separator.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from zengo.corpus.detect import names
 from zengo.corpus.detect.dialects import SEPARATORS, fields_in
 from zengo.corpus.detect.profiles import SPAN_LABEL, Column, are_sentences
-from zengo.corpus.source import Head
+from zengo.corpus.io.source import Head
 
 MOST_TITLE_LINES = 5
 _ROWS_COMPARED = 50

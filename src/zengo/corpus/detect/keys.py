@@ -7,7 +7,7 @@ from typing import Any
 from zengo.base.errors import InputError
 from zengo.corpus.detect import names
 from zengo.corpus.detect.offsets import GivenSpan, agrees
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.read_options import ReadOptions
 
 Fields = Mapping[str, Any]
 PREDICTED = "predicted"

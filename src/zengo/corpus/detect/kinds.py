@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 
-from zengo.base.modelfile import FilePath
+from zengo.base.writing import FilePath
 from zengo.corpus.detect.dialects import share
-from zengo.corpus.detect.grid import DOCUMENT_MARKER, Grid, grid_of
 from zengo.corpus.detect.profiles import SPAN_LABEL, Column
-from zengo.corpus.detect.tables import holds_sentences
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.scripts import unspaced_length
-from zengo.corpus.source import Head
+from zengo.corpus.detect.sentence_rows import holds_sentences
+from zengo.corpus.detect.sheet import DOCUMENT_MARKER, Grid, grid_of
+from zengo.corpus.io.source import Head
+from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.text.characters import unspaced_length
 
 _JSON = re.compile(r'\s*(\[\s*){0,2}("([^"\\\n]|\\.)*+"\s*,\s*)?\{\s*"[^"\n]*"\s*:')
 _CONLLU = re.compile(r"\s*(#.*\n\s*)*\d+([-.]\d+)?(\t[^\t\n]+){9}[ \t]*(\n|$)")

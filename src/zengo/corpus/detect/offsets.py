@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.corpus.document import TextSpan, checked_span
-from zengo.corpus.scripts import unspaced_length
+from zengo.corpus.text.characters import unspaced_length
 
 CODE_POINTS = "characters"
 UTF16 = "utf-16"

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 from zengo.base.lazy import lazy
 from zengo.corpus.detect.dialects import share
-from zengo.corpus.scripts import unspaced_length
+from zengo.corpus.text.characters import unspaced_length
 from zengo.spans.scheme import GROBID_LABEL, OUTSIDE, is_io
 
 SPAN_LABEL = re.compile(r"O|[BIESLUM]-.+")

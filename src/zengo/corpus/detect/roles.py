@@ -12,9 +12,10 @@ from zengo.corpus.detect.comparisons import (
     is_likelier_word,
     repeats_words,
 )
-from zengo.corpus.detect.grid import Grid
 from zengo.corpus.detect.profiles import PLACEHOLDERS, Column
-from zengo.corpus.options import ALL_COLUMNS, Layout, ReadOptions
+from zengo.corpus.detect.sheet import Grid
+from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
+from zengo.corpus.read_options import ReadOptions
 from zengo.spans.scheme import OUTSIDE
 
 OTHER_LABELS = "other labels"
@@ -107,13 +108,13 @@ class _RoleFinder:
         named = [x for x in self._free if names.PREDICTED.fullmatch(x.name)]
         return self._remove((named or self._free)[-1])
 
-    def _named_layout(self) -> Layout:
+    def _named_layout(self) -> ColumnLayout:
         """Return the columns that the user names, or else those that the model remembers."""
         options = self._options
         if options.names_columns:
-            return Layout(options.column, options.word_column, options.input_columns)
+            return ColumnLayout(options.column, options.word_column, options.input_columns)
         width = self._grid.width - 1 if options.predicted else self._grid.width
-        return options.layout if options.layout.width == width else Layout()
+        return options.layout if options.layout.width == width else ColumnLayout()
 
     def _take_named(self) -> Column | None:
         """Take the columns that the user, the model or the header names. Return the labels'."""

@@ -6,10 +6,21 @@ from collections.abc import Iterator
 from zengo.base.errors import InputError
 from zengo.corpus.detect.dialects import share
 from zengo.corpus.detect.profiles import SPAN_LABEL
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.read_options import ReadOptions
 from zengo.spans.scheme import OUTSIDE
 
-STANDARD = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+STANDARD_COLUMNS = (
+    "id",
+    "form",
+    "lemma",
+    "upos",
+    "xpos",
+    "feats",
+    "head",
+    "deprel",
+    "deps",
+    "misc",
+)
 _NEVER_LABELS = "id", "form", "token", "word", "lemma", "head", "deps", "misc"
 #: What CoNLL-U writes for a value that is unknown, and CoNLL-U Plus for one known to be empty.
 EMPTY = "_", "*"
@@ -66,7 +77,7 @@ def label_column(values: dict[str, set[str]], options: ReadOptions, source: str)
     extra = [
         name
         for name in values
-        if name not in STANDARD and name != word_column(values, options, source)
+        if name not in STANDARD_COLUMNS and name != word_column(values, options, source)
     ]
     spans = [name for name in extra if holds_span_labels(values[name])]
     is_for_spans = holds_span_labels(set(options.known_labels))
@@ -77,7 +88,7 @@ def label_column(values: dict[str, set[str]], options: ReadOptions, source: str)
     if is_for_spans or len(values.get("upos", ())) < 2:
         spans += [
             *keys,
-            *(name for name in STANDARD[3:] if holds_span_labels(values.get(name, set()))),
+            *(name for name in STANDARD_COLUMNS[3:] if holds_span_labels(values.get(name, set()))),
         ]
     candidates = spans or list(_fallbacks(values, extra, is_for_spans and not options.wants_labels))
     if len(candidates) == 1 or (candidates and not options.wants_labels):
@@ -106,7 +117,7 @@ def _column_for(labels: set[str], values: dict[str, set[str]], options: ReadOpti
         return None
 
     usual = "feats" if share("=" in label for label in labels) > 0.5 else "xpos"
-    for name in (usual, *(name for name in values if name not in STANDARD)):
+    for name in (usual, *(name for name in values if name not in STANDARD_COLUMNS)):
         if name in filled and not filled[name]:
             return name
     return f"misc:{OTHER_KEY}" if "misc" in values else ""
@@ -125,7 +136,7 @@ def _fallbacks(values: dict[str, set[str]], extra: list[str], is_for_spans: bool
     elif "upos" in values:
         yield "upos"
     else:
-        yield from extra or [name for name in STANDARD[3:] if name in values]
+        yield from extra or [name for name in STANDARD_COLUMNS[3:] if name in values]
 
 
 def word_column(values: dict[str, set[str]], options: ReadOptions, source: str) -> str:
@@ -147,3 +158,6 @@ def _checked(wanted: str, columns: list[str], option: str, source: str) -> str:
         return f"misc:{key}"
     choices = ", ".join(columns) + (" or misc:KEY" if "misc" in columns else "")
     raise InputError(f"{source}: {option} must be one of {choices}, not {wanted!r}")
+
+
+STANDARD = STANDARD_COLUMNS  # SHIM

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from zengo.base.checks import checked_choice
 from zengo.corpus.detect import kinds
 from zengo.corpus.formats.base import Format
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.source import Head
+from zengo.corpus.io.source import Head
+from zengo.corpus.read_options import ReadOptions
 
 
 class Registered(NamedTuple):
@@ -38,9 +38,9 @@ FORMATS = (
     Registered("conllu", "conllu", "Conllu", kinds.is_conllu),
     Registered("knp", "knp", "Knp", kinds.is_knp),
     Registered("crfsuite", "crfsuite", "Crfsuite", kinds.is_crfsuite),
-    Registered("csv", "rows", "Rows", kinds.has_sentence_in_each_row),
+    Registered("csv", "csv_rows", "CsvRows", kinds.has_sentence_in_each_row),
     Registered("labelled-lines", "labelled_lines", "LabelledLines", kinds.may_have_labelled_lines),
-    Registered("text", "text", "RawText", kinds.is_raw_text),
+    Registered("text", "raw_text", "RawText", kinds.is_raw_text),
     Registered("columns", "columns", "Columns", lambda head, options: True),
 )
 BY_NAME = {entry.name: entry for entry in FORMATS}

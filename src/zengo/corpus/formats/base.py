@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from zengo.base.errors import InputError
-from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.io.source import Chunk, Head, after_last_line
+from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
-from zengo.corpus.source import Chunk, Head, after_last_line
+from zengo.corpus.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from zengo.corpus.passages import Passage
+    from zengo.corpus.parsed_document import Passage
 
 
 class Format(ABC):
@@ -39,7 +40,7 @@ class Format(ABC):
     #: The number of input columns, the words included, if every sentence has the same.
     inputs: int | None = None
     #: What a model that is trained on this file should remember of it.
-    layout = Layout()
+    layout = ColumnLayout()
 
     @classmethod
     def recognises(cls, head: Head, options: ReadOptions) -> bool:

@@ -11,12 +11,12 @@ from zengo.base.errors import InputError
 from zengo.corpus.detect.offsets import CODE_POINTS, GivenSpan, Unit, agrees, placed_spans
 from zengo.corpus.document import Document, TextSpan
 from zengo.corpus.formats.base import Format
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.io.source import BYTE_ORDER_MARK, Chunk, Head, read_text
 from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
-from zengo.corpus.source import BYTE_ORDER_MARK, Chunk, Head, read_text
+from zengo.corpus.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from zengo.corpus.passages import Passage
+    from zengo.corpus.parsed_document import Passage
 
 _SPAN = re.compile(
     r"T\S*\s+(\S+)\s+(\d{1,12} +\d{1,12}(?:; *\d{1,12} +\d{1,12})*)(?:\s(.*))?", re.DOTALL

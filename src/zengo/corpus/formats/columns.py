@@ -10,22 +10,23 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.sequences import spell_choice
 from zengo.base.strings import Strings
-from zengo.corpus.detect.grid import DOCUMENT_MARKER, grid_of
-from zengo.corpus.detect.lines import LineSorter, SortedLines
+from zengo.corpus.detect.line_kinds import LineSorter, SortedLines
 from zengo.corpus.detect.profiles import Column, has_language_prefixes
 from zengo.corpus.detect.roles import column_roles
-from zengo.corpus.fields import Lines, bounds_from, rows_where, sentence_openings
+from zengo.corpus.detect.sheet import DOCUMENT_MARKER, grid_of
 from zengo.corpus.formats.base import Format, after_last_blank_line
-from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
-from zengo.corpus.options import ALL_COLUMNS, Layout, ReadOptions, named_label
+from zengo.corpus.formats.shared.comments import NEW_DOCUMENT, by_sentence
+from zengo.corpus.io.fields import Lines, bounds_from, rows_where, sentence_openings
+from zengo.corpus.io.quoting import after_last_record, has_long_records, unclosed_quote
+from zengo.corpus.io.source import Chunk, Head, after_last_line
+from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
-from zengo.corpus.quoting import after_last_record, has_long_records, unclosed_quote
-from zengo.corpus.source import Chunk, Head, after_last_line
+from zengo.corpus.read_options import ReadOptions, named_label
 from zengo.corpus.table import Table
 from zengo.spans.scheme import OUTSIDE
 
 if TYPE_CHECKING:
-    from zengo.corpus.passages import Passage
+    from zengo.corpus.parsed_document import Passage
 
 #: So much of the end of a chunk nearly always has the start of a sentence in it.
 _TAIL_CHARACTERS = 1 << 14
@@ -45,7 +46,7 @@ class Columns(Format):
         self._names = grid.names
         self._first_line = grid.first_line
         self._titles = grid.titles
-        self._label_names = options.names
+        self._label_names = options.known_label_names
         self._wants_labels = options.wants_labels
         self._roles = roles = column_roles(grid, options if grid.rows else ReadOptions())
         self._prefixed = has_language_prefixes(roles.word)
@@ -56,10 +57,10 @@ class Columns(Format):
             self.label_columns = {(grid.width, roles.word.number): roles.label.number}
         self.description = self._describe()
         self.left_out = [f"{grid.columns[n]} ({why})" for n, why in sorted(roles.left_out.items())]
-        self.layout = Layout(label_names=options.label_names)
+        self.layout = ColumnLayout(label_names=options.label_names)
         if options.names_columns and options.input_columns != ALL_COLUMNS:
             names = options.column, options.word_column, options.input_columns
-            self.layout = Layout(*names, options.label_names, grid.width)
+            self.layout = ColumnLayout(*names, options.label_names, grid.width)
 
     def _describe(self) -> str:
         roles = self._roles

@@ -12,21 +12,22 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
 from zengo.corpus.detect import kinds, treebanks
-from zengo.corpus.detect.treebanks import BARE_ENTRY, EMPTY, MISC_ENTRY, NEW_KEY, STANDARD
-from zengo.corpus.fields import Lines, bounds_from, rows_where, sentence_openings
+from zengo.corpus.detect.treebanks import BARE_ENTRY, EMPTY, MISC_ENTRY, NEW_KEY, STANDARD_COLUMNS
 from zengo.corpus.formats.base import Format, after_last_blank_line
-from zengo.corpus.formats.comments import NEW_DOCUMENT, by_sentence
-from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.formats.shared.comments import NEW_DOCUMENT, by_sentence
+from zengo.corpus.io.fields import Lines, bounds_from, rows_where, sentence_openings
+from zengo.corpus.io.quoting import Dialect
+from zengo.corpus.io.source import Chunk, Head
+from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
-from zengo.corpus.projection import aligned, with_text
-from zengo.corpus.quoting import Dialect
-from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.sentence import Sentence, with_text
 from zengo.corpus.table import Table
+from zengo.corpus.tokenising.projection import aligned
 from zengo.spans.scheme import OUTSIDE
 
 if TYPE_CHECKING:
-    from zengo.corpus.passages import Passage
+    from zengo.corpus.parsed_document import Passage
 
 _TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)")
 _ID = re.compile(r"\d+([-.]\d+)?")
@@ -45,7 +46,7 @@ class Conllu(Format):
     def __init__(self, head: Head, options: ReadOptions) -> None:
         self.require_token_labels(head, options)
         declared = [name.lower() for name in kinds.declared_columns(head)]
-        self._names = declared or list(STANDARD)
+        self._names = declared or list(STANDARD_COLUMNS)
         self._options = options
         values = self._sample(head)
         word = treebanks.word_column(values, options, head.name)
@@ -72,7 +73,7 @@ class Conllu(Format):
         self.description = (
             f"CoNLL-U{' Plus' if declared else ''}, words in {word.upper()}, {labels}"
         )
-        self.layout = Layout(column or None, None if word == "form" else word)
+        self.layout = ColumnLayout(column or None, None if word == "form" else word)
         if values[word] and self._is_empty and options.labelled:
             raise InputError(f"{head.name}: the {column} column is empty; choose a --column")
 
@@ -244,3 +245,6 @@ def _with_value(key: str, value: str, entries: str) -> str:
         return entries[: place[0]] + value + entries[place[1] :]
     entry = value if key == _BARE else f"{key}={value}"
     return entry if entries in EMPTY else f"{entries}|{entry}"
+
+
+is_conllu = kinds.is_conllu

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.base.modelfile import FilePath
-from zengo.corpus.files import Encoding
+from zengo.base.writing import FilePath
 from zengo.corpus.formats.base import Format, after_last_blank_line
-from zengo.corpus.live_source import LiveSource
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.io.files import Encoding
+from zengo.corpus.io.live_source import LiveSource
+from zengo.corpus.io.source import Chunk, Head
 from zengo.corpus.parsed_chunk import ParsedChunk
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.read_options import ReadOptions
 
 _FIELD = re.compile(r"((?:\\[:\\]|[^:])*+)(?::(.*))?", re.DOTALL)
 _ESCAPE = re.compile(r"\\([:\\])")
@@ -53,10 +53,10 @@ class Crfsuite(Format):
 
 def read_crfsuite(path: FilePath, *, encoding: Encoding = "utf-8") -> Sequences:
     """A file's features, labels and sequence weights."""
-    return Sequences.joined(crfsuite_parts(path, encoding))
+    return Sequences.joined(crfsuite_chunks(path, encoding))
 
 
-def crfsuite_parts(path: FilePath, encoding: Encoding) -> Iterator[Sequences]:
+def crfsuite_chunks(path: FilePath, encoding: Encoding) -> Iterator[Sequences]:
     with LiveSource(path, encoding) as source:
         yield from map(parse_crfsuite, source.chunks(after_last_blank_line))
 
@@ -105,3 +105,6 @@ def _attribute(field: str) -> tuple[str, float]:
             f"what follows the colon in {field!r} is not a number; write a plain colon as \\:"
         )
     return _ESCAPE.sub(r"\1", found[1]), value
+
+
+crfsuite_parts = crfsuite_chunks  # SHIM

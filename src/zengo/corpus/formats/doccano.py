@@ -4,8 +4,8 @@ from typing import Any
 
 from zengo.corpus.detect.offsets import UTF16
 from zengo.corpus.formats.json_lines import JsonLines, first_records
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.source import Head
+from zengo.corpus.io.source import Head
+from zengo.corpus.read_options import ReadOptions
 
 
 class Doccano(JsonLines):

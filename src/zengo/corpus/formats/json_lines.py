@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from zengo.base.errors import InputError
 from zengo.base.finite import with_finite_numbers
 from zengo.corpus.document import Document
-from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.formats.shared.records import SAMPLE_RECORDS, RecordFormat
+from zengo.corpus.io.source import Chunk, Head, after_last_line
+from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import Chunk, Head, after_last_line
 
 if TYPE_CHECKING:
-    from zengo.corpus.passages import Passage
+    from zengo.corpus.parsed_document import Passage
 
 _LINES, _ARRAY, _VALUES = "JSON Lines", "a JSON array", "JSON"
 #: An array that opens with a string is one of spaCy's tuples, and so a record itself.

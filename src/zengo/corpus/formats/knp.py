@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from zengo.base.errors import InputError
+from zengo.corpus.detect import kinds
 from zengo.corpus.document import Document
 from zengo.corpus.formats.base import Format
-from zengo.corpus.options import Layout, ReadOptions
+from zengo.corpus.io.source import Chunk, Head
+from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
-from zengo.corpus.projection import with_text
-from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.sentence import Sentence, with_text
 
 #: A tagger's extra input columns, by their names in a JUMAN dictionary.
 INPUT_FIELDS = "pos", "pos2", "conjugation_form"
@@ -138,7 +139,7 @@ class Knp(Format):
             raise InputError(f"{head.name}: a KNP file holds no predictions")
         self._labelled = options.labelled is not False
         self.description = f"KNP, morphemes with their parts of speech, labels from {self._column}"
-        self.layout = Layout(self._column)
+        self.layout = ColumnLayout(self._column)
 
     def boundary(self, text: str, opens_file: bool) -> int:
         return max((found.end() for found in _END.finditer(text)), default=0)
@@ -162,3 +163,10 @@ class Knp(Format):
             return document
         sentence.labels = read.bunsetsu() if self._labelled else None
         return sentence
+
+
+def is_analyser_output(head: Head) -> bool:
+    return kinds.is_analysis(head)
+
+
+is_knp = kinds.is_knp

@@ -9,13 +9,13 @@ from zengo.corpus.detect import names
 from zengo.corpus.detect.keys import PREDICTED, first_of
 from zengo.corpus.document import Document
 from zengo.corpus.formats.json_lines import JsonLines, first_records, json_line, segment_fields
-from zengo.corpus.formats.records import Entry
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.formats.shared.records import Entry
+from zengo.corpus.io.source import Head
 from zengo.corpus.parsed_chunk import UNANNOTATED
-from zengo.corpus.source import Head
+from zengo.corpus.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from zengo.corpus.passages import Passage
+    from zengo.corpus.parsed_document import Passage
 
 #: The value of `--column` that reads a model's pre-annotations in place of the annotators' work.
 PREDICTIONS = "predictions"

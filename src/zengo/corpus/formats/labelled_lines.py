@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from zengo.base.errors import InputError
-from zengo.corpus.detect import lists
+from zengo.corpus.detect import line_layouts as lists
+from zengo.corpus.document import one_sequence
 from zengo.corpus.formats.base import Format
-from zengo.corpus.formats.text import one_sequence
-from zengo.corpus.options import Layout, ReadOptions, named_label
+from zengo.corpus.io.quoting import QUOTE, after_last_record, quoted_record
+from zengo.corpus.io.source import Chunk, Head
+from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
-from zengo.corpus.quoting import QUOTE, after_last_record, quoted_record
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.read_options import ReadOptions, named_label
 
 
 class LabelledLines(Format):
@@ -26,8 +27,8 @@ class LabelledLines(Format):
                 f"{head.name}: this format is for --whole-sequence, with a label on each line"
             )
         self._layout = layout
-        self._names = options.names
-        self.layout = Layout(label_names=options.label_names)
+        self._names = options.known_label_names
+        self.layout = ColumnLayout(label_names=options.label_names)
         order = "a label and a text" if layout.label_first else "a text and a label"
         self.description = f"{order} on each line, separated by {layout.dialect.name}"
 

@@ -6,7 +6,7 @@ from typing import Any
 from zengo.corpus.detect.keys import first_of, span_keys
 from zengo.corpus.document import Document
 from zengo.corpus.formats.json_lines import JsonLines
-from zengo.corpus.formats.records import Entry
+from zengo.corpus.formats.shared.records import Entry
 from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk
 
 _UNUSED = {"reject": "rejected text", "ignore": "ignored text"}

@@ -6,9 +6,9 @@ from typing import Any
 from zengo.base.errors import InputError
 from zengo.corpus.detect.keys import first_of
 from zengo.corpus.formats.json_lines import JsonLines, first_records
-from zengo.corpus.formats.records import Entry
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.source import Head
+from zengo.corpus.formats.shared.records import Entry
+from zengo.corpus.io.source import Head
+from zengo.corpus.read_options import ReadOptions
 
 _TOKEN_LABELS = "tag", "pos", "morph", "lemma", "dep", "ner"
 

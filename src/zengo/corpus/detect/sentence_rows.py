@@ -3,9 +3,9 @@
 from zengo.corpus.detect import names
 from zengo.corpus.detect.comparisons import repeats_words
 from zengo.corpus.detect.dialects import share
-from zengo.corpus.detect.grid import Grid
 from zengo.corpus.detect.profiles import Column, is_list
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.detect.sheet import Grid
+from zengo.corpus.read_options import ReadOptions
 
 #: Without a header to say so, a column holds texts if most have at least this many words.
 _LEAST_WORDS = 3

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from zengo.base.errors import InputError
 from zengo.corpus.detect import names
 from zengo.corpus.detect.dialects import SEPARATORS, best_separator, dialect_with, fields_in, share
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.quoting import Dialect
-from zengo.corpus.source import Head
+from zengo.corpus.io.quoting import Dialect
+from zengo.corpus.io.source import Head
+from zengo.corpus.read_options import ReadOptions
 
 NUMBER = re.compile(r"\d*\.\d+(e-?\d+)?|\d+(e-?\d+)?")
 NETTALK_ENTRY = re.compile(r"([a-z]+)\t(\S+)\t(?:[012<>]+\t)?\s*[012]\s*")
@@ -56,7 +56,9 @@ def labelled_layout(head: Head, options: ReadOptions) -> LabelledLayout | None:
         ]
         labels = [pair[0] for pair in pairs if pair is not None]
         has_header = _is_header(pairs[0] if pairs else None, labels)
-        usable = [x for x in labels[has_header:] if not known or x in known or options.names]
+        usable = [
+            x for x in labels[has_header:] if not known or x in known or options.known_label_names
+        ]
         if len(usable) > 0.8 * (len(pairs) - has_header):
             if separator == "\t" and pairs[0] and "\t" in pairs[0][1]:
                 raise InputError(f"{head.name}: lines must have two fields, a label and a text")

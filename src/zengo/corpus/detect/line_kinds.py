@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.corpus.detect.grid import DOCUMENT_MARKER, Grid
 from zengo.corpus.detect.profiles import SPAN_LABEL
 from zengo.corpus.detect.roles import Roles
-from zengo.corpus.fields import Lines, rows_where
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.source import Chunk
+from zengo.corpus.detect.sheet import DOCUMENT_MARKER, Grid
+from zengo.corpus.io.fields import Lines, rows_where
+from zengo.corpus.io.source import Chunk
+from zengo.corpus.read_options import ReadOptions
 from zengo.spans.scheme import OUTSIDE
 
 #: Shapes that a comment has and a token does not, such as "# id = 1" and "#Text=Anna sleeps".

@@ -7,14 +7,15 @@ from typing import Any
 
 from zengo.base.errors import InputError
 from zengo.corpus.document import Document
+from zengo.corpus.loading.summary import ReadSummary
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
-from zengo.corpus.projection import HAS_GAPS, LostSpan, document_of, joined, with_gaps, with_text
-from zengo.corpus.scripts import unspaced_length
-from zengo.corpus.sentence import Sentence
-from zengo.corpus.summary import Summary, evidence_of
-from zengo.corpus.table import Table
-from zengo.corpus.tabulating import Loss, Purpose, project
-from zengo.corpus.tokeniser import Tokeniser
+from zengo.corpus.sentence import Sentence, with_text
+from zengo.corpus.table import Table, scheme_evidence
+from zengo.corpus.text.characters import unspaced_length
+from zengo.corpus.tokenising.conversion import document_of
+from zengo.corpus.tokenising.projection import HAS_GAPS, LostSpan, joined, with_gaps
+from zengo.corpus.tokenising.tabulating import Loss, Purpose, project
+from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.scheme import OUTSIDE
 
 
@@ -132,7 +133,7 @@ class Passage:
 def passages_of(
     files: Sequence[Sequence[tuple[ParsedChunk, list[Record]]]],
     scheme: str,
-    summary: Summary,
+    summary: ReadSummary,
     tokeniser: Callable[[], Tokeniser],
 ) -> list[Passage]:
     """Return the documents of each file's blocks. In a file with no marks, each record is one."""
@@ -158,12 +159,12 @@ def passages_of(
 
 
 def _setting(
-    records: list[Record], scheme: str, summary: Summary, tokeniser: Callable[[], Tokeniser]
+    records: list[Record], scheme: str, summary: ReadSummary, tokeniser: Callable[[], Tokeniser]
 ) -> _Setting:
     def scheme_of(sentences: list[tuple[Sentence, str]], wanted: str) -> str | None:
         labelled = [(Sentence(x.tokens, x.labels), place) for x, place in sentences if x.labels]
         table = Table.of([x for x, _ in labelled], lambda s: labelled[s][1])
-        return evidence_of(table, None).scheme(wanted) if labelled else None
+        return scheme_evidence(table, None).scheme(wanted) if labelled else None
 
     sentences = [(x.item, x.place) for x in records if isinstance(x.item, Sentence)]
     documents = [x.item for x in records if isinstance(x.item, Document)]

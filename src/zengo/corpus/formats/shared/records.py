@@ -20,13 +20,14 @@ from zengo.corpus.detect.offsets import (
 )
 from zengo.corpus.document import Document, Offsets, TextSpan
 from zengo.corpus.formats.base import Format
-from zengo.corpus.formats.values import as_span_objects, given_spans, token_labels
-from zengo.corpus.options import Layout, ReadOptions, named_label
+from zengo.corpus.formats.shared.record_values import as_span_objects, given_spans, token_labels
+from zengo.corpus.io.source import Chunk
+from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
-from zengo.corpus.projection import aligned, with_text
-from zengo.corpus.sentence import Sentence
-from zengo.corpus.source import Chunk
+from zengo.corpus.read_options import ReadOptions, named_label
+from zengo.corpus.sentence import Sentence, with_text
 from zengo.corpus.table import sentence_of
+from zengo.corpus.tokenising.projection import aligned
 
 #: How many of a file's first records its keys are judged by.
 SAMPLE_RECORDS = 500
@@ -76,7 +77,9 @@ class RecordFormat(Format):
             self.description += f", offsets in {self._unit.name}"
         if any(self._has_spans_of_tokens(fields) for fields in entries) and options.wants_labels:
             self.description += ", spans counted in tokens"
-        self.layout = Layout(options.column, options.word_column, label_names=options.label_names)
+        self.layout = ColumnLayout(
+            options.column, options.word_column, label_names=options.label_names
+        )
 
     @abstractmethod
     def objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -149,7 +152,7 @@ class RecordFormat(Format):
             if text.isascii() and "\r" not in text and not tokens:
                 continue
             with suppress(InputError):
-                spans = given_spans(values, self.options.names)
+                spans = given_spans(values, self.options.known_label_names)
                 with_text.append((text, spans))
                 if tokens and all(isinstance(token, str) for token in tokens):
                     with_tokens.append((fields, tokens, text, spans))
@@ -233,7 +236,7 @@ class RecordFormat(Format):
         )
         if not has_spans:
             return self._with_labels(plain, values, key)
-        spans = given_spans(values, self.options.names)
+        spans = given_spans(values, self.options.known_label_names)
         text = first_of(fields, self._keys.text, str)
         if isinstance(plain, Document):
             document = plain
@@ -258,7 +261,7 @@ class RecordFormat(Format):
         sentence = plain if isinstance(plain, Sentence) else self._tokens_for(plain, len(values))
         if len(values) != len(sentence):
             raise InputError(f"there are {len(sentence)} tokens but {len(values)} labels")
-        return replace(sentence, labels=token_labels(values, key, self.options.names))
+        return replace(sentence, labels=token_labels(values, key, self.options.known_label_names))
 
     def _tokens_for(self, document: Document, count: int) -> Sentence:
         """Return a text split in whichever usual way gives as many tokens as there are labels."""
@@ -295,7 +298,7 @@ class RecordFormat(Format):
             ):
                 raise InputError(f"--whole-sequence needs one label for each text, not {value!r}")
             value = value[0] if len(value) == 1 else None
-        label = named_label(value, self.options.names)
+        label = named_label(value, self.options.known_label_names)
         return None if label in (None, "") else str(label)
 
 

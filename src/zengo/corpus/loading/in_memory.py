@@ -10,11 +10,11 @@ from zengo.corpus.detect.dialects import share
 from zengo.corpus.detect.profiles import is_list
 from zengo.corpus.formats.base import Format
 from zengo.corpus.formats.columns import Columns
-from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
-from zengo.corpus.formats.rows import Cells
-from zengo.corpus.options import ReadOptions, named_label
+from zengo.corpus.formats.csv_rows import Cells
+from zengo.corpus.formats.shared.records import SAMPLE_RECORDS, RecordFormat
+from zengo.corpus.io.source import Chunk, Head
 from zengo.corpus.parsed_chunk import ParsedChunk
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.read_options import ReadOptions, named_label
 
 
 def read_in_memory(given: Any, options: ReadOptions) -> tuple[str, Format, ParsedChunk]:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from zengo.corpus.cuts import Cuts, affixes_of, junction_at
 from zengo.corpus.document import Offsets
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.text.cuts import Cuts, affixes_of, junction_at
 
 #: An affix is cut off new words if spans cut it off this many different words, and off this share
 #: of the different words that have it.

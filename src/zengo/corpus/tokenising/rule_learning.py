@@ -16,8 +16,8 @@ import numpy as np
 
 from zengo.base.arrays import Array, followers
 from zengo.base.strings import Strings
-from zengo.corpus.rules import MOST_PIECES, Rules, folded
-from zengo.corpus.scripts import WORD_KINDS, is_mark, kinds_of, unspaced_length
+from zengo.corpus.text.characters import WORD_KINDS, is_mark, kinds_of, unspaced_length
+from zengo.corpus.text.split_rules import MOST_PIECES, SplitRules, folded
 
 _CLITIC = re.compile(r"n't|'[^\W\d_]{1,6}")
 _ELISION = re.compile(r"[^\W\d_]{1,7}'")
@@ -94,7 +94,7 @@ class Usage:
         return round(unspaced / sum(count for length, count in lengths if length), 2)
 
 
-def learn_rules(usage: Usage) -> Rules:
+def learn_rules(usage: Usage) -> SplitRules:
     """Return the rules that split new text as this corpus was split."""
     marked = {word: count for word, count in usage.words.items() if not word.isalnum()}
     clitics, elisions = _clitics(marked)
@@ -106,7 +106,7 @@ def learn_rules(usage: Usage) -> Rules:
     in_words, in_numbers = _inner_marks(plain, usage, keep_apostrophe=bool(clitics or elisions))
     prefixes, suffixes = _edge_marks(plain, usage)
     splits_addresses = usage.pairs["http", ":"] > sum("://" in word for word in marked)
-    rules = Rules(
+    rules = SplitRules(
         in_numbers,
         in_words,
         prefixes,
@@ -149,7 +149,7 @@ def _inner_marks(plain: dict[str, int], usage: Usage, keep_apostrophe: bool) -> 
             return by_default
         return joined >= _LEAST_INSIDE_RATIO * alone
 
-    usual = Rules()
+    usual = SplitRules()
     marks = sorted({*usual.in_numbers, *(mark for mark, _ in inside)})
     in_words = [mark for mark in marks if is_kept(mark, False, mark in usual.in_words)]
     if keep_apostrophe and "'" not in in_words:  # The lists of clitics then say where to cut.
@@ -194,7 +194,7 @@ def _is_bracket(mark: str) -> bool:
     return unicodedata.category(mark) in ("Ps", "Pe", "Pi", "Pf")
 
 
-def _exceptions(marked: dict[str, int], usage: Usage, rules: Rules) -> frozenset[str]:
+def _exceptions(marked: dict[str, int], usage: Usage, rules: SplitRules) -> frozenset[str]:
     """Return the tokens that the rules would split, and that the corpus more often has whole."""
     kept: list[str] = []
     for word, count in sorted(marked.items(), key=lambda entry: (-entry[1], entry[0])):

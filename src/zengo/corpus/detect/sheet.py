@@ -17,10 +17,10 @@ from zengo.corpus.detect.dialects import (
     token_separator,
 )
 from zengo.corpus.detect.profiles import Column
-from zengo.corpus.fields import Lines, sentence_openings
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.quoting import Dialect, after_last_record
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.io.fields import Lines, sentence_openings
+from zengo.corpus.io.quoting import Dialect, after_last_record
+from zengo.corpus.io.source import Chunk, Head
+from zengo.corpus.read_options import ReadOptions
 
 DOCUMENT_MARKER = "-DOCSTART-"
 _SAMPLE_LINES = 500

@@ -7,18 +7,18 @@ from typing import Any
 
 from zengo.base.errors import InputError
 from zengo.corpus.detect import names
-from zengo.corpus.detect.grid import grid_of
 from zengo.corpus.detect.profiles import Column, is_list
 from zengo.corpus.detect.roles import find_column
-from zengo.corpus.detect.tables import text_and_labels
-from zengo.corpus.formats.cells import parsed_list
-from zengo.corpus.formats.records import SAMPLE_RECORDS, RecordFormat
-from zengo.corpus.options import ReadOptions
-from zengo.corpus.quoting import after_last_record, exact_records, unclosed_quote
-from zengo.corpus.source import Chunk, Head
+from zengo.corpus.detect.sentence_rows import text_and_labels
+from zengo.corpus.detect.sheet import grid_of
+from zengo.corpus.formats.shared.cells import parsed_list
+from zengo.corpus.formats.shared.records import SAMPLE_RECORDS, RecordFormat
+from zengo.corpus.io.quoting import after_last_record, exact_records, unclosed_quote
+from zengo.corpus.io.source import Chunk, Head
+from zengo.corpus.read_options import ReadOptions
 
 
-class Rows(RecordFormat):
+class CsvRows(RecordFormat):
     """Each row is read as a JSON record would be, with the header's names for its keys."""
 
     name = "csv"

@@ -6,7 +6,7 @@ from typing import Any
 from zengo.base.errors import InputError
 from zengo.corpus.detect.keys import first_of, needs_names
 from zengo.corpus.detect.offsets import GivenSpan
-from zengo.corpus.options import named_label
+from zengo.corpus.read_options import named_label
 
 _STARTS = "start", "start_offset", "start_char", "start_idx", "begin"
 _ENDS = "end", "end_offset", "end_char", "end_idx"

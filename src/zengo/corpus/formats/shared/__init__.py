@@ -1,0 +1,1 @@
+"""Parsing that several formats share. Nothing here is a format of its own."""

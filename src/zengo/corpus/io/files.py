@@ -1,0 +1,89 @@
+"""The files that a user names: what a folder holds, and which encoding each file has."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from zengo.base.errors import InputError
+from zengo.base.writing import FilePath
+
+STANDARD_STREAM = "-"
+#: One encoding for all files, or a mapping from files and folders to theirs.
+Encoding = str | Mapping[str, str]
+#: In such a mapping, the key for every file that is not listed.
+OTHER_FILES = "*"
+
+
+def paths_in(given: FilePath | Iterable[FilePath]) -> list[FilePath]:
+    """Return one path, or several, as a list."""
+    paths = [given] if isinstance(given, str | os.PathLike) else given
+    return [STANDARD_STREAM if os.fspath(path) == STANDARD_STREAM else path for path in paths]
+
+
+def name_of(path: FilePath) -> str:
+    """Return what messages call this file."""
+    return "standard input" if path == STANDARD_STREAM else os.fspath(path)
+
+
+def files_of(path: FilePath) -> list[FilePath]:
+    """Return a file alone, or the files in a folder and below it in the order of their names.
+
+    Links are followed, and what two of them lead to is listed once. Hidden entries are left out.
+    """
+    if not os.path.isdir(path):
+        return [path]
+    return list(_walk(Path(path), seen={Path(path).resolve()}))
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if not (entry.is_dir() or entry.is_file()):
+            cause = "a link that leads nowhere" if entry.is_symlink() else "not a regular file"
+            raise InputError(f"{entry}: this is {cause}; mend it, or move it out of the folder")
+        if entry.resolve() in seen:
+            continue
+        seen.add(entry.resolve())
+        if entry.is_dir():
+            yield from _walk(entry, seen)
+        else:
+            yield entry
+
+
+def named_encoding(path: FilePath, encoding: Encoding) -> str | None:
+    """Return the encoding that was named for this very file or for a folder that holds it."""
+    if isinstance(encoding, str):
+        return None
+    named = {Path(file).resolve(): name for file, name in encoding.items()}
+    absolute = Path(path).resolve()
+    return next((named[place] for place in (absolute, *absolute.parents) if place in named), None)
+
+
+def encoding_of(path: FilePath, encoding: Encoding) -> str:
+    """Return the name of the encoding to read this file in."""
+    if isinstance(encoding, str):
+        name = encoding
+    else:
+        name = named_encoding(path, encoding) or encoding.get(OTHER_FILES, "utf-8")
+    try:
+        "".encode(name)
+    except LookupError:
+        raise InputError(f"{name!r} is not a text encoding") from None
+    return name
+
+
+def portable_encoding(encoding: Encoding) -> Encoding:
+    """Return the encodings by absolute paths, for a process with another working folder."""
+    if isinstance(encoding, str):
+        return encoding
+    return {x if x == OTHER_FILES else os.path.abspath(x): name for x, name in encoding.items()}
+
+
+def wrong_encoding(path: FilePath, line: int | str, encoding: str, clue: str = "") -> InputError:
+    """Return the error for a file that is not in the encoding it was read in."""
+    return InputError(
+        f"{name_of(path)}, line {line}: this is not {encoding} text{clue}; give its encoding, such "
+        "as cp1252, shift_jis or utf-16, with --encoding NAME, or for this file alone with "
+        f"--encoding {os.fspath(path)}=NAME"
+    )
