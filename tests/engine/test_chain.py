@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from zengo import Chain, InputError, NoPathError
-from zengo.engine.trellis import Trellis
+from zengo.engine.trellis.trellis import Trellis
 
 INF = np.inf
 

@@ -9,18 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from tests.support.enumeration import cases
+from tests.support.enumeration import assert_gradient, cases
 from zengo import NoPathError, expected_f
 
 on_links = st.booleans()
-
-
-def assert_gradient(gradient, expected, atol=1e-10):
-    found = {name: part for name, part in gradient._asdict().items() if part is not None}
-    assert found.keys() == expected.keys()
-    for name, part in found.items():
-        assert part.shape == expected[name].shape
-        assert_allclose(part, expected[name], atol=atol, rtol=0)
 
 
 def normal(rng):

@@ -4,9 +4,18 @@ import itertools
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 from zengo import Chain, Lattice
+
+
+def assert_gradient(gradient, expected, atol=1e-10):
+    found = {name: part for name, part in gradient._asdict().items() if part is not None}
+    assert found.keys() == expected.keys()
+    for name, part in found.items():
+        assert part.shape == expected[name].shape
+        assert_allclose(part, expected[name], atol=atol, rtol=0)
 
 
 class Case:

@@ -5,7 +5,7 @@ Results are always batched, and nothing is checked.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -14,47 +14,46 @@ from zengo.base.lazy import lazy
 from zengo.base.shards import Workers, cut
 from zengo.engine.algebra import algebra_of
 from zengo.engine.checks import require_paths
+from zengo.engine.functions import AdditiveFunction as Function
 from zengo.engine.generalised import Terms, centred, differentiate, expect
 from zengo.engine.layout import Layout, Piece
 from zengo.engine.moments import Gradients
 from zengo.engine.paths import Paths, sample_paths, top_paths
 from zengo.engine.posterior import Posterior
-from zengo.engine.runs import Runs
-from zengo.engine.scaled import Edges
+from zengo.engine.results import BatchGradient, ForwardBackward
 
 T = TypeVar("T")
 CELLS_PER_SHARD = 1 << 15
-
-
-class Function(NamedTuple):
-    """An additive function. On a chain it may also count runs of labels, or single edges."""
-
-    nodes: Array
-    links: Array | None = None
-    runs: Runs | None = None
-    edges: Edges | None = None
-
-    def parts(self) -> list[Array]:
-        return [self.nodes] if self.links is None else [self.nodes, self.links]
-
-    def is_whole(self) -> bool:
-        return all((part == np.rint(part)).all() for part in self.parts())
-
-    def is_negative_somewhere(self) -> bool:
-        return any((part < 0).any() for part in self.parts())
-
-    def take(self, rows: Array, link_rows: Array | slice) -> "Function":
-        links = None if self.links is None else self.links[link_rows]
-        if (edges := self.edges) is not None:
-            edges = Edges(*(part[np.isin(edges.tokens, rows)] for part in edges))
-            edges = edges._replace(tokens=np.searchsorted(rows, edges.tokens))
-        return Function(self.nodes[rows], links, self.runs and self.runs.take(rows), edges)
 
 
 class Batch:
     def __init__(self, scores: Array, links: Array, layout: Layout, n_jobs: int | None) -> None:
         self.scores, self.links, self.layout, self.n_jobs = scores, links, layout, n_jobs
         self.bounds, self.size = layout.bounds, len(layout.bounds) - 1
+
+    @property
+    def edge_scores(self) -> Array:
+        return self.links
+
+    @property
+    def log_partitions(self) -> Array:
+        return self.log_z_and_marginals[0]
+
+    @property
+    def node_marginals(self) -> Array:
+        return self.log_z_and_marginals[1]
+
+    def forward_backward(self, weights: Array | None = None) -> ForwardBackward:
+        return ForwardBackward(*self.marginals(weights))
+
+    def centred(self) -> Self:
+        return self.levelled()
+
+    def with_scores(self, scores: Array, edge_scores: Array) -> Self:
+        return self.rescored(scores, edge_scores)
+
+    def hessian_vector(self, f: Function) -> BatchGradient:
+        return BatchGradient(*self.hessian_product(f))
 
     def rescored(self, scores: Array, links: Array) -> Self:
         return type(self)(scores, links, self.layout, self.n_jobs)
@@ -89,7 +88,7 @@ class Batch:
         return log_partitions, *gradients
 
     def expectations(self, f: Function) -> Array:
-        if f.links is not None:
+        if f.edges is not None:
             return self.first_order(f, None)[0]
         log_partitions, marginals = self.log_z_and_marginals
         require_paths(log_partitions)
@@ -148,13 +147,13 @@ class Batch:
 
     def _tilted(self, g: Function, tilts: Array) -> Iterator[Self]:
         for tilt in tilts.T:
-            links = self.links if g.links is None else self.links - tilt[0] * g.links
+            links = self.links if g.edges is None else self.links - tilt[0] * g.edges
             yield self.rescored(self.scores - self.by_row(tilt) * g.nodes, links)
 
     def extremes(self, f: Function) -> tuple[Array, Array]:
         """The least and the greatest F over each structure's possible paths."""
         closed = [np.where(part > -np.inf, 0, part) for part in (self.scores, self.links)]
-        links = 0 if f.links is None else f.links
+        links = 0 if f.edges is None else f.edges
         lowest = self.rescored(closed[0] - f.nodes, closed[1] - links).best().scores
         return -lowest, self.rescored(closed[0] + f.nodes, closed[1] + links).best().scores
 
@@ -183,11 +182,11 @@ class Batch:
     def terms(self, piece: Piece, functions: Sequence[Function]) -> Terms:
         nodes = np.stack([f.nodes.reshape(-1)[piece.arcs] for f in functions], axis=-1)
         rows, columns = piece.graph.connections.shape
-        linked = any(f.links is not None for f in functions)
+        linked = any(f.edges is not None for f in functions)
         links = np.zeros((rows * linked, columns, len(functions)))
         for i, f in enumerate(functions):
-            if f.links is not None:
-                links[..., i] = f.links[piece.links]
+            if f.edges is not None:
+                links[..., i] = f.edges[piece.links]
         return Terms(nodes, links)
 
     def shards(self, cells: int = CELLS_PER_SHARD) -> list[tuple[int, int]]:
@@ -244,3 +243,6 @@ def _joined(parts: list[Paths]) -> Paths:
     return Paths(
         np.concatenate(arcs), join_bounds(bounds), np.concatenate(scores), join_bounds(owned)
     )
+
+
+StructureBatch = Batch

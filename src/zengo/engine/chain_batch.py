@@ -18,7 +18,7 @@ from zengo.engine.runs import NO_RUNS, RunProbabilities, Runs
 from zengo.engine.scaled import NO_EDGES, Edges
 from zengo.engine.tangent import first_order
 from zengo.engine.tilts import LANES, Counted, tilted_pass
-from zengo.engine.trellis import Trellis
+from zengo.engine.trellis.trellis import Trellis
 
 T = TypeVar("T")
 _MOST_CELLS_IN_LANES = 1 << 20  # Of one sequence; each takes 384 bytes there.
@@ -30,6 +30,19 @@ class ChainBatch(Batch):
     @lazy
     def _trellis(self) -> Trellis:
         return Trellis(self.links)
+
+    @property
+    def n_labels(self) -> int:
+        return self.layout.labels
+
+    def labels_of(self, paths: Paths) -> Array:
+        return paths.arcs % self.n_labels
+
+    def ngram_expectations(self, ngrams: Runs) -> Array:
+        return self.run_probabilities(ngrams).means
+
+    def per_position(self, values: Array) -> Array:
+        return self.by_position(values)
 
     def levelled(self) -> Self:
         """Every path has one score from each token, so a token's offset changes nothing."""
@@ -64,15 +77,15 @@ class ChainBatch(Batch):
         return found
 
     def expectations(self, f: Function) -> Array:
-        if f.runs is None:
+        if f.ngrams is None:
             return super().expectations(f)
         means = sums(
-            self.run_probabilities(f.runs).means, np.searchsorted(f.runs.starts, self.bounds)
+            self.run_probabilities(f.ngrams).means, np.searchsorted(f.ngrams.starts, self.bounds)
         )
-        return np.asarray(means + super().expectations(f._replace(runs=None)))
+        return np.asarray(means + super().expectations(f._replace(ngrams=None)))
 
     def covariances(self, f: Function, g: Function) -> Array:
-        plain = f.links is g.links is None and not self.layout.positional
+        plain = f.edges is g.edges is None and not self.layout.positional
         if plain and self.links.min() > self.links.max() - WIDEST_TRANSITIONS:
             parts = self._each_run(
                 lambda _, b: covariances(self._trellis, self.scores, b, f.nodes, g.nodes)
@@ -88,7 +101,7 @@ class ChainBatch(Batch):
 
     def tilts_at_once(self, f: Function, g: Function) -> int:
         roomy = np.diff(self.bounds).max(initial=0) * self.layout.labels <= _MOST_CELLS_IN_LANES
-        return LANES if roomy and not self.layout.positional and f.links is g.links is None else 1
+        return LANES if roomy and not self.layout.positional and f.edges is g.edges is None else 1
 
     def tilted_means(self, f: Function, g: Function, tilts: Array) -> tuple[Array, Array]:
         found = self._in_lanes(f, g, tilts, np.empty((0, *tilts.shape)))
@@ -108,7 +121,7 @@ class ChainBatch(Batch):
         """None if the lanes do not apply, or if some sequence is beyond their range."""
         if self.tilts_at_once(f, g) == 1:
             return None
-        counted, count = Counted(f.nodes, f.runs or NO_RUNS, g.nodes), tilts.shape[1]
+        counted, count = Counted(f.nodes, f.ngrams or NO_RUNS, g.nodes), tilts.shape[1]
         score_gradient, parts = np.zeros(self.scores.shape if len(shares) else (0, 0)), []
         for first in range(0, count, LANES):
             own_tilts, own_shares = (_lanes_from(each, first) for each in (tilts, shares))
@@ -120,15 +133,15 @@ class ChainBatch(Batch):
         return means, score_gradient, np.sum([part[1] for part in parts], axis=0)
 
     def first_order(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
-        if f.runs is not None:
-            nodes, edges = self.run_probabilities(f.runs).linearised()
-            f = Function(f.nodes + nodes, f.links, None, edges)
+        if f.ngrams is not None:
+            nodes, edges = self.run_probabilities(f.ngrams).linearised()
+            f = Function(f.nodes + nodes, f.edges, None, edges)
         if self.layout.positional:
             return self._first_order_on_graphs(f, shares)
         score_gradient = np.empty(self.scores.shape if shares is not None else (0, 0))
 
         def work(run: slice, bounds: Array) -> tuple[Array, Array]:
-            function = f.nodes, f.links, _within(f.edges or NO_EDGES, bounds)
+            function = f.nodes, f.edges, _within(f.single_edges or NO_EDGES, bounds)
             own = np.empty((0, 2)) if shares is None else shares[run]
             return first_order(self._trellis, self.scores, bounds, function, own, score_gradient)
 
@@ -163,11 +176,11 @@ class ChainBatch(Batch):
         return tables.reshape(self.links.shape) if self.layout.positional else tables.sum(axis=0)
 
     def _first_order_on_graphs(self, f: Function, shares: Array | None) -> tuple[Array, Gradients]:
-        if f.edges is None:
+        if f.single_edges is None:
             return super().first_order(f, shares)
         labels = self.layout.labels
-        links = self.by_position(np.zeros(self.links.shape) if f.links is None else f.links)
-        np.add.at(links, f.edges[:3], f.edges.values)
+        links = self.by_position(np.zeros(self.links.shape) if f.edges is None else f.edges)
+        np.add.at(links, f.single_edges[:3], f.single_edges.values)
         transitions = self.by_position(self.links).reshape(-1, labels)
         spread = Batch(
             self.scores, transitions, ChainLayout(self.bounds, labels, True), self.n_jobs

@@ -10,7 +10,7 @@ from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.base.simd import exp_above, lanes, load, load_first, padded_rows, splat, store, total
 from zengo.engine.scaled import row_maximum
-from zengo.engine.trellis import Trellis
+from zengo.engine.trellis.trellis import Trellis
 
 WIDEST_TRANSITIONS = 100  # From the lowest score to the highest.
 _CUTOFF = -460.0

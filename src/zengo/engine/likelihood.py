@@ -4,7 +4,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import kernel
-from zengo.engine.trellis import Trellis
+from zengo.engine.trellis.trellis import Trellis
 
 
 def path_losses(

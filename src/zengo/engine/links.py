@@ -7,7 +7,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.engine.likelihood import add_ends
-from zengo.engine.trellis import Trellis
+from zengo.engine.trellis.trellis import Trellis
 
 _ALWAYS_TRY = 32  # A longer wait is looked at only as it doubles, which keeps the cost linear.
 

@@ -32,7 +32,11 @@ class Paths(NamedTuple):
     arcs: Array
     bounds: Array
     scores: Array
-    owned: Array
+    structure_bounds: Array
+
+    @property
+    def owned(self) -> Array:  # SHIM
+        return self.structure_bounds
 
 
 def top_paths(graph: Graph, k: int) -> Paths:

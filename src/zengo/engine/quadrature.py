@@ -71,7 +71,7 @@ def integrate(
     whole, count = _Part(batch, f, g, pools), len(pools.offsets)
     # Shared links can take only one tilt at a time, and each pool has its own.
     runs = cut(batch.bounds[pools.bounds], 2 * CELLS_PER_SHARD // batch.scores.shape[1] + 1)
-    runs = [(p, p + 1) for p in range(count)] if g.links is not None or not count else runs
+    runs = [(p, p + 1) for p in range(count)] if g.edges is not None or not count else runs
     first_size = order or max(batch.tilts_at_once(f, g), 4)
 
     def work(run: tuple[int, int]) -> tuple[_Part, Array, Gradients]:

@@ -14,11 +14,29 @@ from zengo.engine.layout import Piece
 from zengo.engine.moments import HIGHEST_ORDER, Gradients, direct, moment_gradients
 from zengo.engine.posterior import Posterior
 from zengo.engine.quadrature import MOST_NODES, Pools, integrate
+from zengo.engine.results import BatchGradient, ValueAndGradient
 
-TOLERANCE = 1e-13
+TOLERANCE = RATIO_TOLERANCE = 1e-13
 
 
 def expected_ratios(
+    batch: Batch,
+    f: Function,
+    g: Function,
+    offsets: Array,
+    weights: Array | None,
+    method: str = "auto",
+    tolerance: float = TOLERANCE,
+    order: int | None = None,
+    pool_bounds: Array | None = None,
+) -> ValueAndGradient:
+    values, gradient = _expected_ratios(
+        batch, f, g, offsets, weights, method, tolerance, order, pool_bounds
+    )
+    return ValueAndGradient(values, None if gradient is None else BatchGradient(*gradient))
+
+
+def _expected_ratios(
     batch: Batch,
     f: Function,
     g: Function,

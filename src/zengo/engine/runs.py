@@ -13,7 +13,7 @@ class Runs(NamedTuple):
     `steps[bounds[r]:bounds[r + 1]]` from token `starts[r]` on. Starts are in rising order."""
 
     starts: Array
-    steps: Array
+    labels: Array
     bounds: Array
     values: Array
 
@@ -22,7 +22,7 @@ class Runs(NamedTuple):
         firsts, lasts = (np.searchsorted(self.starts, rows, side) for side in ("left", "right"))
         chosen, starts = ranges(firsts, lasts - firsts), owners(bounds_of(lasts - firsts))
         bounds, steps = take_pieces(self.bounds, chosen)
-        return Runs(starts, self.steps[steps], bounds, self.values[chosen])
+        return Runs(starts, self.labels[steps], bounds, self.values[chosen])
 
 
 NO_RUNS = Runs(np.empty(0, np.int64), np.empty(0, np.int64), np.zeros(1, np.int64), np.empty(0))
@@ -39,12 +39,12 @@ class RunProbabilities:
         later = followers(runs.bounds)
         self._later = later = later[np.argsort(self._tokens[later], kind="stable")]
         self.edges = Edges(
-            self._tokens[later], runs.steps[later - 1], runs.steps[later], np.zeros(len(later))
+            self._tokens[later], runs.labels[later - 1], runs.labels[later], np.zeros(len(later))
         )
 
     def finish(self, marginals: Array) -> Array:
         """Each run's value times its probability."""
-        self._shape, self._on_nodes = marginals.shape, marginals[self._tokens, self._runs.steps]
+        self._shape, self._on_nodes = marginals.shape, marginals[self._tokens, self._runs.labels]
         factors = self._on_nodes.copy()
         factors[self._later] = _ratios(self.edges.values, self._on_nodes[self._later - 1])
         self.means: Array = (
@@ -60,7 +60,7 @@ class RunProbabilities:
         powers[later - 1] -= 1
         nodes = np.zeros(self._shape)
         np.add.at(
-            nodes, (self._tokens, self._runs.steps), powers * _ratios(by_token, self._on_nodes)
+            nodes, (self._tokens, self._runs.labels), powers * _ratios(by_token, self._on_nodes)
         )
         return nodes, self.edges._replace(values=_ratios(by_token[later], self.edges.values))
 

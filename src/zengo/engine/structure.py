@@ -26,6 +26,7 @@ LARGEST_COUNT = 2**16
 
 #: True for the gradient of the result (of its sum, for a batch), or weights shaped like the
 #: result for the gradient of that weighted sum.
+GradientRequest = bool | ArrayLike
 Wanted = bool | ArrayLike
 
 
@@ -144,9 +145,9 @@ class Structure(ABC):
         """E[(F - E[F]) (G - E[G])]"""
         first, weights = self.function(f), self.weights(gradient)
         second = first if g is f else self.function(g, "g")
-        if second.links is not None:
+        if second.edges is not None:
             first, second = second, first
-        if weights is None and second.links is None:
+        if weights is None and second.edges is None:
             return self.answer(self.batch.covariances(first, second), None)
         corner = None if weights is None else np.multiply.outer(weights, [[0.0, 0.0], [0.0, 1.0]])
         table, gradients = self._moments([first, second], [1, 1], True, "direct", corner)

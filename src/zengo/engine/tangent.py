@@ -19,7 +19,7 @@ from zengo.base.simd import (
     total,
 )
 from zengo.engine.scaled import NO_EDGES, Edges, Factors, Tables, add_pairs, edge_weight, mix, sweep
-from zengo.engine.trellis import Trellis
+from zengo.engine.trellis.trellis import Trellis
 
 
 class _Terms(NamedTuple):

@@ -25,7 +25,7 @@ from zengo.base.simd import (
 )
 from zengo.engine.runs import Runs
 from zengo.engine.scaled import Factors, Tables, mix, sweep
-from zengo.engine.trellis import Trellis
+from zengo.engine.trellis.trellis import Trellis
 
 LANES = 8
 _TOKENS_PER_PAIR_SUM = 32
@@ -113,7 +113,7 @@ def _along(
     runs: Runs, r: int, first: int, factors: Factors, lanes: _Lanes
 ) -> tuple[int, int, Vector]:
     """A run's first and last rows, and its value times the weight of the steps between them."""
-    labels, steps = len(factors.forward), runs.steps[runs.bounds[r] : runs.bounds[r + 1]]
+    labels, steps = len(factors.forward), runs.labels[runs.bounds[r] : runs.bounds[r + 1]]
     top, weight = (runs.starts[r] - first) * labels, splat(lanes.steps, runs.values[r])
     for n in range(1, len(steps)):
         factor = factors.forward[steps[n - 1], steps[n]]
@@ -187,7 +187,7 @@ def _add_runs(
         accumulate(lanes.after, opening, 0, slope * weight * onward * load(lanes.steps, opening, 0))
         mass = total(so_far * onward)
         for n in range(runs.bounds[r], runs.bounds[r + 1] - 1 if mass != 0 else 0):
-            i, j = runs.steps[n], runs.steps[n + 1]
+            i, j = runs.labels[n], runs.labels[n + 1]
             score_gradient[runs.starts[r] + n - runs.bounds[r], i] += mass
             pairs[i, j] += mass / factors.forward[i, j]
 

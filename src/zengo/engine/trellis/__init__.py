@@ -1,0 +1,1 @@
+"""The fast path for chains, behind the `Transitions` interface."""

@@ -1,0 +1,170 @@
+"""`Transitions`: the scores of pairs of labels on a chain, and the recursions that use them.
+
+A model scores each label of each token, and hands those scores to its transitions to be decoded,
+normalised or differentiated. How the transitions are stored is then no concern of the model's.
+
+To add a way of storing them, subclass `Transitions` in a new file and add a case to
+`make_transitions`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from zengo import engine
+from zengo.base.arrays import Array
+from zengo.base.jit import kernel
+from zengo.base.lazy import lazy
+from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
+
+
+class Transitions(ABC):
+    """Scores for one label following another, and for the first and the last label.
+
+    A score of -inf forbids. Make one with `make_transitions`, and do not change its arrays after
+    the first query: their layouts for the kernels are kept.
+
+    The methods check nothing, and share these arguments:
+
+    - `scores` has a row for each token and a column for each label, and may have spare columns on
+      the right. It is float32 or float64. The start and end scores count only once `add_ends` has
+      added them to it.
+    - `bounds` marks the sequences: sequence s is rows `bounds[s]:bounds[s + 1]`. Where all tokens
+      share a matrix, it may cover only some of the rows, so that threads can share the arrays.
+
+    Attributes
+    ----------
+    matrix : ndarray of shape (n_labels, n_labels) or (n_tokens, n_labels, n_labels)
+        The transition scores, indexed by the previous label and then the next.
+    start, end : ndarray of shape (n_labels,)
+        The scores of a sequence's first and last label.
+    n_labels : int
+        The number of labels.
+    """
+
+    def __init__(self, matrix: Array, start: Array | None = None, end: Array | None = None) -> None:
+        self.matrix = matrix
+        self.n_labels: int = matrix.shape[-1]
+        self.start = np.zeros(self.n_labels) if start is None else start
+        self.end = np.zeros(self.n_labels) if end is None else end
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The kernels' layouts are aligned in memory, so each process makes its own.
+        return type(self), (self.matrix, self.start, self.end)
+
+    @lazy
+    def has_ends(self) -> bool:
+        """Whether any start or end score is other than 0."""
+        return bool(self.start.any() or self.end.any())
+
+    def add_ends(self, scores: Array, bounds: Array) -> Array:
+        """Add the start and end scores to the sequences' first and last rows; return `scores`."""
+        add_ends(scores, bounds, self.start, self.end)
+        return scores
+
+    def with_matrix(self, matrix: Array) -> "Transitions":
+        """Return transitions with the same start and end scores, and a matrix of either shape."""
+        return engine.make_transitions(matrix, self.start, self.end)
+
+    def with_temperature(self, temperature: float) -> "Transitions":
+        """Return these transitions with every score divided by the temperature."""
+        return type(self)(
+            self.matrix / temperature, self.start / temperature, self.end / temperature
+        )
+
+    def allows_every_length(self) -> bool:
+        """Return whether some label can repeat from start to end, so every sequence has a path."""
+        repeats = self.sum_positions(self.matrix).diagonal()
+        return bool(np.isfinite(self.start + repeats + self.end).any())
+
+    def chain(
+        self, scores: Array, bounds: Array | None = None, n_jobs: int | None = None
+    ) -> "engine.Chain":
+        """Return the `Chain` of these scores. Without bounds it is one sequence, not a batch."""
+        lengths = None if bounds is None else np.diff(bounds)
+        # The package loads `Chain` on first use, so decoding alone never pays for its import.
+        return engine.Chain(scores[:, : self.n_labels], self.matrix, lengths, n_jobs=n_jobs)
+
+    def partial_losses(
+        self, scores: Array, allowed: Array, bounds: Array, weights: Array
+    ) -> Losses:
+        """Return minus the log probability of a set of paths in each sequence, as `path_losses`.
+
+        `allowed` is a copy of the scores with -inf off those paths. It is overwritten too.
+        """
+        observed = self.forward_backward(allowed, bounds, allowed, weights)
+        expected = self.forward_backward(scores, bounds, scores, weights)
+        cells = slice(bounds[0], bounds[-1]), slice(self.n_labels)
+        scores[cells] -= allowed[cells]
+        return Losses(
+            expected.log_partitions - observed.log_partitions,
+            expected.edge_marginals - observed.edge_marginals,
+        )
+
+    @abstractmethod
+    def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:
+        """Return each sequence's best path. Ties go to the lowest label.
+
+        The labels are written to `out`, an int64 array with an entry for each row, if it is given.
+        """
+
+    @abstractmethod
+    def forward_backward(
+        self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
+    ) -> ForwardBackward:
+        """Return the log partitions and the marginals, which are 0 in a sequence with no path.
+
+        The labels' marginals are written to `out` if it is given, and it may be `scores`. With
+        `weights`, each sequence's marginals are multiplied by its weight, and the transitions'
+        marginals are found too, shaped like `matrix`.
+        """
+
+    @abstractmethod
+    def log_partitions(self, scores: Array, bounds: Array) -> Array:
+        """Return each sequence's log partition.
+
+        This may overwrite the scores, whose rows must be padded to whole vectors.
+        """
+
+    @abstractmethod
+    def path_losses(
+        self, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float = 0.0
+    ) -> Losses:
+        """Return minus the log probability of each sequence's labels, with its gradient.
+
+        The gradient is of the weighted sum of the losses. Its part by score overwrites `scores`.
+        With a margin, every label off the path gains that much (softmax-margin: Gimpel and Smith,
+        2010).
+        """
+
+    @abstractmethod
+    def filter(self, scores: Array, log_prior: Array) -> FilterResult:
+        """Run the forward pass alone over the next rows of one sequence that is still arriving.
+
+        `log_prior` is the log weight of each label at the first of these rows: `start` at first,
+        and then the last result's. So the scores must not include the start scores.
+        """
+
+    @abstractmethod
+    def stream_best_path(self, rows: Iterable[Array]) -> Iterator[int]:
+        """Yield the best path of one sequence, each label as soon as no later row can change it.
+
+        The rows must not include the start and end scores.
+        """
+
+    @abstractmethod
+    def sum_positions(self, values: Array) -> Array:
+        """Return an array that is shaped like `matrix`, summed to (n_labels, n_labels)."""
+
+
+@kernel
+def add_ends(scores: Array, bounds: Array, start: Array, end: Array) -> None:
+    """Add `start` to the first row of each sequence that has any, and `end` to its last."""
+    for sequence in range(len(bounds) - 1):
+        first, stop = bounds[sequence], bounds[sequence + 1]
+        if first < stop:
+            for label in range(len(start)):
+                scores[first, label] += start[label]
+                scores[stop - 1, label] += end[label]
