@@ -10,11 +10,10 @@ from numpy.testing import assert_allclose
 from seqeval.metrics.sequence_labeling import get_entities
 from seqeval.scheme import IOB2, IOBES, Tokens
 
-from tests.engine.test_laws import assert_gradient
-from tests.support.enumeration import chain_case, random_scores
+from tests.support.enumeration import assert_gradient, chain_case, random_scores
 from zengo import Chain, InputError, expected_label_f, expected_span_f
 from zengo.spans.counts import Counts
-from zengo.spans.expected import span_labels
+from zengo.spans.labels import SpanLabels
 from zengo.spans.probability import candidates, most_gainful, probabilities
 from zengo.spans.scheme import Spans
 
@@ -43,7 +42,7 @@ def tagged(draw):
 @settings(max_examples=60)
 def test_span_probabilities_and_candidates(drawn):
     case, scheme, _ = drawn
-    length, labels = len(case.steps[0]), span_labels(LABELS[scheme])
+    length, labels = len(case.steps[0]), SpanLabels.from_prefixes(LABELS[scheme])
     every = [(a, b, k) for a, b in itertools.combinations(range(length + 1), 2) for k in (0, 1)]
     expected = dict.fromkeys(every, 0.0)
     for path, p in zip(case.steps, case.p, strict=True):

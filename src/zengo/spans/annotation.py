@@ -1,6 +1,11 @@
-"""Labels as they were given, complete or partial, and the model labels that they allow."""
+"""Labels as they were given, complete or partial, and the model labels that they allow.
 
-from collections.abc import Callable, Sequence
+A model's labels for spans are BIOES, as `label_encoder` explains. So the model label of B-PER
+depends on the next token: it is B-PER if the span goes on and S-PER if it does not. If the next
+token has no label, either is allowed.
+"""
+
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -11,111 +16,185 @@ from zengo.base.errors import InputError
 from zengo.base.sequences import read_choice, read_exclusions
 from zengo.base.strings import Strings
 from zengo.spans.scheme import (
+    FIRST,
+    INNER,
+    LAST,
     OUTSIDE,
     SCHEMES,
-    Evidence,
-    Tags,
+    SINGLE,
+    Placer,
     prefix_scheme,
     require_span_labels,
     with_prefixes,
 )
+from zengo.spans.scheme_detection import SchemeEvidence
+from zengo.spans.tags import Tags
 
-_UNKNOWN, _AT_EDGE, _WITHIN = range(3)
-#: A model label's prefix, by whether the token is at its span's start and at its end.
-_PREFIXES = {(True, True): "S", (True, False): "B", (False, False): "I", (False, True): "E"}
+#: The answers to "is this token its span's first?", and likewise "its last?".
+_ANSWERS = _UNKNOWN, _YES, _NO = range(3)
+#: A token's context is both answers as one number, which is its index in this list.
+_CONTEXTS = list(product(_ANSWERS, _ANSWERS))
+_NO_CONTEXT = _CONTEXTS.index((_UNKNOWN, _UNKNOWN))
+#: A token's role, by whether it is its span's first and whether it is its last.
+_ROLE_BY_EDGES = {
+    (True, True): SINGLE,
+    (True, False): FIRST,
+    (False, False): INNER,
+    (False, True): LAST,
+}
+
+
+class AllowedLabels(NamedTuple):
+    """Token t may have the model labels that `masks[ids[t]]` marks."""
+
+    masks: Array
+    ids: Array
+
+
+class _FirstChoices(NamedTuple):
+    """One label for each token, `labels[ids[t]]`, and whether that is its only choice."""
+
+    labels: list[str]
+    ids: Array
+    known: Array
 
 
 class Annotation(NamedTuple):
-    """Token t may have any label in `entries[ids[t]]`, or any at all if that is empty. It may not
-    have the model labels in `exclusions[ids[t]]`."""
+    """What is known of the labels of stacked sentences.
 
-    entries: list[list[str]]
+    Token t may have any label in `choices[ids[t]]`, or any at all if that is empty. It may not
+    have the model labels in `exclusions[ids[t]]`.
+    """
+
+    choices: list[list[str]]
     exclusions: list[list[str]]
     ids: Array
     bounds: Array
-    place: Callable[[int], str]
+    place: Placer
 
     @classmethod
-    def of(
-        cls, labels: Strings, bounds: Array, place: Callable[[int], str], unlabelled: str | None
-    ) -> Self:
+    def of(cls, labels: Strings, bounds: Array, place: Placer, unlabelled: str | None) -> Self:
+        """Read a column of labels, in which `unlabelled` marks the tokens that have none."""
         distinct, ids = labels.distinct()
         texts = distinct.tolist()
-        entries = [[] if text == unlabelled else read_choice(text) for text in texts]
-        return cls(entries, [*map(read_exclusions, texts)], ids, bounds, place)
+        return cls(
+            choices=[[] if text == unlabelled else read_choice(text) for text in texts],
+            exclusions=[read_exclusions(text) for text in texts],
+            ids=ids,
+            bounds=bounds,
+            place=place,
+        )
 
     @property
     def labels(self) -> list[str]:
-        named = [label for entry in self.entries for label in entry]
+        """The labels that are named anywhere, in order."""
+        named = [label for choice in self.choices for label in choice]
         if any(self.exclusions):
             named.append(OUTSIDE)  # A token that is in no span must have a label to take.
         return list(dict.fromkeys(named))
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether some token has no label, or a choice of several."""
+        return any(len(choice) != 1 for choice in self.choices)
+
     def require_complete(self) -> None:
-        for token in np.flatnonzero(~self._definite()[2]).tolist():
-            raise InputError(f"{self.place(token)}: scoring needs one label for every token")
+        """Raise an error unless every token has exactly one label."""
+        known = self._first_choices().known
+        if not known.all():
+            place = self.place(int(np.argmin(known)))
+            raise InputError(f"{place}: scoring needs one label for every token")
 
-    def evidence(self) -> Evidence:
-        labels, ids, known = self._definite()
-        return (
-            Evidence.of(labels, ids, self.bounds, self.place, known)
-            if self.labels
-            else Evidence.none()
-        )
-
-    def allowed(self, model_labels: Sequence[str], scheme: str | None) -> tuple[Array, Array]:
-        """Rows that mark model labels, and each token's row."""
-        keys = self.ids.astype(np.int64) * 9 + (0 if scheme is None else self._span_edges(scheme))
-        distinct, ids = np.unique(keys, return_inverse=True)
-        numbers = {label: number for number, label in enumerate(model_labels)}
-        rows = np.zeros((len(distinct), len(model_labels)), bool)
-        for r, key in enumerate(distinct.tolist()):
-            rows[r] = not (entry := self.entries[key // 9])
-            rows[r, [numbers[x] for x in self.exclusions[key // 9] if x in numbers]] = False
-            for label in entry:
-                readings = (
-                    [label] if scheme is None else _readings(label, scheme, *divmod(key % 9, 3))
-                )
-                if not (known := [numbers[each] for each in readings if each in numbers]):
-                    place = self.place(int(np.argmax(ids == r)))
-                    raise InputError(f"{place}: the model cannot give the label {label!r} here")
-                rows[r, known] = True
-        return rows, ids
-
-    def _definite(self) -> tuple[list[str], Array, Array]:
-        """The labels, a number among them for each token, and whether that is its one label."""
-        labels = self.labels or [OUTSIDE]
-        numbers = {label: number for number, label in enumerate(labels)}
-        firsts = np.array([numbers[entry[0]] if entry else 0 for entry in self.entries], np.int64)
-        known = np.array([len(entry) == 1 for entry in self.entries], bool)
-        return labels, firsts[self.ids], known[self.ids]
+    def evidence(self) -> SchemeEvidence:
+        """Return what the labels say of their scheme."""
+        if not self.labels:
+            return SchemeEvidence.empty()
+        labels, ids, known = self._first_choices()
+        return SchemeEvidence.of(labels, ids, self.bounds, self.place, known)
 
     def tags(self, scheme: str) -> Tags:
-        labels, ids, known = self._definite()
+        """Return the labels that are certain, read in a scheme."""
+        labels, ids, known = self._first_choices()
         labels = with_prefixes(labels, scheme)
         require_span_labels(labels, ids, self.place)
         return Tags(labels, ids, self.bounds, known)
 
-    def _span_edges(self, scheme: str) -> Array:
-        """3 · (is the token at its span's start?) + (at its end?), where its neighbours tell."""
-        tags, (first, last) = self.tags(scheme), edges(self.bounds)
-        spans, (starts, ends) = tags.spans(), np.full((2, len(self.ids)), _WITHIN)
-        starts[spans.starts] = ends[spans.ends - 1] = _AT_EDGE
-        starts[~tags.known_before], ends[~tags.known_after] = _UNKNOWN, _UNKNOWN
-        starts[first], ends[last] = _AT_EDGE, _AT_EDGE
-        return np.asarray(np.where(self._definite()[2], 3 * starts + ends, _UNKNOWN))
+    def allowed(self, model_labels: Sequence[str], scheme: str | None) -> AllowedLabels:
+        """Return the model labels that each token may have. With no scheme they are plain."""
+        # Tokens with the same choice in the same context share a mask.
+        contexts = _NO_CONTEXT if scheme is None else self._contexts(scheme)
+        keys = self.ids.astype(np.int64) * len(_CONTEXTS) + contexts
+        distinct_keys, mask_ids = np.unique(keys, return_inverse=True)
+        label_ids = {label: label_id for label_id, label in enumerate(model_labels)}
+
+        def ids_of(labels: list[str]) -> list[int]:
+            return [label_ids[label] for label in labels if label in label_ids]
+
+        masks = np.zeros((len(distinct_keys), len(model_labels)), bool)
+        for mask_id, key in enumerate(distinct_keys.tolist()):
+            choice_id, context = divmod(key, len(_CONTEXTS))
+            if not self.choices[choice_id]:
+                masks[mask_id] = True
+                masks[mask_id, ids_of(self.exclusions[choice_id])] = False
+            for label in self.choices[choice_id]:
+                possible_ids = ids_of(_model_labels_for(label, scheme, context))
+                if not possible_ids:
+                    place = self.place(int(np.argmax(mask_ids == mask_id)))
+                    raise InputError(f"{place}: the model cannot give the label {label!r} here")
+                masks[mask_id, possible_ids] = True
+        return AllowedLabels(masks, mask_ids)
+
+    def _first_choices(self) -> _FirstChoices:
+        labels = self.labels or [OUTSIDE]
+        label_ids = {label: label_id for label_id, label in enumerate(labels)}
+        firsts = [label_ids[choice[0]] if choice else 0 for choice in self.choices]
+        is_single = [len(choice) == 1 for choice in self.choices]
+        return _FirstChoices(
+            labels=labels,
+            ids=np.array(firsts, np.int64)[self.ids],
+            known=np.array(is_single, bool)[self.ids],
+        )
+
+    def _contexts(self, scheme: str) -> Array:
+        """Return each token's context, as far as the labels of its neighbours tell it."""
+        tags = self.tags(scheme)
+        spans = tags.spans()
+        first_tokens, last_tokens = edges(self.bounds)
+
+        is_first = np.full(len(self.ids), _NO)
+        is_first[spans.starts] = _YES
+        is_first[~tags.known_before] = _UNKNOWN
+        is_first[first_tokens] = _YES
+
+        is_last = np.full(len(self.ids), _NO)
+        is_last[spans.ends - 1] = _YES
+        is_last[~tags.known_after] = _UNKNOWN
+        is_last[last_tokens] = _YES
+
+        contexts = len(_ANSWERS) * is_first + is_last
+        return np.where(self._first_choices().known, contexts, _NO_CONTEXT)
+
+    @property  # SHIM
+    def entries(self) -> list[list[str]]:  # SHIM
+        return self.choices  # SHIM
 
 
-def _readings(label: str, scheme: str, start: int, end: int) -> list[str]:
-    """A label's possible model labels. Its prefix says what its neighbours have left unknown."""
+def _model_labels_for(label: str, scheme: str | None, context: int) -> list[str]:
+    """Return a label's possible model labels. Its prefix tells what its context leaves unknown."""
+    if scheme is None:
+        return [label]
     [label] = with_prefixes([label], scheme)
-    scheme = prefix_scheme(scheme)
     if label == OUTSIDE:
         return [label]
-    spellings = zip(_PREFIXES, SCHEMES[scheme], strict=True)
-    places = [place for place, prefix in spellings if label[0] == prefix]
-    if scheme == "iob1" and label[0] == "B":
-        places = [(True, True), (True, False)]
-    starts = {place[0] for place in places} if start == _UNKNOWN else {start == _AT_EDGE}
-    ends = {place[1] for place in places} if end == _UNKNOWN else {end == _AT_EDGE}
-    return [_PREFIXES[place] + label[1:] for place in product(starts, ends)]
+
+    scheme = prefix_scheme(scheme)
+    prefix = label[0]
+    if scheme == "iob1" and prefix == "B":
+        scheme = "iob2"  # Where IOB1 has a B, it means what it does in IOB2.
+    by_prefix = [key for key, role in _ROLE_BY_EDGES.items() if SCHEMES[scheme][role] == prefix]
+
+    is_first, is_last = _CONTEXTS[context]
+    firsts = {first for first, _ in by_prefix} if is_first == _UNKNOWN else {is_first == _YES}
+    lasts = {last for _, last in by_prefix} if is_last == _UNKNOWN else {is_last == _YES}
+    roles = [_ROLE_BY_EDGES[key] for key in product(firsts, lasts)]
+    return [SCHEMES["bioes"][role] + label[1:] for role in roles]

@@ -1,41 +1,120 @@
 """`Counts`: the exact distribution of a number of spans."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypedDict
 
 import numpy as np
 
 from zengo.base.arrays import Array
 
+#: Probabilities below this are about to underflow.
+_NEGLIGIBLE = 1e-300
+
+
+class CountsSummary(TypedDict):
+    """The figures of `Counts` as plain numbers, which JSON can hold."""
+
+    mean: float
+    standard_deviation: float
+    interval: list[int]
+    probabilities: list[float]
+
 
 class Counts(NamedTuple):
-    """`probabilities[n]` is the probability that there are exactly n."""
+    """The exact distribution of a count, such as of the names in some sentences.
+
+    Parameters
+    ----------
+    probabilities : ndarray of shape (largest count + 1,)
+        `probabilities[n]` is the probability that the count is exactly n.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from zengo.spans.counts import Counts
+    >>> coin = Counts(np.array([0.5, 0.5]))
+    >>> heads = Counts.total([coin] * 100)
+    >>> round(heads.mean, 6), round(heads.standard_deviation, 6)
+    (50.0, 5.0)
+    >>> heads.interval(0.95)
+    (40, 60)
+    """
 
     probabilities: Array
 
     @classmethod
     def total(cls, parts: Iterable["Counts"]) -> Self:
-        """The distribution of the sum of independent counts."""
-        # Tails that have underflowed are cut off, so the work follows the spread, not the total.
-        zeros, window = 0, np.ones(1)
+        """Return the distribution of the sum of independent counts.
+
+        Parameters
+        ----------
+        parts : iterable of Counts
+            The counts to add up, such as one for each sentence.
+
+        Returns
+        -------
+        Counts
+            The distribution of their sum, which is certainly 0 if there are none.
+        """
+        # Only a window of the sum's probabilities is kept, which starts at the count `lowest`.
+        # So the work follows the sum's spread, and not its size.
+        lowest = 0
+        window = np.ones(1)
         for part in parts:
-            first, last = np.flatnonzero(part.probabilities)[[0, -1]]
-            window = np.convolve(window, part.probabilities[first : last + 1])
-            low, high = np.flatnonzero(window > 1e-300)[[0, -1]]
-            zeros, window = zeros + first + low, window[low : high + 1]
-        return cls(np.append(np.zeros(zeros), window))
+            possible = _extent(part.probabilities != 0)
+            window = np.convolve(window, part.probabilities[possible])
+            kept = _extent(window > _NEGLIGIBLE)
+            window = window[kept]
+            lowest += possible.start + kept.start
+        return cls(np.append(np.zeros(lowest), window))
 
     @property
     def mean(self) -> float:
+        """The expected count."""
         return float(self.probabilities @ np.arange(len(self.probabilities)))
 
     @property
     def standard_deviation(self) -> float:
+        """The standard deviation of the count."""
         deviations = np.arange(len(self.probabilities)) - self.mean
         return float(np.sqrt(self.probabilities @ deviations**2))
 
     def interval(self, level: float = 0.95) -> tuple[int, int]:
-        """The central range, ends included, that holds at least this much of the probability."""
-        tails = (1 - level) / 2, (1 + level) / 2
-        low, high = np.searchsorted(self.probabilities.cumsum()[:-1], tails, "right")
+        """Return the central range of counts that holds at least this much of the probability.
+
+        Parameters
+        ----------
+        level : float, default=0.95
+            The least probability that the range must hold.
+
+        Returns
+        -------
+        low, high : int
+            The ends of the range, both of which it includes.
+        """
+        quantiles = [(1 - level) / 2, (1 + level) / 2]
+        # Without the last sum, which may round to below 1, no result can pass the largest count.
+        cumulative = self.probabilities.cumsum()[:-1]
+        low, high = np.searchsorted(cumulative, quantiles, "right")
         return int(low), int(high)
+
+    def to_dict(self) -> CountsSummary:
+        """Return the figures as plain numbers, as `zengo count --json` prints them.
+
+        Returns
+        -------
+        dict
+            "mean", "standard_deviation", the 95% "interval", and "probabilities" as a list.
+        """
+        return {
+            "mean": self.mean,
+            "standard_deviation": self.standard_deviation,
+            "interval": list(self.interval()),
+            "probabilities": self.probabilities.tolist(),
+        }
+
+
+def _extent(mask: Array) -> slice:
+    """Return the shortest slice that holds every true element."""
+    marked = np.flatnonzero(mask)
+    return slice(marked[0], marked[-1] + 1)

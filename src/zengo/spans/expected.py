@@ -1,13 +1,12 @@
 """Expected F-measure: E[(1 + β²) · correct / (predicted + β² · gold)] over all paths.
 
-With nothing in the gold, F is 1 if nothing is predicted and 0 otherwise. Each function takes:
-`beta`; `groups`, the sizes of runs of sequences whose counts are pooled into one F; and
-`method`, `tolerance`, `order` and `gradient`, as `expected_ratio` does.
+The numbers of correct and of predicted items are additive functions of the path, so this is the
+engine's expected ratio. With nothing in the gold, F is 1 if nothing is predicted and 0 otherwise.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,147 +14,399 @@ from numpy.typing import ArrayLike
 from zengo.base.array_checks import checked_bounds, checked_indices, checked_numbers
 from zengo.base.arrays import Array, locate_all, sums
 from zengo.base.errors import InputError
-from zengo.engine import TOLERANCE, Chain, Function, Gradients, Structure, Wanted, expected_ratios
+from zengo.base.options import with_docstring_entries
+from zengo.engine import (
+    RATIO_TOLERANCE,
+    AdditiveFunction,
+    BatchGradient,
+    Chain,
+    Gradient,
+    GradientRequest,
+    Structure,
+    StructureBatch,
+    ValueAndGradient,
+    adapter_of,
+    batch_of,
+    expected_ratios,
+)
+from zengo.spans.gold_tracking import GoldTrackingChain
 from zengo.spans.labels import SpanLabels
-from zengo.spans.scheme import INNER, OUTSIDE, Spans, require_span_labels, schemes_for
+from zengo.spans.scheme import OUTSIDE
+
+#: One number, or for a batch one for each sequence or group.
+_Values = float | Array
+
+_with_shared_entries = with_docstring_entries(
+    settings="""\
+beta : float, default=1.0
+    How many times as much recall counts as precision.
+groups : array-like of int, default=None
+    The sizes of groups of consecutive sequences, each of which pools its counts into one F.
+    By default each sequence has its own. The method "taylor" cannot pool.
+method : {"auto", "taylor", "quadrature"}, default="auto"
+    How the expected ratio is computed, as in `Chain.expected_ratio`.
+tolerance : float, default=1e-13
+    The most that the ratio may err by, as a share of its largest value on any path.
+order : int, default=None
+    With a named method, the last term of the series or the number of quadrature nodes. It
+    replaces `tolerance`, and the error is then not checked.
+gradient : bool or array-like, default=False
+    True to get the gradient of the sum of the values too, or a weight for each value to get the
+    gradient of that weighted sum.""",
+    results="""\
+f : float or ndarray
+    The expected F-measure. A batch has one for each sequence, or for each group.
+gradient : Gradient
+    Only if `gradient` asks for it: the gradient by each array that built the structure.""",
+)
 
 
+class _Keywords(TypedDict, total=False):
+    """The keywords that do not affect the type of the result."""
+
+    beta: float
+    groups: ArrayLike | None
+    method: str
+    tolerance: float
+    order: int | None
+
+
+class _Settings(NamedTuple):
+    beta: float
+    groups: ArrayLike | None
+    method: str
+    tolerance: float
+    order: int | None
+    gradient: GradientRequest
+
+
+@overload
 def expected_f(
-    structure: Structure, correct: Any, predicted: Any, gold: ArrayLike, **options: Any
-) -> Any:
-    """On any structure, from additive functions that count the correct and the predicted items,
-    and the number of gold items."""
-    functions = structure.function(correct, "correct"), structure.function(predicted, "predicted")
-    golds = checked_numbers("gold", gold, (structure.batch.size,))
-    if (golds < 0).any() or functions[1].is_negative_somewhere():
-        raise InputError("the counts of gold and predicted items cannot be negative")
-    return structure.answer(*_expected_f(structure, *functions, golds, **options))
-
-
-def expected_label_f(chain: Chain, gold: Any, outside: int | None = None, **options: Any) -> Any:
-    """F over tokens, given the gold path. The `outside` label, if any, is not an item."""
-    steps, (tokens, labels) = chain.stacked_labels(gold), chain.batch.scores.shape
-    counted = np.ones(labels)
-    counted[checked_indices("outside", [] if outside is None else [outside], labels)] = 0
-    correct = np.zeros((tokens, labels))
-    correct[np.arange(tokens), steps] = counted[steps]
-    golds = sums(counted[steps], chain.batch.bounds)
-    functions = Function(correct), Function(np.tile(counted, (tokens, 1)))
-    return chain.answer(*_expected_f(chain, *functions, golds, **options))
-
-
-def expected_span_f(chain: Chain, gold: Any, labels: Sequence[str], **options: Any) -> Any:
-    """F over exact spans, given the gold path and the labels' names in IOB2, BIOES or BILOU.
-
-    Predicted spans are counted as conlleval counts them; only well-formed ones can be correct.
-    """
-    batch, steps = chain.batch, chain.stacked_labels(gold)
-    if len(labels) != batch.layout.labels:
-        raise InputError(f"there are {len(labels)} names for {batch.layout.labels} labels")
-    names = span_labels(labels)
-    spans, predicted = names.spans(steps, batch.bounds), names.openings(batch)
-    golds = np.bincount(locate_all(batch.bounds, spans.starts), minlength=batch.size).astype(float)
-    if options.get("method") == "taylor":
-        return chain.answer(*_with_gold_state(chain, names, spans, predicted, golds, options))
-
-    correct = Function(np.zeros(batch.scores.shape), None, names.runs(spans, batch.bounds)[0])
-    return chain.answer(*_expected_f(chain, correct, predicted, golds, **options))
-
-
-def pooled_f(chain: Chain, gold: Array, labels: SpanLabels, **options: Any) -> Any:
-    """One F for the whole batch: of spans, or with plain labels of the tokens that are not O."""
-    if labels.scheme:
-        return expected_span_f(chain, gold, labels.labels, groups=[chain.batch.size], **options)
-    outside = labels.labels.index(OUTSIDE) if OUTSIDE in labels.labels else None
-    return expected_label_f(chain, gold, outside, groups=[chain.batch.size], **options)
-
-
-def span_labels(labels: Sequence[str]) -> SpanLabels:
-    """Labels whose scheme is known by their prefixes alone, so that B and I mean IOB2."""
-    require_span_labels(labels, np.arange(len(labels)), lambda number: f"label {number}")
-    return SpanLabels(labels, schemes_for(labels)[0])
-
-
-def _expected_f(
     structure: Structure,
-    correct: Function,
-    predicted: Function,
-    golds: Array,
+    correct: Any,
+    predicted: Any,
+    gold: ArrayLike,
+    *,
+    gradient: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> _Values: ...
+@overload
+def expected_f(
+    structure: Structure,
+    correct: Any,
+    predicted: Any,
+    gold: ArrayLike,
+    *,
+    gradient: Literal[True] | Sequence[float] | Array,
+    **keywords: Unpack[_Keywords],
+) -> tuple[_Values, Gradient]: ...
+@_with_shared_entries
+def expected_f(
+    structure: Structure,
+    correct: Any,
+    predicted: Any,
+    gold: ArrayLike,
     *,
     beta: float = 1.0,
     groups: ArrayLike | None = None,
     method: str = "auto",
-    tolerance: float = TOLERANCE,
+    tolerance: float = RATIO_TOLERANCE,
     order: int | None = None,
-    gradient: Wanted = False,
-) -> tuple[Array, Gradients]:
+    gradient: GradientRequest = False,
+) -> _Values | tuple[_Values, Gradient]:
+    """Return the expected F-measure of any items that additive functions can count.
+
+    The expectation is over all the paths of the structure::
+
+        E[(1 + beta**2) * correct / (predicted + beta**2 * gold)]
+
+    With no gold items, F is 1 on a path that predicts none, and 0 on any other.
+
+    Parameters
+    ----------
+    structure : Chain or Lattice
+        The distribution over paths.
+    correct : array-like, or pair of them
+        The additive function that counts a path's correct items: an array shaped like the scores,
+        or a pair of that and an array shaped like the transitions or connections.
+    predicted : array-like, or pair of them
+        The additive function that counts all of a path's items. It cannot be negative.
+    gold : float or array-like of shape (n_sequences,)
+        The number of gold items.
+    {settings}
+
+    Returns
+    -------
+    {results}
+
+    Examples
+    --------
+    Two paths are equally likely. One is the gold word, and the other cuts it in two.
+
+    >>> import zengo
+    >>> lattice = zengo.Lattice([0, 0, 1], [2, 1, 2], [0.0, 0.0, 0.0])
+    >>> round(zengo.expected_f(lattice, correct=[1, 0, 0], predicted=[1, 1, 1], gold=1), 6)
+    0.5
+    """
+    settings = _Settings(beta, groups, method, tolerance, order, gradient)
+    adapter = adapter_of(structure)
+    n_correct = adapter.function(correct, "correct")
+    n_predicted = adapter.function(predicted, "predicted")
+    n_gold = checked_numbers("gold", gold, (adapter.batch.size,))
+    if (n_gold < 0).any() or n_predicted.has_negative_values():
+        raise InputError("the counts of gold and predicted items cannot be negative")
+    return _as_result(structure, _expected_f(structure, n_correct, n_predicted, n_gold, settings))
+
+
+@overload
+def expected_label_f(
+    chain: Chain,
+    gold: Any,
+    outside: int | None = None,
+    *,
+    gradient: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> _Values: ...
+@overload
+def expected_label_f(
+    chain: Chain,
+    gold: Any,
+    outside: int | None = None,
+    *,
+    gradient: Literal[True] | Sequence[float] | Array,
+    **keywords: Unpack[_Keywords],
+) -> tuple[_Values, Gradient]: ...
+@_with_shared_entries
+def expected_label_f(
+    chain: Chain,
+    gold: Any,
+    outside: int | None = None,
+    *,
+    beta: float = 1.0,
+    groups: ArrayLike | None = None,
+    method: str = "auto",
+    tolerance: float = RATIO_TOLERANCE,
+    order: int | None = None,
+    gradient: GradientRequest = False,
+) -> _Values | tuple[_Values, Gradient]:
+    """Return the expected F-measure of a chain's labels, token by token.
+
+    Parameters
+    ----------
+    chain : Chain
+        The distribution over label sequences.
+    gold : Path or array-like of shape (n_tokens,)
+        The index of each token's right label. For a batch it may also be a path for each sequence.
+    outside : int, default=None
+        The index of a label, such as O, whose tokens are not items. By default all tokens are.
+    {settings}
+
+    Returns
+    -------
+    {results}
+
+    Examples
+    --------
+    The four paths are equally likely, and their F1 scores are 0, 0, 1 and 2/3.
+
+    >>> import numpy as np
+    >>> import zengo
+    >>> chain = zengo.Chain(np.zeros((2, 2)), np.zeros((2, 2)))
+    >>> round(zengo.expected_label_f(chain, gold=[1, 0], outside=0), 4)
+    0.4167
+    """
+    settings = _Settings(beta, groups, method, tolerance, order, gradient)
+    batch = batch_of(chain)
+    gold_ids = adapter_of(chain).stacked_labels(gold)
+    n_tokens, n_labels = batch.scores.shape
+    is_item = np.ones(n_labels)
+    if outside is not None:
+        is_item[checked_indices("outside", [outside], n_labels)] = 0
+
+    is_correct = np.zeros((n_tokens, n_labels))
+    is_correct[np.arange(n_tokens), gold_ids] = is_item[gold_ids]
+    n_correct = AdditiveFunction(is_correct)
+    n_predicted = AdditiveFunction(np.tile(is_item, (n_tokens, 1)))
+    n_gold = sums(is_item[gold_ids], batch.bounds)
+    return _as_result(chain, _expected_f(chain, n_correct, n_predicted, n_gold, settings))
+
+
+@overload
+def expected_span_f(
+    chain: Chain,
+    gold: Any,
+    labels: Sequence[str],
+    *,
+    gradient: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> _Values: ...
+@overload
+def expected_span_f(
+    chain: Chain,
+    gold: Any,
+    labels: Sequence[str],
+    *,
+    gradient: Literal[True] | Sequence[float] | Array,
+    **keywords: Unpack[_Keywords],
+) -> tuple[_Values, Gradient]: ...
+@_with_shared_entries
+def expected_span_f(
+    chain: Chain,
+    gold: Any,
+    labels: Sequence[str],
+    *,
+    beta: float = 1.0,
+    groups: ArrayLike | None = None,
+    method: str = "auto",
+    tolerance: float = RATIO_TOLERANCE,
+    order: int | None = None,
+    gradient: GradientRequest = False,
+) -> _Values | tuple[_Values, Gradient]:
+    """Return the expected F-measure of the exact spans that a chain's labels spell.
+
+    Predicted spans are counted as conlleval counts them. Only well-formed ones can be correct.
+
+    Parameters
+    ----------
+    chain : Chain
+        The distribution over label sequences.
+    gold : Path or array-like of shape (n_tokens,)
+        The index of each token's right label. For a batch it may also be a path for each sequence.
+    labels : list of str
+        The name of each of the chain's labels, in IOB2, BIOES or BILOU.
+    {settings}
+
+    Returns
+    -------
+    {results}
+
+    Examples
+    --------
+    The first token is a span of its own on half of the paths, and is O on the others.
+
+    >>> import numpy as np
+    >>> import zengo
+    >>> scores = [[0, 0, -np.inf], [0, -np.inf, -np.inf]]
+    >>> chain = zengo.Chain(scores, np.zeros((3, 3)))
+    >>> round(zengo.expected_span_f(chain, gold=[1, 0], labels=["O", "B-X", "I-X"]), 6)
+    0.5
+    """
+    settings = _Settings(beta, groups, method, tolerance, order, gradient)
+    batch = batch_of(chain)
+    gold_ids = adapter_of(chain).stacked_labels(gold)
+    if len(labels) != batch.n_labels:
+        raise InputError(f"there are {len(labels)} names for {batch.n_labels} labels")
+    span_labels = SpanLabels.from_prefixes(labels)
+    gold_spans = span_labels.spans(gold_ids, batch.bounds)
+    sequences = locate_all(batch.bounds, gold_spans.starts)
+    n_gold = np.bincount(sequences, minlength=batch.size).astype(float)
+    n_predicted = span_labels.span_count(batch)
+
+    if method == "taylor":  # Its moments cannot be taken of a function that counts n-grams.
+        tracking = GoldTrackingChain(chain, span_labels, gold_spans)
+        result = _expected_f(
+            tracking.chain, tracking.correct_spans(), tracking.lifted(n_predicted), n_gold, settings
+        )
+        return _as_result(chain, tracking.with_original_gradient(result))
+
+    ngrams, _ = span_labels.indicator_ngrams(gold_spans, batch.bounds)
+    n_correct = AdditiveFunction(np.zeros(batch.scores.shape), ngrams=ngrams)
+    return _as_result(chain, _expected_f(chain, n_correct, n_predicted, n_gold, settings))
+
+
+def pooled_f(chain: Chain, gold: Array, labels: SpanLabels, **keywords: Any) -> Any:
+    """Return one F for a whole batch: of spans, or with plain labels of the tokens that are not O.
+
+    The keywords and the result are those of `expected_span_f`, with all the sequences as one group.
+    """
+    groups = [batch_of(chain).size]
+    if labels.scheme:
+        return expected_span_f(chain, gold, labels.labels, groups=groups, **keywords)
+    outside = labels.labels.index(OUTSIDE) if OUTSIDE in labels.labels else None
+    return expected_label_f(chain, gold, outside, groups=groups, **keywords)
+
+
+def _as_result(
+    structure: Structure, result: ValueAndGradient
+) -> _Values | tuple[_Values, Gradient]:
+    """Return a result in the form that the user built the structure in."""
+    shaped: _Values | tuple[_Values, Gradient] = adapter_of(structure).result(*result)
+    return shaped
+
+
+def _expected_f(
+    structure: Structure,
+    n_correct: AdditiveFunction,
+    n_predicted: AdditiveFunction,
+    n_gold: Array,
+    settings: _Settings,
+) -> ValueAndGradient:
+    """Return the expected F of each sequence or group. `n_gold` is by sequence."""
+    beta = settings.beta
     if not 0 < beta < math.inf:
         raise InputError(f"beta must be a positive number, not {beta!r}")
-    batch, scale = structure.batch, 1 + beta**2
-    pooled = None if groups is None else checked_bounds(groups, batch.size, "groups")
-    bounds = np.arange(batch.size + 1) if pooled is None else pooled
-    golds, weights = sums(golds, bounds), structure.weights(gradient, count=len(bounds) - 1)
-    offsets = np.where(golds > 0, beta**2 * golds, 1)
-    scaled = None if weights is None else scale * weights
-    ratios, gradients = expected_ratios(
-        batch, correct, predicted, offsets, scaled, method, tolerance, order, pooled
+    batch = batch_of(structure)
+    if settings.groups is None:
+        pool_bounds = None
+        group_bounds = np.arange(batch.size + 1)
+    else:
+        pool_bounds = group_bounds = checked_bounds(settings.groups, batch.size, "groups")
+    n_gold = sums(n_gold, group_bounds)
+    weights = adapter_of(structure).result_weights(settings.gradient, count=len(n_gold))
+
+    # With no gold item none is correct, so the ratio is 0 whatever its offset, if that is above 0.
+    offsets = np.where(n_gold > 0, beta**2 * n_gold, 1)
+    factor = 1 + beta**2
+    ratios, gradient = expected_ratios(
+        batch,
+        n_correct,
+        n_predicted,
+        offsets,
+        None if weights is None else factor * weights,
+        settings.method,
+        settings.tolerance,
+        settings.order,
+        pool_bounds,
     )
-    values = scale * ratios
-    if (golds == 0).any():  # P(nothing is predicted) = Z(with every item forbidden) / Z.
-        base = batch.levelled()
-        links = np.where(predicted.links is not None and predicted.links > 0, -np.inf, base.links)
-        quiet = base.rescored(np.where(predicted.nodes > 0, -np.inf, base.scores), links)
-        chances = np.exp(
-            sums(quiet.log_z_and_marginals[0] - base.log_z_and_marginals[0], bounds)
-        ) * (golds == 0)
-        values += chances
-        if gradients is not None:
-            shares = np.repeat(chances * weights, np.diff(bounds))
-            parts = zip(
-                gradients, quiet.marginals(shares)[1:], base.marginals(shares)[1:], strict=True
-            )
-            score_gradient, by_link = (total + rise - fall for total, rise, fall in parts)
-            gradients = score_gradient, by_link
-    return values, gradients
+    result = ValueAndGradient(factor * ratios, gradient)
+    has_no_gold = n_gold == 0
+    if has_no_gold.any():
+        return _plus_empty_predictions(
+            result, batch, n_predicted, group_bounds, has_no_gold, weights
+        )
+    return result
 
 
-def _with_gold_state(
-    chain: Chain,
-    names: SpanLabels,
-    spans: Spans,
-    predicted: Function,
-    golds: Array,
-    options: dict[str, Any],
-) -> tuple[Array, Gradients]:
-    """Moments need an additive count. One extra label makes it so: it stands in for the gold
-    label on paths that have followed the gold span since its start."""
-    batch, (tokens, extra) = chain.batch, chain.batch.scores.shape
-    inside, gold = names.spell(spans)
-    same = np.tile(np.append(np.arange(extra), 0), (tokens, 1))  # The label that each stands for.
-    same[inside, extra] = gold
-    rows = np.arange(tokens)[:, None]
-    on_nodes = (rows, same)
-    on_links = (rows[..., None], np.roll(same, 1, axis=0)[..., None], same[:, None])
+def _plus_empty_predictions(
+    result: ValueAndGradient,
+    batch: StructureBatch,
+    n_predicted: AdditiveFunction,
+    group_bounds: Array,
+    has_no_gold: Array,
+    weights: Array | None,
+) -> ValueAndGradient:
+    """Add, for each group that has no gold item, the probability that nothing is predicted.
 
-    scores, transitions = batch.scores[on_nodes], batch.by_position(batch.links)[on_links]
-    scores[np.setdiff1d(rows, inside), extra] = -np.inf
-    scores[spans.starts, same[spans.starts, extra]] = -np.inf
-    inner = np.setdiff1d(inside, spans.starts)
-    transitions[inner, :extra, extra] = transitions[inner, extra, same[inner, extra]] = -np.inf
-    finished, lengthened = np.zeros(scores.shape), np.zeros(transitions.shape)
-    finished[spans.ends - 1, extra] = 1
-    opened = spans.take(names.left_open(spans, batch.bounds))
-    lengthened[opened.ends, extra, names.roles[opened.kinds, INNER]] = -1
+    That is P = Z' / Z, where Z' sums the paths that have no item. Its gradient is P times the
+    difference between the marginals under Z' and under Z.
+    """
+    every_path = batch.centred()
+    edge_is_item = False if n_predicted.edges is None else n_predicted.edges > 0
+    no_items = every_path.with_scores(
+        np.where(n_predicted.nodes > 0, -np.inf, every_path.scores),
+        np.where(edge_is_item, -np.inf, every_path.edge_scores),
+    )
+    log_probabilities = sums(no_items.log_partitions - every_path.log_partitions, group_bounds)
+    probabilities = np.where(has_no_gold, np.exp(log_probabilities), 0)
+    values = result.values + probabilities
+    if result.gradient is None:
+        return ValueAndGradient(values, None)
 
-    lengths = np.diff(batch.bounds) if chain.batched else None
-    wider = Chain(scores, transitions, lengths, n_jobs=batch.n_jobs)
-    openings = None if predicted.links is None else batch.by_position(predicted.links)[on_links]
-    correct = wider.function((finished, lengthened if len(opened.ends) else None))
-    counted = wider.function((predicted.nodes[on_nodes], openings))
-    values, gradients = _expected_f(wider, correct, counted, golds, **options)
-    if gradients is None:
-        return values, None
-    score_gradient, by_link = np.zeros(batch.scores.shape), np.zeros((tokens, extra, extra))
-    np.add.at(score_gradient, on_nodes, gradients[0])
-    np.add.at(by_link, on_links, gradients[1].reshape(transitions.shape))
-    return values, (score_gradient, batch.from_positions(by_link))
+    sequence_weights = np.repeat(probabilities * weights, np.diff(group_bounds))
+    numerator = no_items.forward_backward(sequence_weights)
+    denominator = every_path.forward_backward(sequence_weights)
+    gradient = BatchGradient(
+        nodes=result.gradient.nodes + numerator.marginals - denominator.marginals,
+        edges=result.gradient.edges + numerator.edge_marginals - denominator.edge_marginals,
+    )
+    return ValueAndGradient(values, gradient)

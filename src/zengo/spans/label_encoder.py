@@ -5,16 +5,18 @@ run of labels, whatever surrounds it, and its edges get weights of their own.
 """
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from zengo.base.arrays import Array, edges
 from zengo.base.lazy import lazy
-from zengo.engine import Links
+from zengo.engine import Transitions, make_transitions, zero_transitions
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import (
     GROBID_OUTSIDE,
     OUTSIDE,
+    ROLES,
     SCHEMES,
     SINGLE,
     forbidden,
@@ -23,29 +25,28 @@ from zengo.spans.scheme import (
     with_prefixes,
 )
 
-_PREFIXES = SCHEMES["bioes"]
+_MODEL_SCHEME = "bioes"
+_MODEL_PREFIXES = SCHEMES[_MODEL_SCHEME]
+_OPENING_PREFIXES = "SB"
+_CLOSING_PREFIXES = "SE"
+_OPENED_GROBID_OUTSIDE = f"I-{GROBID_OUTSIDE}"
 
 
-def every_label(labels: list[str], scheme: str | None) -> list[str]:
-    """The model labels of all these labels' types."""
+def all_model_labels(labels: list[str], scheme: str | None) -> list[str]:
+    """Return O, and then the four model labels of each type that these labels have."""
     suffixes = suffixes_of(with_prefixes(labels, scheme))
-    return [OUTSIDE, *(prefix + suffix for suffix in suffixes for prefix in _PREFIXES)]
+    return [OUTSIDE, *(prefix + suffix for suffix in suffixes for prefix in _MODEL_PREFIXES)]
 
 
-def coding_for(labels: list[str], scheme: str | None, needed: Array | None) -> "LabelEncoder":
-    """For data with these labels, whose tokens may have those of `every_label` that are needed."""
-    if needed is None:
-        return LabelEncoder(labels, None)
-    names, needed = every_label(labels, scheme), needed.copy()
-    # Unlabelled tokens may need any label to complete their neighbours' spans.
-    needed[0] &= OUTSIDE in with_prefixes(labels, scheme) or len(names) == 1
-    needed[1 + SINGLE :: 4] |= not needed[0]  # A sentence of any length must have some path.
-    opens_outside = f"I-{GROBID_OUTSIDE}" in labels
-    return LabelEncoder([names[n] for n in np.flatnonzero(needed)], scheme, opens_outside)
+class CoarseLabels(NamedTuple):
+    """Labels without their prefixes. Model label k is one of the labels of `names[ids[k]]`."""
+
+    names: list[str]
+    ids: Array
 
 
 class LabelEncoder:
-    """Model labels and the scheme to write them in. With no scheme they are plain labels.
+    """A model's `labels`, and the `scheme` to write them in. With no scheme they are plain.
 
     With `opens_outside`, GROBID's <other> is opened with I-<other>, as a field is.
     """
@@ -55,70 +56,151 @@ class LabelEncoder:
         self.scheme = scheme
         self.opens_outside = opens_outside
         self._suffixes = np.array([None if x == OUTSIDE else x[1:] for x in labels], object)
-        # A label may be written differently where the token before it has the same type.
-        written = [self._spelt(label, touching=False) for label in labels]
-        touching = [self._spelt(label, touching=True) for label in labels]
-        self._depends_on_neighbour = written != touching
+
+        # IOB1 and GROBID write a label differently where the token before it has the same type.
+        after_other_type = [self._output_label(x, follows_same_type=False) for x in labels]
+        after_same_type = [self._output_label(x, follows_same_type=True) for x in labels]
+        self._depends_on_previous = after_other_type != after_same_type
         #: The labels that users see.
-        self.names = list(dict.fromkeys(written + touching))
-        numbers = {name: number for number, name in enumerate(self.names)}
-        self._written = np.array([[numbers[x] for x in each] for each in (written, touching)])
-
-    def _spelt(self, label: str, touching: bool) -> str:
-        if self.scheme is None:
-            return label
-        if self.scheme == "io":
-            return label if label == OUTSIDE else label[2:]
-        if self.scheme == "grobid":
-            if label == OUTSIDE:
-                opens = self.opens_outside and not touching
-                return f"I-{GROBID_OUTSIDE}" if opens else GROBID_OUTSIDE
-            return f"I-<{label[2:]}>" if label[0] in "SB" else f"<{label[2:]}>"
-        prefixes = "BBII" if self.scheme == "iob1" and touching else SCHEMES[self.scheme]
-        return label if label == OUTSIDE else prefixes[_PREFIXES.index(label[0])] + label[1:]
-
-    @lazy
-    def spans(self) -> SpanLabels:
-        return SpanLabels(self.labels, self.scheme and "bioes")
-
-    def constraints(self) -> Links:
-        """Transition, start and end scores: -inf where a span would be ill-formed, else 0."""
-        if self.scheme is None:
-            return Links.free(len(self.labels))
-        transitions, first, last = forbidden(self.labels, "bioes")
-        if self.scheme == "io" and OUTSIDE in self.labels:
-            # Two spans of one type that touched would be written as one.
-            opens = np.array([label[0] in "SB" for label in self.labels])
-            transitions |= (self._suffixes[:, None] == self._suffixes) & opens
-        return Links(*(np.where(x, -np.inf, 0) for x in (transitions, first, last)))
-
-    def write(self, steps: Array, bounds: Array) -> Array:
-        """Each token's number among `names`."""
-        if not self._depends_on_neighbour:
-            return np.asarray(self._written[0][steps])
-        touches = np.zeros(len(steps), np.intp)
-        touches[1:] = (self._suffixes[:, None] == self._suffixes)[steps[:-1], steps[1:]]
-        touches[edges(bounds)[0]] = 0
-        return np.asarray(self._written[touches, steps])
-
-    def write_each(self, steps: Iterable[int]) -> Iterator[str]:
-        """One sequence's names, as its model labels arrive."""
-        recent: list[int] = []
-        for step in steps:
-            recent = [*recent[-1:], step]
-            yield self.names[self.write(np.array(recent), np.array([0, len(recent)]))[-1]]
-
-    def marks(self, name: str, edge: str) -> Array:
-        """1 for the model labels that open ("B") or close ("E") a span of this type."""
-        self.spans.kind(name)
-        if self.scheme is None:
-            return np.array([x == name for x in self.labels], float)
-        return np.array(
-            [x[0] in ("S", edge) and type_name(x[1:]) == name for x in self.labels], float
+        self.output_labels = list(dict.fromkeys(after_other_type + after_same_type))
+        output_ids = {label: output_id for output_id, label in enumerate(self.output_labels)}
+        #: Row 1 is for a token that follows its own type, and row 0 for any other.
+        self._output_table = np.array(
+            [[output_ids[label] for label in row] for row in (after_other_type, after_same_type)]
         )
 
-    def classes(self) -> tuple[list[str], Array]:
-        """The span types and O, or the plain labels; and each model label's number among them."""
-        each = [type_name(x[1:]) if self.scheme and x != OUTSIDE else x for x in self.labels]
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(each))}
-        return list(numbers), np.array([numbers[name] for name in each])
+    @classmethod
+    def for_data(cls, labels: list[str], scheme: str | None, needed: Array | None) -> Self:
+        """Return the encoder for a corpus that has these labels.
+
+        `needed` marks those of `all_model_labels` that some token of the corpus may have. It is
+        None for plain labels.
+        """
+        if needed is None:
+            return cls(labels, None)
+        model_labels = all_model_labels(labels, scheme)
+        needed = needed.copy()
+        # An unlabelled token may have any label. That is no reason to add an O to a corpus in
+        # which every token is in a span.
+        has_types = len(model_labels) > 1
+        if has_types and OUTSIDE not in with_prefixes(labels, scheme):
+            needed[0] = False
+        if not needed[0]:  # Without O, spans of one token give a sentence of any length a path.
+            needed[1 + SINGLE :: len(ROLES)] = True
+        kept = [model_labels[label_id] for label_id in np.flatnonzero(needed)]
+        return cls(kept, scheme, opens_outside=_OPENED_GROBID_OUTSIDE in labels)
+
+    @lazy
+    def span_labels(self) -> SpanLabels:
+        """The model labels, for queries about spans."""
+        return SpanLabels(self.labels, None if self.scheme is None else _MODEL_SCHEME)
+
+    def constraints(self) -> Transitions:
+        """Return transition, start and end scores: -inf where a span would be ill-formed, or 0."""
+        if self.scheme is None:
+            return zero_transitions(len(self.labels))
+        transitions, first, last = forbidden(self.labels, _MODEL_SCHEME)
+        if self.scheme == "io" and OUTSIDE in self.labels:
+            # Two spans of one type that touched would be written as one.
+            opens = np.array([label[0] in _OPENING_PREFIXES for label in self.labels])
+            transitions |= self._have_same_type() & opens
+        return make_transitions(*(np.where(x, -np.inf, 0) for x in (transitions, first, last)))
+
+    def output_ids(self, label_ids: Array, bounds: Array) -> Array:
+        """Return each token's index in `output_labels`, given its model label's in `labels`."""
+        if not self._depends_on_previous:
+            return np.asarray(self._output_table[0][label_ids])
+        follows_same_type = np.zeros(len(label_ids), np.intp)
+        follows_same_type[1:] = self._have_same_type()[label_ids[:-1], label_ids[1:]]
+        first_tokens, _ = edges(bounds)
+        follows_same_type[first_tokens] = 0
+        return np.asarray(self._output_table[follows_same_type, label_ids])
+
+    def stream_outputs(self, label_ids: Iterable[int]) -> Iterator[str]:
+        """Yield one sequence's output labels, each as soon as its model label arrives."""
+        previous: list[int] = []
+        for label_id in label_ids:
+            window = np.array([*previous, label_id])
+            output_id = self.output_ids(window, np.array([0, len(window)]))[-1]
+            yield self.output_labels[output_id]
+            previous = [label_id]
+
+    def opening_indicator(self, span_type: str) -> Array:
+        """Return 1 for each model label that opens a span of this type, and 0 for the others."""
+        return self._indicator(span_type, _OPENING_PREFIXES)
+
+    def closing_indicator(self, span_type: str) -> Array:
+        """Return 1 for each model label that closes a span of this type, and 0 for the others."""
+        return self._indicator(span_type, _CLOSING_PREFIXES)
+
+    def coarse_labels(self) -> CoarseLabels:
+        """Return the span types and O, or else the plain labels, and each model label's."""
+        by_label = [self._coarse_label(label) for label in self.labels]
+        names = list(dict.fromkeys(by_label))
+        ids = {name: index for index, name in enumerate(names)}
+        return CoarseLabels(names, np.array([ids[name] for name in by_label]))
+
+    def _coarse_label(self, label: str) -> str:
+        return label if self.scheme is None or label == OUTSIDE else type_name(label[1:])
+
+    def _indicator(self, span_type: str, prefixes: str) -> Array:
+        self.span_labels.type_id(span_type)  # It refuses a type that the model lacks.
+        if self.scheme is None:
+            return np.array([label == span_type for label in self.labels], float)
+        marks = [x[0] in prefixes and type_name(x[1:]) == span_type for x in self.labels]
+        return np.array(marks, float)
+
+    def _have_same_type(self) -> Array:
+        """Mark the pairs of model labels that have one type, or are both O."""
+        return np.asarray(self._suffixes[:, None] == self._suffixes)
+
+    def _output_label(self, label: str, follows_same_type: bool) -> str:
+        if self.scheme is None:
+            return label
+        if self.scheme == "grobid":
+            return self._grobid_label(label, follows_same_type)
+        if label == OUTSIDE:
+            return label
+        if self.scheme == "io":
+            return label[2:]
+        scheme = "iob2" if self.scheme == "iob1" and follows_same_type else self.scheme
+        role = _MODEL_PREFIXES.index(label[0])
+        return SCHEMES[scheme][role] + label[1:]
+
+    def _grobid_label(self, label: str, follows_same_type: bool) -> str:
+        if label == OUTSIDE:
+            opens = self.opens_outside and not follows_same_type
+            return _OPENED_GROBID_OUTSIDE if opens else GROBID_OUTSIDE
+        field = f"<{label[2:]}>"
+        return f"I-{field}" if label[0] in _OPENING_PREFIXES else field
+
+    # SHIM: all that follows.
+    write = output_ids
+    write_each = stream_outputs
+    classes = coarse_labels
+
+    @property
+    def names(self) -> list[str]:
+        return self.output_labels
+
+    @property
+    def spans(self) -> SpanLabels:
+        return self.span_labels
+
+    def marks(self, name: str, edge: str) -> Array:
+        return self._indicator(name, "S" + edge)
+
+
+coding_for = LabelEncoder.for_data  # SHIM
+every_label = all_model_labels  # SHIM
+_constraints = LabelEncoder.constraints  # SHIM
+
+
+def _as_links_too(self: LabelEncoder) -> Transitions:  # SHIM
+    from zengo.spans._shim import AlsoLinks
+
+    transitions = _constraints(self)
+    return AlsoLinks(transitions.matrix, transitions.start, transitions.end)
+
+
+LabelEncoder.constraints = _as_links_too  # type: ignore  # SHIM

@@ -1,32 +1,36 @@
-"""`SpanLabels`: spans as the engine sees them, which is as runs of a chain's labels."""
+"""`SpanLabels`: spans as the engine sees them, which is as n-grams of a chain's labels."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, edges, ranges, sums
 from zengo.base.errors import InputError
-from zengo.engine import Runs
+from zengo.engine import AdditiveFunction, LabelNgrams
 from zengo.spans.scheme import (
     FIRST,
     INNER,
     LAST,
     OUTSIDE,
+    ROLES,
     SCHEMES,
     SINGLE,
-    Spans,
-    Tags,
+    require_span_labels,
+    schemes_for,
     suffixes_of,
     type_name,
 )
+from zengo.spans.span import Spans
+from zengo.spans.tags import Tags
 
 if TYPE_CHECKING:
-    from zengo.engine import ChainBatch, Function
+    from zengo.engine import ChainBatch
 
-MISSING = -1
+#: It stands for a label that the chain does not have, such as the I-X of a type that is never long.
+ABSENT = -1
 
 
 class SpanLabels:
@@ -35,96 +39,159 @@ class SpanLabels:
     def __init__(self, labels: Sequence[str], scheme: str | None) -> None:
         if scheme in ("iob1", "ioe2"):
             raise InputError(f"span probabilities need labels that open every span, not {scheme}")
-        self.labels, self.scheme = list(labels), scheme
-        numbers = {label: number for number, label in enumerate(labels)}
+        self.labels = list(labels)
+        self.scheme = scheme
+        label_ids = {label: label_id for label_id, label in enumerate(labels)}
+        #: The index of O, if these are span labels and have one.
+        self.outside = None if scheme is None else label_ids.get(OUTSIDE)
         if scheme is None:
             self.types = self.labels
-            roles = [[number, MISSING, MISSING, MISSING] for number in range(len(labels))]
+            rows = [[label_id, ABSENT, ABSENT, ABSENT] for label_id in range(len(labels))]
         else:
             suffixes = suffixes_of(labels)
             self.types = [type_name(suffix) for suffix in suffixes]
-            roles = [
-                [numbers.get(p + suffix, MISSING) for p in SCHEMES[scheme]] for suffix in suffixes
+            rows = [
+                [label_ids.get(prefix + suffix, ABSENT) for prefix in SCHEMES[scheme]]
+                for suffix in suffixes
             ]
-        #: By type, its label as a span's only, first, inner and last token.
-        self.roles = np.array(roles, np.int64).reshape(-1, 4)
-        self.outside = numbers.get(OUTSIDE) if scheme else None
+        #: By type and role, the index of the label that a token has.
+        self.role_labels = np.array(rows, np.int64).reshape(-1, len(ROLES))
 
-    def kind(self, name: str) -> int:
+    @classmethod
+    def from_prefixes(cls, labels: Sequence[str]) -> Self:
+        """Read labels in the first scheme that has their prefixes, so that B and I mean IOB2."""
+        require_span_labels(labels, np.arange(len(labels)), "label {}".format)
+        return cls(labels, schemes_for(labels)[0])
+
+    def type_id(self, name: str) -> int:
+        """Return the index of a type that a user named."""
         if name not in self.types:
             raise InputError(f"there is no span type {name!r}; there are {', '.join(self.types)}")
         return self.types.index(name)
 
-    def spans(self, steps: Array, bounds: Array) -> Spans:
-        """The well-formed spans of a path."""
+    def spans(self, label_ids: Array, bounds: Array) -> Spans:
+        """Return the well-formed spans of a path."""
         if self.scheme is None:
-            return Spans(np.arange(len(steps)), np.arange(len(steps)) + 1, steps)
-        return Tags(self.labels, steps, bounds).strict_spans(self.scheme)
+            return Spans.of_tokens(label_ids)
+        return Tags(self.labels, label_ids, bounds).strict_spans(self.scheme)
 
-    def stacked(
-        self, asked: Sequence[Iterable[Any]], bounds: Array, name: Callable[[int], str]
+    def checked_spans(
+        self, spans: Sequence[Iterable[Any]], bounds: Array, name: Callable[[int], str]
     ) -> Spans:
-        """Each sequence's (start, end, type), checked. `name` says where a sequence came from."""
-        if len(asked) != len(bounds) - 1:
+        """Stack a user's spans, which are a list of (start, end, type) for each sequence.
+
+        `name` says where a sequence came from, for messages.
+        """
+        if len(spans) != len(bounds) - 1:
             raise InputError(
-                f"there are {len(asked)} lists of spans for {len(bounds) - 1} sequences"
+                f"there are {len(spans)} lists of spans for {len(bounds) - 1} sequences"
             )
         rows = []
-        for s, (first, last) in enumerate(pairwise(bounds.tolist())):
-            for start, end, label, *_ in asked[s]:
-                whole = all(isinstance(position, Integral) for position in (start, end))
-                if not (whole and 0 <= start < end <= last - first):
+        for sequence, (offset, limit) in enumerate(pairwise(bounds.tolist())):
+            length = limit - offset
+            for start, end, label, *_ in spans[sequence]:
+                are_whole = all(isinstance(position, Integral) for position in (start, end))
+                if not (are_whole and 0 <= start < end <= length):
                     raise InputError(
-                        f"{name(s)}: {start!r} to {end!r} is no span within {last - first} tokens"
+                        f"{name(sequence)}: {start!r} to {end!r} is no span within {length} tokens"
                     )
-                rows.append((first + start, first + end, self.kind(label)))
-        return Spans(*np.array(rows, np.int64).reshape(-1, 3).T)
+                rows.append((offset + start, offset + end, self.type_id(label)))
+        return Spans.from_rows(rows)
 
-    def spell(self, spans: Spans) -> tuple[Array, Array]:
-        """Every token of every span, and its label there."""
+    def token_labels(self, spans: Spans) -> tuple[Array, Array]:
+        """Return every token of every span, and the index of the label that it has there."""
         lengths = spans.ends - spans.starts
-        role, (first, last) = np.full(lengths.sum(), INNER), edges(bounds_of(lengths))
-        role[first], role[last] = FIRST, np.where(lengths == 1, SINGLE, LAST)
-        return ranges(spans.starts, lengths), self.roles[np.repeat(spans.kinds, lengths), role]
+        first_tokens, last_tokens = edges(bounds_of(lengths))
+        roles = np.full(lengths.sum(), INNER)
+        roles[first_tokens] = FIRST
+        roles[last_tokens] = np.where(lengths == 1, SINGLE, LAST)
+        type_ids = np.repeat(spans.type_ids, lengths)
+        return ranges(spans.starts, lengths), self.role_labels[type_ids, roles]
 
-    def left_open(self, spans: Spans, bounds: Array) -> Array:
-        """The spans that an inner label on the next token would lengthen, as in IOB2."""
-        roles, single = self.roles[spans.kinds], spans.ends - spans.starts == 1
-        alike = np.where(
-            single, roles[:, SINGLE] == roles[:, FIRST], roles[:, LAST] == roles[:, INNER]
+    def open_ended(self, spans: Spans, bounds: Array) -> Array:
+        """Return the indices of the spans that an inner label on the next token would lengthen.
+
+        In IOB2 that is any span before a sequence's end. In BIOES it is none.
+        """
+        labels = self.role_labels[spans.type_ids]
+        final_label_can_go_on = np.where(
+            spans.ends - spans.starts == 1,
+            labels[:, SINGLE] == labels[:, FIRST],
+            labels[:, LAST] == labels[:, INNER],
         )
-        return np.flatnonzero(alike & (roles[:, INNER] != MISSING) & ~np.isin(spans.ends, bounds))
+        has_inner_label = labels[:, INNER] != ABSENT
+        has_next_token = ~np.isin(spans.ends, bounds)
+        return np.flatnonzero(final_label_can_go_on & has_inner_label & has_next_token)
 
-    def runs(self, spans: Spans, bounds: Array) -> tuple[Runs, Array]:
-        """The spans' indicators as runs, and the span that each run is for. A span is its own run,
-        less the run one token longer where it is left open."""
-        opened = self.left_open(spans, bounds)
-        owned = np.append(np.arange(len(spans.starts)), opened)
-        longer = np.arange(len(owned)) >= len(spans.starts)
-        every = Spans(spans.starts[owned], spans.ends[owned] + longer, spans.kinds[owned])
-        steps, pieces_of = self.spell(every)[1], bounds_of(every.ends - every.starts)
-        kept = np.flatnonzero(sums(1.0 * (steps == MISSING), pieces_of) == 0)
-        kept = kept[np.argsort(every.starts[kept], kind="stable")]
-        every, signs = every.take(kept), np.where(longer[kept], -1.0, 1.0)
-        runs = Runs(every.starts, self.spell(every)[1], bounds_of(every.ends - every.starts), signs)
-        return runs, owned[kept]
+    def indicator_ngrams(self, spans: Spans, bounds: Array) -> tuple[LabelNgrams, Array]:
+        """Return n-grams that add up to 1 where a path has a span, and the span that each is for.
 
-    def openings(self, batch: "ChainBatch", kind: int | None = None) -> "Function":
-        """The number of spans, or of one type, counted as conlleval counts them."""
-        from zengo.engine import Function  # Tagging by the best path starts sooner without.
+        A span is the n-gram of its labels. If it is open-ended, the n-gram that is one token
+        longer counts -1: B-X is a span on the paths that have B-X, less those that have B-X I-X.
+        """
+        open_ended = self.open_ended(spans, bounds)
+        span_ids = np.append(np.arange(len(spans.starts)), open_ended)
+        is_longer = np.arange(len(span_ids)) >= len(spans.starts)
+        terms = spans.take(span_ids)
+        terms.ends[is_longer] += 1
 
-        count = len(self.labels)
+        # No path has an n-gram with a label that the chain lacks. The engine wants them in order.
+        _, label_ids = self.token_labels(terms)
+        absent_labels = sums((label_ids == ABSENT).astype(float), _length_bounds(terms))
+        kept = np.flatnonzero(absent_labels == 0)
+        kept = kept[np.argsort(terms.starts[kept], kind="stable")]
+        terms = terms.take(kept)
+
+        _, label_ids = self.token_labels(terms)
+        ngrams = LabelNgrams(
+            starts=terms.starts,
+            labels=label_ids,
+            bounds=_length_bounds(terms),
+            values=np.where(is_longer[kept], -1.0, 1.0),
+        )
+        return ngrams, span_ids[kept]
+
+    def span_count(self, batch: "ChainBatch", type_id: int | None = None) -> AdditiveFunction:
+        """Return the function that counts a path's spans, or one type's, as conlleval does."""
+        n_labels = len(self.labels)
+        n_tokens = len(batch.scores)
         if self.scheme is None:
-            counted = np.ones(count) if kind is None else np.eye(count)[kind]
-            return Function(np.tile(counted, (len(batch.scores), 1)))
-        # Reading every pair of labels as a sentence shows which of them open a span, and where.
-        pairs = np.indices((count, count)).reshape(2, -1).T.ravel()
-        found = Tags(self.labels, pairs, np.arange(0, len(pairs) + 1, 2)).spans()
+            is_counted = np.ones(n_labels) if type_id is None else np.eye(n_labels)[type_id]
+            return AdditiveFunction(np.tile(is_counted, (n_tokens, 1)))
+
+        opens_first, opens_after = self._openings(type_id)
+        # As much as possible is counted on the nodes, since a function of edges costs more.
+        always_opens = opens_after.min(axis=0)
+        on_nodes = np.tile(always_opens, (n_tokens, 1))
+        first_tokens, _ = edges(batch.bounds)
+        on_nodes[first_tokens] = opens_first
+        n_matrices = len(batch.edge_scores) // n_labels
+        is_allowed = batch.edge_scores > -np.inf
+        on_edges = np.tile(opens_after - always_opens, (n_matrices, 1)) * is_allowed
+        return AdditiveFunction(on_nodes, on_edges if on_edges.any() else None)
+
+    def _openings(self, type_id: int | None) -> tuple[Array, Array]:
+        """Return 1 where a label opens a span: as a sequence's first, and by previous label.
+
+        That is found by reading every pair of labels as a sentence of two tokens.
+        """
+        n_labels = len(self.labels)
+        pairs = np.indices((n_labels, n_labels)).reshape(2, -1).T.ravel()
+        spans = Tags(self.labels, pairs, np.arange(0, len(pairs) + 1, 2)).spans()
+        if type_id is not None:
+            spans = spans.take(spans.type_ids == type_id)
         opens = np.zeros(len(pairs))
-        opens[found.starts[(found.kinds == kind) | (kind is None)]] = 1
-        at_start, after = opens[:: 2 * count], opens[1::2].reshape(count, count)
-        always = after.min(axis=0)
-        nodes = np.tile(always, (len(batch.scores), 1))
-        nodes[edges(batch.bounds)[0]] = at_start
-        links = np.tile(after - always, (len(batch.links) // count, 1)) * (batch.links > -np.inf)
-        return Function(nodes, links if links.any() else None)
+        opens[spans.starts] = 1
+        by_pair = opens.reshape(n_labels, n_labels, 2)
+        return by_pair[:, 0, 0], by_pair[:, :, 1]
+
+    kind = type_id  # SHIM
+    stacked = checked_spans  # SHIM
+    spell = token_labels  # SHIM
+    runs = indicator_runs = indicator_ngrams  # SHIM
+    openings = span_count  # SHIM
+
+
+def _length_bounds(spans: Spans) -> Array:
+    """Return the bounds of the spans, once their tokens are laid end to end."""
+    return bounds_of(spans.ends - spans.starts)

@@ -4,67 +4,111 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-import zengo
 from zengo.base.arrays import Array, locate_all, pieces
 from zengo.spans.labels import SpanLabels
-from zengo.spans.scheme import FIRST, INNER, LAST, SINGLE, Span, Spans
+from zengo.spans.scheme import FIRST, INNER, LAST, SINGLE
+from zengo.spans.span import Span, Spans
 
 if TYPE_CHECKING:
     from zengo.engine import ChainBatch
 
 
-def probabilities(batch: "ChainBatch", labels: SpanLabels, spans: Spans) -> Array:
-    """For each span, the probability that exactly its tokens form a span of its type."""
-    runs, owned = labels.runs(spans, batch.bounds)
-    totals = np.bincount(owned, batch.run_probabilities(runs).means, len(spans.starts))
+def span_probabilities(batch: "ChainBatch", labels: SpanLabels, spans: Spans) -> Array:
+    """Return for each span the probability that exactly its tokens form a span of its type."""
+    ngrams, span_ids = labels.indicator_ngrams(spans, batch.bounds)
+    totals = np.bincount(span_ids, batch.ngram_expectations(ngrams), len(spans.starts))
     return np.asarray(np.clip(totals, 0, 1))
 
 
-def found_spans(batch: "ChainBatch", labels: SpanLabels, steps: Array) -> list[list[Span]]:
-    """The spans of each sequence's path, with their probabilities."""
-    spans = labels.spans(steps, batch.bounds)
-    shifts = batch.bounds[locate_all(batch.bounds, spans.starts)]
-    starts, ends = (spans.starts - shifts).tolist(), (spans.ends - shifts).tolist()
-    types = map(labels.types.__getitem__, spans.kinds.tolist())
-    found = map(Span, starts, ends, types, probabilities(batch, labels, spans).tolist())
-    return pieces(list(found), np.searchsorted(spans.starts, batch.bounds))
+def path_spans(batch: "ChainBatch", labels: SpanLabels, label_ids: Array) -> list[list[Span]]:
+    """Return the spans of each sequence's path, with their probabilities."""
+    spans = labels.spans(label_ids, batch.bounds)
+    offsets = batch.bounds[locate_all(batch.bounds, spans.starts)]
+    starts = (spans.starts - offsets).tolist()
+    ends = (spans.ends - offsets).tolist()
+    types = [labels.types[type_id] for type_id in spans.type_ids.tolist()]
+    probabilities = span_probabilities(batch, labels, spans).tolist()
+    stacked = list(map(Span, starts, ends, types, probabilities))
+    return pieces(stacked, np.searchsorted(spans.starts, batch.bounds))
 
 
-def candidates(batch: "ChainBatch", labels: SpanLabels, threshold: float) -> tuple[Spans, Array]:
-    """Every span more probable than the threshold. None can be more probable than its labels."""
-    likely = np.zeros((len(batch.scores) + 1, len(labels.labels) + 1), bool)  # MISSING is spare.
-    np.greater(batch.log_z_and_marginals[1], threshold, out=likely[:-1, :-1])
-    starts, kinds = np.nonzero(likely[:, labels.roles[:, SINGLE]])
-    found = [Spans(starts, starts + 1, kinds)]
-    starts, kinds = np.nonzero(likely[:, labels.roles[:, FIRST]])
-    likely[batch.bounds] = False  # No span goes on into the next sequence.
-    growing = Spans(starts, starts + 1, kinds)
+def probable_spans(
+    batch: "ChainBatch", labels: SpanLabels, threshold: float
+) -> tuple[Spans, Array]:
+    """Return every span more probable than the threshold, by start, and their probabilities."""
+    spans = _spans_of_probable_labels(batch, labels, threshold)
+    probabilities = span_probabilities(batch, labels, spans)
+    is_probable = probabilities > threshold
+    return spans.take(is_probable), probabilities[is_probable]
+
+
+def _spans_of_probable_labels(batch: "ChainBatch", labels: SpanLabels, threshold: float) -> Spans:
+    """Return the spans each of whose labels is more probable than the threshold, by start.
+
+    No span is more probable than any of its labels, so no other span can pass the threshold.
+    """
+    # The spare row is for the token after the last. The spare column is what ABSENT indexes.
+    is_probable = np.zeros((len(batch.scores) + 1, len(labels.labels) + 1), bool)
+    np.greater(batch.node_marginals, threshold, out=is_probable[:-1, :-1])
+
+    def one_token_spans(role: int) -> Spans:
+        starts, type_ids = np.nonzero(is_probable[:, labels.role_labels[:, role]])
+        return Spans(starts, starts + 1, type_ids)
+
+    finished = [one_token_spans(SINGLE)]
+    growing = one_token_spans(FIRST)
+    is_probable[batch.bounds] = False  # No span goes on into the next sequence.
     while len(growing.starts):
-        ends, goes_on = (
-            likely[growing.ends, labels.roles[growing.kinds, r]] for r in (LAST, INNER)
-        )
+        can_end = is_probable[growing.ends, labels.role_labels[growing.type_ids, LAST]]
+        can_go_on = is_probable[growing.ends, labels.role_labels[growing.type_ids, INNER]]
         growing = growing._replace(ends=growing.ends + 1)
-        found.append(growing.take(ends))
-        growing = growing.take(goes_on)
-    spans = Spans(*map(np.concatenate, zip(*found, strict=True)))
-    spans = spans.take(np.argsort(spans.starts, kind="stable"))
-    chances = probabilities(batch, labels, spans)
-    return spans.take(chances > threshold), chances[chances > threshold]
+        finished.append(growing.take(can_end))
+        growing = growing.take(can_go_on)
+    spans = Spans(*map(np.concatenate, zip(*finished, strict=True)))
+    return spans.take(np.argsort(spans.starts, kind="stable"))
 
 
-def most_gainful(spans: Spans, gains: Array) -> Array:
-    """Which of the spans, sorted by start, form the disjoint set with the greatest total gain."""
-    chosen = gains > 0
-    starts, ends, where = spans.starts[chosen], spans.ends[chosen], np.flatnonzero(chosen)
-    clashes = np.zeros(len(where), bool)
-    clashes[1:] = starts[1:] < np.maximum.accumulate(ends)[:-1]
-    clashes[:-1] |= starts[1:] < ends[:-1]
-    if clashes.any():  # A lattice whose arcs are the rival spans, and the gaps between their ends.
-        rivals = where[clashes]
-        points, states = np.unique([starts[clashes], ends[clashes]], return_inverse=True)
-        gaps = np.arange(len(points) - 1)
-        source, target = np.hstack([states.reshape(2, -1), [gaps, gaps + 1]])
-        steps = zengo.Lattice(source, target, np.append(gains[rivals], 0.0 * gaps)).best().steps
-        chosen[rivals] = False
-        chosen[rivals[steps[steps < len(rivals)]]] = True
-    return np.flatnonzero(chosen)
+def best_disjoint_spans(spans: Spans, gains: Array) -> Array:
+    """Return the indices of the disjoint spans with the greatest total gain.
+
+    The spans must be sorted by start.
+    """
+    is_chosen = gains > 0
+    candidates = np.flatnonzero(is_chosen)
+    starts = spans.starts[candidates]
+    ends = spans.ends[candidates]
+    overlaps = np.zeros(len(candidates), bool)
+    overlaps[1:] = starts[1:] < np.maximum.accumulate(ends)[:-1]  # It overlaps an earlier one.
+    overlaps[:-1] |= starts[1:] < ends[:-1]  # It overlaps the next.
+    if overlaps.any():
+        rivals = candidates[overlaps]
+        winners = _heaviest_intervals(starts[overlaps], ends[overlaps], gains[rivals])
+        is_chosen[rivals] = False
+        is_chosen[rivals[winners]] = True
+    return np.flatnonzero(is_chosen)
+
+
+def _heaviest_intervals(starts: Array, ends: Array, gains: Array) -> Array:
+    """Return the indices of the disjoint intervals with the greatest total gain.
+
+    They are on the best path of a lattice whose states are the positions where any starts or
+    ends. Its arcs are the intervals, and then a gap with no gain from each state to the next.
+    """
+    from zengo.engine import Lattice  # Tagging starts sooner without it, and seldom needs it.
+
+    positions, states = np.unique([starts, ends], return_inverse=True)
+    start_states, end_states = states.reshape(2, -1)
+    gaps = np.arange(len(positions) - 1)
+    lattice = Lattice(
+        np.append(start_states, gaps),
+        np.append(end_states, gaps + 1),
+        np.append(gains, np.zeros(len(gaps))),
+    )
+    arcs = lattice.best().steps
+    return np.asarray(arcs[arcs < len(gains)])
+
+
+probabilities = span_probabilities  # SHIM
+found_spans = path_spans  # SHIM
+candidates = probable_spans  # SHIM
+most_gainful = best_disjoint_spans  # SHIM

@@ -1,0 +1,236 @@
+"""Precision, recall and F1 of spans, and accuracy of plain labels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, NotRequired, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from zengo.base.arrays import Array, owners
+from zengo.base.sequences import checked_weights, numbered_pair, placer
+from zengo.spans.scheme import Placer, require_span_labels, with_prefixes
+from zengo.spans.scheme_detection import choose_scheme
+from zengo.spans.span import ExtraSpan, Spans
+from zengo.spans.tags import Tags
+
+
+class Scores(TypedDict):
+    """The scores of one type or label. `support` is how often it occurs in the gold labels."""
+
+    precision: float
+    recall: float
+    f1: float
+    support: float
+
+
+class Evaluation(TypedDict):
+    """The dict that `evaluate` returns, and describes. Only spans have the optional keys."""
+
+    sentences: int
+    tokens: int
+    accuracy: float
+    scheme: str | None
+    mode: NotRequired[str]
+    precision: NotRequired[float]
+    recall: NotRequired[float]
+    f1: NotRequired[float]
+    support: NotRequired[float]
+    ill_formed: NotRequired[int]
+    labels: dict[str, Scores]
+
+
+class MatchCounts(NamedTuple):
+    """For each type: how many spans are predicted rightly, are predicted, and are gold."""
+
+    correct: Array
+    predicted: Array
+    gold: Array
+
+    def total(self) -> "MatchCounts":
+        """Return the counts with all the types as one."""
+        return MatchCounts(*(counts.sum(keepdims=True) for counts in self))
+
+
+def evaluate(
+    gold: Iterable[Any],
+    predicted: Iterable[Any],
+    *,
+    strict: bool = False,
+    scheme: str = "auto",
+    sample_weight: ArrayLike | None = None,
+) -> Evaluation:
+    """Score predicted labels against gold ones.
+
+    Span labels, such as B-PER, are scored as exact spans, and the scores equal seqeval's. Plain
+    labels, such as NOUN, are scored token by token. A ratio with nothing to count is 0.
+
+    Parameters
+    ----------
+    gold : list of list of str
+        The right labels of each sentence.
+    predicted : list of list of str
+        The labels to score, with the same lengths.
+    strict : bool, default=False
+        Whether to leave out the spans that are ill-formed in the scheme, as seqeval's strict mode
+        does. Otherwise every label but O is in a span, as in conlleval.
+    scheme : str, default="auto"
+        One of "iob2", "iob1", "ioe2", "bioes", "bilou", "bmes", "bios", "io" and "grobid"; or
+        "none" for plain labels; or "auto" for whichever the gold labels fit best.
+    sample_weight : array-like of shape (n_sentences,), default=None
+        What each sentence's tokens and spans count for. By default it is 1.
+
+    Returns
+    -------
+    dict
+        It holds only plain values, so JSON can hold it. It always has these keys:
+
+        - "sentences" and "tokens": how many there are.
+        - "accuracy": the share of tokens whose label is right.
+        - "scheme": the scheme that the labels were read in, or None for plain labels.
+        - "labels": for each span type or plain label, a dict of its "precision", "recall", "f1"
+          and "support", which is how often it occurs in `gold`.
+
+        For spans it has these too:
+
+        - "precision", "recall", "f1" and "support": over all types together.
+        - "mode": "strict" or "default".
+        - "ill_formed": how many predicted spans are ill-formed in the scheme.
+
+    Examples
+    --------
+    >>> import zengo
+    >>> gold = [["B-PER", "I-PER", "O", "B-LOC"]]
+    >>> predicted = [["B-PER", "O", "O", "B-LOC"]]
+    >>> evaluation = zengo.evaluate(gold, predicted)
+    >>> evaluation["scheme"], evaluation["f1"], evaluation["accuracy"]
+    ('iob2', 0.5, 0.75)
+    >>> evaluation["labels"]["LOC"]
+    {'precision': 1.0, 'recall': 1.0, 'f1': 1.0, 'support': 1}
+    """
+    labels, gold_ids, predicted_ids, bounds = numbered_pair(gold, predicted)
+    weights = None if sample_weight is None else checked_weights(sample_weight, len(bounds) - 1)
+    names = [str(label) for label in labels]
+    return evaluate_ids(
+        names, gold_ids, predicted_ids, bounds, placer(bounds), strict, scheme, weights
+    )
+
+
+def evaluate_ids(
+    labels: Sequence[str],
+    gold: Array,
+    predicted: Array,
+    bounds: Array,
+    place: Placer,
+    strict: bool = False,
+    scheme: str = "auto",
+    weights: Array | None = None,
+    extra_spans: Sequence[ExtraSpan] = (),
+) -> Evaluation:
+    """Return `evaluate`'s result for stacked sentences whose labels are indices into `labels`.
+
+    `extra_spans` are gold spans that the gold labels do not show.
+    """
+    token_weights = None if weights is None else weights[owners(bounds)]
+    chosen_scheme = choose_scheme(scheme, labels, gold, bounds, place)
+    accuracy = _accuracy(gold, predicted, token_weights)
+    if chosen_scheme is None:
+        counts = count_matches(
+            Spans.of_tokens(gold), Spans.of_tokens(predicted), len(labels), token_weights
+        )
+        return {
+            "sentences": len(bounds) - 1,
+            "tokens": len(gold),
+            "accuracy": accuracy,
+            "scheme": chosen_scheme,
+            "labels": _scores_by_type(labels, counts),
+        }
+
+    labels = with_prefixes(labels, chosen_scheme)
+    require_span_labels(labels, predicted, place)
+    gold_tags = Tags(labels, gold, bounds)
+    predicted_tags = Tags(labels, predicted, bounds)
+    predicted_spans = predicted_tags.spans()
+    ill_formed = predicted_tags.count_ill_formed(predicted_spans, chosen_scheme)
+    if strict:
+        gold_spans = gold_tags.strict_spans(chosen_scheme)
+        predicted_spans = predicted_tags.strict_spans(chosen_scheme)
+    else:
+        gold_spans = gold_tags.spans()
+
+    types, extra = numbered_spans(extra_spans, gold_tags.type_names)
+    counts = count_matches(gold_spans, predicted_spans, len(types), token_weights)
+    if extra_spans:
+        np.add.at(counts.correct, extra.type_ids[extra.is_among(predicted_spans)], 1)
+        np.add.at(counts.gold, extra.type_ids, 1)
+    return {
+        "sentences": len(bounds) - 1,
+        "tokens": len(gold),
+        "accuracy": accuracy,
+        "scheme": chosen_scheme,
+        "mode": "strict" if strict else "default",
+        **precision_recall_f1(counts.correct.sum(), counts.predicted.sum(), counts.gold.sum()),
+        "ill_formed": ill_formed,
+        "labels": _scores_by_type(types, counts),
+    }
+
+
+def main_score(evaluation: Mapping[str, Any]) -> float:
+    """Return an evaluation's F1 if it is of spans, or its accuracy if it is of plain labels."""
+    return float(evaluation["f1" if evaluation["scheme"] else "accuracy"])
+
+
+def numbered_spans(spans: Sequence[ExtraSpan], types: list[str]) -> tuple[list[str], Spans]:
+    """Return the types with any new ones at their end, and the spans numbered among them."""
+    new_types = dict.fromkeys(span.label for span in spans if span.label not in types)
+    types = [*types, *new_types]
+    type_ids = {name: type_id for type_id, name in enumerate(types)}
+    return types, Spans.from_rows([(span.start, span.end, type_ids[span.label]) for span in spans])
+
+
+def count_matches(
+    gold: Spans, predicted: Spans, n_types: int, token_weights: Array | None = None
+) -> MatchCounts:
+    """Count each type's correct, predicted and gold spans. A span weighs as its last token."""
+
+    def weights_of(spans: Spans) -> Array | None:
+        return None if token_weights is None else token_weights[spans.ends - 1]
+
+    is_correct = predicted.is_among(gold)
+    predicted_weights = weights_of(predicted)
+    correct_weights = None if predicted_weights is None else predicted_weights[is_correct]
+    return MatchCounts(
+        correct=np.bincount(predicted.type_ids.compress(is_correct), correct_weights, n_types),
+        predicted=np.bincount(predicted.type_ids, predicted_weights, n_types),
+        gold=np.bincount(gold.type_ids, weights_of(gold), n_types),
+    )
+
+
+def precision_recall_f1(correct: float, predicted: float, gold: float) -> Scores:
+    """Return the scores of these numbers of correct, predicted and gold items."""
+    return {
+        "precision": _ratio(correct, predicted),
+        "recall": _ratio(correct, gold),
+        "f1": _ratio(2 * correct, predicted + gold),
+        "support": int(gold) if gold == int(gold) else float(gold),
+    }
+
+
+def _scores_by_type(names: Sequence[str], counts: MatchCounts) -> dict[str, Scores]:
+    """Return the scores of each type that occurs on either side, in sorted order."""
+    rows = sorted(zip(names, *(column.tolist() for column in counts), strict=True))
+    return {
+        name: precision_recall_f1(correct, predicted, gold)
+        for name, correct, predicted, gold in rows
+        if predicted or gold
+    }
+
+
+def _accuracy(gold: Array, predicted: Array, token_weights: Array | None) -> float:
+    is_right = gold == predicted
+    if token_weights is None:
+        return _ratio(int(np.count_nonzero(is_right)), len(gold))
+    return _ratio(token_weights[is_right].sum(), token_weights.sum())
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else 0.0
