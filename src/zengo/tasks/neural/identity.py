@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from zengo.base.modelfile import plain_settings
+from zengo.corpus.options import CorpusOptions
 from zengo.corpus.table import Table
 from zengo.optim.schedule import Schedule
 
@@ -23,8 +23,9 @@ def identity(model: str, options: Schedule, ingredients: Ingredients) -> dict[st
     Files are known by what was read from them, since their contents can change under one name.
     The device is left out, so that a run can move to another.
     """
-    settings = plain_settings(asdict(options)) | {"model": model}
-    del settings["device"]
+    left_out = {"device", *CorpusOptions.names()}
+    values = {name: value for name, value in options.values().items() if name not in left_out}
+    settings = plain_settings(values) | {"model": model}
     parts = {f"the option {name}": [value] for name, value in settings.items()}
     return {name: _digest(values) for name, values in {**parts, **ingredients}.items()}
 

@@ -1,44 +1,86 @@
-"""What a user can set for any network."""
+"""The options that every network has, whether it tags or generates."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TypedDict
 
-from zengo.base.checks import checked_choice
-from zengo.base.settings import require_counts, require_fractions
+from zengo.base.checks import checked_count, checked_fraction
+from zengo.base.options import option
 from zengo.optim.schedule import Schedule
 
+#: What users may choose. `zengo.nn` implements each, but cannot be imported without PyTorch.
 CELLS = "lstm", "gru", "elman", "jordan", "peephole", "sigmapi"
+ACTIVATIONS = "tanh", "sigmoid", "relu"
+#: Sizes beyond these are taken for mistakes, or for the marks of a damaged model file.
 MOST_UNITS = 8192
 MOST_LAYERS = 32
 
 
+class RecurrentKeywords(TypedDict):
+    """The keywords of `zengo.nn.Recurrent` that all the recurrent layers of a network share."""
+
+    activation: str
+    dropout: float
+    truncation: int | None
+    decay: float
+
+
 @dataclass(frozen=True)
 class RecurrentOptions(Schedule):
-    """What every network has."""
+    """The shape of a network, together with the schedule that trains it."""
 
-    cell: str | None = None
-    #: Units in a layer, or in each of its directions.
-    hidden: int = 200
-    layers: int | None = None
-    activation: str | None = None
-    embedding: int = 100
-    dropout: float = 0.4
-    #: The most steps that a gradient goes back through time.
-    truncation: int | None = None
-    #: How much of a Jordan cell's context lasts to the next step.
-    decay: float = 0.5
+    cell: str | None = option(
+        None,
+        "The kind of cell in the recurrent layers.",
+        choices=CELLS,
+        default_text="lstm, unless the model's name gives another",
+        needed_to_load=True,
+    )
+    hidden: int = option(
+        200,
+        "The number of units in a layer, or in each direction of a bidirectional layer.",
+        check=partial(checked_count, most=MOST_UNITS),
+        needed_to_load=True,
+    )
+    layers: int | None = option(
+        None,
+        "The number of layers in each part of the network.",
+        check=partial(checked_count, most=MOST_LAYERS),
+        default_text="1, or 3 in a CNN",
+        needed_to_load=True,
+    )
+    activation: str | None = option(
+        None,
+        "The activation function of the hidden units.",
+        choices=ACTIVATIONS,
+        default_text="tanh, or relu in a CNN",
+        needed_to_load=True,
+    )
+    embedding: int = option(
+        100,
+        "The size of the vector that is learnt for each token.",
+        check=partial(checked_count, most=MOST_UNITS),
+        needed_to_load=True,
+    )
+    dropout: float = option(
+        0.4, "The share of units that are dropped during training.", check=checked_fraction
+    )
+    truncation: int | None = option(
+        None,
+        "The most steps that a gradient goes back through time.",
+        check=checked_count,
+        default_text="no limit",
+    )
+    decay: float = option(
+        0.5,
+        "The share of a Jordan cell's context that lasts to the next step.",
+        check=checked_fraction,
+        needed_to_load=True,
+    )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checked_choice("cell", self.cell or "lstm", *CELLS)
-        checked_choice("activation", self.activation or "tanh", "tanh", "sigmoid", "relu")
-        require_counts(self, hidden=(1, MOST_UNITS), embedding=(1, MOST_UNITS))
-        require_counts(self, layers=(1, MOST_LAYERS), truncation=(1, math.inf))
-        require_fractions(self, "dropout", "decay")
 
-
-def recurrent_keywords(options: RecurrentOptions) -> dict[str, Any]:
+def recurrent_keywords(options: RecurrentOptions) -> RecurrentKeywords:
+    """Return the keywords that give a recurrent layer these options."""
     return {
         "activation": options.activation or "tanh",
         "dropout": options.dropout,
