@@ -77,6 +77,19 @@ def tagger(model, **options):
     return lambda: zengo.Tagger(model, **options), fit_tagger, ask_tagger
 
 
+def crfsuite_tagger():
+    fit_crf(zengo.CRF()).save("crfsuite", format="crfsuite")
+    tagger = import_module("zengo.compat.pycrfsuite").Tagger()
+    tagger.open("crfsuite")
+    return tagger
+
+
+def every_cell():
+    cells = "elman", "gru", "sigmapi", "lstm"
+    below = [zengo.nn.Backward(3, 3, cell) for cell in cells]
+    return zengo.nn.Stack(*below, zengo.nn.Forward(3, 2, "jordan", lookahead=1, outputs=2))
+
+
 def trained_analyzer():
     """Its pickle holds the whole dictionary, where another's would name a folder."""
     Path("gold").write_text("犬\t名詞,一般,*,*,*,*,犬,イヌ,イヌ\nEOS\n" * 3, encoding="utf-8")
@@ -93,10 +106,25 @@ def layer(make):
 #: For each kind: how to make a model, how to train it, and what to ask of it.
 KINDS = {
     "crf": (lambda: zengo.CRF(c2=0.5), fit_crf, ask_crf),
+    "crf-dev": (
+        lambda: zengo.CRF(max_iterations=3),
+        lambda model: model.fit(FEATURES, TAGS, FEATURES, TAGS),
+        ask_crf,
+    ),
+    "crfsuite-tagger": (crfsuite_tagger, lambda model: model, lambda model: model.tag(FEATURES[0])),
     "crf-online": (lambda: zengo.CRF(algorithm="ap", max_iterations=2), fit_crf, ask_crf),
     "tagger-crf": tagger("crf", c2=2.0, decoding=0.3),
     "tagger-gazetteer": tagger("crf", gazetteer="places.txt"),
     "tagger-template": tagger("crf", template="template"),
+    "tagger-pattern": tagger("crf", tokens=r"\w+|\S"),
+    "tagger-characters": tagger("crf", tokens="characters"),
+    "tagger-cuts": (
+        zengo.Tagger,
+        lambda model: model.fit(
+            [zengo.Document(f"Cell {n}a7", [(5, 7, "VOLUME")]) for n in range(10, 20)]
+        ),
+        lambda model: [model.tokenise("Cell 77a5").tokens, model.confidences(["Cell 77a5"])],
+    ),
     "tagger-hmm": tagger("hmm", text_weight=0.5),
     "tagger-bilstm": tagger("bilstm", characters=3, **TINY),
     "tagger-stack": tagger("cnn+jordan", characters=0, reach=2, decay=0.3, **TINY),
@@ -147,6 +175,7 @@ KINDS = {
         lambda module: [module.decode(PADDED), module(PADDED, torch.zeros(2, 4).long()).item()],
     ),
     "bidirectional-layer": layer(lambda: zengo.nn.Bidirectional(3, 2, cell="peephole")),
+    "every-cell": layer(every_cell),
     "four-way-layer": (
         lambda: zengo.nn.FourWay(3, 2),
         lambda module: module,
