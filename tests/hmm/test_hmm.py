@@ -59,7 +59,7 @@ def fitted(name, options, **more):
 def as_hmmlearn(ours, options):
     theirs = getattr(hmmlearn.hmm, type(ours).__name__)(3, **options, n_iter=1, init_params="")
     theirs.n_features, theirs.n_trials = ours.n_features, 8
-    for name in ours.LETTERS.values():
+    for name in ours._PARAMETERS.values():
         value = getattr(ours, name)
         if name == "covars_" and isinstance(ours, hmm.GaussianHMM):
             compact = {
@@ -80,7 +80,7 @@ def test_each_iteration_and_each_query_matches_hmmlearn(name, options):
     for _ in range(4):
         ours.fit(X, LENGTHS), theirs.fit(X, LENGTHS)
         assert ours.monitor_.history == pytest.approx(list(theirs.monitor_.history), rel=1e-10)
-        for parameter in ours.LETTERS.values():
+        for parameter in ours._PARAMETERS.values():
             wanted = getattr(theirs, parameter)
             if parameter == "covars_" and len(wanted) == 9:  # It repeats spheres by dimension.
                 wanted = wanted[::3]

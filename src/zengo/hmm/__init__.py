@@ -1,26 +1,31 @@
-"""Hidden Markov models, with hmmlearn's interface."""
+"""Hidden Markov models, with hmmlearn's interface.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+There is a class for each kind of observation: `CategoricalHMM` for symbols, `MultinomialHMM` and
+`PoissonHMM` for counts, and `GaussianHMM` and `GMMHMM` for real numbers. One time step's
+observation is called a frame.
+"""
+
+from typing import TYPE_CHECKING
+
+from zengo.base.exports import lazy_exports
 
 # The models load scikit-learn, which the HMM tagger does without, so names load on first use.
 _HOMES = {
-    "CategoricalHMM": "discrete_models",
-    "ConvergenceMonitor": "monitor",
-    "GMMHMM": "gaussian_models",
-    "GaussianHMM": "gaussian_models",
-    "MultinomialHMM": "discrete_models",
-    "PoissonHMM": "discrete_models",
+    "CategoricalHMM": "zengo.hmm.models.categorical",
+    "MultinomialHMM": "zengo.hmm.models.multinomial",
+    "PoissonHMM": "zengo.hmm.models.poisson",
+    "GaussianHMM": "zengo.hmm.models.gaussian",
+    "GMMHMM": "zengo.hmm.models.gaussian_mixture",
+    "ConvergenceMonitor": "zengo.hmm.monitor",
 }
-__all__ = ["GMMHMM", "CategoricalHMM", "GaussianHMM", "MultinomialHMM", "PoissonHMM"]
+__all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from zengo.hmm.discrete_models import CategoricalHMM, MultinomialHMM, PoissonHMM
-    from zengo.hmm.gaussian_models import GMMHMM, GaussianHMM
+    from zengo.hmm.models.categorical import CategoricalHMM as CategoricalHMM
+    from zengo.hmm.models.gaussian import GaussianHMM as GaussianHMM
+    from zengo.hmm.models.gaussian_mixture import GMMHMM as GMMHMM
+    from zengo.hmm.models.multinomial import MultinomialHMM as MultinomialHMM
+    from zengo.hmm.models.poisson import PoissonHMM as PoissonHMM
     from zengo.hmm.monitor import ConvergenceMonitor as ConvergenceMonitor
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'zengo.hmm' has no attribute {name!r}")
-    return getattr(import_module(f"zengo.hmm.{_HOMES[name]}"), name)
+else:
+    __getattr__ = lazy_exports(__name__, _HOMES)

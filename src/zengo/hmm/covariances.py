@@ -1,179 +1,306 @@
-"""The Gaussian models' covariance types, first guesses and M-step."""
+"""The four values of `covariance_type`, each as an object that knows its shapes and its algebra.
 
-from typing import Any, NamedTuple, Self
+Covariances come in three forms:
+
+- The *broadcast* form is what the models compute with. It broadcasts to (states, mixture,
+  features) for variances, or to (states, mixture, features, features) for matrices, and has an
+  axis of length 1 wherever a value is shared.
+- The *compact* form is hmmlearn's `GaussianHMM._covars_`, which has no axis for the mixture.
+- `GMMHMM.covars_` has the shape that `mixture_shapes` gives.
+"""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array
+from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.hmm.gaussian import Diagonal, Full
+from zengo.hmm.emissions.gaussian import DiagonalGaussians, FullGaussians, Gaussians
 
-TYPES = "spherical", "diag", "full", "tied"
-UNVISITED = 1e-10  # A component with less weight of frames than this keeps its parameters.
-_SAMPLE_FRAMES = 10_000
+#: A matrix's diagonal is raised by this share, so that rounding leaves it positive definite.
+_DIAGONAL_MARGIN = 1e-13
+#: It keeps a variance of 0 from being divided by.
+_TINY_DEVIATION = 1e-150
 
-
-def has_matrices(kind: str) -> bool:
-    return kind in ("full", "tied")
-
-
-def components(kind: str, means: Array, covariances: Array) -> Diagonal | Full:
-    """From means (states, mixtures, dimensions), and covariances that broadcast to theirs."""
-    size = means.shape[-1]
-    if has_matrices(kind):
-        matrices = np.broadcast_to(covariances, (*means.shape, size)).reshape(-1, size, size)
-        if not np.allclose(
-            correlations := _correlations(matrices), correlations.transpose(0, 2, 1)
-        ):
-            raise InputError("a covariance matrix is not symmetric and positive definite")
-        return Full(means.reshape(-1, size), matrices)
-    if not (covariances > 0).all():
-        raise InputError("a variance is not above 0")
-    return Diagonal(
-        means.reshape(-1, size), np.broadcast_to(covariances, means.shape).reshape(-1, size)
-    )
+Shape = tuple[int, ...]
 
 
-def compact(kind: str, given: ArrayLike, count: int) -> Array:
-    """Return the covariances of `count` states in hmmlearn's shape for their type.
+class MixtureShapes(NamedTuple):
+    """The shape of `GMMHMM.covars_`, and that of the same numbers in the broadcast form."""
 
-    That is (count,) or (count, dimensions) if spherical, (count, dimensions) if diag, one matrix if
-    tied and one for each state if full. Any type may be given as a matrix for each state.
-    """
-    values = np.asarray(given, float)
-    mistake = f"these are not the {kind} covariances of {count} states"
-    is_square = values.ndim > 1 and values.shape[-1] == values.shape[-2]
-    if not values.size or not np.isfinite(values).all():
-        raise InputError(mistake)
-    if kind == "tied" and values.ndim == 2 and is_square:
+    public: Shape
+    broadcast: Shape
+
+
+class CovarianceType(ABC):
+    """How covariances are restricted and shared. Means are shaped (states, mixture, features)."""
+
+    name: ClassVar[str]
+    #: Whether a covariance is a whole matrix, and not just its variances.
+    has_matrices: ClassVar[bool]
+
+    @abstractmethod
+    def gaussians(self, means: Array, covariances: Array) -> Gaussians:
+        """Return the Gaussians of all states in order. The covariances are checked here."""
+
+    @abstractmethod
+    def outer(self, first: Array, second: Array) -> Array:
+        """Return the outer products along the last axis, or for variances their diagonals."""
+
+    @abstractmethod
+    def diagonal_scatter(self, variances: Array) -> Array:
+        """Return the scatter of independent features, shaped like one result of `outer`."""
+
+    @abstractmethod
+    def from_matrix(self, matrix: Array) -> Array:
+        """Return what this type keeps of one covariance matrix."""
+
+    @abstractmethod
+    def apply_floor(self, covariances: Array, floors: Array) -> None:
+        """Raise the variances, in place, to at least each feature's floor."""
+
+    @abstractmethod
+    def scale_noise(self, noise: Array, covariances: Array, gaussians: Array, shape: Shape) -> None:
+        """Give standard normal rows, in place, the covariances of the Gaussians that they are for.
+
+        `shape` is that of the means, and `gaussians` counts through its first two axes.
+        """
+
+    @abstractmethod
+    def n_parameters(self, covariances: Array) -> int:
+        """Return how many free numbers the covariances have."""
+
+    @abstractmethod
+    def mixture_shapes(self, n_states: int, n_mix: int, n_features: int) -> MixtureShapes:
+        """Return the shapes of a `GMMHMM`'s covariances."""
+
+    def pool(self, values: Array, tied_axes: tuple[int, ...]) -> Array:
+        """Sum statistics over whatever shares a covariance, keeping the axes.
+
+        `tied_axes` are those that tied matrices are shared along, which depends on the model.
+        """
         return values
-    if values.shape[:1] != (count,):
-        raise InputError(mistake)
-    if values.ndim == 3 and is_square:
-        if kind == "full":
+
+    def compact(self, covariances: ArrayLike, n_states: int) -> Array:
+        """Return a user's covariances in the compact form. They may be a matrix for each state."""
+        values = np.asarray(covariances, float)
+        compact = None
+        if values.size and np.isfinite(values).all():
+            compact = self._compact_or_none(values, n_states)
+        if compact is None:
+            raise InputError(f"these are not the {self.name} covariances of {n_states} states")
+        return compact
+
+    @abstractmethod
+    def _compact_or_none(self, values: Array, n_states: int) -> Array | None:
+        """Return the compact form, or None if the values are not covariances of this type."""
+
+    def broadcast_form(self, compact: Array) -> Array:
+        """Return a view of compact covariances in the broadcast form."""
+        return compact[:, None]
+
+    def compact_form(self, covariances: Array, n_features: int) -> Array:
+        """Return covariances that are in the broadcast form as hmmlearn's EM leaves them."""
+        return covariances[:, 0]
+
+    @abstractmethod
+    def state_matrices(self, compact: Array, n_states: int, n_features: int | None) -> Array:
+        """Return compact covariances as a matrix for each state."""
+
+    def fits(self, covariances: Array, n_features: int) -> bool:
+        """Tell whether covariances in the broadcast form suit this many features."""
+        return bool(covariances.shape[-1] == n_features)
+
+
+class _Variances(CovarianceType):
+    has_matrices = False
+
+    def gaussians(self, means: Array, covariances: Array) -> Gaussians:
+        if not (covariances > 0).all():
+            raise InputError("a variance is not above 0")
+        n_features = means.shape[-1]
+        variances = np.broadcast_to(covariances, means.shape)
+        return DiagonalGaussians(means.reshape(-1, n_features), variances.reshape(-1, n_features))
+
+    def outer(self, first: Array, second: Array) -> Array:
+        return np.asarray(first * second)
+
+    def diagonal_scatter(self, variances: Array) -> Array:
+        return variances
+
+    def scale_noise(self, noise: Array, covariances: Array, gaussians: Array, shape: Shape) -> None:
+        deviations = np.sqrt(np.broadcast_to(covariances, shape))
+        noise *= deviations.reshape(-1, shape[-1])[gaussians]
+
+    def n_parameters(self, covariances: Array) -> int:
+        return covariances.size
+
+    def state_matrices(self, compact: Array, n_states: int, n_features: int | None) -> Array:
+        variances = self.broadcast_form(compact)[:, 0]
+        return np.asarray(variances[..., None] * np.eye(n_features or compact[0].size))
+
+    def _variance_rows(self, values: Array, n_states: int) -> Array | None:
+        """Return each state's variances, from those or from its matrix if that is diagonal."""
+        if values.ndim == 2 and len(values) == n_states:
             return values
-        if kind == "tied" and (values == values[0]).all():
+        if _are_state_matrices(values, n_states):
+            variances = values.diagonal(0, 1, 2)
+            if np.count_nonzero(variances) == np.count_nonzero(values):
+                return variances.copy()
+        return None
+
+
+class Diagonal(_Variances):
+    """Each Gaussian has a variance for each feature."""
+
+    name = "diag"
+
+    def from_matrix(self, matrix: Array) -> Array:
+        return matrix.diagonal()
+
+    def apply_floor(self, covariances: Array, floors: Array) -> None:
+        np.maximum(covariances, floors, out=covariances)
+
+    def mixture_shapes(self, n_states: int, n_mix: int, n_features: int) -> MixtureShapes:
+        shape = (n_states, n_mix, n_features)
+        return MixtureShapes(public=shape, broadcast=shape)
+
+    def _compact_or_none(self, values: Array, n_states: int) -> Array | None:
+        return self._variance_rows(values, n_states)
+
+
+class Spherical(_Variances):
+    """Each Gaussian has one variance. The compact form may repeat it for each feature."""
+
+    name = "spherical"
+
+    def from_matrix(self, matrix: Array) -> Array:
+        return np.asarray(matrix.diagonal().mean())
+
+    def apply_floor(self, covariances: Array, floors: Array) -> None:
+        np.maximum(covariances, floors.mean(), out=covariances)
+
+    def mixture_shapes(self, n_states: int, n_mix: int, n_features: int) -> MixtureShapes:
+        return MixtureShapes(public=(n_states, n_mix), broadcast=(n_states, n_mix, 1))
+
+    def pool(self, values: Array, tied_axes: tuple[int, ...]) -> Array:
+        return np.asarray(values.sum(axis=-1, keepdims=True))
+
+    def _compact_or_none(self, values: Array, n_states: int) -> Array | None:
+        rows = self._variance_rows(values, n_states)
+        if rows is not None:
+            return rows if (rows == rows[:, :1]).all() else None
+        is_one_for_each_state = values.shape[:1] == (n_states,) and values.size == n_states
+        return values.ravel() if is_one_for_each_state else None
+
+    def broadcast_form(self, compact: Array) -> Array:
+        return compact.reshape(len(compact), 1, -1)[..., :1]
+
+    def compact_form(self, covariances: Array, n_features: int) -> Array:
+        return np.repeat(covariances[:, 0], n_features, axis=1)
+
+    def fits(self, covariances: Array, n_features: int) -> bool:
+        return True
+
+
+class _Matrices(CovarianceType):
+    has_matrices = True
+
+    def gaussians(self, means: Array, covariances: Array) -> Gaussians:
+        matrices = _matrix_for_each_gaussian(covariances, means.shape)
+        # Symmetry is judged on the correlations, so that the features' scales do not matter.
+        deviations = np.sqrt(np.abs(matrices.diagonal(0, 1, 2))) + _TINY_DEVIATION
+        correlations = matrices / deviations[:, None] / deviations[..., None]
+        if not np.allclose(correlations, correlations.transpose(0, 2, 1)):
+            raise InputError("a covariance matrix is not symmetric and positive definite")
+        return FullGaussians(means.reshape(-1, means.shape[-1]), matrices)
+
+    def outer(self, first: Array, second: Array) -> Array:
+        return np.asarray(first[..., None] * second[..., None, :])
+
+    def diagonal_scatter(self, variances: Array) -> Array:
+        return np.diag(variances)
+
+    def from_matrix(self, matrix: Array) -> Array:
+        return matrix
+
+    def apply_floor(self, covariances: Array, floors: Array) -> None:
+        variances = np.einsum("...ii->...i", covariances)  # Unlike `diagonal`, it can be written.
+        variances[:] = np.maximum(variances * (1 + _DIAGONAL_MARGIN), floors)
+
+    def scale_noise(self, noise: Array, covariances: Array, gaussians: Array, shape: Shape) -> None:
+        factors = _matrix_for_each_gaussian(np.linalg.cholesky(covariances), shape)
+        for gaussian, factor in enumerate(factors):
+            rows = gaussians == gaussian
+            noise[rows] = noise[rows] @ factor.T
+
+    def n_parameters(self, covariances: Array) -> int:
+        n_features: int = covariances.shape[-1]
+        n_matrices = covariances.size // n_features**2
+        return n_matrices * n_features * (n_features + 1) // 2
+
+
+class Full(_Matrices):
+    """Each Gaussian has a matrix of its own."""
+
+    name = "full"
+
+    def mixture_shapes(self, n_states: int, n_mix: int, n_features: int) -> MixtureShapes:
+        shape = (n_states, n_mix, n_features, n_features)
+        return MixtureShapes(public=shape, broadcast=shape)
+
+    def _compact_or_none(self, values: Array, n_states: int) -> Array | None:
+        return values if _are_state_matrices(values, n_states) else None
+
+    def state_matrices(self, compact: Array, n_states: int, n_features: int | None) -> Array:
+        return compact  # It is not a copy, so a user can set one state's matrix in place.
+
+
+class Tied(_Matrices):
+    """One matrix is shared: by all the states of a `GaussianHMM`, or within a `GMMHMM`'s state."""
+
+    name = "tied"
+
+    def mixture_shapes(self, n_states: int, n_mix: int, n_features: int) -> MixtureShapes:
+        matrix = (n_features, n_features)
+        return MixtureShapes(public=(n_states, *matrix), broadcast=(n_states, 1, *matrix))
+
+    def pool(self, values: Array, tied_axes: tuple[int, ...]) -> Array:
+        return np.asarray(values.sum(axis=tied_axes, keepdims=True))
+
+    def _compact_or_none(self, values: Array, n_states: int) -> Array | None:
+        if values.ndim == 2 and values.shape[0] == values.shape[1]:
+            return values
+        if _are_state_matrices(values, n_states) and (values == values[0]).all():
             return np.asarray(values[0])
-        variances = values.diagonal(0, 1, 2)
-        if kind != "tied" and np.count_nonzero(variances) == np.count_nonzero(values):
-            values = variances.copy()
-    if kind == "spherical" and values.size == count and values.ndim != 2:
-        return values.ravel()
-    if values.ndim == 2 and kind == "diag":
-        return values
-    if values.ndim == 2 and kind == "spherical" and (values == values[:, :1]).all():
-        return values
-    raise InputError(mistake)
+        return None
+
+    def broadcast_form(self, compact: Array) -> Array:
+        return compact[None, None]
+
+    def compact_form(self, covariances: Array, n_features: int) -> Array:
+        return np.asarray(covariances[0, 0])
+
+    def state_matrices(self, compact: Array, n_states: int, n_features: int | None) -> Array:
+        return np.tile(compact, (n_states, 1, 1))
 
 
-def expanded(kind: str, covariances: Array) -> Array:
-    """Return a view of `compact` covariances with an axis for states and one for mixtures."""
-    if kind == "spherical":
-        return covariances.reshape(len(covariances), 1, -1)[..., :1]
-    return covariances[None, None] if kind == "tied" else covariances[:, None]
+_TYPES = {each.name: each for each in (Spherical(), Diagonal(), Full(), Tied())}
 
 
-def _correlations(matrices: Array) -> Array:
-    spreads = np.sqrt(np.abs(matrices.diagonal(0, 1, 2))) + 1e-150
-    return np.asarray(matrices / spreads[:, None] / spreads[..., None])
+def covariance_type_named(name: str) -> CovarianceType:
+    """Return the type that a value of `covariance_type` stands for."""
+    return _TYPES[checked_choice("covariance_type", name, *_TYPES)]
 
 
-def pooled(
-    kind: str, scatter: Array, weights: Array, tied_axes: tuple[int, ...]
-) -> tuple[Array, Array]:
-    """Scatters and weights summed over what shares a covariance, keeping their axes."""
-    if has_matrices(kind):
-        weights = weights[..., :1, None]
-    axes = {"spherical": (-1,), "tied": tied_axes}.get(kind, ())
-    return scatter.sum(axes, keepdims=True), weights.sum(axes, keepdims=True)
+def _are_state_matrices(values: Array, n_states: int) -> bool:
+    return values.ndim == 3 and len(values) == n_states and values.shape[1] == values.shape[2]
 
 
-def outer(kind: str, a: Array, b: Array) -> Array:
-    return np.asarray(a[..., None] * b[..., None, :] if has_matrices(kind) else a * b)
-
-
-def as_kind(kind: str, variances: Array) -> Array:
-    return np.diag(variances) if has_matrices(kind) else variances
-
-
-class Spread(NamedTuple):
-    """What a data set looks like, so that defaults suit any offset and scale. Outliers move none
-    of it."""
-
-    sample: Array  # Some frames, their extremes pulled in and their gaps filled.
-    rows: Array
-    fine: Array  # By dimension: about the variance within a state, from successive frames.
-
-    @classmethod
-    def of(cls, frames: Array) -> Self:
-        rows = np.arange(len(frames))
-        if len(rows) > _SAMPLE_FRAMES:  # Evenly spaced rows could fall in step with the data.
-            rows = np.sort(
-                np.random.default_rng(0).choice(len(frames), _SAMPLE_FRAMES, replace=False)
-            )
-        sample, fine = frames[rows], []
-        for d, (column, before) in enumerate(zip(sample.T, frames[rows - 1].T, strict=True)):
-            seen = column[~np.isnan(column)]
-            if not len(seen) and not len(seen := frames[~np.isnan(frames[:, d]), d]):
-                raise InputError(f"dimension {d} is missing from every frame")
-            steps = np.abs(column - before)
-            steps = steps[steps > 0] if (steps > 0).any() else np.abs(seen - seen[0])
-            # A quarter of the differences between two normal draws are within 0.45 deviations.
-            fine.append(np.quantile(steps, 0.25) / 0.45 or steps.max() or abs(seen[0]) or 1)
-            low, middle, high = np.quantile(seen, [0.005, 0.5, 0.995], method="nearest")
-            column[:] = np.clip(np.nan_to_num(column, nan=middle), low, high)
-        if min(fine) < 1e-150:
-            raise InputError("the data's scale is below 1e-150, where variances underflow")
-        return cls(sample, rows, np.square(fine))
-
-    def first_covariance(self, kind: str, floor: float | None) -> Array:
-        """The sample's, with the floor added to each variance."""
-        centred = self.sample - self.sample.mean(axis=0)
-        whole = centred.T @ centred / max(len(centred) - 1, 1)
-        whole += np.diag(
-            1e-3 * np.maximum(self.fine, whole.diagonal())
-            if floor is None
-            else np.full(len(whole), floor)
-        )
-        return np.asarray(whole if has_matrices(kind) else whole.diagonal())
-
-    def first_means(
-        self, frames: Array, shape: tuple[int, int], states: Array | None, rng: Any
-    ) -> Array:
-        """By k-means: for the states, unless some frames are labelled with them, and then for the
-        components of each."""
-        centre = self.sample.mean(axis=0)
-        scale = np.sqrt(np.maximum(self.sample.var(axis=0), self.fine))
-        points, groups = (self.sample - centre) / scale, dict[int, Array]()
-        for state in np.unique(states[states >= 0]).tolist() if states is not None else ():
-            own = frames[np.flatnonzero(states == state)[:_SAMPLE_FRAMES]]
-            groups[state] = np.nan_to_num((own - centre) / scale)
-        if len(groups) < shape[0]:
-            centres, labels = _k_means(points, shape[0], rng)
-            free = list(range(shape[0]))
-            for own in groups.values():  # A labelled state stands for the cluster nearest to it.
-                free.pop(int(np.square(centres[free] - own.mean(axis=0)).sum(axis=1).argmin()))
-            for state, cluster in zip(sorted({*range(shape[0])} - {*groups}), free, strict=True):
-                groups[state] = (
-                    points[labels == cluster] if cluster in labels else centres[[cluster]]
-                )
-        return np.asarray(
-            centre
-            + scale * np.array([_k_means(groups[x], shape[1], rng)[0] for x in range(shape[0])])
-        )
-
-
-def _k_means(points: Array, count: int, rng: Any) -> tuple[Array, Array]:
-    from sklearn.cluster import KMeans
-
-    if count == 1:
-        return points.mean(axis=0, keepdims=True), np.zeros(len(points), int)
-    distinct, labels = np.unique(points, axis=0, return_inverse=True)
-    if len(distinct) <= count:  # Equal centres could never part.
-        near = points.mean(axis=0) + 0.1 * rng.standard_normal(
-            (count - len(distinct), points.shape[1])
-        )
-        return np.vstack([distinct, near]), labels
-    found = KMeans(count, n_init=3, random_state=rng).fit(points)
-    return found.cluster_centers_, found.labels_
+def _matrix_for_each_gaussian(matrices: Array, means_shape: Shape) -> Array:
+    """Turn matrices in the broadcast form into an array shaped (Gaussians, features, features)."""
+    n_features = means_shape[-1]
+    return np.broadcast_to(matrices, (*means_shape, n_features)).reshape(-1, n_features, n_features)
