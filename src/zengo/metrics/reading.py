@@ -1,126 +1,179 @@
 """Reading spans from labels, in seqeval's default mode and in its strict one.
 
-Sequences are read as one, with an O after each, and spans have their positions there.
+As in seqeval, the sequences are joined into one, with an O after each. Spans have their positions
+in that joined sequence.
 """
 
 import re
 import warnings
 from collections.abc import Iterable
-from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.base.sequences import numbered_pair, placer
-from zengo.spans.scheme import OUTSIDE, SCHEMES, Spans, Tags, choose_scheme, type_name
+from zengo.base.sequences import Label, as_lists, bounds_in, number_labels, numbered_pair, placer
+from zengo.metrics.conlleval import conlleval_spans, prefix_codes
+from zengo.spans.scheme import NO_TYPE, OUTSIDE, PREFIXES
+from zengo.spans.scheme_detection import choose_scheme
+from zengo.spans.span import Spans
+from zengo.spans.tags import Tags
 
-_NO_TYPE = "_"
-#: The prefixes that each scheme has.
-_PREFIXES = SCHEMES | {"iob1": "IB", "ioe1": "IE"}
-_AS_IOBES = {"L": "E", "U": "S", "M": "I"}
+#: A scheme's name, one of seqeval's classes, or None for the scheme that the labels fit best.
+Scheme = str | type | None
+
+#: The prefixes that each scheme has. Only seqeval's interface knows IOE1.
+_SCHEME_PREFIXES = PREFIXES | {"ioe1": "IE"}
+_ALL_PREFIXES = frozenset("".join(_SCHEME_PREFIXES.values()))
+_AS_BIOES = {"L": "E", "U": "S", "M": "I"}
 
 
-class Label(NamedTuple):
+class SplitLabel(NamedTuple):
+    """A label as a prefix and a type."""
+
     prefix: str
     type: str
-    is_stray: bool  # Whether it is neither O nor a span label, as [PAD] is.
+    #: Whether it is neither O nor a span label, as [PAD] is.
+    is_stray: bool
 
     @classmethod
-    def of(cls, text: str, suffix: bool, delimiter: str) -> "Label":
+    def of(cls, label: str, suffix: bool, delimiter: str) -> Self:
         """Split a label. A stray one is split as in seqeval, as if it had a prefix."""
-        prefix, rest = (text[-1:], text[:-1]) if suffix else (text[:1], text[1:])
-        if text == OUTSIDE or text in list("BIESLUM"):
-            return cls(text, _NO_TYPE, is_stray=False)
-        mark = f"(?:{re.escape(delimiter)}|_)"
-        typed = re.fullmatch(f"(.+){mark}" if suffix else f"{mark}(.+)", rest, re.DOTALL)
-        if typed and prefix in "BIESLUM":
-            return cls(prefix, typed[1], is_stray=False)
-        name = rest.rsplit("-", 1)[0] if suffix else rest.split("-", 1)[-1]
-        return cls(prefix, name or _NO_TYPE, is_stray=True)
+        if label == OUTSIDE or label in _ALL_PREFIXES:
+            return cls(label, NO_TYPE, is_stray=False)
+        separator = f"(?:{re.escape(delimiter)}|_)"
+        if suffix:
+            rest, prefix = label[:-1], label[-1:]
+            match = re.fullmatch(f"(.+){separator}", rest, re.DOTALL)
+            stray_type = rest.rsplit("-", 1)[0]
+        else:
+            prefix, rest = label[:1], label[1:]
+            match = re.fullmatch(f"{separator}(.+)", rest, re.DOTALL)
+            stray_type = rest.split("-", 1)[-1]
+        if match and prefix in _ALL_PREFIXES:
+            return cls(prefix, match[1], is_stray=False)
+        return cls(prefix, stray_type or NO_TYPE, is_stray=True)
+
+    @property
+    def conlleval_prefix(self) -> str:
+        """The prefix as conlleval's rules know it, which have no BILOU or BMES."""
+        return self.prefix if self.is_stray else _AS_BIOES.get(self.prefix, self.prefix)
+
+    @property
+    def standard_spelling(self) -> str:
+        """The label spelt as B-PER."""
+        return self.prefix if self.type == NO_TYPE else f"{self.prefix}-{self.type}"
 
 
-class Reading(NamedTuple):
-    """The true spans and the predicted ones, whose kinds are numbers among the `types`."""
+class SpansRead(NamedTuple):
+    """The spans of each labelling, whose `type_ids` are indices into `types`."""
 
     types: list[str]
-    true: Spans
-    found: Spans
+    by_labelling: list[Spans]
 
 
-class Labelling:
-    """The true and the predicted labels of some sequences."""
+class SpanReader:
+    """One or more labellings of the same sequences. The first decides what scheme they are in.
+
+    A labelling has each stacked token's index in `labels`.
+    """
 
     def __init__(
-        self, y_true: Iterable[Any], y_pred: Iterable[Any], suffix: bool, delimiter: str = "-"
+        self,
+        labels: list[Label],
+        labellings: list[Array],
+        bounds: Array,
+        suffix: bool,
+        delimiter: str = "-",
     ) -> None:
-        names, self._gold, self._predicted, self._bounds = numbered_pair(y_true, y_pred)
-        self._names = [*map(str, names), OUTSIDE]
-        self._labels = [Label.of(name, suffix, delimiter) for name in self._names]
-        #: Where each sequence starts, once each has an O after it.
-        self.starts = self._bounds[:-1] + np.arange(len(self._bounds) - 1)
+        self._names = [*map(str, labels), OUTSIDE]  # This last O separates the sequences.
+        self._labels = [SplitLabel.of(name, suffix, delimiter) for name in self._names]
+        self._labellings = labellings
+        self._bounds = bounds
+        #: The sequences' bounds once they are joined. Each includes the O after it.
+        self.joined_bounds = bounds + np.arange(len(bounds))
 
-    def by_default_rules(self) -> Reading:
-        """Read the spans leniently, with a warning for each stray label."""
-        self._require_span_labels()
+    @classmethod
+    def of_one(cls, sequences: Iterable[Any], suffix: bool, delimiter: str = "-") -> Self:
+        """Take one list of label sequences."""
+        lists = as_lists("sequences", sequences)
+        labels, ids = number_labels(lists)
+        return cls(labels, [ids], bounds_in(lists), suffix, delimiter)
+
+    @classmethod
+    def of_pair(cls, y_true: Iterable[Any], y_pred: Iterable[Any], suffix: bool) -> Self:
+        """Take the true label sequences and the predicted ones."""
+        labels, true_ids, predicted_ids, bounds = numbered_pair(y_true, y_pred)
+        return cls(labels, [true_ids, predicted_ids], bounds, suffix)
+
+    def lenient_spans(self, stacklevel: int) -> SpansRead:
+        """Read the spans by conlleval's rules, with a warning for each stray label.
+
+        `stacklevel` is what the caller would give to `warnings.warn`.
+        """
+        self._refuse_plain_labels()
         for name, label in zip(self._names, self._labels, strict=True):
-            if label.is_stray:
-                warnings.warn(f"{name} seems not to be NE tag.", stacklevel=4)
+            if label.is_stray:  # These are seqeval's words, by which users filter the warning.
+                warnings.warn(f"{name} seems not to be NE tag.", stacklevel=stacklevel + 1)
         types = list(dict.fromkeys(label.type for label in self._labels))
-        numbers = {name: number for number, name in enumerate(types)}
-        kinds = np.array([numbers[label.type] for label in self._labels], np.int32)
-        roles = np.array([_role(label) for label in self._labels], np.uint8)
-        sides = (_chunks(roles.take(ids), kinds.take(ids)) for ids in self._separated())
-        return Reading(types, *sides)
+        type_ids = {name: type_id for type_id, name in enumerate(types)}
+        label_types = np.array([type_ids[label.type] for label in self._labels], np.int32)
+        codes = prefix_codes([label.conlleval_prefix for label in self._labels])
+        spans = [conlleval_spans(codes.take(ids), label_types.take(ids)) for ids in self._joined()]
+        return SpansRead(types, spans)
 
-    def by_strict_rules(self, scheme: Any) -> Reading:
-        """Read only the spans that are well-formed in a scheme, or by default in the gold one."""
-        if scheme is None:
-            scheme = self.scheme()
-        else:  # It may be one of seqeval's classes.
-            scheme = str(getattr(scheme, "__name__", scheme)).lower().replace("iobes", "bioes")
-            if checked_choice("scheme", scheme, "auto", *_PREFIXES) == "auto":
-                return self.by_strict_rules(None)
-            self._require_prefixes(_PREFIXES[scheme])
-        sides = [Tags(self._spelt(), ids, np.array([0, len(ids)])) for ids in self._separated()]
-        spans = (_ioe1_spans(x) if scheme == "ioe1" else x.strict_spans(scheme) for x in sides)
-        return Reading([*map(type_name, sides[0].suffixes)], *spans)
+    def strict_spans(self, scheme: Scheme) -> SpansRead:
+        """Read only the spans that are well-formed in a scheme."""
+        name = _scheme_name(scheme)
+        if name == "auto":
+            name = self.detect_scheme()
+        else:
+            self._require_prefixes(_SCHEME_PREFIXES[name])
+        labels = [label.standard_spelling for label in self._labels]
+        every_tags = [Tags(labels, ids, np.array([0, len(ids)])) for ids in self._joined()]
+        if name == "ioe1":
+            spans = [_ioe1_spans(tags) for tags in every_tags]
+        else:
+            spans = [tags.strict_spans(name) for tags in every_tags]
+        return SpansRead(every_tags[0].type_names, spans)
 
-    def scheme(self) -> str:
-        """Return the scheme that the true labels fit best."""
-        self._require_prefixes("".join(_PREFIXES.values()))
+    def detect_scheme(self) -> str:
+        """Return the scheme that the first labelling fits best."""
+        self._require_prefixes(_ALL_PREFIXES)
+        labels = [label.standard_spelling for label in self._labels]
         place = placer(self._bounds)
-        return choose_scheme("auto", self._spelt(), self._gold, self._bounds, place) or "iob2"
+        return choose_scheme("auto", labels, self._labellings[0], self._bounds, place) or "iob2"
 
-    def _separated(self) -> Array:
-        """Return each side's label numbers, with that of O, the last, after each sequence."""
-        is_token = np.ones(len(self._gold) + len(self.starts), bool)
-        is_token[self.starts + np.diff(self._bounds)] = False
-        sides = np.full((2, len(is_token)), len(self._labels) - 1, np.int32)
-        sides[0][is_token] = self._gold
-        sides[1][is_token] = self._predicted
-        return sides
+    def _joined(self) -> list[Array]:
+        """Return each labelling with an O after each sequence."""
+        is_token = np.ones(self.joined_bounds[-1], bool)
+        is_token[self.joined_bounds[1:] - 1] = False
+        separator = len(self._labels) - 1
+        every_joined = []
+        for ids in self._labellings:
+            joined = np.full(len(is_token), separator, np.int32)
+            joined[is_token] = ids
+            every_joined.append(joined)
+        return every_joined
 
-    def _spelt(self) -> list[str]:
-        return [x.prefix if x.type == _NO_TYPE else f"{x.prefix}-{x.type}" for x in self._labels]
-
-    def _require_span_labels(self) -> None:
+    def _refuse_plain_labels(self) -> None:
         """Refuse a plain tag set, whose labels would each lose a letter to a supposed prefix."""
         # A tag set may have single letters, such as M, that only look like prefixes.
-        proper = [label for label in self._labels if not label.is_stray]
-        if not any(label.type != _NO_TYPE or label.prefix == "B" for label in proper):
-            is_word = [label.is_stray and label.prefix.isalpha() for label in self._labels]
-            cause = "is not O or a span label like B-X; zengo.evaluate scores plain labels"
-            self._refuse(is_word, self._gold, cause)
+        span_labels = [label for label in self._labels if not label.is_stray]
+        if any(label.type != NO_TYPE or label.prefix == "B" for label in span_labels):
+            return
+        is_word = [label.is_stray and label.prefix.isalpha() for label in self._labels]
+        cause = "is not O or a span label like B-X; zengo.evaluate scores plain labels"
+        self._refuse(is_word, self._labellings[0], cause)
 
-    def _require_prefixes(self, prefixes: str) -> None:
+    def _require_prefixes(self, prefixes: Iterable[str]) -> None:
         allowed = sorted(set(prefixes))
         is_wrong = [x.is_stray or x.prefix not in (OUTSIDE, *allowed) for x in self._labels]
         cause = f"is not O or a span label with one of the prefixes {', '.join(allowed)}"
-        self._refuse(is_wrong, self._gold, cause)
-        self._refuse(is_wrong, self._predicted, cause)
+        for ids in self._labellings:
+            self._refuse(is_wrong, ids, cause)
 
     def _refuse(self, is_wrong: list[bool], ids: Array, cause: str) -> None:
         """Raise an error about the first token whose label is marked as wrong, if there is one."""
@@ -132,51 +185,21 @@ class Labelling:
             raise InputError(f"{place}: {self._names[ids[tokens[0]]]!r} {cause}")
 
 
-#: The prefixes that the default rules tell apart. Any other has the last role.
-_ROLES = [*"OBIES.?"]
-
-
-def _role(label: Label) -> int:
-    prefix = label.prefix if label.is_stray else _AS_IOBES.get(label.prefix, label.prefix)
-    return _ROLES.index(prefix if prefix in _ROLES else "?")
-
-
-def _chunks(roles: Array, kinds: Array) -> Spans:
-    """Return the spans that conlleval's rules find, for tokens that end with an O.
-
-    `Tags.spans` agrees with this on span labels. These rules also cover stray ones, with which a
-    span may end that never opened; it then starts where the last one did.
-    """
-    # The final O also stands before the first token.
-    roles_before, kinds_before = (np.concatenate([x[-1:], x[:-1]]) for x in (roles, kinds))
-    case = 2 * (len(_ROLES) * roles_before + roles) + (kinds_before != kinds)
-    ends = np.flatnonzero(_CLOSING.take(case))
-    opens = _OPENING.take(case)
-    starts = np.append(0, np.flatnonzero(opens))
-    opened_so_far = opens.cumsum(dtype=np.int32)
-    return Spans(starts.take(opened_so_far.take(ends - 1)), ends, kinds.take(ends - 1))
-
-
-def _closes(before: str, prefix: str, type_changes: bool) -> bool:
-    by_prefix = before in "ES" or (before in "BI" and prefix in "BSO")
-    return by_prefix or (type_changes and before not in "O.")
-
-
-def _opens(before: str, prefix: str, type_changes: bool) -> bool:
-    by_prefix = prefix in "BS" or (before in "ESO" and prefix in "EI")
-    return by_prefix or (type_changes and prefix not in "O.")
-
-
-#: The two rules as tables, by the role before, the role, and whether the type changes.
-_CASES = list(product(_ROLES, _ROLES, (False, True)))
-_CLOSING = np.array([_closes(*case) for case in _CASES])
-_OPENING = np.array([_opens(*case) for case in _CASES])
+def _scheme_name(scheme: Scheme) -> str:
+    """Return zengo's name for a scheme, or "auto"."""
+    if scheme is None:
+        return "auto"
+    name = scheme.__name__ if isinstance(scheme, type) else str(scheme)
+    name = name.lower().replace("iobes", "bioes")
+    return checked_choice("scheme", name, "auto", *_SCHEME_PREFIXES)
 
 
 def _ioe1_spans(tags: Tags) -> Spans:
     """Return the spans that end with I, or with E if one of the same type follows at once."""
     spans = tags.spans()
-    is_followed = np.zeros(len(spans.starts), bool)
-    is_followed[:-1] = (spans.ends[:-1] == spans.starts[1:]) & (spans.kinds[:-1] == spans.kinds[1:])
+    touches_next = spans.ends[:-1] == spans.starts[1:]
+    has_next_type = spans.type_ids[:-1] == spans.type_ids[1:]
+    needs_e = np.zeros(len(spans.starts), bool)
+    needs_e[:-1] = touches_next & has_next_type
     ends_with_e = tags.well_formed(spans, "ioe2")
-    return spans.take(is_followed | ~ends_with_e)
+    return spans.take(needs_e | ~ends_with_e)

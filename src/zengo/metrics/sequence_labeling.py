@@ -1,85 +1,278 @@
-"""seqeval's precision, recall and F score of spans."""
+"""seqeval's precision, recall and F score of spans.
 
-import math
-import warnings
-from collections.abc import Callable, Collection, Iterable
-from typing import Any
+A predicted span is correct if a true one has the same type, start and end.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from zengo.base.arrays import Array, locate_all
+from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice
-from zengo.base.errors import InputError
 from zengo.base.sequences import checked_weights
-from zengo.metrics.flat import Sequences, nested
-from zengo.metrics.flat import accuracy_score as accuracy_score
-from zengo.metrics.flat import performance_measure as performance_measure
-from zengo.metrics.reading import Labelling
-from zengo.spans.scheme import Spans
+from zengo.metrics.averaging import AVERAGES, SCORE_NAMES, Score, ZeroDivision, scores_of
+from zengo.metrics.docstrings import with_shared_entries
+from zengo.metrics.flat import Sequences, accuracy_score, as_sequences, performance_measure
+from zengo.metrics.reading import Scheme, SpanReader
+from zengo.spans.evaluation import MatchCounts, count_matches
 
-_AVERAGES = "micro", "macro", "weighted"
-_SCORES = "precision", "recall", "f-score"
+__all__ = [
+    "accuracy_score",
+    "classification_report",
+    "f1_score",
+    "get_entities",
+    "performance_measure",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "recall_score",
+]
+
+#: The rows of a report, by their names. Each has a number for each of the `_COLUMNS`.
+ReportRows = dict[str, dict[str, float]]
+
+_COLUMNS = ("precision", "recall", "f1-score", "support")
+_COLUMN_WIDTH = 9
 
 
+class _Keywords(TypedDict, total=False):
+    """The keywords that do not affect the type of the result."""
+
+    suffix: bool
+    mode: str | None
+    sample_weight: ArrayLike | None
+    zero_division: ZeroDivision
+    scheme: Scheme
+
+
+@overload
+def precision_score(
+    y_true: Sequences, y_pred: Sequences, *, average: str = "micro", **keywords: Unpack[_Keywords]
+) -> float: ...
+@overload
+def precision_score(
+    y_true: Sequences, y_pred: Sequences, *, average: None, **keywords: Unpack[_Keywords]
+) -> Array: ...
+@with_shared_entries
+def precision_score(
+    y_true: Sequences,
+    y_pred: Sequences,
+    *,
+    average: str | None = "micro",
+    suffix: bool = False,
+    mode: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+    scheme: Scheme = None,
+) -> Score:
+    """Return the share of the predicted spans that are correct.
+
+    Parameters
+    ----------
+    {label_pair}
+    average : {"micro", "macro", "weighted", None}, default="micro"
+    {average}
+    {suffix}
+    {mode}
+    {span_settings}
+
+    Returns
+    -------
+    float, or ndarray of shape (n_types,)
+        The precision. It is an array if `average` is None.
+
+    Examples
+    --------
+    >>> from zengo import metrics
+    >>> y_true = [["B-PER", "I-PER", "O", "B-LOC"]]
+    >>> y_pred = [["B-PER", "I-PER", "O", "O"]]
+    >>> round(float(metrics.precision_score(y_true, y_pred)), 2)
+    1.0
+    """
+    _, counts = _count_by_type(y_true, y_pred, suffix, mode, sample_weight, scheme)
+    return scores_of(counts, average, zero_division, warn_for=["precision"]).precision
+
+
+@overload
+def recall_score(
+    y_true: Sequences, y_pred: Sequences, *, average: str = "micro", **keywords: Unpack[_Keywords]
+) -> float: ...
+@overload
+def recall_score(
+    y_true: Sequences, y_pred: Sequences, *, average: None, **keywords: Unpack[_Keywords]
+) -> Array: ...
+@with_shared_entries
+def recall_score(
+    y_true: Sequences,
+    y_pred: Sequences,
+    *,
+    average: str | None = "micro",
+    suffix: bool = False,
+    mode: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+    scheme: Scheme = None,
+) -> Score:
+    """Return the share of the true spans that are predicted.
+
+    Parameters
+    ----------
+    {label_pair}
+    average : {"micro", "macro", "weighted", None}, default="micro"
+    {average}
+    {suffix}
+    {mode}
+    {span_settings}
+
+    Returns
+    -------
+    float, or ndarray of shape (n_types,)
+        The recall. It is an array if `average` is None.
+
+    Examples
+    --------
+    >>> from zengo import metrics
+    >>> y_true = [["B-PER", "I-PER", "O", "B-LOC"]]
+    >>> y_pred = [["B-PER", "I-PER", "O", "O"]]
+    >>> round(float(metrics.recall_score(y_true, y_pred)), 2)
+    0.5
+    """
+    _, counts = _count_by_type(y_true, y_pred, suffix, mode, sample_weight, scheme)
+    return scores_of(counts, average, zero_division, warn_for=["recall"]).recall
+
+
+@overload
+def f1_score(
+    y_true: Sequences, y_pred: Sequences, *, average: str = "micro", **keywords: Unpack[_Keywords]
+) -> float: ...
+@overload
+def f1_score(
+    y_true: Sequences, y_pred: Sequences, *, average: None, **keywords: Unpack[_Keywords]
+) -> Array: ...
+@with_shared_entries
+def f1_score(
+    y_true: Sequences,
+    y_pred: Sequences,
+    *,
+    average: str | None = "micro",
+    suffix: bool = False,
+    mode: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+    scheme: Scheme = None,
+) -> Score:
+    """Return the F1 score of spans, which is the harmonic mean of precision and recall.
+
+    Parameters
+    ----------
+    {label_pair}
+    average : {"micro", "macro", "weighted", None}, default="micro"
+    {average}
+    {suffix}
+    {mode}
+    {span_settings}
+
+    Returns
+    -------
+    float, or ndarray of shape (n_types,)
+        The F1 score. It is an array if `average` is None.
+
+    Examples
+    --------
+    >>> from zengo import metrics
+    >>> y_true = [["B-PER", "I-PER", "O", "B-LOC"]]
+    >>> y_pred = [["B-PER", "I-PER", "O", "O"]]
+    >>> round(float(metrics.f1_score(y_true, y_pred)), 2)
+    0.67
+    """
+    _, counts = _count_by_type(y_true, y_pred, suffix, mode, sample_weight, scheme)
+    return scores_of(counts, average, zero_division, warn_for=["f-score"]).f_score
+
+
+@overload
+def precision_recall_fscore_support(
+    y_true: Sequences,
+    y_pred: Sequences,
+    *,
+    average: None = None,
+    warn_for: Collection[str] = SCORE_NAMES,
+    beta: float = 1.0,
+    **keywords: Unpack[_Keywords],
+) -> tuple[Array, Array, Array, Array]: ...
+@overload
+def precision_recall_fscore_support(
+    y_true: Sequences,
+    y_pred: Sequences,
+    *,
+    average: str,
+    warn_for: Collection[str] = SCORE_NAMES,
+    beta: float = 1.0,
+    **keywords: Unpack[_Keywords],
+) -> tuple[float, float, float, float]: ...
+@with_shared_entries
 def precision_recall_fscore_support(
     y_true: Sequences,
     y_pred: Sequences,
     *,
     average: str | None = None,
-    warn_for: Collection[str] = _SCORES,
+    warn_for: Collection[str] = SCORE_NAMES,
     beta: float = 1.0,
     suffix: bool = False,
     mode: str | None = None,
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-    scheme: Any = None,
-) -> tuple[Any, Any, Any, Any]:
-    """Return the precision, recall, F score and number of true spans.
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+    scheme: Scheme = None,
+) -> tuple[Score, Score, Score, Score]:
+    """Return the precision, recall and F score of spans, and the number of true spans.
 
     Parameters
     ----------
-    y_true, y_pred : lists of sequences of labels
-        The true and the predicted labels, such as B-PER.
-    average : {None, "micro", "macro", "weighted"}
-        How the types' scores are averaged. None gives each type's, in sorted order.
-    warn_for : collection of {"precision", "recall", "f-score"}
-        The scores that warn when they are undefined.
-    beta : float
-        How many times as much recall counts as precision in the F score.
-    suffix : bool
-        Whether labels are spelt as PER-B.
-    mode : {None, "strict"}
-        In strict mode only well-formed spans count, and a stray label is an error.
-    sample_weight : array of shape (sequences,), optional
-        What each sequence's spans count for.
-    zero_division : {"warn", 0, 1}
-        The value of a score that has nothing to count. "warn" gives 0 and a warning.
-    scheme : optional
-        Strict mode's scheme, such as `IOB2`. By default it is the one that `y_true` fits best.
+    {label_pair}
+    average : {None, "micro", "macro", "weighted"}, default=None
+    {average}
+    {f_settings}
+    {suffix}
+    {mode}
+    {span_settings}
+
+    Returns
+    -------
+    {f_results}
+
+    Examples
+    --------
+    >>> from zengo import metrics
+    >>> y_true = [["B-PER", "O", "B-LOC", "B-PER"]]
+    >>> y_pred = [["B-PER", "O", "B-LOC", "B-LOC"]]
+    >>> precision, recall, _, support = metrics.precision_recall_fscore_support(y_true, y_pred)
+    >>> precision.tolist(), recall.tolist(), support.tolist()  # For LOC and PER.
+    ([0.5, 1.0], [1.0, 0.5], [1, 2])
     """
-    _, counts = _by_type(y_true, y_pred, suffix, mode, sample_weight, scheme)
-    return _averaged(counts, average, zero_division, beta, warn_for)
+    _, counts = _count_by_type(y_true, y_pred, suffix, mode, sample_weight, scheme)
+    precision, recall, f_score, support = scores_of(counts, average, zero_division, beta, warn_for)
+    return precision, recall, f_score, support
 
 
-def _one_score(which: str, name: str) -> Callable[..., Any]:
-    def score(
-        y_true: Sequences, y_pred: Sequences, *, average: str | None = "micro", **options: Any
-    ) -> Any:
-        """Return one score of `precision_recall_fscore_support`, whose options this takes."""
-        scores = precision_recall_fscore_support(
-            y_true, y_pred, average=average, warn_for=[which], **options
-        )
-        return scores[_SCORES.index(which)]
-
-    score.__name__ = score.__qualname__ = name
-    return score
-
-
-precision_score = _one_score("precision", "precision_score")
-recall_score = _one_score("recall", "recall_score")
-f1_score = _one_score("f-score", "f1_score")
-
-
+@overload
+def classification_report(
+    y_true: Sequences,
+    y_pred: Sequences,
+    digits: int = 2,
+    *,
+    output_dict: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> ReportRows: ...
+@overload
+def classification_report(
+    y_true: Sequences,
+    y_pred: Sequences,
+    digits: int = 2,
+    *,
+    output_dict: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> str: ...
+@overload
 def classification_report(
     y_true: Sequences,
     y_pred: Sequences,
@@ -87,142 +280,135 @@ def classification_report(
     suffix: bool = False,
     output_dict: bool = False,
     mode: str | None = None,
-    sample_weight: Any = None,
-    zero_division: Any = "warn",
-    scheme: Any = None,
-) -> Any:
-    """Return each type's scores and their averages, as a table or a dict of plain numbers.
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+    scheme: Scheme = None,
+) -> str | ReportRows: ...
+@with_shared_entries
+def classification_report(
+    y_true: Sequences,
+    y_pred: Sequences,
+    digits: int = 2,
+    suffix: bool = False,
+    output_dict: bool = False,
+    mode: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+    scheme: Scheme = None,
+) -> str | ReportRows:
+    """Return each span type's scores and their averages, as a table or as a dict.
 
-    The options are those of `precision_recall_fscore_support`, and the table's `digits`.
+    Parameters
+    ----------
+    {label_pair}
+    {digits}
+    {suffix}
+    {output_dict}
+    {mode}
+    {span_settings}
+
+    Returns
+    -------
+    {report}
+
+    Examples
+    --------
+    >>> from zengo import metrics
+    >>> y_true = [["B-PER", "O", "B-LOC", "B-PER"]]
+    >>> y_pred = [["B-PER", "O", "B-LOC", "B-LOC"]]
+    >>> print(metrics.classification_report(y_true, y_pred))
+                  precision    recall  f1-score   support
+    <BLANKLINE>
+             LOC       0.50      1.00      0.67         1
+             PER       1.00      0.50      0.67         2
+    <BLANKLINE>
+       micro avg       0.67      0.67      0.67         3
+       macro avg       0.75      0.75      0.67         3
+    weighted avg       0.83      0.67      0.67         3
     """
-    names, counts = _by_type(y_true, y_pred, suffix, mode, sample_weight, scheme)
-    columns = [column.tolist() for column in _averaged(counts, None, zero_division)]
-    by_type = dict(zip(names, zip(*columns, strict=True), strict=True))
-    averages = {}
-    for average in _AVERAGES:
-        *scores, support = _averaged(counts, average, zero_division)
-        averages[f"{average} avg"] = (*map(float, scores), support)
-    titles = "precision", "recall", "f1-score", "support"
+    types, counts = _count_by_type(y_true, y_pred, suffix, mode, sample_weight, scheme)
+    columns = [np.asarray(column).tolist() for column in scores_of(counts, None, zero_division)]
+    type_rows = {name: _row(values) for name, *values in zip(types, *columns, strict=True)}
+    average_rows = {}
+    for average in AVERAGES:
+        scores = scores_of(counts, average, zero_division)
+        average_rows[f"{average} avg"] = _row(np.asarray(score).item() for score in scores)
     if output_dict:
-        rows = by_type | averages
-        return {name: dict(zip(titles, row, strict=True)) for name, row in rows.items()}
-    width = max(digits, *map(len, [*names, *averages]))
-
-    def line(name: str, cells: Iterable[Any]) -> str:
-        return f"{name:>{width}} " + "".join(f" {cell:>9}" for cell in cells) + "\n"
-
-    def block(rows: dict[str, tuple[Any, ...]]) -> str:
-        return "".join(
-            line(name, [*(f"{score:.{digits}f}" for score in scores), support])
-            for name, (*scores, support) in rows.items()
-        )
-
-    return "\n".join([line("", titles), block(by_type), block(averages)])
+        return type_rows | average_rows
+    return _table(type_rows, average_rows, digits)
 
 
+@with_shared_entries
 def get_entities(seq: Iterable[Any], suffix: bool = False) -> list[tuple[str, int, int]]:
-    """Return each span's type, first token and last token.
+    """Return the spans that some labels spell, as conlleval reads them.
 
-    As in seqeval, several sequences are read as one, with an O after each.
+    Parameters
+    ----------
+    seq : list of str, or list of list of str
+        The labels of one sequence. As in seqeval, several sequences are read as one, with an O
+        after each.
+    {suffix}
+
+    Returns
+    -------
+    list of (str, int, int)
+        Each span's type, its first token and its last token.
+
+    Examples
+    --------
+    >>> from zengo import metrics
+    >>> metrics.get_entities(["B-PER", "I-PER", "O", "B-LOC"])
+    [('PER', 0, 1), ('LOC', 3, 3)]
     """
-    sequences = [list(each) for each in nested(seq)]
-    types, spans, _ = Labelling(sequences, sequences, suffix).by_default_rules()
-    rows = zip(*(column.tolist() for column in spans), strict=True)
-    return [(types[kind], start, end - 1) for start, end, kind in rows]
+    sequences = [list(sequence) for sequence in as_sequences(seq)]
+    types, [spans] = SpanReader.of_one(sequences, suffix).lenient_spans(stacklevel=2)
+    rows = zip(spans.type_ids.tolist(), spans.starts.tolist(), spans.ends.tolist(), strict=True)
+    return [(types[type_id], start, end - 1) for type_id, start, end in rows]
 
 
-def _by_type(
+def _count_by_type(
     y_true: Sequences,
     y_pred: Sequences,
     suffix: bool,
     mode: str | None,
-    sample_weight: Any,
-    scheme: Any,
-) -> tuple[list[str], Array]:
-    """Return the types in sorted order, and for each the correct, found and true spans."""
-    labelling = Labelling(y_true, y_pred, suffix)
+    sample_weight: ArrayLike | None,
+    scheme: Scheme,
+) -> tuple[list[str], MatchCounts]:
+    """Return the types that occur on either side, in sorted order, and their counts."""
+    reader = SpanReader.of_pair(y_true, y_pred, suffix)
     if mode is None:
-        types, true, found = labelling.by_default_rules()
+        types, [true_spans, predicted_spans] = reader.lenient_spans(stacklevel=3)
     else:
         checked_choice("mode", mode, "strict")
-        types, true, found = labelling.by_strict_rules(scheme)
-    counts = np.zeros((len(types), 3))
-    for column, spans in enumerate([_shared(true, found), found, true]):
-        weights = None
-        if sample_weight is not None:
-            by_sequence = checked_weights(sample_weight, len(labelling.starts))
-            weights = by_sequence[locate_all(labelling.starts, spans.ends - 1)]
-        counts[:, column] = np.bincount(spans.kinds, weights, len(types))
-    order = [n for n in sorted(range(len(types)), key=types.__getitem__) if counts[n].any()]
-    return [types[n] for n in order], counts[order]
+        types, [true_spans, predicted_spans] = reader.strict_spans(scheme)
+    token_weights = None
+    if sample_weight is not None:
+        lengths = np.diff(reader.joined_bounds)
+        token_weights = np.repeat(checked_weights(sample_weight, len(lengths)), lengths)
+    counts = count_matches(true_spans, predicted_spans, len(types), token_weights)
+
+    occurring = np.flatnonzero(counts.predicted + counts.gold).tolist()
+    order = sorted(occurring, key=lambda type_id: types[type_id])
+    return [types[type_id] for type_id in order], MatchCounts(*(x[order] for x in counts))
 
 
-def _shared(true: Spans, found: Spans) -> Spans:
-    """Return the spans that are on both sides."""
-    # Stray labels can give two spans one start, but never one end, so they are paired by end.
-    size = max(true.ends.max(initial=0), found.ends.max(initial=0)) + 1
-    start_at, kind_at = np.full((2, size), -1, np.int32)
-    start_at[true.ends] = true.starts
-    kind_at[true.ends] = true.kinds
-    agree = (start_at.take(found.ends) == found.starts) & (kind_at.take(found.ends) == found.kinds)
-    return Spans(*(field.compress(agree) for field in found))
+def _row(values: Iterable[float]) -> dict[str, float]:
+    return dict(zip(_COLUMNS, values, strict=True))
 
 
-def _averaged(
-    counts: Array,
-    average: str | None,
-    zero_division: Any,
-    beta: float = 1.0,
-    warn_for: Collection[str] = _SCORES,
-) -> tuple[Any, Any, Any, Any]:
-    if zero_division not in ("warn", 0, 1):
-        raise InputError(f"zero_division must be 'warn', 0 or 1, not {zero_division!r}")
-    if not beta >= 0:
-        raise InputError(f"beta must be at least 0, not {beta!r}")
-    if average is not None and checked_choice("average", average, *_AVERAGES) == "micro":
-        counts = counts.sum(axis=0, keepdims=True)
-    correct, found, true = counts.T
-    if zero_division == "warn":
-        _warn_of_undefined(found, true, warn_for)
-    undefined = float(zero_division == 1)
-    precision = _ratio(correct, found, undefined)
-    recall = _ratio(correct, true, undefined)
-    f_score = recall
-    if beta < math.inf:
-        f_score = _ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall, 0.0)
-    support = true if (true % 1).any() else true.astype(int)
-    if average is None:
-        return precision, recall, f_score, support
-    weights = true if average == "weighted" else np.ones(len(true))
-    if not weights.any():  # No type has a weight, so the totals are all that can be scored.
-        return _averaged(counts, "micro", zero_division, beta, warn_for=())
-    precision, recall, f_score = (
-        np.average(scores, weights=weights) for scores in (precision, recall, f_score)
-    )
-    return precision, recall, f_score, support.sum().item()
+def _table(type_rows: ReportRows, average_rows: ReportRows, digits: int) -> str:
+    """Lay a report out just as seqeval does."""
+    name_width = max(digits, *map(len, type_rows | average_rows))
 
+    def line(name: str, cells: Iterable[object]) -> str:
+        padded_cells = "".join(f" {cell:>{_COLUMN_WIDTH}}" for cell in cells)
+        return f"{name:>{name_width}} {padded_cells}\n"
 
-def _ratio(parts: Array, wholes: Array, undefined: float) -> Array:
-    return np.asarray(np.divide(parts, wholes, np.full(len(parts), undefined), where=wholes > 0))
+    def block(rows: ReportRows) -> str:
+        lines = []
+        for name, row in rows.items():
+            *scores, support = row.values()
+            lines.append(line(name, [*(f"{score:.{digits}f}" for score in scores), support]))
+        return "".join(lines)
 
-
-def _warn_of_undefined(found: Array, true: Array, warn_for: Collection[str]) -> None:
-    """Warn in the opening words of seqeval's warnings, by which users filter them."""
-    verb = "and F-score are" if "f-score" in warn_for else "is"
-    problems = []
-    if "precision" in warn_for and not found.all():
-        problems.append((f"Precision {verb}", "predicted"))
-    if "recall" in warn_for and not true.all():
-        problems.append((f"Recall {verb}", "true"))
-    if set(warn_for) == {"f-score"} and not (found + true).all():
-        problems.append(("F-score is", "true nor predicted"))
-    where = "due to" if len(found) == 1 else "in labels with"
-    for subject, side in problems:
-        from sklearn.exceptions import UndefinedMetricWarning  # It takes a second to import.
-
-        warnings.warn(
-            f"{subject} ill-defined and being set to 0.0 {where} no {side} samples. "
-            "Pass zero_division=0 or 1 to choose the value without a warning.",
-            UndefinedMetricWarning,
-            stacklevel=4,
-        )
+    return "\n".join([line("", _COLUMNS), block(type_rows), block(average_rows)])
