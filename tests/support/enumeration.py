@@ -9,27 +9,41 @@ from scipy.special import logsumexp
 
 from zengo import Chain, Lattice
 
+N_RIGHT_IDS = 2
+N_LEFT_IDS = 3
+
 
 def assert_gradient(gradient, expected, atol=1e-10):
-    found = {name: part for name, part in gradient._asdict().items() if part is not None}
-    assert found.keys() == expected.keys()
-    for name, part in found.items():
-        assert part.shape == expected[name].shape
-        assert_allclose(part, expected[name], atol=atol, rtol=0)
+    """Assert that a `Gradient` has just the arrays of a dictionary, and that they are close."""
+    arrays = {name: array for name, array in gradient._asdict().items() if array is not None}
+    assert arrays.keys() == expected.keys()
+    for name, array in arrays.items():
+        assert array.shape == expected[name].shape
+        assert_allclose(array, expected[name], atol=atol, rtol=0)
 
 
 class Case:
-    """`arrays` are the structure's scores by name. Row p of `uses[name]` counts how often path p
-    uses each of them, so any additive function is a matrix product."""
+    """A structure with all of its paths.
 
-    def __init__(self, arrays, build, steps, uses, links):
-        self.arrays, self.build, self.links = arrays, build, links
+    `arrays` are its scores by name, and `build(**arrays)` makes it. Row p of `uses[name]` counts
+    how often path p uses each of those scores, so any additive function is a matrix product.
+    `edge_name` names the transitions or connections, if there are any.
+
+    `steps`, `uses`, `scores` and the probabilities `p` are kept only for the possible paths.
+    """
+
+    def __init__(self, arrays, build, steps, uses, edge_name):
+        self.arrays = arrays
+        self.build = build
+        self.edge_name = edge_name
         self.structure = build(**arrays)
-        self._all = steps, uses
-        possible = np.isfinite(self._totals(arrays, uses))
-        self.steps = [path for path, keep in zip(steps, possible, strict=True) if keep]
-        self.uses = {name: counts[possible] for name, counts in uses.items()}
-        self.scores = self._totals(arrays, self.uses)
+        self._all_steps = steps
+        self._all_uses = uses
+
+        is_possible = np.isfinite(_totals(arrays, uses))
+        self.steps = list(itertools.compress(steps, is_possible))
+        self.uses = {name: counts[is_possible] for name, counts in uses.items()}
+        self.scores = _totals(arrays, self.uses)
         self.log_partition = logsumexp(self.scores) if self.steps else -np.inf
         self.p = np.exp(self.scores - self.log_partition)
 
@@ -37,72 +51,93 @@ class Case:
         shapes = {name: array.shape for name, array in self.arrays.items()}
         return f"Case({shapes}, {len(self.steps)} paths)"
 
-    @staticmethod
-    def _totals(arrays, uses):
-        parts = [np.where(uses[k] > 0, v.ravel(), 0) * uses[k] for k, v in arrays.items()]
-        return sum(part.sum(axis=1) for part in parts)
-
-    def function(self, draw, on_links):
-        """An additive function whose values `draw(shape)` gives, and its total on each path."""
-        names = ["scores", self.links] if on_links and self.links else ["scores"]
-        parts = {name: draw(self.arrays[name].shape) * 1.0 for name in names}
-        f = tuple(parts.values()) if len(parts) == 2 else parts["scores"]
-        return f, self._totals(parts, self.uses)
+    def function(self, draw, on_edges):
+        """Return an additive function whose values `draw(shape)` gives, and each path's total."""
+        names = ["scores", self.edge_name] if on_edges and self.edge_name else ["scores"]
+        values = {name: draw(self.arrays[name].shape).astype(float) for name in names}
+        f = tuple(values.values()) if len(values) == 2 else values["scores"]
+        return f, _totals(values, self.uses)
 
     def weighted_uses(self, weights):
-        return {k: (weights @ self.uses[k]).reshape(v.shape) for k, v in self.arrays.items()}
+        """Return the uses of each score, summed over the paths with these weights."""
+        return {
+            name: (weights @ self.uses[name]).reshape(array.shape)
+            for name, array in self.arrays.items()
+        }
 
     def gradient_of_mean(self, values):
-        """d E[h] / d score = Cov(h, uses of that score), for h given on each path."""
+        """Return d E[h] / d score, which is Cov(h, that score's uses), for h given on each path."""
         return self.weighted_uses(self.p * (values - self.p @ values))
 
-    def rescored(self, arrays):
-        return Case(arrays, self.build, *self._all, self.links)
+    def map_scores(self, change):
+        """Return the same structure with `change(array)` in place of each array of scores."""
+        arrays = {name: change(array) for name, array in self.arrays.items()}
+        return Case(arrays, self.build, self._all_steps, self._all_uses, self.edge_name)
+
+
+def _totals(arrays, uses):
+    """Return each path's sum over some arrays. An infinite value counts only where it is used."""
+    return sum(
+        (np.where(uses[name] > 0, array.ravel(), 0) * uses[name]).sum(axis=1)
+        for name, array in arrays.items()
+    )
 
 
 def random_scores(rng, scale, tied, forbidden):
-    def scores(*shape):
+    """Return a function that draws scores of a shape. A share `forbidden` of them are -inf."""
+
+    def draw_scores(*shape):
         values = rng.integers(-1, 2, shape) if tied else rng.normal(size=shape)
         return np.where(rng.random(shape) < forbidden, -np.inf, values * float(scale))
 
-    return scores
+    return draw_scores
 
 
 def chain_case(arrays):
-    (length, labels), positional = arrays["scores"].shape, arrays["transitions"].ndim == 3
-    steps = list(itertools.product(range(labels), repeat=length))
-    uses = {name: np.zeros((len(steps), *array.shape)) for name, array in arrays.items()}
-    for p, path in enumerate(steps):
-        for t, label in enumerate(path):
-            uses["scores"][p, t, label] = 1
-            if t > 0:
-                uses["transitions"][(p, *[t] * positional, path[t - 1], label)] += 1
-        for name, t in (("start", 0), ("end", -1)):
-            if name in arrays and path:
-                uses[name][p, path[t]] = 1
-    flat = {name: counts.reshape(len(steps), -1) for name, counts in uses.items()}
-    return Case(arrays, Chain, steps, flat, "transitions")
+    """Return the case of the `Chain` that has these keyword arguments."""
+    length, n_labels = arrays["scores"].shape
+    paths = list(itertools.product(range(n_labels), repeat=length))
+    uses = {name: np.zeros((len(paths), *array.shape)) for name, array in arrays.items()}
+    for number, path in enumerate(paths):
+        uses["scores"][number, range(length), path] = 1
+        for t in range(1, length):
+            tables = uses["transitions"][number]
+            table = tables[t] if tables.ndim == 3 else tables
+            table[path[t - 1], path[t]] += 1
+        if "start" in arrays and path:
+            uses["start"][number, path[0]] = 1
+        if "end" in arrays and path:
+            uses["end"][number, path[-1]] = 1
+    flat_uses = {name: counts.reshape(len(paths), -1) for name, counts in uses.items()}
+    return Case(arrays, Chain, paths, flat_uses, "transitions")
 
 
-def random_chain(rng, scores):
-    labels = rng.choice([1, 2, 3, 3, 4, 9, 17])
-    length = rng.integers(0, 6 if labels < 4 else 4 if labels < 5 else 3)
-    positions = [length] if labels < 5 and rng.random() < 0.3 else []
-    arrays = {"scores": scores(length, labels), "transitions": scores(*positions, labels, labels)}
-    return chain_case(
-        arrays | {end: scores(labels) for end in ("start", "end") if rng.random() < 0.5}
-    )
+def random_chain(rng, draw_scores):
+    """Return a chain whose labels fill less than one vector, or more than one or two."""
+    n_labels = rng.choice([1, 2, 3, 3, 4, 9, 17])
+    longest = {4: 3, 9: 2, 17: 2}.get(n_labels, 5)  # So that there are few enough paths to list.
+    length = rng.integers(0, longest + 1)
+    is_per_position = n_labels < 5 and rng.random() < 0.3
+    shape = (length, n_labels, n_labels) if is_per_position else (n_labels, n_labels)
+    arrays = {"scores": draw_scores(length, n_labels), "transitions": draw_scores(*shape)}
+    for name in ("start", "end"):
+        if rng.random() < 0.5:
+            arrays[name] = draw_scores(n_labels)
+    return chain_case(arrays)
 
 
-def random_lattice(rng, scores):
-    """Arcs are in no order, and may be parallel, skip states, or lead to dead ends."""
-    count, states = rng.integers(0, 14), rng.integers(2, 7)
-    pairs = np.array([np.sort(rng.choice(states, 2, replace=False)) for _ in range(count)], int)
-    source, target = pairs.reshape(-1, 2).T * rng.choice([1, 1000])
-    left, right = rng.integers(0, 3, count), rng.integers(0, 2, count)
-    arrays = {"scores": scores(count)} | (
-        {"connections": scores(2, 3)} if rng.random() < 0.7 else {}
-    )
+def random_lattice(rng, draw_scores):
+    """Return a lattice whose arcs are in no order, and may be parallel, skip states or dead-end."""
+    n_arcs = rng.integers(0, 14)
+    n_states = rng.integers(2, 7)
+    ends = np.array([np.sort(rng.choice(n_states, 2, replace=False)) for _ in range(n_arcs)], int)
+    state_spacing = rng.choice([1, 1000])
+    source, target = ends.reshape(-1, 2).T * state_spacing
+    left = rng.integers(0, N_LEFT_IDS, n_arcs)
+    right = rng.integers(0, N_RIGHT_IDS, n_arcs)
+    arrays = {"scores": draw_scores(n_arcs)}
+    if rng.random() < 0.7:
+        arrays["connections"] = draw_scores(N_RIGHT_IDS, N_LEFT_IDS)
 
     def paths_from(state):
         if state == target.max(initial=0):
@@ -110,28 +145,36 @@ def random_lattice(rng, scores):
         arcs = np.flatnonzero(source == state).tolist()
         return [(arc, *rest) for arc in arcs for rest in paths_from(target[arc])]
 
-    steps = paths_from(0)
-    uses = {"scores": np.zeros((len(steps), count)), "connections": np.zeros((len(steps), 6))}
-    for p, path in enumerate(steps):
-        uses["scores"][p, list(path)] = 1
-        for a, b in itertools.pairwise(path):
-            uses["connections"][p, 3 * right[a] + left[b]] += 1
-
     def build(scores, connections=None):
-        sides = (None, None) if connections is None else (left, right)
-        return Lattice(source, target, scores, *sides, connections)
+        if connections is None:
+            return Lattice(source, target, scores)
+        return Lattice(source, target, scores, left, right, connections)
 
-    uses = {name: uses[name] for name in arrays}
-    return Case(arrays, build, steps, uses, "connections" if "connections" in arrays else None)
+    paths = paths_from(0)
+    arc_uses = np.zeros((len(paths), n_arcs))
+    connection_uses = np.zeros((len(paths), N_RIGHT_IDS * N_LEFT_IDS))
+    for number, path in enumerate(paths):
+        arc_uses[number, list(path)] = 1
+        for before, after in itertools.pairwise(path):
+            connection_uses[number, right[before] * N_LEFT_IDS + left[after]] += 1
+    if "connections" not in arrays:
+        return Case(arrays, build, paths, {"scores": arc_uses}, edge_name=None)
+    uses = {"scores": arc_uses, "connections": connection_uses}
+    return Case(arrays, build, paths, uses, edge_name="connections")
 
 
 @st.composite
 def cases(draw, scales=(1, 3, 300), possible=True):
-    """A case, and a random generator for whatever else the test needs."""
+    """Draw a case, and a random generator for whatever else the test needs.
+
+    If `possible` is true, the case has at least one path.
+    """
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    kind = draw(st.sampled_from([random_chain, random_lattice]))
-    scores = random_scores(rng, rng.choice(scales), rng.random() < 0.3, rng.choice([0, 0.25]))
-    case = kind(rng, scores)
+    random_case = draw(st.sampled_from([random_chain, random_lattice]))
+    draw_scores = random_scores(
+        rng, scale=rng.choice(scales), tied=rng.random() < 0.3, forbidden=rng.choice([0, 0.25])
+    )
+    case = random_case(rng, draw_scores)
     while possible and not case.steps:
-        case = kind(rng, scores)
+        case = random_case(rng, draw_scores)
     return case, rng

@@ -1,109 +1,129 @@
-"""Exact inference over arrays of scores."""
+"""Exact inference over arrays of scores. It sees arrays, never models or text.
+
+Other packages use only the names that this module exports. Each is imported on first use, so that
+decoding by the best path loads neither `Chain` nor the queries behind it.
+
+From the top down, each part uses only those below it::
+
+    chain, lattice    the public classes, which check their arrays
+    structure         the queries that they share
+    adapter           from a user's arguments to a batch's, and back
+    ratios/           E[F / G], by a series or by quadrature
+    trellis/          the fast path for chains, behind the `Transitions` interface
+    batches/          every query on a batch of structures, cut into shards for threads
+    moments/          the generalised forward-backward algorithm and the FFT
+    graph/            the general recursions, in log space
+    functions, paths, results    the plain types that all of those pass around
+
+A node is what has a score of its own: a label at a token of a chain, or an arc of a lattice. An
+edge is a pair of adjacent nodes, scored by a transition or a connection. A structure is one chain
+or one lattice of a batch.
+"""
 
 from typing import TYPE_CHECKING
 
 from zengo.base.exports import lazy_exports
 
 _HOMES = {
-    "Adapter": "zengo.engine.adapter",
-    "adapter_of": "zengo.engine.adapter",
-    "batch_of": "zengo.engine.adapter",
-    "with_scores": "zengo.engine.adapter",
-    "AdditiveFunction": "zengo.engine.functions",
-    "LabelNgrams": "zengo.engine.functions",
-    "BatchGradient": "zengo.engine.results",
+    # What users see.
+    "Chain": "zengo.engine.chain",
+    "Lattice": "zengo.engine.lattice",
+    "Structure": "zengo.engine.structure",
+    "Path": "zengo.engine.paths",
+    "Gradient": "zengo.engine.results",
+    # What a model decodes and trains with.
+    "Transitions": "zengo.engine.trellis.transitions",
+    "make_transitions": "zengo.engine.trellis.choice",
+    "zero_transitions": "zengo.engine.trellis.choice",
     "BestPaths": "zengo.engine.results",
     "FilterResult": "zengo.engine.results",
     "ForwardBackward": "zengo.engine.results",
     "Losses": "zengo.engine.results",
-    "ValueAndGradient": "zengo.engine.results",
+    "require_paths": "zengo.engine.paths",
+    # The same, from inside another kernel.
+    "SequenceScratch": "zengo.engine.trellis.kernels.single_sequence",
+    "decode_sequence": "zengo.engine.trellis.kernels.single_sequence",
+    "negated_marginals": "zengo.engine.trellis.kernels.single_sequence",
+    "sequence_scratch": "zengo.engine.trellis.kernels.single_sequence",
+    # What new queries on a `Chain` or a `Lattice` are built from.
+    "adapter_of": "zengo.engine.internals",
+    "batch_of": "zengo.engine.internals",
+    "with_scores": "zengo.engine.internals",
+    "Adapter": "zengo.engine.adapter",
+    "FunctionLike": "zengo.engine.adapter",
+    "GradientRequest": "zengo.engine.adapter",
+    "PathLike": "zengo.engine.adapter",
+    "StructureBatch": "zengo.engine.batches.structure_batch",
+    "ChainBatch": "zengo.engine.batches.chain_batch",
+    "AdditiveFunction": "zengo.engine.functions",
+    "LabelNgrams": "zengo.engine.functions",
     "Paths": "zengo.engine.paths",
-    "StructureBatch": "zengo.engine.batch",
-    "GradientRequest": "zengo.engine.structure",
-    "RATIO_TOLERANCE": "zengo.engine.ratios",
-    "Transitions": "zengo.engine.trellis.transitions",
-    "make_transitions": "zengo.engine.trellis.choice",
-    "zero_transitions": "zengo.engine.trellis.choice",
-    "SequenceScratch": "zengo.engine.trellis.single_sequence",
-    "decode_sequence": "zengo.engine.trellis.single_sequence",
-    "negated_marginals": "zengo.engine.trellis.single_sequence",
-    "sequence_scratch": "zengo.engine.trellis.single_sequence",
-    "Chain": "zengo.engine.chain",
-    "ChainBatch": "zengo.engine.chain_batch",
-    "Factors": "zengo.engine.scaled",
-    "Function": "zengo.engine.batch",
-    "Gradient": "zengo.engine.structure",
-    "Gradients": "zengo.engine.moments",
-    "Lattice": "zengo.engine.lattice",
-    "Links": "zengo.engine.links",
-    "Path": "zengo.engine.paths",
-    "Runs": "zengo.engine.runs",
-    "Structure": "zengo.engine.structure",
-    "TOLERANCE": "zengo.engine.ratios",
-    "Tables": "zengo.engine.scaled",
-    "Trellis": "zengo.engine.trellis.trellis",
-    "Wanted": "zengo.engine.structure",
-    "add_ends": "zengo.engine.likelihood",
-    "add_pairs": "zengo.engine.scaled",
-    "best_path": "zengo.engine.viterbi",
-    "expected_ratios": "zengo.engine.ratios",
-    "filter_forward": "zengo.engine.filtering",
-    "partial_losses": "zengo.engine.likelihood",
-    "path_losses": "zengo.engine.likelihood",
-    "require_paths": "zengo.engine.checks",
-    "row_maximum": "zengo.engine.scaled",
-    "sweep": "zengo.engine.scaled",
+    "BatchGradient": "zengo.engine.results",
+    "ValueAndGradient": "zengo.engine.results",
+    "RATIO_TOLERANCE": "zengo.engine.ratios.expected",
+    "expected_ratios": "zengo.engine.ratios.expected",
+    "Factors": "zengo.engine._shims",  # SHIM
+    "Function": "zengo.engine._shims",  # SHIM
+    "Links": "zengo.engine._shims",  # SHIM
+    "Tables": "zengo.engine._shims",  # SHIM
+    "Trellis": "zengo.engine._shims",  # SHIM
+    "add_ends": "zengo.engine._shims",  # SHIM
+    "add_pairs": "zengo.engine._shims",  # SHIM
+    "best_path": "zengo.engine._shims",  # SHIM
+    "filter_forward": "zengo.engine._shims",  # SHIM
+    "partial_losses": "zengo.engine._shims",  # SHIM
+    "path_losses": "zengo.engine._shims",  # SHIM
+    "row_maximum": "zengo.engine._shims",  # SHIM
+    "sweep": "zengo.engine._shims",  # SHIM
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from zengo.engine._shims import Factors as Factors  # SHIM
+    from zengo.engine._shims import Function as Function  # SHIM
+    from zengo.engine._shims import Links as Links  # SHIM
+    from zengo.engine._shims import Tables as Tables  # SHIM
+    from zengo.engine._shims import Trellis as Trellis  # SHIM
+    from zengo.engine._shims import add_ends as add_ends  # SHIM
+    from zengo.engine._shims import add_pairs as add_pairs  # SHIM
+    from zengo.engine._shims import best_path as best_path  # SHIM
+    from zengo.engine._shims import filter_forward as filter_forward  # SHIM
+    from zengo.engine._shims import partial_losses as partial_losses  # SHIM
+    from zengo.engine._shims import path_losses as path_losses  # SHIM
+    from zengo.engine._shims import row_maximum as row_maximum  # SHIM
+    from zengo.engine._shims import sweep as sweep  # SHIM
     from zengo.engine.adapter import Adapter as Adapter
-    from zengo.engine.adapter import adapter_of as adapter_of
-    from zengo.engine.adapter import batch_of as batch_of
-    from zengo.engine.adapter import with_scores as with_scores
-    from zengo.engine.batch import Function as Function
-    from zengo.engine.batch import StructureBatch as StructureBatch
+    from zengo.engine.adapter import FunctionLike as FunctionLike
+    from zengo.engine.adapter import GradientRequest as GradientRequest
+    from zengo.engine.adapter import PathLike as PathLike
+    from zengo.engine.batches.chain_batch import ChainBatch as ChainBatch
+    from zengo.engine.batches.structure_batch import StructureBatch as StructureBatch
     from zengo.engine.chain import Chain as Chain
-    from zengo.engine.chain_batch import ChainBatch as ChainBatch
-    from zengo.engine.checks import require_paths as require_paths
-    from zengo.engine.filtering import filter_forward as filter_forward
     from zengo.engine.functions import AdditiveFunction as AdditiveFunction
     from zengo.engine.functions import LabelNgrams as LabelNgrams
+    from zengo.engine.internals import adapter_of as adapter_of
+    from zengo.engine.internals import batch_of as batch_of
+    from zengo.engine.internals import with_scores as with_scores
     from zengo.engine.lattice import Lattice as Lattice
-    from zengo.engine.likelihood import add_ends as add_ends
-    from zengo.engine.likelihood import partial_losses as partial_losses
-    from zengo.engine.likelihood import path_losses as path_losses
-    from zengo.engine.links import Links as Links
-    from zengo.engine.moments import Gradients as Gradients
     from zengo.engine.paths import Path as Path
     from zengo.engine.paths import Paths as Paths
-    from zengo.engine.ratios import RATIO_TOLERANCE as RATIO_TOLERANCE
-    from zengo.engine.ratios import TOLERANCE as TOLERANCE
-    from zengo.engine.ratios import expected_ratios as expected_ratios
+    from zengo.engine.paths import require_paths as require_paths
+    from zengo.engine.ratios.expected import RATIO_TOLERANCE as RATIO_TOLERANCE
+    from zengo.engine.ratios.expected import expected_ratios as expected_ratios
     from zengo.engine.results import BatchGradient as BatchGradient
     from zengo.engine.results import BestPaths as BestPaths
     from zengo.engine.results import FilterResult as FilterResult
     from zengo.engine.results import ForwardBackward as ForwardBackward
+    from zengo.engine.results import Gradient as Gradient
     from zengo.engine.results import Losses as Losses
     from zengo.engine.results import ValueAndGradient as ValueAndGradient
-    from zengo.engine.runs import Runs as Runs
-    from zengo.engine.scaled import Factors as Factors
-    from zengo.engine.scaled import Tables as Tables
-    from zengo.engine.scaled import add_pairs as add_pairs
-    from zengo.engine.scaled import row_maximum as row_maximum
-    from zengo.engine.scaled import sweep as sweep
-    from zengo.engine.structure import Gradient as Gradient
-    from zengo.engine.structure import GradientRequest as GradientRequest
     from zengo.engine.structure import Structure as Structure
-    from zengo.engine.structure import Wanted as Wanted
     from zengo.engine.trellis.choice import make_transitions as make_transitions
     from zengo.engine.trellis.choice import zero_transitions as zero_transitions
-    from zengo.engine.trellis.single_sequence import SequenceScratch as SequenceScratch
-    from zengo.engine.trellis.single_sequence import decode_sequence as decode_sequence
-    from zengo.engine.trellis.single_sequence import negated_marginals as negated_marginals
-    from zengo.engine.trellis.single_sequence import sequence_scratch as sequence_scratch
+    from zengo.engine.trellis.kernels.single_sequence import SequenceScratch as SequenceScratch
+    from zengo.engine.trellis.kernels.single_sequence import decode_sequence as decode_sequence
+    from zengo.engine.trellis.kernels.single_sequence import negated_marginals as negated_marginals
+    from zengo.engine.trellis.kernels.single_sequence import sequence_scratch as sequence_scratch
     from zengo.engine.trellis.transitions import Transitions as Transitions
-    from zengo.engine.trellis.trellis import Trellis as Trellis
-    from zengo.engine.viterbi import best_path as best_path
 else:
     __getattr__ = lazy_exports(__name__, _HOMES)

@@ -1,45 +1,103 @@
-"""Additive functions."""
+"""Additive functions: numbers that add up along a path, as its scores do.
+
+A function f gives a value to each node (a label at a token, or an arc of a lattice), and perhaps to
+each edge (a transition or a connection). Its sum along a path is written F.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array
-from zengo.engine.runs import Runs
-from zengo.engine.scaled import Edges
+from zengo.base.arrays import Array, bounds_of, owners, ranges, take_pieces
 
-LabelNgrams = Runs
+
+class LabelNgrams(NamedTuple):
+    """A function of a chain's path that adds `values[n]` for each n-gram n that the path follows.
+
+    N-gram n is the labels `labels[bounds[n]:bounds[n + 1]]`, from token `starts[n]` on. It lies
+    within one sequence, and the starts are in rising order. A span is such an n-gram.
+    """
+
+    starts: Array
+    labels: Array
+    bounds: Array
+    values: Array
+
+    def take(self, tokens: Array) -> "LabelNgrams":
+        """Return the n-grams of these tokens, which are whole sequences in rising order."""
+        firsts = np.searchsorted(self.starts, tokens, "left")
+        counts = np.searchsorted(self.starts, tokens, "right") - firsts
+        chosen = ranges(firsts, counts)
+        bounds, label_indices = take_pieces(self.bounds, chosen)
+        return LabelNgrams(
+            starts=owners(bounds_of(counts)),
+            labels=self.labels[label_indices],
+            bounds=bounds,
+            values=self.values[chosen],
+        )
+
+
+class SingleEdges(NamedTuple):
+    """A value for each of some transitions at particular tokens of a chain, sorted by token.
+
+    Edge e is label `previous[e]` followed by label `labels[e]` at token `tokens[e]`.
+    """
+
+    tokens: Array
+    previous: Array
+    labels: Array
+    values: Array
+
+    def take(self, tokens: Array) -> "SingleEdges":
+        """Return the edges into these tokens, which are in rising order and are numbered anew."""
+        kept = self._select(np.isin(self.tokens, tokens))
+        return kept._replace(tokens=np.searchsorted(tokens, kept.tokens))
+
+    def within(self, bounds: Array) -> "SingleEdges":
+        """Return views of the edges of some consecutive sequences."""
+        if not len(self.tokens):
+            return self
+        first, stop = np.searchsorted(self.tokens, (bounds[0], bounds[-1]))
+        return self._select(slice(first, stop))
+
+    def _select(self, chosen: Array | slice) -> "SingleEdges":
+        return SingleEdges(*(field[chosen] for field in self))
+
+
+_NO_INDICES = np.empty(0, np.int64)
+#: Kernels take these in place of None.
+NO_NGRAMS = LabelNgrams(_NO_INDICES, _NO_INDICES, bounds=np.zeros(1, np.int64), values=np.empty(0))
+NO_SINGLE_EDGES = SingleEdges(_NO_INDICES, _NO_INDICES, _NO_INDICES, values=np.empty(0))
 
 
 class AdditiveFunction(NamedTuple):
-    """An additive function. On a chain it may also count runs of labels, or single edges."""
+    """An additive function on a batch. It is the sum of its fields, and None stands for 0."""
 
-    nodes: Array
-    edges: Array | None = None
-    ngrams: Runs | None = None
-    single_edges: Edges | None = None
+    nodes: Array  # Shaped like the batch's scores.
+    edges: Array | None = None  # Shaped like the batch's edge scores.
+    ngrams: LabelNgrams | None = None  # On chains only, and only for means and their gradients.
+    single_edges: SingleEdges | None = None  # What the engine turns n-grams into, for a gradient.
 
-    def parts(self) -> list[Array]:
-        return [self.nodes] if self.edges is None else [self.nodes, self.edges]
+    def is_zero(self) -> bool:
+        """Return whether the value of every node and edge is 0."""
+        return not any(values.any() for values in self._arrays())
 
     def is_whole(self) -> bool:
-        return all((part == np.rint(part)).all() for part in self.parts())
-
-    def is_negative_somewhere(self) -> bool:
-        return any((part < 0).any() for part in self.parts())
-
-    def take(self, rows: Array, link_rows: Array | slice) -> "AdditiveFunction":
-        links = None if self.edges is None else self.edges[link_rows]
-        if (edges := self.single_edges) is not None:
-            edges = Edges(*(part[np.isin(edges.tokens, rows)] for part in edges))
-            edges = edges._replace(tokens=np.searchsorted(rows, edges.tokens))
-        return AdditiveFunction(
-            self.nodes[rows], links, self.ngrams and self.ngrams.take(rows), edges
-        )
+        """Return whether the value of every node and edge is a whole number."""
+        return all((values == np.rint(values)).all() for values in self._arrays())
 
     def has_negative_values(self) -> bool:
-        return self.is_negative_somewhere()
+        """Return whether the value of any node or edge is below 0."""
+        return any((values < 0).any() for values in self._arrays())
 
-    @property
-    def links(self) -> Array | None:  # SHIM
-        return self.edges
+    def take(self, rows: Array, edge_rows: Array | slice) -> "AdditiveFunction":
+        """Return the function on the structures that have these rows of the batch's arrays."""
+        return AdditiveFunction(
+            nodes=self.nodes[rows],
+            edges=None if self.edges is None else self.edges[edge_rows],
+            ngrams=None if self.ngrams is None else self.ngrams.take(rows),
+            single_edges=None if self.single_edges is None else self.single_edges.take(rows),
+        )
+
+    def _arrays(self) -> list[Array]:
+        return [self.nodes] if self.edges is None else [self.nodes, self.edges]

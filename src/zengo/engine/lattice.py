@@ -1,6 +1,6 @@
 """`Lattice`: the distribution over the paths through an acyclic graph of scored arcs."""
 
-from typing import Any, Self
+from typing import NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,23 +8,89 @@ from numpy.typing import ArrayLike
 from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
 from zengo.base.arrays import Array, bounds_of, followers, owners
 from zengo.base.errors import InputError
-from zengo.engine.batch import Batch
-from zengo.engine.layout import LatticeLayout
-from zengo.engine.paths import Paths
-from zengo.engine.structure import Gradient, Route, Structure
+from zengo.engine.adapter import Adapter, PathLike
+from zengo.engine.batches.layouts import LatticeLayout
+from zengo.engine.batches.structure_batch import StructureBatch
+from zengo.engine.graph.graph import LatticeArcs
+from zengo.engine.paths import NO_EDGE, Path, PathIndices, Paths
+from zengo.engine.results import BatchGradient, Gradient
+from zengo.engine.structure import NumberT, PathT, Structure
 
+#: States are numbered below this, so that a lattice's number and a state's fit in one integer.
 STATE_LIMIT = 2**32
 
 
-class Lattice(Structure):
-    """Arc i runs from state source[i] to a higher state target[i]; paths run from state 0 to the
-    highest state. A path scores its arcs' scores, plus connections[right[a], left[b]] wherever
-    arc b follows arc a. A score of -inf forbids.
+class Lattice(Structure[NumberT, PathT]):
+    """The distribution over the paths through an acyclic graph of scored arcs, or a batch of them.
 
-    `lengths` gives the number of arcs in each of a batch of lattices. States, and the arcs in a
-    `Path`, are numbered within their own lattice.
+    Paths run from state 0 to the highest state, and may differ in length. A path's probability is
+    proportional to the exponential of its score: the sum of its arcs' scores, and of
+    `connections[right[a], left[b]]` wherever arc b follows arc a.
+
+    A score of -inf forbids, and dead ends are allowed. Every query is exact, and in float64.
+
+    Parameters
+    ----------
+    source : array-like of shape (n_arcs,)
+        The state that each arc leaves. The arcs may be in any order.
+    target : array-like of shape (n_arcs,)
+        The state that each arc reaches, which must be higher than its source.
+    scores : array-like of shape (n_arcs,)
+        Each arc's score.
+    left : array-like of shape (n_arcs,), default=None
+        Each arc's column of `connections`, for joining it to the arc before.
+    right : array-like of shape (n_arcs,), default=None
+        Each arc's row of `connections`, for joining it to the arc after.
+    connections : array-like of shape (n_right_ids, n_left_ids), default=None
+        The scores of pairs of adjacent arcs. It is given together with `left` and `right`.
+    lengths : array-like of shape (batch_size,), default=None
+        The number of arcs in each lattice. If it is given, the lattice is a batch: each number that
+        a query returns gains a leading axis, and each path becomes a list. States, and the arcs of
+        a `Path`, are numbered within their own lattice.
+    n_jobs : int or None, default=None
+        The number of threads for a large batch. None and -1 mean every core.
+
+    Examples
+    --------
+    Two short arcs compete with one long one.
+
+    >>> import numpy as np
+    >>> import zengo
+    >>> lattice = zengo.Lattice(source=[0, 1, 0], target=[1, 2, 2], scores=np.log([3, 1, 1]))
+    >>> lattice.best().steps.tolist()
+    [0, 1]
+    >>> lattice.marginals().round(2).tolist()
+    [0.75, 0.75, 0.25]
+    >>> lattice.distribution(1).round(2).tolist()  # The number of arcs on a path.
+    [0.0, 0.25, 0.75]
     """
 
+    @overload
+    def __init__(
+        self: "Lattice[float, Path]",
+        source: ArrayLike,
+        target: ArrayLike,
+        scores: ArrayLike,
+        left: ArrayLike | None = None,
+        right: ArrayLike | None = None,
+        connections: ArrayLike | None = None,
+        lengths: None = None,
+        *,
+        n_jobs: int | None = None,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "Lattice[Array, list[Path]]",
+        source: ArrayLike,
+        target: ArrayLike,
+        scores: ArrayLike,
+        left: ArrayLike | None = None,
+        right: ArrayLike | None = None,
+        connections: ArrayLike | None = None,
+        lengths: ArrayLike = ...,
+        *,
+        n_jobs: int | None = None,
+    ) -> None: ...
     def __init__(
         self,
         source: ArrayLike,
@@ -37,70 +103,126 @@ class Lattice(Structure):
         *,
         n_jobs: int | None = None,
     ) -> None:
-        ends = [
-            checked_indices(*pair, STATE_LIMIT) for pair in (("source", source), ("target", target))
-        ]
-        self._shape = ends[0].shape
-        nodes = checked_scores("scores", scores, self._shape)
-        if len({left is None, right is None, connections is None}) > 1:
-            raise InputError("left, right and connections must be given together")
-        links, self._link_shape = np.zeros((1, 1)), None
-        sides = [np.zeros(self._shape, np.int64)] * 2
-        if left is not None and right is not None and connections is not None:
-            links = checked_scores("connections", connections)
-            if links.ndim != 2:
-                raise InputError(f"connections must be a matrix, not of shape {links.shape}")
-            self._link_shape = height, width = links.shape
-            sides = [checked_indices("left", left, width), checked_indices("right", right, height)]
-        for name, values in zip(("target", "left", "right"), (ends[1], *sides), strict=True):
-            if values.shape != self._shape:
-                raise InputError(f"{name} has {len(values)} entries for {len(nodes)} arcs")
-        for arc in np.flatnonzero(ends[1] <= ends[0]):
-            raise InputError(
-                f"arc {arc} runs from state {ends[0][arc]} to {ends[1][arc]}, not forward"
-            )
+        source = checked_indices("source", source, STATE_LIMIT)
+        target = checked_indices("target", target, STATE_LIMIT)
+        scores = checked_scores("scores", scores, source.shape)
+        checked = _checked_connections(left, right, connections, len(scores))
+        _check_arcs(LatticeArcs(source, target, checked.left, checked.right))
 
         # A dictionary's matrix is far larger than the part of it that a sentence uses.
-        (columns, sides[0]), (rows, sides[1]) = (np.unique(x, return_inverse=True) for x in sides)
-        self._used, self._arcs = np.ix_(rows, columns), np.stack([*ends, *sides])
-        layout = LatticeLayout(checked_bounds(lengths, len(nodes)), self._arcs)
-        self.batch = Batch(nodes[:, None].copy(), links[self._used], layout, n_jobs)
-        self.batched = lengths is not None
+        used_columns, left = np.unique(checked.left, return_inverse=True)
+        used_rows, right = np.unique(checked.right, return_inverse=True)
+        used_cells = np.ix_(used_rows, used_columns)
+        arcs = LatticeArcs(source, target, left, right)
+        layout = LatticeLayout(checked_bounds(lengths, len(scores)), arcs)
+        self._adapter = LatticeAdapter(
+            StructureBatch(scores[:, None].copy(), checked.matrix[used_cells], layout, n_jobs),
+            is_batched=lengths is not None,
+            arcs=arcs,
+            connection_shape=None if connections is None else checked.matrix.shape,
+            used_cells=used_cells,
+        )
 
-    def gradient(self, score_gradient: Array, by_link: Array) -> Gradient:
-        if self._link_shape is None:
-            return Gradient(score_gradient[:, 0])
-        connections = np.zeros(self._link_shape)
-        connections[self._used] = by_link
-        return Gradient(score_gradient[:, 0], connections=connections)
 
-    def _links_in(self, links: ArrayLike) -> Array:
-        array = np.asarray(links, np.float64)
-        if array.shape != self._link_shape:
-            raise InputError(
-                f"a function on connections needs shape {self._link_shape}, not {array.shape}"
-            )
-        return np.asarray(array[self._used])
+class _Connections(NamedTuple):
+    left: Array
+    right: Array
+    matrix: Array
+
+
+def _checked_connections(
+    left: ArrayLike | None, right: ArrayLike | None, connections: ArrayLike | None, n_arcs: int
+) -> _Connections:
+    """Return a user's connections. Without any, every arc has id 0, and that scores 0."""
+    if left is None and right is None and connections is None:
+        ids = np.zeros(n_arcs, np.int64)
+        return _Connections(ids, ids, np.zeros((1, 1)))
+    if left is None or right is None or connections is None:
+        raise InputError("left, right and connections must be given together")
+    matrix = checked_scores("connections", connections)
+    if matrix.ndim != 2:
+        raise InputError(f"connections must be a matrix, not of shape {matrix.shape}")
+    n_rows, n_columns = matrix.shape
+    return _Connections(
+        checked_indices("left", left, n_columns), checked_indices("right", right, n_rows), matrix
+    )
+
+
+def _check_arcs(arcs: LatticeArcs) -> None:
+    n_arcs = len(arcs.source)
+    for name, values in (("target", arcs.target), ("left", arcs.left), ("right", arcs.right)):
+        if len(values) != n_arcs:
+            raise InputError(f"{name} has {len(values)} entries for {n_arcs} arcs")
+    runs_backward = arcs.target <= arcs.source
+    if runs_backward.any():
+        arc = runs_backward.argmax()
+        raise InputError(
+            f"arc {arc} runs from state {arcs.source[arc]} to {arcs.target[arc]}, not forward"
+        )
+
+
+class LatticeAdapter(Adapter):
+    """The adapter of a `Lattice`, whose batch has only the connections that its arcs can use."""
+
+    def __init__(
+        self,
+        batch: StructureBatch,
+        is_batched: bool,
+        arcs: LatticeArcs,
+        connection_shape: tuple[int, ...] | None,
+        used_cells: tuple[Array, ...],
+    ) -> None:
+        super().__init__(batch, is_batched, arcs.source.shape)
+        self._arcs = arcs
+        self._connection_shape = connection_shape
+        self._used_cells = used_cells
+
+    def path_indices(self, path: PathLike) -> PathIndices:
+        paths = [
+            self._checked_path(lattice, steps)
+            for lattice, steps in enumerate(self._steps_by_structure(path))
+        ]
+        arcs = np.concatenate(paths) if paths else np.empty(0, np.int64)
+        bounds = bounds_of([len(each) for each in paths])
+        later = followers(bounds)
+        rows = self._arcs.right[arcs[later - 1]]
+        columns = self._arcs.left[arcs[later]]
+        edges = np.full(len(arcs), NO_EDGE)
+        edges[later] = rows * self.batch.edge_scores.shape[1] + columns
+        return PathIndices(arcs, edges, bounds)
+
+    def require_same_paths(self, other: Adapter | None) -> None:
+        if not (
+            isinstance(other, LatticeAdapter)
+            and all(map(np.array_equal, self._arcs, other._arcs))
+            and np.array_equal(self.batch.bounds, other.batch.bounds)
+        ):
+            raise InputError("the other lattice must have the same arcs")
+
+    def gradient(self, gradient: BatchGradient) -> Gradient:
+        if self._connection_shape is None:
+            return Gradient(gradient.nodes[:, 0])
+        connections = np.zeros(self._connection_shape)
+        connections[self._used_cells] = gradient.edges
+        return Gradient(gradient.nodes[:, 0], connections=connections)
+
+    def _as_edge_scores(self, values: Array) -> Array:
+        shape = self._connection_shape
+        if values.shape != shape:
+            raise InputError(f"a function on connections needs shape {shape}, not {values.shape}")
+        return np.asarray(values[self._used_cells])
 
     def _steps(self, paths: Paths) -> Array:
-        return np.asarray(paths.arcs - self.batch.bounds[owners(paths.owned)][owners(paths.bounds)])
+        first_arc_by_path = self.batch.bounds[owners(paths.structure_bounds)]
+        return np.asarray(paths.arcs - first_arc_by_path[owners(paths.bounds)])
 
-    def _route(self, path: Any) -> Route:
-        bounds, (source, target, left, right) = self.batch.bounds, self._arcs
-        each = [np.empty(0, np.int64)]
-        for b, steps in enumerate(self._each_path(path)):
-            arcs = checked_indices("path", steps, bounds[b + 1] - bounds[b]) + bounds[b]
-            last = target[bounds[b] : bounds[b + 1]].max(initial=0)
-            if not np.array_equal(np.append(0, target[arcs]), np.append(source[arcs], last)):
-                raise InputError(f"the path's arcs do not run end to end through lattice {b}")
-            each.append(arcs)
-        nodes, steps = np.concatenate(each), bounds_of([len(arcs) for arcs in each[1:]])
-        later, links = followers(steps), np.full(len(nodes), -1)
-        links[later] = right[nodes[later - 1]] * self.batch.links.shape[1] + left[nodes[later]]
-        return Route(nodes, links, steps)
-
-    def _comparable(self, other: Self) -> Batch:
-        alike = isinstance(other, Lattice) and np.array_equal(self._arcs, other._arcs)
-        if not (alike and np.array_equal(self.batch.bounds, other.batch.bounds)):
-            raise InputError("the other lattice must have the same arcs")
-        return other.batch
+    def _checked_path(self, lattice: int, steps: ArrayLike) -> Array:
+        """Return a path through one lattice as numbers of the whole batch's arcs."""
+        first_arc, stop_arc = self.batch.bounds[lattice : lattice + 2]
+        arcs: Array = checked_indices("path", steps, stop_arc - first_arc) + first_arc
+        last_state = self._arcs.target[first_arc:stop_arc].max(initial=0)
+        states_reached = np.append(0, self._arcs.target[arcs])
+        states_left = np.append(self._arcs.source[arcs], last_state)
+        if not np.array_equal(states_reached, states_left):
+            raise InputError(f"the path's arcs do not run end to end through lattice {lattice}")
+        return arcs

@@ -5,6 +5,46 @@ from typing import NamedTuple
 from zengo.base.arrays import Array
 
 
+class Gradient(NamedTuple):
+    """The gradient of a query's result by the arrays that built a `Chain` or a `Lattice`.
+
+    Each field is shaped like the argument of the same name, and is None if that was not given.
+
+    Parameters
+    ----------
+    scores : ndarray of shape (n_tokens, n_labels) or (n_arcs,)
+        The gradient by the scores of a chain's labels, or of a lattice's arcs.
+    transitions : ndarray of shape (n_labels, n_labels) or (n_tokens, n_labels, n_labels), \
+default=None
+        The gradient by a chain's transition scores.
+    start : ndarray of shape (n_labels,), default=None
+        The gradient by a chain's start scores.
+    end : ndarray of shape (n_labels,), default=None
+        The gradient by a chain's end scores.
+    connections : ndarray of shape (n_right_ids, n_left_ids), default=None
+        The gradient by a lattice's connection scores.
+
+    Examples
+    --------
+    The gradient of the log partition is the marginals.
+
+    >>> import numpy as np
+    >>> import zengo
+    >>> chain = zengo.Chain(np.log([[0.25, 0.75]]), transitions=np.zeros((2, 2)))
+    >>> value, gradient = chain.log_partition(gradient=True)
+    >>> gradient.scores.round(2).tolist()
+    [[0.25, 0.75]]
+    >>> gradient.start is None
+    True
+    """
+
+    scores: Array
+    transitions: Array | None = None
+    start: Array | None = None
+    end: Array | None = None
+    connections: Array | None = None
+
+
 class ForwardBackward(NamedTuple):
     """The results of forward-backward on a batch."""
 
@@ -46,4 +86,18 @@ class ValueAndGradient(NamedTuple):
     """A query's result for each structure of a batch, and its gradient if one was asked for."""
 
     values: Array
-    gradient: BatchGradient | None
+    gradient: BatchGradient | None = None
+
+
+class TiltedMeans(NamedTuple):
+    """Means under tilts: tilt s multiplies each path's weight by exp(-s·G).
+
+    The first three fields are shaped (structures, tilts).
+    """
+
+    log_partition_ratios: Array  # log Z(tilted) / Z
+    f_means: Array
+    g_means: Array
+    #: By structure: the size of the logarithms whose difference gave the ratios, or 0 if none was
+    #: subtracted. It sets their rounding error.
+    log_magnitudes: Array

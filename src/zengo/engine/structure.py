@@ -1,333 +1,547 @@
-"""The queries that `Chain` and `Lattice` share."""
+"""`Structure`: the public queries that `Chain` and `Lattice` share.
 
-import math
-from abc import ABC, abstractmethod
+Each query has its adapter check the arguments, asks the batch, and has the adapter shape the
+result. So a new kind of structure needs a `Layout`, an `Adapter` and a constructor, and no query of
+its own.
+"""
+
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Generic, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zengo.base.array_checks import as_floats, checked_numbers
-from zengo.base.arrays import Array, pieces, sums
+from zengo.base.array_checks import checked_numbers
+from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
-from zengo.engine import moments
-from zengo.engine.batch import Batch, Function
-from zengo.engine.checks import require_paths
-from zengo.engine.layout import Piece
-from zengo.engine.moments import Gradients
-from zengo.engine.paths import Path, Paths
-from zengo.engine.posterior import Posterior
-from zengo.engine.ratios import TOLERANCE, expected_ratios
+from zengo.engine.adapter import Adapter, FunctionLike, GradientRequest, PathLike
+from zengo.engine.batches.distributions import batch_covariances, batch_moments, batch_probabilities
+from zengo.engine.batches.information import entropies, kl_divergences, log_probabilities
+from zengo.engine.moments.tables import check_orders
+from zengo.engine.paths import require_paths
+from zengo.engine.ratios.expected import RATIO_TOLERANCE, expected_ratios
+from zengo.engine.results import BatchGradient, Gradient
 
+# A query's number is a `float` and its path a `Path`; for a batch they are an array and a list.
+if TYPE_CHECKING:
+    # The defaults let an annotation say just `Chain`. Python has them only from 3.13 on.
+    from typing_extensions import TypeVar
+
+    NumberT = TypeVar("NumberT", default=Any)
+    PathT = TypeVar("PathT", default=Any)
+else:
+    from typing import TypeVar
+
+    NumberT = TypeVar("NumberT")
+    PathT = TypeVar("PathT")
+
+#: The values of `gradient` that a type checker can tell will give one.
+_WithGradient = Literal[True] | Array | Sequence[Any]
+
+#: The largest value of a function whose whole distribution can be asked for.
 LARGEST_COUNT = 2**16
 
-#: True for the gradient of the result (of its sum, for a batch), or weights shaped like the
-#: result for the gradient of that weighted sum.
-GradientRequest = bool | ArrayLike
-Wanted = bool | ArrayLike
 
+class Structure(Generic[NumberT, PathT]):
+    """A distribution over paths, in which a path's probability is proportional to exp(its score).
 
-class Gradient(NamedTuple):
-    """Shaped like the arrays that built the structure; None for those it was not given."""
+    This is the base class of `Chain` and `Lattice`. If one was built with `lengths`, it is a batch:
+    each number that a query returns gains a leading axis, and each path becomes a list.
 
-    scores: Array
-    transitions: Array | None = None
-    start: Array | None = None
-    end: Array | None = None
-    connections: Array | None = None
+    With no path at all, the log partition is -inf and every other query raises `NoPathError`.
+    """
 
+    _adapter: Adapter
+    batch: Any = property(  # SHIM
+        lambda self: self._adapter.batch, lambda self, batch: _set_batch(self, batch)
+    )
 
-class Route(NamedTuple):
-    """A path for each structure: its flat score indices, and the flat link index into each."""
+    @overload
+    def log_partition(self, *, gradient: Literal[False] = False) -> NumberT: ...
+    @overload
+    def log_partition(self, *, gradient: _WithGradient) -> tuple[NumberT, Gradient]: ...
+    @overload
+    def log_partition(self, *, gradient: GradientRequest) -> NumberT | tuple[NumberT, Gradient]: ...
+    def log_partition(self, *, gradient: GradientRequest = False) -> object:
+        """Return the logarithm of the summed weight of all paths.
 
-    nodes: Array
-    links: Array  # -1 at a path's first step.
-    bounds: Array
+        Parameters
+        ----------
+        gradient : bool or array-like, default=False
+            Whether to return the gradient too: for a batch, that of the results' sum. Weights
+            shaped like the result ask for the gradient of that weighted sum.
 
-
-class Structure(ABC):
-    """A distribution over paths. An additive function is an array shaped like the scores, or a
-    pair of that and an array shaped like the transitions or connections. With `gradient`, a query
-    gives `(value, Gradient)`."""
-
-    batch: Batch
-    batched: bool
-    _shape: tuple[int, ...]
-
-    def log_partition(self, *, gradient: Wanted = False) -> Any:
-        """The log of the summed weight of all paths: 0 if empty, -inf if there is no path."""
-        if (weights := self.weights(gradient)) is None:
-            return self.answer(self.batch.log_z_and_marginals[0].copy(), None)
-        log_partitions, score_gradient, by_link = self.batch.marginals(weights)
-        require_paths(log_partitions)
-        return self.answer(log_partitions, (score_gradient, by_link))
+        Returns
+        -------
+        log_partition : float or ndarray of shape (batch_size,)
+            It is 0 for an empty sequence, and -inf if there is no path.
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        weights = adapter.result_weights(gradient)
+        if weights is None:
+            return adapter.result(adapter.batch.log_partitions.copy())
+        result = adapter.batch.forward_backward(weights)
+        require_paths(result.log_partitions)
+        marginals = BatchGradient(result.marginals, result.edge_marginals)
+        return adapter.result(result.log_partitions, marginals)
 
     def marginals(self) -> Array:
-        """The probability that a path uses each score."""
-        # The caller will own the array, so one that was kept for other queries is given up.
-        kept = vars(self.batch).pop("log_z_and_marginals", None)
-        log_partitions, marginals, *_ = kept or self.batch.marginals(None)
-        require_paths(log_partitions)
-        return marginals.reshape(self._shape)
+        """Return the probability that a path uses each score.
 
-    def transition_marginals(self) -> Any:
-        """The expected uses of each transition or connection, summed where a matrix is shared."""
-        gradient = self.log_partition(gradient=True)[1]
+        Returns
+        -------
+        marginals : ndarray of shape (n_tokens, n_labels) or (n_arcs,)
+            Shaped like the scores.
+        """
+        return self._adapter.batch.release_node_marginals().reshape(self._adapter.score_shape)
+
+    def transition_marginals(self) -> Array | None:
+        """Return the expected number of uses of each transition or connection.
+
+        Returns
+        -------
+        marginals : ndarray or None
+            Shaped like the transitions or the connections, so those of a shared matrix are summed
+            over all positions and the whole batch. It is None for a lattice with no connections.
+        """
+        _, gradient = self.log_partition(gradient=True)
         return gradient.connections if gradient.transitions is None else gradient.transitions
 
-    def best(self) -> Any:
-        """The most probable `Path`. Ties go to the lowest step, from the last one backward."""
-        paths = self._paths(self.batch.best())
-        return paths if self.batched else paths[0]
+    def best(self) -> PathT:
+        """Return the most probable path. Ties go to the lowest step, from the last one backward.
 
-    def top(self, k: int) -> Any:
-        """The k most probable paths, best first, or all of them if there are fewer."""
-        return self._lists(self.batch.top(checked_count("k", k, 1)))
+        Returns
+        -------
+        path : Path or list of Path
+            For a batch, one path for each structure.
+        """
+        path: PathT = self._adapter.single_paths(self._adapter.batch.best())
+        return path
 
-    def sample(self, n: int = 1, seed: int | np.random.Generator | None = None) -> Any:
-        """n paths, drawn independently."""
-        return self._lists(self.batch.sample(checked_count("n", n, 0), np.random.default_rng(seed)))
+    def top(self, k: int) -> list[PathT]:
+        """Return the k most probable paths, best first, or all of them if there are fewer.
 
-    def log_prob(self, path: Any, *, gradient: Wanted = False) -> Any:
-        """The log probability of a `Path` or its steps; for a batch, of one for each."""
-        route, batch, weights = self._route(path), self.batch.levelled(), self.weights(gradient)
-        log_partitions, score_gradient, by_link = batch.marginals(
-            None if weights is None else -weights
-        )
-        require_paths(log_partitions)
-        linked = route.links >= 0
-        gains = batch.scores.ravel()[route.nodes]
-        gains[linked] += batch.links.ravel()[route.links[linked]]
-        values = np.minimum(sums(gains, route.bounds) - log_partitions, 0)
+        Parameters
+        ----------
+        k : int
+            The most paths to return for each structure.
+
+        Returns
+        -------
+        paths : list of Path, or list of list of Path
+            For a batch, one list for each structure.
+        """
+        return self._adapter.path_lists(self._adapter.batch.top(checked_count("k", k, 1)))
+
+    def sample(self, n: int = 1, seed: int | np.random.Generator | None = None) -> list[PathT]:
+        """Return paths that are drawn independently from the distribution.
+
+        Parameters
+        ----------
+        n : int, default=1
+            The number of paths to draw for each structure.
+        seed : int, numpy.random.Generator or None, default=None
+            The seed of the draws. With None, they differ on each call.
+
+        Returns
+        -------
+        paths : list of Path, or list of list of Path
+            For a batch, one list for each structure.
+        """
+        paths = self._adapter.batch.sample(checked_count("n", n, 0), np.random.default_rng(seed))
+        return self._adapter.path_lists(paths)
+
+    @overload
+    def log_prob(self, path: PathLike, *, gradient: Literal[False] = False) -> NumberT: ...
+    @overload
+    def log_prob(self, path: PathLike, *, gradient: _WithGradient) -> tuple[NumberT, Gradient]: ...
+    @overload
+    def log_prob(
+        self, path: PathLike, *, gradient: GradientRequest
+    ) -> NumberT | tuple[NumberT, Gradient]: ...
+    def log_prob(self, path: PathLike, *, gradient: GradientRequest = False) -> object:
+        """Return the log probability of a path.
+
+        Parameters
+        ----------
+        path : Path or array-like of int
+            A path, or its steps. A batch takes a list with one for each structure, and a batch of
+            chains also takes all the labels in one flat array.
+        gradient : bool or array-like, default=False
+            Whether to return the gradient too: for a batch, that of the results' sum. Weights
+            shaped like the result ask for the gradient of that weighted sum.
+
+        Returns
+        -------
+        log_prob : float or ndarray of shape (batch_size,)
+            It is -inf for a path that uses a forbidden score.
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        indices = adapter.path_indices(path)
+        weights = adapter.result_weights(gradient)
+        return adapter.result(*log_probabilities(adapter.batch, indices, weights))
+
+    @overload
+    def entropy(self, *, gradient: Literal[False] = False) -> NumberT: ...
+    @overload
+    def entropy(self, *, gradient: _WithGradient) -> tuple[NumberT, Gradient]: ...
+    @overload
+    def entropy(self, *, gradient: GradientRequest) -> NumberT | tuple[NumberT, Gradient]: ...
+    def entropy(self, *, gradient: GradientRequest = False) -> object:
+        """Return the entropy of the distribution over paths.
+
+        Parameters
+        ----------
+        gradient : bool or array-like, default=False
+            Whether to return the gradient too: for a batch, that of the results' sum. Weights
+            shaped like the result ask for the gradient of that weighted sum.
+
+        Returns
+        -------
+        entropy : float or ndarray of shape (batch_size,)
+            In nats.
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        return adapter.result(*entropies(adapter.batch, adapter.result_weights(gradient)))
+
+    @overload
+    def kl(self, other: "Structure", *, gradient: Literal[False] = False) -> NumberT: ...
+    @overload
+    def kl(self, other: "Structure", *, gradient: _WithGradient) -> tuple[NumberT, Gradient]: ...
+    @overload
+    def kl(
+        self, other: "Structure", *, gradient: GradientRequest
+    ) -> NumberT | tuple[NumberT, Gradient]: ...
+    def kl(self, other: "Structure", *, gradient: GradientRequest = False) -> object:
+        """Return the Kullback-Leibler divergence KL(self ‖ other).
+
+        Parameters
+        ----------
+        other : Chain or Lattice
+            The same structure with other scores.
+        gradient : bool or array-like, default=False
+            Whether to return the gradient too: for a batch, that of the results' sum. Weights
+            shaped like the result ask for the gradient of that weighted sum.
+
+        Returns
+        -------
+        kl : float or ndarray of shape (batch_size,)
+            In nats. It is infinite if `other` forbids a path that this one allows.
+        gradient : Gradient
+            By this structure's scores, not the other's. Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        adapter.require_same_paths(other._adapter if isinstance(other, Structure) else None)
+        weights = adapter.result_weights(gradient)
+        return adapter.result(*kl_divergences(adapter.batch, other._adapter.batch, weights))
+
+    @overload
+    def expectation(self, f: FunctionLike, *, gradient: Literal[False] = False) -> NumberT: ...
+    @overload
+    def expectation(
+        self, f: FunctionLike, *, gradient: _WithGradient
+    ) -> tuple[NumberT, Gradient]: ...
+    @overload
+    def expectation(
+        self, f: FunctionLike, *, gradient: GradientRequest
+    ) -> NumberT | tuple[NumberT, Gradient]: ...
+    def expectation(self, f: FunctionLike, *, gradient: GradientRequest = False) -> object:
+        """Return E[F], the mean of an additive function.
+
+        Parameters
+        ----------
+        f : float, array-like or pair of array-like
+            An additive function: a number, an array shaped like the scores, or a pair of either
+            and an array shaped like the transitions or connections. F is its sum along a path.
+        gradient : bool or array-like, default=False
+            Whether to return the gradient too: for a batch, that of the results' sum. Weights
+            shaped like the result ask for the gradient of that weighted sum.
+
+        Returns
+        -------
+        expectation : float or ndarray of shape (batch_size,)
+            The mean.
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        weights = adapter.result_weights(gradient)
+        function = adapter.function(f)
         if weights is None:
-            return self.answer(values, None)
-        by_step = np.repeat(weights, np.diff(route.bounds))
-        score_gradient.reshape(-1)[route.nodes] += by_step
-        np.add.at(by_link.reshape(-1), route.links[linked], by_step[linked])
-        return self.answer(values, (score_gradient, by_link))
+            return adapter.result(adapter.batch.expectations(function))
+        return adapter.result(*adapter.batch.weighted_means(function, weights))
 
-    def entropy(self, *, gradient: Wanted = False) -> Any:
-        """In nats."""
-        batch = self.batch.levelled()
-        surprise = _where_likely(batch, -batch.scores, -batch.links)
-        means, gradients = batch.first_order(surprise, _shares(self.weights(gradient)))
-        return self.answer(np.maximum(batch.log_z_and_marginals[0] + means, 0), gradients)
+    def hessian_vector(self, f: FunctionLike) -> Gradient:
+        """Return the log partition's Hessian times f, which is the gradient of E[F].
 
-    def kl(self, other: Self, *, gradient: Wanted = False) -> Any:
-        """KL(self ‖ other), for the same structure with other scores. The gradient is self's."""
-        ours, theirs = self.batch.levelled(), self._comparable(other).levelled()
-        require_paths(theirs.log_z_and_marginals[0])
-        closed = Function(1.0 * np.isneginf(theirs.scores), 1.0 * np.isneginf(theirs.links))
-        gaps = _gaps(ours.scores, theirs.scores), _gaps(ours.links, theirs.links)
-        weights = self.weights(gradient)
-        means, gradients = ours.first_order(_where_likely(ours, *gaps), _shares(weights))
-        values = np.maximum(means - ours.log_z_and_marginals[0] + theirs.log_z_and_marginals[0], 0)
-        if any(part.any() for part in closed.parts()):
-            values[ours.extremes(closed)[1] > 0] = np.inf
-        if weights is not None and np.isinf(values).any():
-            raise InputError("the KL divergence is infinite, so it has no gradient")
-        return self.answer(values, gradients)
+        Parameters
+        ----------
+        f : float, array-like or pair of array-like
+            An additive function: a number, an array shaped like the scores, or a pair of either
+            and an array shaped like the transitions or connections. F is its sum along a path.
 
-    def expectation(self, f: Any, *, gradient: Wanted = False) -> Any:
-        """E[F]"""
-        if (weights := self.weights(gradient)) is None:
-            return self.answer(self.batch.expectations(self.function(f)), None)
-        return self.answer(*self.batch.first_order(self.function(f), _shares(weights)))
+        Returns
+        -------
+        product : Gradient
+            For a batch, the Hessian is that of the log partitions' sum.
+        """
+        adapter = self._adapter
+        return adapter.gradient(adapter.batch.hessian_vector(adapter.function(f)))
 
-    def hessian_vector(self, f: Any) -> Gradient:
-        """The log partition's Hessian times f, which is the gradient of E[F]."""
-        return self.gradient(*self.batch.hessian_product(self.function(f)))
+    @overload
+    def covariance(
+        self, f: FunctionLike, g: FunctionLike, *, gradient: Literal[False] = False
+    ) -> NumberT: ...
+    @overload
+    def covariance(
+        self, f: FunctionLike, g: FunctionLike, *, gradient: _WithGradient
+    ) -> tuple[NumberT, Gradient]: ...
+    @overload
+    def covariance(
+        self, f: FunctionLike, g: FunctionLike, *, gradient: GradientRequest
+    ) -> NumberT | tuple[NumberT, Gradient]: ...
+    def covariance(
+        self, f: FunctionLike, g: FunctionLike, *, gradient: GradientRequest = False
+    ) -> object:
+        """Return E[(F - E[F]) (G - E[G])], the covariance of two additive functions.
 
-    def covariance(self, f: Any, g: Any, *, gradient: Wanted = False) -> Any:
-        """E[(F - E[F]) (G - E[G])]"""
-        first, weights = self.function(f), self.weights(gradient)
-        second = first if g is f else self.function(g, "g")
-        if second.edges is not None:
-            first, second = second, first
-        if weights is None and second.edges is None:
-            return self.answer(self.batch.covariances(first, second), None)
-        corner = None if weights is None else np.multiply.outer(weights, [[0.0, 0.0], [0.0, 1.0]])
-        table, gradients = self._moments([first, second], [1, 1], True, "direct", corner)
-        return self.answer(table[:, 1, 1], gradients)
+        Parameters
+        ----------
+        f : float, array-like or pair of array-like
+            An additive function: a number, an array shaped like the scores, or a pair of either
+            and an array shaped like the transitions or connections. F is its sum along a path.
+        g : float, array-like or pair of array-like
+            Another, or the same one for its variance.
+        gradient : bool or array-like, default=False
+            Whether to return the gradient too: for a batch, that of the results' sum. Weights
+            shaped like the result ask for the gradient of that weighted sum.
 
+        Returns
+        -------
+        covariance : float or ndarray of shape (batch_size,)
+            The covariance.
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        first = adapter.function(f)
+        weights = adapter.result_weights(gradient)
+        second = first if g is f else adapter.function(g, "g")
+        return adapter.result(*batch_covariances(adapter.batch, first, second, weights))
+
+    @overload
     def moments(
         self,
-        f: Any,
+        f: FunctionLike | Sequence[FunctionLike],
         order: int | Sequence[int],
         central: bool = False,
         method: str = "auto",
         *,
-        gradient: Wanted = False,
-    ) -> Any:
-        """E[F^0] to E[F^order]; for a list of functions and a tuple of orders, the table of mixed
-        moments. Methods are "direct" and "fft". `gradient=True` means the highest moment's."""
+        gradient: Literal[False] = False,
+    ) -> Array: ...
+    @overload
+    def moments(
+        self,
+        f: FunctionLike | Sequence[FunctionLike],
+        order: int | Sequence[int],
+        central: bool = False,
+        method: str = "auto",
+        *,
+        gradient: _WithGradient,
+    ) -> tuple[Array, Gradient]: ...
+    @overload
+    def moments(
+        self,
+        f: FunctionLike | Sequence[FunctionLike],
+        order: int | Sequence[int],
+        central: bool = False,
+        method: str = "auto",
+        *,
+        gradient: GradientRequest,
+    ) -> Array | tuple[Array, Gradient]: ...
+    def moments(
+        self,
+        f: FunctionLike | Sequence[FunctionLike],
+        order: int | Sequence[int],
+        central: bool = False,
+        method: str = "auto",
+        *,
+        gradient: GradientRequest = False,
+    ) -> object:
+        """Return the moments E[F^0] to E[F^order], or the mixed moments of several functions.
+
+        Parameters
+        ----------
+        f : float, array-like, pair of array-like, or list of those
+            An additive function, as for `expectation`. With several orders, a list of them.
+        order : int or tuple of int
+            The highest power of each function. None may be above 1,024, and the table may have up
+            to 65,536 entries.
+        central : bool, default=False
+            Whether each function's mean is subtracted first.
+        method : {"auto", "direct", "fft"}, default="auto"
+            The direct method is faster at low orders, and the FFT at high ones. Each gives way to
+            the other where it would be inaccurate.
+        gradient : bool or array-like, default=False
+            Whether to return the gradient of the highest moment too: for a batch, of its sum.
+            Weights shaped like the result ask for the gradient of that weighted sum.
+
+        Returns
+        -------
+        moments : ndarray of shape (order + 1,) or (batch_size, order + 1)
+            With several functions there is an axis for each: entry [m, n] is E[F^m G^n].
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
         checked_choice("method", method, "auto", "direct", "fft")
-        given, wanted = f if np.ndim(order) else [f], np.ravel(order).tolist()
-        if len(given) != len(wanted) or not wanted:
-            raise InputError(f"there are {len(given)} functions for {len(wanted)} orders")
-        moments.check_orders(orders := [checked_count("order", n, 0) for n in wanted])
-        weights = self.weights(gradient, tuple(n + 1 for n in orders))
-        functions = [self.function(each) for each in given]
-        return self.answer(*self._moments(functions, orders, central, method, weights))
+        adapter = self._adapter
+        f_list: Any = f if np.ndim(order) else [f]
+        order_list = np.ravel(order).tolist()
+        if len(f_list) != len(order_list) or not order_list:
+            raise InputError(f"there are {len(f_list)} functions for {len(order_list)} orders")
+        orders = [checked_count("order", each, 0) for each in order_list]
+        check_orders(orders)
+        weights = adapter.result_weights(gradient, tuple(each + 1 for each in orders))
+        functions = [adapter.function(each) for each in f_list]
+        result = batch_moments(adapter.batch, functions, orders, central, method, weights)
+        return adapter.result(*result)
 
-    def distribution(self, f: Any, *, gradient: Wanted = False) -> Any:
-        """P(F = 0), P(F = 1), ... up to the largest possible F, for whole numbers f >= 0.
-        `gradient=True` means the last probability's."""
-        function = self.function(f)
-        if function.is_negative_somewhere() or not function.is_whole():
+    @overload
+    def distribution(self, f: FunctionLike, *, gradient: Literal[False] = False) -> Array: ...
+    @overload
+    def distribution(
+        self, f: FunctionLike, *, gradient: _WithGradient
+    ) -> tuple[Array, Gradient]: ...
+    @overload
+    def distribution(
+        self, f: FunctionLike, *, gradient: GradientRequest
+    ) -> Array | tuple[Array, Gradient]: ...
+    def distribution(self, f: FunctionLike, *, gradient: GradientRequest = False) -> object:
+        """Return P(F = 0), P(F = 1), ..., the exact distribution of a count.
+
+        Parameters
+        ----------
+        f : float, array-like or pair of array-like
+            An additive function, as for `expectation`, whose values are whole numbers from 0 up.
+            No path's total may be above 65,536.
+        gradient : bool or array-like, default=False
+            Whether to return the gradient of the last probability too: for a batch, of its sum.
+            Weights shaped like the result ask for the gradient of that weighted sum.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (largest + 1,) or (batch_size, largest + 1)
+            They run up to the largest total that any path has.
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        function = adapter.function(f)
+        if function.has_negative_values() or not function.is_whole():
             raise InputError("a distribution needs f to be whole numbers, at least 0")
-        highest = self.batch.extremes(function)[1]
-        if (largest := int(highest.max(initial=0))) > LARGEST_COUNT:
+        largest_values = adapter.batch.largest_values(function)
+        largest = int(largest_values.max(initial=0))
+        if largest > LARGEST_COUNT:
             raise InputError(f"F can reach {largest:,}, past the limit of {LARGEST_COUNT:,}")
-        weights = self.weights(gradient, (largest + 1,))
+        weights = adapter.result_weights(gradient, (largest + 1,))
+        result = batch_probabilities(adapter.batch, function, largest_values, weights)
+        return adapter.result(*result)
 
-        def work(piece: Piece, posterior: Posterior) -> tuple[Array, Gradients]:
-            reach = int(highest[piece.structures].max(initial=0))
-            own = None if weights is None else weights[piece.structures, : reach + 1]
-            table, gradients = moments.distribution(
-                posterior, self.batch.terms(piece, [function]), reach, own
-            )
-            return np.pad(table, ((0, 0), (0, largest - reach))), gradients
-
-        return self.answer(*self.batch.collect(work))
-
+    @overload
     def expected_ratio(
         self,
-        f: Any,
-        g: Any,
+        f: FunctionLike,
+        g: FunctionLike,
         offset: ArrayLike = 0.0,
         method: str = "auto",
         *,
-        tolerance: float = TOLERANCE,
+        tolerance: float = RATIO_TOLERANCE,
         order: int | None = None,
-        gradient: Wanted = False,
-    ) -> Any:
-        """E[F / (G + offset)], where G + offset > 0 on every path, by "taylor" or "quadrature".
-
-        The error is at most `tolerance` times the largest |F / (G + offset)|, rounding aside, or
-        an error is raised. `order` instead fixes the last term or the number of nodes.
-        """
-        offsets = checked_numbers("offset", offset, (self.batch.size,))
-        functions, weights = (self.function(f), self.function(g, "g")), self.weights(gradient)
-        return self.answer(
-            *expected_ratios(self.batch, *functions, offsets, weights, method, tolerance, order)
-        )
-
-    def function(self, f: Any, name: str = "f") -> Function:
-        """A user's additive function, checked. Its values on forbidden scores do not count."""
-        nodes, links = f if _is_pair(f, self._shape) else (f, None)
-        nodes = _live_values(name, nodes, self.batch.scores.reshape(self._shape))
-        if links is not None:
-            links = _live_values(f"{name}[1]", self._links_in(links), self.batch.links)
-        return Function(nodes.reshape(self.batch.scores.shape), links)
-
-    def weights(
-        self, gradient: Wanted, shape: tuple[int, ...] = (), count: int | None = None
-    ) -> Array | None:
-        """What each result counts for in the gradient. There is one of this shape for each
-        structure, or `count` of them."""
-        count = self.batch.size if count is None else count
-        if isinstance(gradient, bool | np.bool_):
-            if not gradient:
-                return None
-            weights = np.zeros((count, math.prod(shape)))
-            weights[:, -1] = 1
-            return weights.reshape(count, *shape)
-        given = checked_numbers("gradient", gradient, (count,) * self.batched + shape)
-        return given.reshape(count, *shape)
-
-    def answer(self, values: Array, gradients: Gradients) -> Any:
-        """Batched results in the form that the caller built the structure in."""
-        value = values if self.batched else values[0] if values.ndim > 1 else float(values[0])
-        return value if gradients is None else (value, self.gradient(*gradients))
-
-    def _moments(
+        gradient: Literal[False] = False,
+    ) -> NumberT: ...
+    @overload
+    def expected_ratio(
         self,
-        functions: list[Function],
-        orders: list[int],
-        central: bool,
-        method: str,
-        weights: Array | None,
-    ) -> tuple[Array, Gradients]:
-        def work(piece: Piece, posterior: Posterior) -> tuple[Array, Gradients]:
-            own = None if weights is None else weights[piece.structures]
-            return moments.moments(
-                posterior, self.batch.terms(piece, functions), orders, central, method, own
-            )
+        f: FunctionLike,
+        g: FunctionLike,
+        offset: ArrayLike = 0.0,
+        method: str = "auto",
+        *,
+        tolerance: float = RATIO_TOLERANCE,
+        order: int | None = None,
+        gradient: _WithGradient,
+    ) -> tuple[NumberT, Gradient]: ...
+    @overload
+    def expected_ratio(
+        self,
+        f: FunctionLike,
+        g: FunctionLike,
+        offset: ArrayLike = 0.0,
+        method: str = "auto",
+        *,
+        tolerance: float = RATIO_TOLERANCE,
+        order: int | None = None,
+        gradient: GradientRequest,
+    ) -> NumberT | tuple[NumberT, Gradient]: ...
+    def expected_ratio(
+        self,
+        f: FunctionLike,
+        g: FunctionLike,
+        offset: ArrayLike = 0.0,
+        method: str = "auto",
+        *,
+        tolerance: float = RATIO_TOLERANCE,
+        order: int | None = None,
+        gradient: GradientRequest = False,
+    ) -> object:
+        """Return E[F / (G + offset)], the mean ratio of two additive functions.
 
-        if not self.batch.size:
-            nothing = None if weights is None else self.batch.marginals(np.empty(0))[1:]
-            return np.empty((0, *(n + 1 for n in orders))), nothing
-        return self.batch.collect(work)
+        Parameters
+        ----------
+        f : float, array-like or pair of array-like
+            An additive function: a number, an array shaped like the scores, or a pair of either
+            and an array shaped like the transitions or connections. F is its sum along a path.
+        g : float, array-like or pair of array-like
+            Another. G + offset must be above 0 on every path.
+        offset : float or array-like of shape (batch_size,), default=0.0
+            What is added to the denominator.
+        method : {"auto", "taylor", "quadrature"}, default="auto"
+            A Taylor series in mixed moments, or Gauss quadrature, which "auto" chooses.
+        tolerance : float, default=1e-13
+            The largest error allowed, rounding aside, as a share of the largest absolute ratio on
+            any path. If it cannot be met, `InputError` is raised.
+        order : int or None, default=None
+            With a named method, this fixes the series' last term or the number of nodes, and the
+            error is not checked.
+        gradient : bool or array-like, default=False
+            Whether to return the gradient too: for a batch, that of the results' sum. Weights
+            shaped like the result ask for the gradient of that weighted sum.
 
-    def _paths(self, paths: Paths) -> list[Path]:
-        steps, spans = self._steps(paths), pairwise(paths.bounds.tolist())
-        return [
-            Path(steps[a:b], score)
-            for (a, b), score in zip(spans, paths.scores.tolist(), strict=True)
-        ]
-
-    def _lists(self, paths: Paths) -> Any:
-        lists = pieces(self._paths(paths), paths.owned)
-        return lists if self.batched else lists[0]
-
-    def _each_path(self, path: Any) -> list[Any]:
-        each = [
-            one.steps if isinstance(one, Path) else one
-            for one in (path if self.batched else [path])
-        ]
-        if len(each) != self.batch.size:
-            raise InputError(f"there are {len(each)} paths for {self.batch.size} sequences")
-        return each
-
-    @abstractmethod
-    def gradient(self, score_gradient: Array, by_link: Array) -> Gradient:
-        """The batch's gradients, named and shaped as the caller's arrays were."""
-
-    @abstractmethod
-    def _links_in(self, links: ArrayLike) -> Array:
-        """An array shaped like the caller's transitions or connections, as the batch's links."""
-
-    @abstractmethod
-    def _steps(self, paths: Paths) -> Array: ...
-
-    @abstractmethod
-    def _route(self, path: Any) -> Route: ...
-
-    @abstractmethod
-    def _comparable(self, other: Self) -> Batch:
-        """The other's batch, if it has the same paths as this one."""
-
-
-def _shares(weights: Array | None) -> Array | None:
-    return None if weights is None else np.stack([np.zeros(len(weights)), weights], axis=1)
-
-
-def _gaps(ours: Array, theirs: Array) -> Array:
-    return np.subtract(ours, theirs, out=np.zeros(ours.shape), where=theirs > -np.inf)
-
-
-def _is_pair(f: Any, shape: tuple[int, ...]) -> bool:
-    """Two arrays, or a number and an array; not one array that happens to have two rows."""
-    if not (isinstance(f, tuple | list) and len(f) == 2):
-        return False
-    return np.shape(f[0]) == shape or np.ndim(f[1]) > max(np.ndim(f[0]), 1)
-
-
-def _live_values(name: str, values: ArrayLike, scores: Array) -> Array:
-    array = np.asarray(values, np.float64)
-    if array.shape == scores.shape:
-        if np.isfinite(array).all():
-            return as_floats(array)
-        array = np.where(np.isinf(array) & np.isneginf(scores), 0, array)
-    return checked_numbers(name, array, scores.shape)
+        Returns
+        -------
+        ratio : float or ndarray of shape (batch_size,)
+            The mean ratio.
+        gradient : Gradient
+            Returned only if it was asked for.
+        """
+        adapter = self._adapter
+        offsets = checked_numbers("offset", offset, (adapter.batch.size,))
+        numerator = adapter.function(f)
+        denominator = adapter.function(g, "g")
+        weights = adapter.result_weights(gradient)
+        result = expected_ratios(
+            adapter.batch, numerator, denominator, offsets, weights, method, tolerance, order
+        )
+        return adapter.result(*result)
 
 
-def _where_likely(batch: Batch, nodes: Array, links: Array) -> Function:
-    """Scores as a function. Those that never occur may be infinite or huge, and become 0."""
-    log_partitions, on_nodes, on_links = batch.marginals(np.ones(batch.size))
-    batch.log_z_and_marginals = log_partitions, on_nodes
-    return Function(np.where(on_nodes > 0, nodes, 0), np.where(on_links > 0, links, 0))
+def _set_batch(structure: Any, batch: Any) -> None:  # SHIM
+    structure._adapter = __import__("copy").copy(structure._adapter)
+    structure._adapter.batch = batch

@@ -1,54 +1,68 @@
-"""Transitions that are one full matrix, shared by every token."""
+"""Transitions that are one full matrix, which every token shares."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.engine.filtering import filter_forward
-from zengo.engine.likelihood import path_losses
-from zengo.engine.links import Links
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
+from zengo.engine.trellis.kernels.filtering import filter_rows
+from zengo.engine.trellis.kernels.likelihood import find_path_losses
+from zengo.engine.trellis.kernels.marginals import find_log_partitions, find_marginals
+from zengo.engine.trellis.kernels.trellis import Trellis
+from zengo.engine.trellis.kernels.viterbi import find_best_paths
+from zengo.engine.trellis.streaming import stream_best_path
 from zengo.engine.trellis.transitions import Transitions
-from zengo.engine.trellis.trellis import Trellis
+
+if TYPE_CHECKING:
+    from zengo.engine.batches.chain_batch import ChainBatch
 
 
 class DenseTransitions(Transitions):
-    """A (labels, labels) matrix, on the vectorised kernels."""
+    """A matrix of shape (n_labels, n_labels), on the vectorised kernels."""
 
     def __init__(self, matrix: Array, start: Array | None = None, end: Array | None = None) -> None:
         super().__init__(matrix, start, end)
-        self._trellises: dict[np.dtype, Trellis] = {}
-
-    def _trellis(self, scores: Array) -> Trellis:
-        if scores.dtype not in self._trellises:
-            self._trellises[scores.dtype] = Trellis(self.matrix, scores.dtype)
-        return self._trellises[scores.dtype]
+        self._trellises: dict[np.dtype[np.floating], Trellis] = {}
 
     def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:
         labels = np.empty(len(scores), np.int64) if out is None else out
-        return BestPaths(labels, self._trellis(scores).viterbi(scores, bounds, labels))
+        return BestPaths(labels, find_best_paths(self._trellis_for(scores), scores, bounds, labels))
 
     def forward_backward(
         self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
     ) -> ForwardBackward:
-        out = np.empty((len(scores), self.n_labels), scores.dtype) if out is None else out
-        log_partitions, pairs = self._trellis(scores).forward_backward(scores, bounds, out, weights)
-        return ForwardBackward(log_partitions, out, pairs)
+        marginals = np.empty((len(scores), self.n_labels), scores.dtype) if out is None else out
+        return find_marginals(self._trellis_for(scores), scores, bounds, marginals, weights)
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
-        return self._trellis(scores).log_partitions(scores, bounds)
+        return find_log_partitions(self._trellis_for(scores), scores, bounds)
 
     def path_losses(
         self, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float = 0.0
     ) -> Losses:
-        return Losses(*path_losses(self._trellis(scores), scores, bounds, labels, weights, margin))
+        return find_path_losses(self._trellis_for(scores), scores, bounds, labels, weights, margin)
 
     def filter(self, scores: Array, log_prior: Array) -> FilterResult:
-        return FilterResult(*filter_forward(scores, self.matrix, log_prior))
+        return filter_rows(self.matrix, scores, log_prior)
 
     def stream_best_path(self, rows: Iterable[Array]) -> Iterator[int]:
-        return Links(self.matrix, self.start, self.end).settled(rows)
+        return stream_best_path(self, rows)
 
     def sum_positions(self, values: Array) -> Array:
         return values
+
+    @staticmethod
+    def make_batch(scores: Array, matrix: Array, bounds: Array, n_jobs: int | None) -> "ChainBatch":
+        # A batch needs the rest of the engine, which decoding starts sooner without.
+        from zengo.engine.trellis.dense_batch import make_dense_batch
+
+        return make_dense_batch(scores, matrix, bounds, n_jobs)
+
+    def _trellis_for(self, scores: Array) -> Trellis:
+        """Return the matrix laid out in the scores' type of float."""
+        trellis = self._trellises.get(scores.dtype)
+        if trellis is None:
+            trellis = self._trellises[scores.dtype] = Trellis(self.matrix, scores.dtype)
+        return trellis

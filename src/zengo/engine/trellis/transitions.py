@@ -3,13 +3,14 @@
 A model scores each label of each token, and hands those scores to its transitions to be decoded,
 normalised or differentiated. How the transitions are stored is then no concern of the model's.
 
-To add a way of storing them, subclass `Transitions` in a new file and add a case to
-`make_transitions`.
+To add a way of storing them, subclass `Transitions` and `ChainBatch` in a new file, as
+`per_position.py` does, and add a case to `transitions_class` in `choice.py`. The subclass of
+`ChainBatch` starts with every query on the general recursions, and overrides those it can speed up.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from zengo.base.jit import kernel
 from zengo.base.lazy import lazy
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
 
+if TYPE_CHECKING:
+    from zengo.engine.batches.chain_batch import ChainBatch
+
 
 class Transitions(ABC):
     """Scores for one label following another, and for the first and the last label.
@@ -26,7 +30,7 @@ class Transitions(ABC):
     A score of -inf forbids. Make one with `make_transitions`, and do not change its arrays after
     the first query: their layouts for the kernels are kept.
 
-    The methods check nothing, and share these arguments:
+    The methods trust their callers, and share these arguments:
 
     - `scores` has a row for each token and a column for each label, and may have spare columns on
       the right. It is float32 or float64. The start and end scores count only once `add_ends` has
@@ -61,7 +65,7 @@ class Transitions(ABC):
 
     def add_ends(self, scores: Array, bounds: Array) -> Array:
         """Add the start and end scores to the sequences' first and last rows; return `scores`."""
-        add_ends(scores, bounds, self.start, self.end)
+        _add_ends(scores, bounds, self.start, self.end)
         return scores
 
     def with_matrix(self, matrix: Array) -> "Transitions":
@@ -158,9 +162,14 @@ class Transitions(ABC):
     def sum_positions(self, values: Array) -> Array:
         """Return an array that is shaped like `matrix`, summed to (n_labels, n_labels)."""
 
+    @staticmethod
+    @abstractmethod
+    def make_batch(scores: Array, matrix: Array, bounds: Array, n_jobs: int | None) -> "ChainBatch":
+        """Return the batch that answers a `Chain`'s queries, for arrays that have been checked."""
+
 
 @kernel
-def add_ends(scores: Array, bounds: Array, start: Array, end: Array) -> None:
+def _add_ends(scores: Array, bounds: Array, start: Array, end: Array) -> None:
     """Add `start` to the first row of each sequence that has any, and `end` to its last."""
     for sequence in range(len(bounds) - 1):
         first, stop = bounds[sequence], bounds[sequence + 1]

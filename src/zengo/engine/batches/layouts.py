@@ -1,0 +1,120 @@
+"""The shape of a batch of structures, apart from its scores.
+
+A layout cuts a batch into graphs for the general recursions. A new kind of structure needs only a
+layout to have every query.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from zengo.base.arrays import Array, take_pieces
+from zengo.engine.graph.graph import Graph, LatticeArcs, chain_graph, lattice_graph
+
+_ALL_ROWS = slice(None)
+
+
+class GraphShard(NamedTuple):
+    """Consecutive structures as a graph, and where its scores lie in the whole batch's."""
+
+    structures: slice
+    arcs: slice | Array  # In the flattened scores.
+    edge_rows: slice  # In the edge scores.
+    graph: Graph
+
+    def batch_arcs(self, graph_arcs: Array) -> Array:
+        """Return where some of the graph's arcs are in the batch's flattened scores."""
+        if isinstance(self.arcs, slice):
+            return np.asarray(graph_arcs + self.arcs.start)
+        return np.asarray(self.arcs[graph_arcs])
+
+
+class LayoutSelection(NamedTuple):
+    """The layout of some of a batch's structures, and their rows of its arrays."""
+
+    layout: "Layout"
+    rows: Array
+    edge_rows: Array | slice
+
+
+class Layout(ABC):
+    """Structure b has the rows `bounds[b]:bounds[b + 1]` of the scores."""
+
+    bounds: Array
+
+    @abstractmethod
+    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> GraphShard:
+        """Return the graph of the structures from `first` to `stop - 1`."""
+
+    @abstractmethod
+    def take(self, chosen: Array) -> LayoutSelection:
+        """Return the layout of some of the structures."""
+
+
+class ChainLayout(Layout):
+    """Chains whose edge scores are one matrix, which every token shares."""
+
+    def __init__(self, bounds: Array, n_labels: int) -> None:
+        self.bounds = bounds
+        self.n_labels = n_labels
+
+    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> GraphShard:
+        bounds = self.bounds[first : stop + 1]
+        first_token, stop_token = bounds[0], bounds[-1]
+        arcs = slice(first_token * self.n_labels, stop_token * self.n_labels)
+        edge_rows, transitions = self._transitions_of(arcs, edge_scores)
+        graph = chain_graph(scores[first_token:stop_token], transitions, bounds - first_token)
+        return GraphShard(slice(first, stop), arcs, edge_rows, graph)
+
+    def take(self, chosen: Array) -> LayoutSelection:
+        bounds, tokens = take_pieces(self.bounds, chosen)
+        return LayoutSelection(ChainLayout(bounds, self.n_labels), tokens, _ALL_ROWS)
+
+    def edge_rows(self, tokens: Array, previous_labels: Array) -> Array:
+        """Return the rows of the edge scores that lead from these labels into these tokens."""
+        return previous_labels
+
+    def _transitions_of(self, arcs: slice, edge_scores: Array) -> tuple[slice, Array]:
+        """Return some tokens' rows of the edge scores, and those rows as transitions."""
+        return _ALL_ROWS, edge_scores
+
+
+class PerPositionLayout(ChainLayout):
+    """Chains whose edge scores have a table for each token: row t·K + i leads from i into t."""
+
+    def take(self, chosen: Array) -> LayoutSelection:
+        bounds, tokens = take_pieces(self.bounds, chosen)
+        edge_rows = self.edge_rows(tokens[:, None], np.arange(self.n_labels)).ravel()
+        return LayoutSelection(PerPositionLayout(bounds, self.n_labels), tokens, edge_rows)
+
+    def edge_rows(self, tokens: Array, previous_labels: Array) -> Array:
+        return np.asarray(tokens * self.n_labels + previous_labels)
+
+    def _transitions_of(self, arcs: slice, edge_scores: Array) -> tuple[slice, Array]:
+        return arcs, edge_scores[arcs].reshape(-1, self.n_labels, self.n_labels)
+
+
+class LatticeLayout(Layout):
+    """Lattices, whose scores are one column and whose edge scores are the connections."""
+
+    def __init__(self, bounds: Array, arcs: LatticeArcs) -> None:
+        self.bounds = bounds
+        self.arcs = arcs
+        # Building a graph takes sorting, so each shard's is kept for later queries and scores.
+        self._graphs: dict[tuple[int, int], tuple[Graph, Array]] = {}
+
+    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> GraphShard:
+        if (first, stop) not in self._graphs:
+            bounds = self.bounds[first : stop + 1]
+            first_arc, stop_arc = bounds[0], bounds[-1]
+            arcs = self.arcs.take(slice(first_arc, stop_arc))
+            graph, order = lattice_graph(arcs, bounds - first_arc)
+            self._graphs[first, stop] = graph, order + first_arc
+        graph, order = self._graphs[first, stop]
+        graph = graph._replace(scores=scores[order, 0], connections=edge_scores)
+        return GraphShard(slice(first, stop), order, _ALL_ROWS, graph)
+
+    def take(self, chosen: Array) -> LayoutSelection:
+        bounds, rows = take_pieces(self.bounds, chosen)
+        return LayoutSelection(LatticeLayout(bounds, self.arcs.take(rows)), rows, _ALL_ROWS)

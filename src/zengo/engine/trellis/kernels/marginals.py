@@ -1,0 +1,158 @@
+"""Log partitions and marginals of a batch, in log space for the sequences that need it."""
+
+import math
+
+import numpy as np
+
+from zengo.base.arrays import Array, take_pieces
+from zengo.base.jit import kernel
+from zengo.base.simd import lanes, load, store, store_first
+from zengo.engine.functions import NO_SINGLE_EDGES, SingleEdges
+from zengo.engine.graph.graph import chain_graph
+from zengo.engine.graph.posterior import Posterior
+from zengo.engine.results import ForwardBackward
+from zengo.engine.trellis.kernels.forward_backward import (
+    FORWARD_ONLY_POWER,
+    edge_weight,
+    forward_backward,
+    forward_only,
+)
+from zengo.engine.trellis.kernels.trellis import (
+    TransitionFactors,
+    Trellis,
+    TrellisTables,
+    longest_length,
+)
+from zengo.engine.trellis.kernels.vectors import add_outer_products
+
+
+def find_marginals(
+    trellis: Trellis,
+    scores: Array,
+    bounds: Array,
+    marginals: Array,
+    weights: Array | None = None,
+    single_edges: SingleEdges = NO_SINGLE_EDGES,
+) -> ForwardBackward:
+    """Fill in `marginals`, which may be the scores, and the single edges' values with theirs.
+
+    Each sequence's are multiplied by its weight, and are 0 if it has no path. Without weights, the
+    transitions' marginals are not summed, and have no rows.
+    """
+    factors = trellis.factors
+    n_labels = trellis.n_labels
+    log_partitions = np.empty(len(bounds) - 1)
+    if weights is None:
+        weights = np.ones(len(log_partitions))
+        n_edge_rows = 0
+    else:
+        n_edge_rows = n_labels
+    edge_sums = np.zeros((n_edge_rows, factors.forward.shape[1]))
+    tables = trellis.make_tables(bounds)
+    n_skipped = _marginals(
+        scores, bounds, weights, factors, tables, log_partitions, marginals, edge_sums, single_edges
+    )
+    edge_marginals = edge_sums[:, :n_labels] * factors.forward[:n_edge_rows, :n_labels]
+    result = ForwardBackward(log_partitions, marginals, edge_marginals)
+    if n_skipped:
+        _finish_in_log_space(trellis, scores, bounds, weights, result, single_edges)
+    return result
+
+
+def find_log_partitions(trellis: Trellis, scores: Array, bounds: Array) -> Array:
+    """Return the log partitions. The scores' rows must be whole vectors, and are overwritten."""
+    log_smallest_factor = trellis.matrix.min() - trellis.shift
+    if not log_smallest_factor > FORWARD_ONLY_POWER * math.log(trellis.factors.floor):
+        return find_marginals(trellis, scores, bounds, scores).log_partitions
+    log_partitions = np.empty(len(bounds) - 1)
+    scales = np.empty(longest_length(bounds), trellis.dtype)
+    _log_partitions(scores, bounds, trellis.factors, scales, log_partitions)
+    return log_partitions
+
+
+def _finish_in_log_space(
+    trellis: Trellis,
+    scores: Array,
+    bounds: Array,
+    weights: Array,
+    result: ForwardBackward,
+    single_edges: SingleEdges,
+) -> None:
+    """Complete the result for the sequences whose log partitions are NaN."""
+    n_labels = trellis.n_labels
+    sequences = np.flatnonzero(np.isnan(result.log_partitions))
+    graph_bounds, tokens = take_pieces(bounds, sequences)
+    edges = np.flatnonzero(np.isin(single_edges.tokens, tokens))
+    transitions = trellis.matrix
+    if len(edges):  # Their marginals can only be read from a table for each position.
+        transitions = np.broadcast_to(transitions, (len(tokens), n_labels, n_labels))
+
+    posterior = Posterior(chain_graph(scores[tokens, :n_labels], transitions, graph_bounds))
+    marginals = posterior.marginals(weights[sequences])
+    edge_tables = marginals.edges.reshape(-1, n_labels, n_labels)
+    result.log_partitions[sequences] = posterior.log_partitions
+    result.marginals[tokens, :n_labels] = marginals.nodes.reshape(-1, n_labels)
+    if len(result.edge_marginals):
+        result.edge_marginals[:] += edge_tables.sum(axis=0)
+    positions = np.searchsorted(tokens, single_edges.tokens[edges])
+    cells = positions, single_edges.previous[edges], single_edges.labels[edges]
+    single_edges.values[edges] = edge_tables[cells]
+
+
+@kernel
+def _log_partitions(
+    scores: Array, bounds: Array, factors: TransitionFactors, scales: Array, log_partitions: Array
+) -> None:
+    for sequence in range(len(bounds) - 1):
+        rows = scores[bounds[sequence] : bounds[sequence + 1]]
+        log_partitions[sequence] = forward_only(rows, factors, scales)
+
+
+@kernel
+def _marginals(
+    scores: Array,
+    bounds: Array,
+    weights: Array,
+    factors: TransitionFactors,
+    tables: TrellisTables,
+    log_partitions: Array,
+    marginals: Array,
+    edge_sums: Array,
+    edges: SingleEdges,
+) -> int:
+    """Return how many sequences broke the bound on underflow, and were skipped with NaN.
+
+    `edge_sums` become the transitions' marginals once they are multiplied by the factors.
+    """
+    n_labels = len(factors.forward)
+    alpha = tables.alpha
+    beta = tables.beta
+    arrivals = tables.emissions  # Each emission is overwritten as it is used.
+    n_skipped = 0
+    edge = 0
+    for sequence in range(len(bounds) - 1):
+        first, stop = bounds[sequence], bounds[sequence + 1]
+        log_partitions[sequence] = forward_backward(scores[first:stop], factors, tables)
+        if math.isnan(log_partitions[sequence]):
+            n_skipped += 1
+            continue
+
+        while edge < len(edges.tokens) and edges.tokens[edge] < stop:
+            t = edges.tokens[edge] - first
+            if t > 0:  # Otherwise the edge belongs to a sequence that was skipped.
+                ends = alpha[t - 1, edges.previous[edge]] * beta[t, edges.labels[edge]]
+                weight = edge_weight(edges, edge, t, factors, tables)
+                edges.values[edge] = weights[sequence] * ends * weight
+            edge += 1
+
+        for t in range(stop - first):
+            for j in range(0, n_labels, lanes(alpha)):
+                weighted_beta = load(beta, t, j) * weights[sequence]
+                store_first(
+                    marginals, first + t, j, n_labels - j, load(alpha, t, j) * weighted_beta
+                )
+                if t > 0:
+                    arrival = load(tables.emissions, t, j) * weighted_beta * tables.scales[t - 1]
+                    store(arrivals, t, j, arrival)
+        add_outer_products(edge_sums, alpha, arrivals, stop - first)
+    return n_skipped
