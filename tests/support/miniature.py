@@ -42,7 +42,17 @@ FILES = {
 
 
 def write_dictionary(folder, charset="utf-8", **changes):
+    """Write the sources into a new folder. `changes` give other texts for some files."""
     folder.mkdir()
     for name, text in (FILES | changes).items():
         (folder / name).write_text(text.replace("{charset}", charset), encoding=charset)
+    return folder
+
+
+def write_dictionary_for_mecab(folder):
+    """Write sources in EUC-JP that MeCab's own compiler accepts."""
+    square_matrix = FILES["matrix.def"].replace("2 3", "3 3", 1)  # MeCab swaps the two sizes.
+    write_dictionary(folder, "euc-jp", **{"matrix.def": square_matrix})
+    for name in ("feature.def", "left-id.def", "right-id.def"):
+        (folder / name).unlink()
     return folder

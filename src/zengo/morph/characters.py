@@ -1,4 +1,6 @@
-"""SHIM."""
+"""SHIM. Released pickles name what is here."""
 
 # SHIM
-from zengo.morph.dictionary.characters import Characters as Characters
+from zengo.morph.dictionary.characters import CharacterTable
+
+Characters = CharacterTable

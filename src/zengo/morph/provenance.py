@@ -1,14 +1,27 @@
-"""What a model records of its analyser, to open it again and to know it for the same one."""
+"""What a tagger's model records of its analyser, to open it again and to know it for the same."""
 
 import zlib
+from copy import copy
 from typing import Any
 
-import numpy as np
-
 from zengo.morph.analyzer import Analyzer
-from zengo.morph.revisions import FIRST_REVISION as FIRST_REVISION
-from zengo.morph.revisions import REVISION as REVISION
-from zengo.morph.revisions import in_first_revision as in_first_revision
+from zengo.morph.revisions import (
+    FIRST_REVISION,
+    REVISION,
+    first_revision_searcher,
+    first_revision_user_lexicon,
+)
+from zengo.morph.user_dictionary import read_user_dictionaries
+
+__all__ = [
+    "ARGUMENT_NAMES",
+    "FIRST_REVISION",
+    "REVISION",
+    "analyzer_arguments",
+    "fingerprint",
+    "in_first_revision",
+    "revision_of",
+]
 
 #: The keys of `analyzer_arguments`.
 ARGUMENT_NAMES = frozenset(
@@ -30,11 +43,11 @@ _SAMPLE_SIZE = 4096
 
 def analyzer_arguments(analyzer: Analyzer) -> dict[str, Any] | None:
     """Return the keywords that make this analyser again, or None if it came from no files."""
-    if analyzer.origin is None:
+    if analyzer._file_arguments is None:
         return None
     return {
-        **analyzer.origin,
-        **analyzer.searcher.rules._asdict(),
+        **analyzer._file_arguments,
+        **analyzer._searcher.settings._asdict(),
         "normalize": analyzer.normalize,
         "fields": list(analyzer.fields),
     }
@@ -42,25 +55,46 @@ def analyzer_arguments(analyzer: Analyzer) -> dict[str, Any] | None:
 
 def revision_of(analyzer: Analyzer) -> int:
     """Return the revision of the rules by which an analyser read its files."""
-    return analyzer.revision
+    return analyzer._revision
+
+
+def in_first_revision(analyzer: Analyzer) -> Analyzer:
+    """Return an analyser of the same files that gives the answers of revision 1."""
+    arguments = analyzer._file_arguments
+    if arguments is None:
+        user = analyzer._searcher.user
+    else:
+        tables = read_user_dictionaries(
+            analyzer.dictionary,
+            arguments["user_dictionaries"],
+            arguments["skip_bad_rows"],
+            arguments["encoding"],
+        )
+        user = first_revision_user_lexicon(analyzer.dictionary, tables)
+    earlier = copy(analyzer)
+    earlier._searcher = first_revision_searcher(analyzer._searcher, user)
+    earlier._revision = FIRST_REVISION
+    return earlier
 
 
 def fingerprint(analyzer: Analyzer) -> int:
     """Return a checksum of the words, ids and costs, which is the same wherever the files lie."""
-    searcher = analyzer.searcher
-    system = searcher.dictionary.system
-    connections = searcher.dictionary.connections.ravel()
-    sampled_entries = slice(None, None, len(system.entries) // _SAMPLE_SIZE + 1)
-    parts = [
-        system.entries[:, :4],
-        searcher.dictionary.unknown.entries[:, :4],
-        searcher.user.entries[:, :4],
+    dictionary = analyzer.dictionary
+    user = analyzer._searcher.user
+    connections = dictionary.connections.ravel()
+    sampled_entries = slice(None, None, dictionary.system.size // _SAMPLE_SIZE + 1)
+    arrays = [
+        dictionary.system.params,
+        dictionary.unknown.params,
+        user.params,
         connections[:: len(connections) // _SAMPLE_SIZE + 1],
-        searcher.user.rows().surfaces.pack(gap=1)[0],
-        system.features(sampled_entries).pack(gap=1)[0],
-        searcher.user.features().pack(gap=1)[0],
     ]
-    checksum = zlib.crc32(searcher.unknown_features.encode())
-    for part in parts:
-        checksum = zlib.crc32(np.ascontiguousarray(part).tobytes(), checksum)
+    texts = user.table().surfaces, dictionary.system.features(sampled_entries), user.features()
+    for strings in texts:
+        data, _ = strings.pack(gap=1)
+        arrays.append(data)
+
+    checksum = zlib.crc32(analyzer._searcher.unknown_features.encode())
+    for array in arrays:
+        checksum = zlib.crc32(array.tobytes(), checksum)
     return checksum

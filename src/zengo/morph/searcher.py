@@ -1,5 +1,7 @@
-"""SHIM."""
+"""SHIM. Released pickles name what is here."""
 
 # SHIM
-from zengo.morph.search.searcher import Rules as Rules
 from zengo.morph.search.searcher import Searcher as Searcher
+from zengo.morph.search.searcher import SearchSettings
+
+Rules = SearchSettings

@@ -1,142 +1,178 @@
-"""`WordLattice`: every reading of one text, and the engine's queries on them."""
+"""`WordLattice`: every analysis of one text, and the engine's queries on them."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of
-from zengo.base.errors import InputError
+from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
 from zengo.engine import Lattice
-from zengo.morph.dictionary.lexicon import COST, LEFT, RIGHT
-from zengo.morph.output.svg import lattice_svg
-from zengo.morph.output.writers import Batch
-from zengo.morph.search.searcher import Found, Searcher
-from zengo.morph.search.viterbi import BREAK, ENTRY, JOIN
-from zengo.morph.tokens import Token, Tokens
+from zengo.morph.output.svg import DrawnWord, lattice_svg
+from zengo.morph.search.scored_lattice import ScoredLattice
+from zengo.morph.search.words import END, START
+from zengo.morph.tokens import TokenFactory, Tokens
 from zengo.spans.counts import Counts
 
 
-def marks_for(length: int, boundaries: Iterable[int], words: Iterable[tuple[int, int]]) -> Array:
-    marks, spans = np.zeros(length + 1, np.uint8), [*words]
-    for at in (*boundaries, *(edge for span in spans for edge in span)):
-        if not (isinstance(at, int | np.integer) and 0 <= at <= length):
-            raise InputError(f"a boundary must be an offset from 0 to {length}, not {at!r}")
-        marks[at] = BREAK
-    for start, end in spans:
-        if start >= end or (marks[start + 1 : end] & BREAK).any():
-            raise InputError(f"the fixed word ({start}, {end}) is empty or has a boundary inside")
-        marks[start + 1 : end] = JOIN
-    return marks[:-1]
-
-
 class WordLattice:
-    """Arc i of `lattice` is `words[i]`; the two unpack as `words, lattice = ...`. A path's log
-    weight is -theta times its cost, the ends' connections included."""
+    """Every way to split one text into words, with a probability for each.
 
-    def __init__(
-        self,
-        searcher: Searcher,
-        found: Found,
-        states: Array,
-        theta: float,
-        tokens: Callable[[Found], Tokens],
-    ) -> None:
-        self._searcher, self._found, self._theta, self._tokens = searcher, found, theta, tokens
-        self._states = states
-        self._numbers = searcher.numbers(found.words[:, ENTRY])
+    `Analyzer.lattice` makes one. A path's log weight is minus theta times its cost, which includes
+    the connections at both ends of the text. It unpacks as `words, lattice = ...`, and a notebook
+    shows it as a drawing.
 
-    def __iter__(self) -> Any:
+    Examples
+    --------
+    >>> import zengo
+    >>> lattice = zengo.Analyzer().lattice("外国人参政権")
+    >>> for tokens, probability in lattice.top(2):
+    ...     print([token.surface for token in tokens], round(probability, 2))
+    ['外国', '人参', '政権'] 0.84
+    ['外国', '人', '参政', '権'] 0.14
+    >>> round(float(lattice.boundary_probabilities()[4]), 1)
+    0.8
+    """
+
+    def __init__(self, text: str, scored: ScoredLattice, token_factory: TokenFactory) -> None:
+        self._text = text
+        self._scored = scored
+        self._token_factory = token_factory
+
+    def __iter__(self) -> Iterator[Tokens | Lattice]:
         return iter((self.words, self.lattice))
 
     @lazy
     def words(self) -> Tokens:
-        return self._tokens(self._found)
+        """Every candidate word, known or unknown."""
+        [words] = self._token_factory.tokens(self._scored.words, [self._text])
+        return words
 
-    @lazy
+    @property
     def lattice(self) -> Lattice:
-        return self._scored(np.arange(len(self._numbers)), self._theta)
+        """The engine's `Lattice`, for any other query. Its arc i is `words[i]`."""
+        return self._scored.lattice
 
     def best(self) -> Tokens:
-        """What the analyser gives."""
-        return self.top(1)[0][0]
+        """Return the best analysis. With no constraints, it is what the analyser gives.
+
+        Returns
+        -------
+        Tokens
+            The words of the path with the least cost.
+        """
+        [(tokens, _)] = self.top(1)
+        return tokens
 
     def top(self, k: int) -> list[tuple[Tokens, float]]:
-        """The k best readings, or all if there are fewer, each with its probability."""
-        paths, chances = self.top_arcs(k)
-        return list(zip(map(self._reading, paths), chances, strict=True))
+        """Return the k best analyses, or all if there are fewer.
 
-    def top_arcs(self, k: int) -> tuple[list[Array], list[float]]:
-        # Whole costs keep ties exact, and in this order the engine breaks them as MeCab does.
-        order = np.arange(len(self._states))[::-1]
-        paths = self._scored(order, 1.0).top(k)
-        scores = self._theta * np.array([path.score for path in paths])
-        chances = np.exp(np.minimum(scores - self.lattice.log_partition(), 0))
-        return [order[path.steps] for path in paths], chances.tolist()
+        Parameters
+        ----------
+        k : int
+            How many to return.
+
+        Returns
+        -------
+        list of (Tokens, float)
+            Each analysis and its probability, the best first.
+        """
+        paths = self._scored.top_paths(k)
+        return list(zip(map(self._tokens_of, paths.arcs), paths.probabilities, strict=True))
 
     def sample(self, n: int = 1, seed: int | None = None) -> list[Tokens]:
-        return [self._reading(path.steps) for path in self.lattice.sample(n, seed)]
+        """Draw analyses at random, each with its probability.
+
+        Parameters
+        ----------
+        n : int, default=1
+            How many to draw.
+        seed : int, default=None
+            A seed, to make the draws repeatable.
+
+        Returns
+        -------
+        list of Tokens
+            The analyses, which may repeat.
+        """
+        return [self._tokens_of(path.steps) for path in self.lattice.sample(n, seed)]
 
     def probabilities(self) -> Array:
-        """For each of the words, that it is in the reading."""
-        return np.asarray(np.minimum(self.lattice.marginals(), 1))
+        """Return the probability that each candidate word is in the analysis.
+
+        Returns
+        -------
+        ndarray of shape (len(words),)
+            The marginal probability of each of `words`.
+        """
+        return self._scored.word_probabilities()
 
     def span_probabilities(self) -> dict[tuple[int, int], float]:
-        """For each (start, end), that it is one word of any kind."""
+        """Return the probability that each span is one word, whatever its entry.
+
+        Returns
+        -------
+        dict of (int, int) to float
+            A probability for the start and the end of each candidate word.
+        """
         totals: dict[tuple[int, int], float] = {}
-        for word, chance in zip(self.words, self.probabilities().tolist(), strict=True):
-            totals[word[2:]] = min(totals.get(word[2:], 0) + chance, 1)
+        for word, probability in zip(self.words, self.probabilities().tolist(), strict=True):
+            span = word.start, word.end
+            totals[span] = min(totals.get(span, 0) + probability, 1)
         return totals
 
     def boundary_probabilities(self) -> Array:
-        """For each offset from 0 to the text's length, that no word runs across it."""
-        size, chances = len(self.words.text) + 2, self.probabilities()
-        starts, ends = (np.array([word[n] for word in self.words], int) for n in (2, 3))
-        inside = np.bincount(starts + 1, chances, size) - np.bincount(ends, chances, size)
-        return np.asarray(np.clip(1 - inside.cumsum()[:-1], 0, 1))
+        """Return the probability that there is a word boundary at each offset.
+
+        Returns
+        -------
+        ndarray of shape (len(text) + 1,)
+            For each offset, the probability that no word runs across it.
+        """
+        probabilities = self.probabilities()
+        rows = self._scored.words.rows
+        # A word runs across the offsets from its start + 1 up to its end - 1.
+        size = len(self._text) + 2
+        entering = np.bincount(rows[:, START] + 1, probabilities, size)
+        leaving = np.bincount(rows[:, END], probabilities, size)
+        inside_word = (entering - leaving).cumsum()[:-1]
+        return np.asarray(np.clip(1 - inside_word, 0, 1))
 
     def word_counts(self) -> Counts:
-        """The distribution of the number of words."""
+        """Return the distribution of the number of words.
+
+        Returns
+        -------
+        Counts
+            The probability of each number, with its mean and its intervals.
+        """
         return Counts(self.lattice.distribution(1))
 
     def svg(self, least: float = 1e-4) -> str:
-        """A drawing of the best reading, and of other words at least this probable."""
-        best, chances = set(self.top_arcs(1)[0][0].tolist()), self.probabilities().tolist()
-        shown = [i for i, chance in enumerate(chances) if chance >= least or i in best]
-        return lattice_svg(self.words.text, [(self.words[i], chances[i], i in best) for i in shown])
+        """Draw the best analysis, and under it the other likely words.
+
+        Parameters
+        ----------
+        least : float, default=1e-4
+            A word that is less probable is left out, unless it is on the best path.
+
+        Returns
+        -------
+        str
+            An SVG document.
+        """
+        [best_path] = self._scored.top_paths(1).arcs
+        best_arcs = set(best_path.tolist())
+        drawn = [
+            DrawnWord(self.words[arc], probability, is_best=arc in best_arcs)
+            for arc, probability in enumerate(self.probabilities().tolist())
+            if probability >= least or arc in best_arcs
+        ]
+        return lattice_svg(self._text, drawn)
 
     def _repr_svg_(self) -> str:
         return self.svg()
 
-    def batch(self, nbest: int | None) -> Batch:
-        """The best reading or readings, to be written as if each were of a text of its own."""
-        paths, chances = self.top_arcs(nbest or 1)
-        arcs, texts = np.concatenate(paths), self._found.texts.take(np.zeros(len(paths), int))
-        found = Found(texts, self._found.words[arcs], bounds_of([*map(len, paths)]))
-        return Batch(
-            found,
-            self.probabilities()[arcs],
-            [self.words.text] * len(paths),
-            chances if nbest else None,
-            self._theta,
-        )
-
-    def _reading(self, arcs: Array) -> Tokens:
-        chosen: list[Token] = [self.words[arc] for arc in arcs.tolist()]
-        tokens = Tokens(chosen)
-        tokens.text = self.words.text
+    def _tokens_of(self, arcs: Array) -> Tokens:
+        tokens = Tokens([self.words[arc] for arc in arcs.tolist()])
+        tokens.text = self._text
         return tokens
-
-    def _scored(self, order: Array, theta: float) -> Lattice:
-        numbers, connections = self._numbers[order], self._searcher.dictionary.connections
-        source, target = self._states[order].T
-        costs = numbers[:, COST] + (source == 0) * connections[numbers[:, LEFT], 0]
-        costs += (target == target.max(initial=0)) * connections[0, numbers[:, RIGHT]]
-        (lefts, left), (rights, right) = (
-            np.unique(numbers[:, x], return_inverse=True) for x in (LEFT, RIGHT)
-        )
-        links = connections[np.ix_(lefts, rights)].T if len(order) else np.zeros((1, 1))
-        return Lattice(
-            source, target, -theta * costs, left, right, -theta * links.astype(float), n_jobs=1
-        )

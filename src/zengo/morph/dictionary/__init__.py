@@ -1,10 +1,14 @@
-"""MeCab's dictionaries: reading compiled ones, compiling sources, and writing the result."""
+"""MeCab's dictionaries: reading compiled ones, compiling sources, and writing the result.
+
+Start at `opening.open_dictionary`, which gives a `dictionary.Dictionary`. Its parts are a `lexicon`
+of known words and one of unknown words, the `connections` and the `characters`.
+"""
 
 from zengo.base.exports import lazy_exports
 
 _HOMES = {
     "Dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles name it so.
-    "open_dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles name it so.
+    "open_dictionary": "zengo.morph.dictionary.opening",  # Released pickles name it so.
     "PACKAGES": "zengo.morph.dictionary.locating",  # SHIM
 }
 __getattr__ = lazy_exports(__name__, _HOMES)

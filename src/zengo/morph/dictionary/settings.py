@@ -1,11 +1,9 @@
-"""MeCab's settings: the lines of a dicrc or a mecabrc, and the output format that they choose."""
+"""MeCab's settings: the lines of a dicrc or a mecabrc, and how its command line overrides them."""
 
 import csv
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 
 #: MeCab gives these options their defaults before it reads any file, and the first value of a
@@ -21,29 +19,10 @@ COMMAND_DEFAULTS = {
     "eon-format": "",
     "theta": "",  # The scale at which the costs were trained, where MeCab has 0.75.
 }
-#: The formats that are written by code and not by macros.
-DUMP, EM, JSONL = "dump", "em", "jsonl"
-_PARTS = "node", "unk", "bos", "eos", "eon"
-_BLANKS = " \t\v\f\r"
+#: What MeCab strips from names and values. U+3000 is not among them.
+ASCII_SPACES = " \t\v\f\r"
 
-
-class OutputFormat(NamedTuple):
-    """A format's name, and its macros for each kind of node."""
-
-    name: str
-    node: str = ""
-    unk: str = ""
-    bos: str = ""
-    eos: str = ""
-    eon: str = ""  # After the last of the n best readings.
-
-
-_PLAIN = OutputFormat("mecab", *(COMMAND_DEFAULTS[f"{part}-format"] for part in _PARTS))
-_BUILT_IN = {
-    "mecab": _PLAIN,
-    "wakati": OutputFormat("wakati", node=r"%m\s", unk=r"%m\s", eos=r"\n"),
-    **{name: OutputFormat(name) for name in ("none", DUMP, EM, JSONL)},
-}
+_WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,18}")
 
 
 def read_settings(text: str, source: object) -> dict[str, str]:
@@ -59,19 +38,26 @@ def read_settings(text: str, source: object) -> dict[str, str]:
         name, equals, value = line.removesuffix("\r").partition("=")
         if not equals:
             raise InputError(f"{source}, line {number}: this is not NAME = VALUE")
-        settings.setdefault(name.rstrip(_BLANKS), value.lstrip(_BLANKS))
+        settings.setdefault(name.rstrip(ASCII_SPACES), value.lstrip(ASCII_SPACES))
     return settings
 
 
-def in_effect(from_files: Mapping[str, str], command: Mapping[str, str]) -> dict[str, str]:
+def effective_settings(
+    from_files: Mapping[str, str], from_command: Mapping[str, str]
+) -> dict[str, str]:
     """Return the settings that MeCab acts on, given those of its files and its command line."""
-    return {**from_files, **COMMAND_DEFAULTS, **command}
+    return {**from_files, **COMMAND_DEFAULTS, **from_command}
 
 
-def whole_number(settings: Mapping[str, str], name: str) -> int:
-    """Return a setting as MeCab reads a number or a switch: 0 unless it is a whole number."""
+def integer_setting(settings: Mapping[str, str], name: str) -> int:
+    """Return a setting as MeCab reads a number: 0 unless it is a whole number."""
     text = settings.get(name, "").strip()
-    return int(text) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else 0
+    return int(text) if _WHOLE_NUMBER.fullmatch(text) else 0
+
+
+def is_switched_on(settings: Mapping[str, str], name: str) -> bool:
+    """Return a setting as MeCab reads a switch: on if it is a whole number other than 0."""
+    return integer_setting(settings, name) != 0
 
 
 def listed_user_dictionaries(settings: Mapping[str, str]) -> list[str]:
@@ -80,26 +66,5 @@ def listed_user_dictionaries(settings: Mapping[str, str]) -> list[str]:
         row = next(csv.reader([settings.get("userdic", "")], skipinitialspace=True))
     except csv.Error as error:
         raise InputError(f"userdic is not a list of files: {error}") from None
-    return [path.strip(_BLANKS) for path in row if path.strip(_BLANKS)]
-
-
-def output_format(settings: Mapping[str, str]) -> OutputFormat:
-    """Return the format that the settings in effect choose."""
-    name = settings.get("output-format-type", "").rstrip(_BLANKS)
-    if not name:
-        return _unnamed_format(settings)
-    own = [key.removeprefix("node-format-") for key in settings if key.startswith("node-format-")]
-    checked_choice("the output format", name, *dict.fromkeys([*_BUILT_IN, *own]))
-    if name in _BUILT_IN:
-        return _BUILT_IN[name]
-    macros = {part: settings.get(f"{part}-format-{name}", "") for part in _PARTS}
-    if f"unk-format-{name}" not in settings:  # MeCab would drop the unknown words.
-        macros["unk"] = macros["node"]
-    return OutputFormat(name, **macros)
-
-
-def _unnamed_format(settings: Mapping[str, str]) -> OutputFormat:
-    given = OutputFormat(_PLAIN.name, *(settings[f"{part}-format"] for part in _PARTS))
-    if given._replace(eon="") == _PLAIN:  # MeCab heeds -S only beside another of the formats.
-        return _PLAIN
-    return given._replace(unk=given.node) if given.unk == _PLAIN.unk else given
+    paths = [path.strip(ASCII_SPACES) for path in row]
+    return [path for path in paths if path]

@@ -8,7 +8,10 @@ from itertools import groupby
 import numpy as np
 
 from zengo.base.strings import Strings
-from zengo.morph.dictionary.lexicon import Rows
+from zengo.morph.dictionary.lexicon import EntryTable
+
+#: It returns a text in one of Unicode's normal forms.
+NormalForm = Callable[[str], str]
 
 _is_nfc = partial(unicodedata.is_normalized, "NFC")
 
@@ -21,36 +24,46 @@ def composed(text: str) -> str:
     """
     if _is_nfc(text):
         return text
-    return "".join(
-        unicodedata.normalize("NFC", "".join(run)) if is_stable else "".join(run)
-        for is_stable, run in groupby(text, _is_nfc)
-    )
+    pieces = []
+    for is_stable_alone, characters in groupby(text, _is_nfc):
+        run = "".join(characters)
+        pieces.append(unicodedata.normalize("NFC", run) if is_stable_alone else run)
+    return "".join(pieces)
 
 
-def respelt(parts: Sequence[Rows], forms: Iterable[Callable[[str], str]]) -> list[Rows]:
-    """Return, for each form and part, copies of the rows whose words that form spells otherwise.
+def respelt_entries(tables: Sequence[EntryTable], forms: Iterable[NormalForm]) -> list[EntryTable]:
+    """Return, for each form and table, copies of the entries that the form spells otherwise.
 
-    A spelling that some row has already is left to that row. The copies' features are composed.
+    A spelling that some entry has already is left to that entry. The copies' features are composed.
     """
-    surfaces = [part.surfaces.tolist("replace") for part in parts]
+    surfaces_by_table = [table.surfaces.tolist("replace") for table in tables]
     copies = []
-    added: set[str] = set()
+    added_spellings: set[str] = set()
     for form in forms:
-        changes = [_changes(words, form) for words in surfaces]
-        wanted = {word for changed in changes for word in changed.values()}
-        free = wanted.difference(added, *surfaces) if wanted else wanted
-        for part, changed in zip(parts, changes, strict=True):
-            spellings = {row: word for row, word in changed.items() if word in free}
-            if spellings:
-                rows = part.take(np.array([*spellings]))
-                features = Strings.of([*map(composed, rows.features.tolist("replace"))])
-                copies.append(Rows(Strings.of([*spellings.values()]), rows.numbers, features))
-        added |= free
+        changes_by_table = [_changed_surfaces(surfaces, form) for surfaces in surfaces_by_table]
+        spellings = {surface for changes in changes_by_table for surface in changes.values()}
+        if not spellings:
+            continue
+        free_spellings = spellings.difference(added_spellings, *surfaces_by_table)
+        added_spellings |= free_spellings
+        for table, changes in zip(tables, changes_by_table, strict=True):
+            wanted = {row: surface for row, surface in changes.items() if surface in free_spellings}
+            if wanted:
+                copies.append(_copies(table, wanted))
     return copies
 
 
-def _changes(words: list[str], form: Callable[[str], str]) -> dict[int, str]:
-    """Return the words that a form changes, by their rows. Mere spaces are no word."""
+def _changed_surfaces(surfaces: list[str], form: NormalForm) -> dict[int, str]:
+    """Return the new surfaces of the rows that a form changes. Mere spaces are no word."""
     return {
-        row: new for row, new in enumerate(map(form, words)) if new != words[row] and new.strip()
+        row: surface
+        for row, surface in enumerate(map(form, surfaces))
+        if surface != surfaces[row] and surface.strip()
     }
+
+
+def _copies(table: EntryTable, surface_of_row: dict[int, str]) -> EntryTable:
+    originals = table.take(np.array(list(surface_of_row)))
+    surfaces = Strings.of(list(surface_of_row.values()))
+    features = Strings.of([composed(text) for text in originals.features.tolist("replace")])
+    return EntryTable(surfaces, originals.params, features)

@@ -1,8 +1,13 @@
 """MeCab's double-array trie: building one, checking one and listing its keys.
 
 A cell is (base, check). From base b, byte c leads to cell b + c + 1 if that cell's check is b.
-A key ends at b if cell b has check b and a negative base, which holds -1 - value.
+A key ends at b if cell b has check b and a negative base, which holds -1 - value. So a node's
+children are its symbols: 0 for the end of a key, and c + 1 for byte c.
+
+A key is a surface. Its value is 256 · first + count, for its run of entries in the lexicon.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,125 +15,189 @@ from zengo.base.arrays import Array, bounds_of
 from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings
 
-BASE, CHECK = 0, 1
+#: The columns of the cells.
+BASE, CHECK = range(2)
+#: A value's low bits count the entries, and the rest give the first.
+COUNT_BITS = 8
+COUNT_MASK = (1 << COUNT_BITS) - 1
 MOST_KEY_BYTES = 65_535
-_ALPHABET = 257  # The end of a key, and the bytes.
-EMPTY_TRIE = 1  # Cells.
-_PATIENCE = 32  # Free cells that a node may try before later nodes stop looking there.
+#: The number of cells in a trie with no keys.
+EMPTY_TRIE_CELLS = 1
+
+_ROOT = 0
+_END_OF_KEY = 0
+_N_SYMBOLS = 257
+#: Once a node has tried more free cells than this, later nodes start their search further on.
+_MOST_TRIES = 32
+#: The columns of the stack of nodes to place: a node's cell, its depth, and its run of keys.
+_CELL, _DEPTH, _FIRST_KEY, _END_KEY = range(4)
+#: The columns of a node's children: a symbol, and the first key that has it.
+_SYMBOL, _KEY = range(2)
+
+
+class TrieItems(NamedTuple):
+    """Every key of a trie and its value, in the order of the values."""
+
+    keys: Strings
+    values: Array
 
 
 def build_trie(keys: Strings, values: Array) -> Array:
-    """The keys are sorted, distinct and not empty."""
+    """Return the cells of a trie, shaped (cells, 2). The keys are sorted, distinct and filled."""
     if not keys.size:
-        return np.zeros((EMPTY_TRIE, 2), np.int32)
-    size = int((keys.ends - keys.starts).sum()) + keys.size + 4 * _ALPHABET
+        return np.zeros((EMPTY_TRIE_CELLS, 2), np.int32)
+    key_bytes = int((keys.ends - keys.starts).sum())
+    capacity = key_bytes + keys.size + 4 * _N_SYMBOLS
     stack = np.empty((keys.size + 1, 4), np.int64)
+    children = np.empty((_N_SYMBOLS + 1, 2), np.int64)
     while True:
-        cells, taken = np.zeros((size, 2), np.int32), np.zeros(size, bool)
-        used = _build(keys, values, cells, taken, stack, np.empty((_ALPHABET + 1, 2), np.int64))
+        cells = np.zeros((capacity, 2), np.int32)
+        is_base_taken = np.zeros(capacity, bool)
+        used = _place_nodes(keys, values, cells, is_base_taken, stack, children)
         if used:
             return cells[:used].copy()
-        size *= 2
+        capacity *= 2
 
 
-def trie_keys(cells: Array) -> tuple[Strings, Array] | None:
-    """Every key and its value, in the order of the values; None if the cells are no tree."""
-    base, check, places = cells[:, BASE], cells[:, CHECK], np.arange(len(cells), dtype=np.int32)
-    ends = np.flatnonzero((base < 0) & (check == places))
-    ends = ends[np.argsort(-base[ends])]
-    inner = np.flatnonzero((base > 0) & (base < len(cells)))
-    owner = np.full(len(cells), -1, np.int32)
-    owner[base[inner]] = inner
-    lengths = np.zeros(len(ends), np.int64)
-    if not _spell(cells, owner, ends, lengths, np.empty(0, np.uint8)):
+def trie_items(cells: Array) -> TrieItems | None:
+    """Return a trie's keys and values, or None if its cells are not a tree."""
+    bases = cells[:, BASE]
+    checks = cells[:, CHECK]
+    leaves = np.flatnonzero((bases < 0) & (checks == np.arange(len(cells), dtype=np.int32)))
+    leaves = leaves[np.argsort(-bases[leaves])]
+    inner_cells = np.flatnonzero((bases > 0) & (bases < len(cells)))
+    cell_with_base = np.full(len(cells), -1, np.int32)
+    cell_with_base[bases[inner_cells]] = inner_cells
+
+    # A first pass writes nothing, and only counts each key's bytes, downward from 0.
+    cursors = np.zeros(len(leaves), np.int64)
+    if not _spell_keys(cells, cell_with_base, leaves, cursors, np.empty(0, np.uint8)):
         return None
-    bounds = bounds_of(-lengths)
+    bounds = bounds_of(-cursors)
     data = np.empty(bounds[-1], np.uint8)
-    _spell(cells, owner, ends, bounds[1:].copy(), data)
-    return Strings.packed(data, bounds), -1 - base[ends]
+    _spell_keys(cells, cell_with_base, leaves, bounds[1:].copy(), data)
+    return TrieItems(Strings.packed(data, bounds), -1 - bases[leaves])
 
 
 @kernel
-def highest_entry(cells: Array) -> int:
-    """One more than the last entry that any key names. A value is 256 · first + count."""
-    highest = 0
+def entries_needed(cells: Array) -> int:
+    """Return how many entries a lexicon must have for every value of its trie to be in range."""
+    needed = 0
     for cell in range(len(cells)):
         value = -1 - cells[cell, BASE] if cells[cell, CHECK] == cell else 0
-        highest = max(highest, (value >> 8) + (value & 255) if value > 0 else 0)
-    return highest
+        end = (value >> COUNT_BITS) + (value & COUNT_MASK) if value > 0 else 0
+        needed = max(needed, end)
+    return needed
 
 
 @kernel
-def _spell(cells: Array, owner: Array, ends: Array, cursors: Array, data: Array) -> bool:
-    """Climb from each key's end to the root, writing backward from its cursor if there is room."""
-    for key in range(len(ends)):
-        cell, depth = owner[ends[key]], 0
-        while cell != 0:
+def _spell_keys(
+    cells: Array, cell_with_base: Array, leaves: Array, cursors: Array, data: Array
+) -> bool:
+    """Climb from each leaf to the root, writing its key backward from its cursor.
+
+    Nothing is written if `data` is empty. Return whether every climb reached the root.
+    """
+    for key in range(len(leaves)):
+        cell = cell_with_base[leaves[key]]
+        depth = 0
+        while cell != _ROOT:
             base = cells[cell, CHECK]
-            if cell < 0 or not 0 < base < cell <= base + 256 or depth == MOST_KEY_BYTES:
+            if cell < 0 or not 0 < base < cell < base + _N_SYMBOLS or depth == MOST_KEY_BYTES:
                 return False
             cursors[key] -= 1
             if len(data):
                 data[cursors[key]] = cell - base - 1
-            cell, depth = owner[base], depth + 1
+            cell = cell_with_base[base]
+            depth += 1
     return True
 
 
 @helper
-def _children(keys: Strings, first: int, last: int, depth: int, children: Array) -> int:
-    """Each different symbol at this depth, with the first key that has it. Gives their number."""
+def _list_children(keys: Strings, first_key: int, end_key: int, depth: int, children: Array) -> int:
+    """List the symbols that a run of keys has at this depth, and return their number.
+
+    One more row follows them, so that each child's keys end where the next row's start.
+    """
     count = 0
-    for key in range(first, last):
-        at = keys.starts[key] + depth
-        symbol = keys.data[at] + 1 if at < keys.ends[key] else 0
-        if count == 0 or children[count - 1, 0] != symbol:
-            children[count, 0], children[count, 1] = symbol, key
+    for key in range(first_key, end_key):
+        position = keys.starts[key] + depth
+        symbol = keys.data[position] + 1 if position < keys.ends[key] else _END_OF_KEY
+        if count == 0 or children[count - 1, _SYMBOL] != symbol:
+            children[count, _SYMBOL] = symbol
+            children[count, _KEY] = key
             count += 1
-    children[count, 1] = last
+    children[count, _KEY] = end_key
     return count
 
 
 @helper
-def _fits(cells: Array, taken: Array, children: Array, count: int, base: int) -> bool:
-    for child in range(count):
-        if cells[base + children[child, 0], CHECK]:
+def _children_fit(
+    cells: Array, is_base_taken: Array, children: Array, n_children: int, base: int
+) -> bool:
+    """Return whether a base is free, and so is each child's cell from there."""
+    for child in range(n_children):
+        if cells[base + children[child, _SYMBOL], CHECK]:
             return False
-    return not taken[base]
+    return not is_base_taken[base]
 
 
 @kernel
-def _build(
-    keys: Strings, values: Array, cells: Array, taken: Array, stack: Array, children: Array
+def _place_nodes(
+    keys: Strings, values: Array, cells: Array, is_base_taken: Array, stack: Array, children: Array
 ) -> int:
-    """Depth first, giving each node the first base where its children fit. The stack holds a
-    cell, its depth and its run of keys. Gives the number of cells needed, or 0 if too few."""
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, 0, 0, len(values)
-    height, search_from, highest = 1, _ALPHABET, 1
+    """Go through the nodes depth first, and give each the first base where its children fit.
+
+    Return the number of cells needed, or 0 if there are too few.
+    """
+    stack[0, _CELL] = _ROOT
+    stack[0, _DEPTH] = 0
+    stack[0, _FIRST_KEY] = 0
+    stack[0, _END_KEY] = len(values)
+    height = 1
+    search_start = _N_SYMBOLS
+    highest_base = 1
     while height:
         height -= 1
-        cell, depth = stack[height, 0], stack[height, 1]
-        count = _children(keys, stack[height, 2], stack[height, 3], depth, children)
-        while cells[search_from, CHECK]:
-            search_from += 1
-        place, tries = search_from, 0
-        while not _fits(cells, taken, children, count, place - children[0, 0]):
-            tries += cells[place, CHECK] == 0
-            place += 1
-            if place + 2 * _ALPHABET >= len(cells):
+        cell = stack[height, _CELL]
+        depth = stack[height, _DEPTH]
+        first_key = stack[height, _FIRST_KEY]
+        end_key = stack[height, _END_KEY]
+        n_children = _list_children(keys, first_key, end_key, depth, children)
+        first_symbol = children[0, _SYMBOL]
+
+        # Find the cell for the first child, which decides the base.
+        while cells[search_start, CHECK]:
+            search_start += 1
+        first_cell = search_start
+        tries = 0
+        while not _children_fit(
+            cells, is_base_taken, children, n_children, first_cell - first_symbol
+        ):
+            tries += cells[first_cell, CHECK] == 0  # Free cells are counted without a branch.
+            first_cell += 1
+            if first_cell + 2 * _N_SYMBOLS >= len(cells):
                 return 0
-        if tries > _PATIENCE:
-            search_from += (place - search_from) // 8
-        base = cells[cell, BASE] = place - children[0, 0]
-        taken[base], highest = True, max(highest, base)
-        if place + 2 * _ALPHABET >= len(cells):
+        if tries > _MOST_TRIES:  # Give up on the first eighth of this crowded stretch.
+            search_start += (first_cell - search_start) // 8
+        base = first_cell - first_symbol
+        cells[cell, BASE] = base
+        is_base_taken[base] = True
+        highest_base = max(highest_base, base)
+        if first_cell + 2 * _N_SYMBOLS >= len(cells):
             return 0
-        for child in range(count - 1, -1, -1):
-            symbol, first = children[child, 0], children[child, 1]
+
+        # The last child is pushed first, so that the keys are placed in order.
+        for child in range(n_children - 1, -1, -1):
+            symbol = children[child, _SYMBOL]
+            key = children[child, _KEY]
             cells[base + symbol, CHECK] = base
-            if symbol == 0:
-                cells[base, BASE] = -1 - values[first]
+            if symbol == _END_OF_KEY:
+                cells[base, BASE] = -1 - values[key]
             else:
-                stack[height, 0], stack[height, 1] = base + symbol, depth + 1
-                stack[height, 2], stack[height, 3] = first, children[child + 1, 1]
+                stack[height, _CELL] = base + symbol
+                stack[height, _DEPTH] = depth + 1
+                stack[height, _FIRST_KEY] = key
+                stack[height, _END_KEY] = children[child + 1, _KEY]
                 height += 1
-    return highest + _ALPHABET  # MeCab reads past a base without looking at the size.
+    return highest_base + _N_SYMBOLS  # MeCab reads past a base without looking at the size.

@@ -1,185 +1,149 @@
-"""Corpora of analysed sentences: KNP, MeCab's output and CoNLL-U."""
+"""`GoldCorpus`: analysed sentences as arrays, whatever format they came in."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
-from zengo.corpus.detect.kinds import is_conllu, is_knp
-from zengo.corpus.detect.treebanks import STANDARD
-from zengo.corpus.files import Encoding, files_of, paths_in
-from zengo.corpus.formats.knp import knp_sentences
-from zengo.corpus.opening import corpus_name
-from zengo.corpus.source import Source
-from zengo.corpus.summary import LOGGER
-from zengo.morph.dictionary.features import BLANK, JUMAN, Names, split_fields, tag_size
+from zengo.morph.dictionary.features import BLANK, FieldNames, tag_length
 
-Fields = tuple[str, ...]
-#: CoNLL-U's XPOS has a tag's parts joined by hyphens, and may stop short of the last.
-XPOS = "xpos", "lemma"
-_FORMATS: dict[Names | None, str] = {
-    XPOS: "CoNLL-U, with XPOS and lemmas",
-    JUMAN: "KNP",
-    None: "MeCab's output",
-}
+#: The parts of a tag that are filled, from the coarsest to the finest.
+Tag = tuple[str, ...]
+#: The fields of CoNLL-U. Its XPOS has a tag's parts joined by hyphens, and may stop short.
+CONLLU_FIELDS = "xpos", "lemma"
+
+_EMPTY_TAG_PARTS = BLANK, "", "_"
+_SKIPPED_SPACES = " \t"  # An analyser gives no word for these.
 
 
-class _Word(NamedTuple):
+class GoldWord(NamedTuple):
+    """A word as a corpus has it, with any spaces that follow it."""
+
     surface: str
-    fields: Fields
-    after: str = ""
+    fields: tuple[str, ...]
+    spaces_after: str = ""
 
 
-class Reading(NamedTuple):
-    """What fields say, in a form that does not depend on their layout."""
+class WordType(NamedTuple):
+    """What all the occurrences of one word have in common."""
 
-    tag: Fields
+    surface: str
+    fields: tuple[str, ...]
+
+
+class Morphology(NamedTuple):
+    """What a word's fields say, in a form that does not depend on their layout."""
+
+    tag: Tag
     lemma: str
     reading: str
 
     @classmethod
-    def of(cls, fields: Sequence[str], names: Names) -> Self:
-        parts = (part for x in fields[: tag_size(names)] for part in x.split("-"))
-        named = dict(zip(names, fields, strict=False))
-        tag = tuple(part for part in parts if part not in (BLANK, "", "_"))
-        return cls(tag, named.get("lemma", BLANK), named.get("reading", BLANK))
+    def of(cls, fields: Sequence[str], names: FieldNames) -> Self:
+        """Interpret fields that have these names."""
+        parts = [part for field in fields[: tag_length(names)] for part in field.split("-")]
+        by_name = dict(zip(names, fields, strict=False))
+        return cls(
+            tag=tuple(part for part in parts if part not in _EMPTY_TAG_PARTS),
+            lemma=by_name.get("lemma", BLANK),
+            reading=by_name.get("reading", BLANK),
+        )
 
-    def allows(self, tag: Fields, partial: bool) -> bool:
-        return self.tag == (tag[: len(self.tag)] if partial else tag)
+
+def is_prefix(short_tag: Tag, tag: Tag) -> bool:
+    """Return whether a tag starts with all the parts of another."""
+    return tag[: len(short_tag)] == short_tag
 
 
 @dataclass(frozen=True)
-class Gold:
-    """Sentence s has the words `bounds[s]:bounds[s + 1]`. Word w is `text[starts[w]:ends[w]]`,
-    with the surface and fields `kinds[ids[w]]`."""
+class GoldCorpus:
+    """Sentence s is `texts[s]`, and has the words `bounds[s]:bounds[s + 1]`.
+
+    Word w is `text[starts[w]:ends[w]]`, and an occurrence of `types[type_ids[w]]`.
+    """
 
     texts: list[str]
     bounds: Array
     starts: Array
     ends: Array
-    ids: Array
-    kinds: list[tuple[str, Fields]]
-    #: Of the fields; None if they are laid out as the dictionary's are.
-    names: Names | None
+    type_ids: Array
+    types: list[WordType]
+    #: None if the fields are laid out as the dictionary's are.
+    field_names: FieldNames | None
 
     @property
-    def partial(self) -> bool:
-        return self.names == XPOS
+    def n_words(self) -> int:
+        """The number of words in all the sentences."""
+        return len(self.type_ids)
 
-    def readings(self, names: Names) -> list[Reading]:
-        return [Reading.of(fields, self.names or names) for _, fields in self.kinds]
+    def morphologies(self, dictionary_names: FieldNames) -> list[Morphology]:
+        """Return the morphology of each word type."""
+        names = self.field_names or dictionary_names
+        return [Morphology.of(word_type.fields, names) for word_type in self.types]
 
-    def respelt(self, form: Callable[[str], str]) -> "Gold":
+    def tag_matches(self, gold_tag: Tag, tag: Tag) -> bool:
+        """Return whether a tag is right for a word to which this corpus gives the gold one."""
+        if self.field_names == CONLLU_FIELDS:
+            return is_prefix(gold_tag, tag)
+        return gold_tag == tag
+
+    def in_form(self, form: Callable[[str], str]) -> "GoldCorpus":
         """Return the corpus with each word in another form. One that becomes spaces is dropped."""
-        builder = _Builder()
-        for text, (first, last) in zip(self.texts, pairwise(self.bounds), strict=True):
-            gaps = zip(self.ends[first:last], [*self.starts[first + 1 : last], None], strict=True)
+        builder = GoldBuilder()
+        for text, (first, end) in zip(self.texts, pairwise(self.bounds), strict=True):
+            next_starts = [*self.starts[first + 1 : end], len(text)]
             words = []
-            for kind, (end, following) in zip(self.ids[first:last], gaps, strict=True):
-                surface, fields = self.kinds[kind]
-                words.append(_Word(form(surface).strip(" ") or " ", fields, text[end:following]))
+            for word, next_start in zip(range(first, end), next_starts, strict=True):
+                surface, fields = self.types[self.type_ids[word]]
+                new_surface = form(surface).strip(" ") or " "
+                words.append(GoldWord(new_surface, fields, text[self.ends[word] : next_start]))
             builder.add(words)
-        if not builder.texts:
+        if not builder.n_sentences:
             raise InputError("the corpus has nothing but spaces")
-        return builder.gold(self.names)
-
-    @classmethod
-    def of(cls, given: Any, encoding: Encoding = "utf-8") -> "Gold":
-        """From a file, a folder of files or a list of those."""
-        if isinstance(given, Gold):
-            return given
-        paths = paths_in(given)
-        builder, layouts = _Builder(), set()
-        for path in (path for each in paths for path in files_of(each)):
-            with Source(path, encoding) as source:
-                names, sentences = _sentences(source)
-                for words in sentences:
-                    if builder.add(words):
-                        layouts.add(names)
-        if len(layouts) != 1:
-            cause = (
-                "the files are in different formats"
-                if layouts
-                else "there are no analysed sentences"
-            )
-            raise InputError(f"{', '.join(map(str, paths[:3]))}: {cause}")
-        names = layouts.pop()
-        sizes = f"{len(builder.texts):,} sentences, {len(builder.places):,} words"
-        LOGGER.info("read %s as %s; %s", corpus_name(paths), _FORMATS[names], sizes)
-        return builder.gold(names)
+        return builder.corpus(self.field_names)
 
 
-class _Builder:
-    """Gathers sentences into a `Gold`."""
+class GoldBuilder:
+    """Gathers sentences into a `GoldCorpus`."""
 
     def __init__(self) -> None:
-        self.texts: list[str] = []
-        self.places: list[tuple[int, int, int]] = []
-        self._counts: list[int] = []
-        self._kinds: dict[tuple[str, Fields], int] = {}
+        self._texts: list[str] = []
+        self._lengths: list[int] = []
+        self._words: list[tuple[int, int, int]] = []  # Each one's start, end and type id.
+        self._type_ids: dict[tuple[str, tuple[str, ...]], int] = {}
 
-    def add(self, words: list[_Word]) -> bool:
-        """Add a sentence if it has any word, and return whether it did."""
-        text, before = "", len(self.places)
-        for surface, fields, after in words:
-            if surface.strip(" \t"):  # An analyser gives no word for spaces.
-                kind = self._kinds.setdefault((surface, fields), len(self._kinds))
-                self.places.append((len(text), len(text) + len(surface), kind))
-            text += surface + after
-        if len(self.places) == before:
-            return False
-        self.texts.append(text.rstrip(" \t"))
-        self._counts.append(len(self.places) - before)
-        return True
+    @property
+    def n_sentences(self) -> int:
+        """The number of sentences that have been added."""
+        return len(self._texts)
 
-    def gold(self, names: Names | None) -> Gold:
-        starts, ends, ids = np.array(self.places).T
-        return Gold(self.texts, bounds_of(self._counts), starts, ends, ids, [*self._kinds], names)
+    def add(self, words: list[GoldWord]) -> None:
+        """Add a sentence, unless it has nothing but spaces."""
+        text = ""
+        n_words_before = len(self._words)
+        for surface, fields, spaces_after in words:
+            if surface.strip(_SKIPPED_SPACES):
+                type_id = self._type_ids.setdefault((surface, fields), len(self._type_ids))
+                self._words.append((len(text), len(text) + len(surface), type_id))
+            text += surface + spaces_after
+        length = len(self._words) - n_words_before
+        if length:
+            self._texts.append(text.rstrip(_SKIPPED_SPACES))
+            self._lengths.append(length)
 
-
-def _sentences(source: Source) -> tuple[Names | None, Iterator[list[_Word]]]:
-    head = source.head()
-    if is_conllu(head):
-        return XPOS, _conllu(source)
-    if is_knp(head):
-        read = knp_sentences(source.lines(), source.place)
-        return JUMAN, ([*map(_Word, sentence.surfaces, sentence.fields)] for sentence in read)
-    return None, _mecab(source)
-
-
-def _mecab(source: Source) -> Iterator[list[_Word]]:
-    words: list[_Word] = []
-    for number, line in source.lines():
-        surface, *features = line.rstrip(" \t").split("\t")
-        if len(features) == 1 and surface:
-            words.append(_Word(surface, tuple(split_fields(features[0]))))
-        elif surface in ("EOS", "") and not features:
-            yield words
-            words = []
-        else:
-            wanted = "a word, a tab and its features, as mecab -O '' writes them"
-            raise InputError(f"{source.place(number)}: this is not KNP, CoNLL-U, or {wanted}")
-    yield words
-
-
-def _conllu(source: Source) -> Iterator[list[_Word]]:
-    words: list[_Word] = []
-    for number, line in source.lines():
-        fields = line.strip(" \t").split("\t")
-        if fields[0] in ("", "1"):
-            yield words
-            words = []
-        if fields[0].isdecimal():
-            if len(fields) != len(STANDARD):
-                found = f"{len(fields)} tab-separated field(s)"
-                raise InputError(
-                    f"{source.place(number)}: {found} where CoNLL-U has {len(STANDARD)}"
-                )
-            named = dict(zip(STANDARD, fields, strict=True))
-            after = "" if "SpaceAfter=No" in named["misc"] else " "
-            words.append(_Word(named["form"], (named["xpos"], named["lemma"]), after))
-    yield words
+    def corpus(self, field_names: FieldNames | None) -> GoldCorpus:
+        """Return the sentences that have been added."""
+        starts, ends, type_ids = np.array(self._words).T
+        return GoldCorpus(
+            texts=self._texts,
+            bounds=bounds_of(self._lengths),
+            starts=starts,
+            ends=ends,
+            type_ids=type_ids,
+            types=[WordType(surface, fields) for surface, fields in self._type_ids],
+            field_names=field_names,
+        )

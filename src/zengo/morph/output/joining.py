@@ -9,59 +9,63 @@ from zengo.base.jit import kernel
 from zengo.base.strings import Strings, append
 
 
-def weave(opening: Strings, columns: Sequence[Strings], closing: Strings, bounds: Array) -> Array:
+def join_columns(
+    openings: Strings, columns: Sequence[Strings], closings: Strings, bounds: Array
+) -> Array:
     """Return the bytes of each text's opening, its words' strings in each column, and its closing.
 
-    The kernels take one column at a time. One that took them all would have to be compiled again
-    for each number of columns, and so for users' own formats.
+    Text t has the words `bounds[t]:bounds[t + 1]`. The kernels take one column at a time. One that
+    took them all would have to be compiled again for each number of columns, and so for users' own
+    formats.
     """
-    word_places = np.zeros(bounds[-1], np.int64)
+    word_offsets = np.zeros(bounds[-1], np.int64)  # At first it holds each word's size.
     for column in columns:
-        _add_sizes(column, word_places)
-    opening_places = np.empty(opening.size, np.int64)
-    closing_places = np.empty(closing.size, np.int64)
+        _add_sizes(column, word_offsets)
+    opening_offsets = np.empty(openings.size, np.int64)
+    closing_offsets = np.empty(closings.size, np.int64)
     bounds = np.ascontiguousarray(bounds)
-    size = _lay_out(opening, closing, bounds, opening_places, word_places, closing_places)
+    size = _lay_out(openings, closings, bounds, opening_offsets, word_offsets, closing_offsets)
 
     output = np.empty(size, np.uint8)
-    _put(opening, opening_places, output)
+    _copy_strings(openings, opening_offsets, output)
     for column in columns:
-        _put(column, word_places, output)
-    _put(closing, closing_places, output)
+        _copy_strings(column, word_offsets, output)
+    _copy_strings(closings, closing_offsets, output)
     return output
 
 
 @kernel
 def _add_sizes(strings: Strings, sizes: Array) -> None:
+    """Add each string's size. With NumPy's temporary array, writing was 4 to 7% slower."""
     for i in range(len(sizes)):
         sizes[i] += strings.ends[i] - strings.starts[i]
 
 
 @kernel
 def _lay_out(
-    opening: Strings,
-    closing: Strings,
+    openings: Strings,
+    closings: Strings,
     bounds: Array,
-    opening_places: Array,
-    word_places: Array,
-    closing_places: Array,
+    opening_offsets: Array,
+    word_offsets: Array,
+    closing_offsets: Array,
 ) -> int:
     """Find where each part starts, and return the total size. Words come with their sizes."""
-    at = 0
+    offset = 0
     for text in range(len(bounds) - 1):
-        opening_places[text] = at
-        at += opening.ends[text] - opening.starts[text]
+        opening_offsets[text] = offset
+        offset += openings.ends[text] - openings.starts[text]
         for word in range(bounds[text], bounds[text + 1]):
-            size = word_places[word]
-            word_places[word] = at
-            at += size
-        closing_places[text] = at
-        at += closing.ends[text] - closing.starts[text]
-    return at
+            size = word_offsets[word]
+            word_offsets[word] = offset
+            offset += size
+        closing_offsets[text] = offset
+        offset += closings.ends[text] - closings.starts[text]
+    return offset
 
 
 @kernel
-def _put(strings: Strings, places: Array, output: Array) -> None:
-    """Copy each string to its place, and move that place past it."""
-    for i in range(len(places)):
-        places[i] = append(output, places[i], strings.data, strings.starts[i], strings.ends[i])
+def _copy_strings(strings: Strings, offsets: Array, output: Array) -> None:
+    """Copy each string to its offset, and move that offset past it."""
+    for i in range(len(offsets)):
+        offsets[i] = append(output, offsets[i], strings.data, strings.starts[i], strings.ends[i])

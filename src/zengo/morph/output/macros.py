@@ -1,61 +1,73 @@
-"""The macros of MeCab's output formats, and the meaning of those that read only an entry."""
+"""The macros of MeCab's output formats, and the meaning of those that read only an entry.
+
+The other macros have two implementations: `macro_writer` for many words at once, and
+`node_writer` for one node at a time.
+"""
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.morph.dictionary.features import split_fields
-from zengo.morph.dictionary.lexicon import COST, LEFT, POS_ID, RIGHT
+from zengo.morph.dictionary.features import BLANK, split_fields
+from zengo.morph.dictionary.lexicon import COST, LEFT_ID, RIGHT_ID
+from zengo.morph.search.node_entry import NodeEntry
 
-#: MeCab's kinds of node: a word of a dictionary, an unknown word, the beginning and the end of a
-#: sentence, and the end of its n best readings.
-KNOWN, UNKNOWN, BOS, EOS, EON = range(5)
-_ESCAPES = dict(zip("0abtnvfrs\\", "\0\a\b\t\n\v\f\r \\", strict=True))
-_MACRO = re.compile(
-    r"\\.|%(?:(?:f|F\\?.)\[\d{1,4}(?:,\d{1,4})*\]|ph[lr]|pp[icP]\\?.|p.|.)?|[^%\\]+|\\", re.DOTALL
+EntryMacro = Callable[[NodeEntry], str]
+
+_ESCAPES = {
+    r"\0": "\0",
+    r"\a": "\a",
+    r"\b": "\b",
+    r"\t": "\t",
+    r"\n": "\n",
+    r"\v": "\v",
+    r"\f": "\f",
+    r"\r": "\r",
+    r"\s": " ",
+    r"\\": "\\",
+}
+_TOKEN = re.compile(
+    r"""
+    \\.                                       # an escape
+    | %(?:f|F\\?.) \[ \d{1,4}(?:,\d{1,4})* \]  # some fields, perhaps with a separator
+    | %ph[lr]                                 # a context id
+    | %pp[icP]\\?.                            # the paths into a node, with a separator
+    | %p. | %.?                               # any other macro, known or not
+    | [^%\\]+ | \\                            # plain text
+    """,
+    re.DOTALL | re.VERBOSE,
 )
-_NUMBER_COLUMNS = {"%c": COST, "%pw": COST, "%phl": LEFT, "%phr": RIGHT}
-_POS_IDS = 1 << 16  # They are unsigned, but lie in a table of int16.
+_FIELDS_MACRO = re.compile(r"%(?:f|F(?P<separator>\\?.))\[(?P<positions>.*)\]", re.DOTALL)
+_ENTRY_MACROS: dict[str, EntryMacro] = {
+    "%H": lambda entry: entry.features,
+    "%s": lambda entry: str(entry.status.value),
+    "%h": lambda entry: str(entry.pos_id),
+    "%c": lambda entry: str(entry.params[COST]),
+    "%pw": lambda entry: str(entry.params[COST]),
+    "%phl": lambda entry: str(entry.params[LEFT_ID]),
+    "%phr": lambda entry: str(entry.params[RIGHT_ID]),
+}
 
 
-class Entry(NamedTuple):
-    """What a node has wherever it stands. `lexicon` names the columns of its numbers."""
-
-    features: str
-    numbers: Sequence[int] = (0, 0, 0, 0)
-    status: int = KNOWN
-
-    @property
-    def pos_id(self) -> int:
-        return self.numbers[POS_ID] % _POS_IDS
+def split_macros(template: str) -> list[str]:
+    """Cut a template into its macros, its escapes and the plain text between them."""
+    return _TOKEN.findall(template)
 
 
-def macros_in(format: str) -> list[str]:
-    """Cut a format into its macros, its escapes and the text between them."""
-    return _MACRO.findall(format)
-
-
-def separator(text: str) -> str:
+def unescaped_separator(text: str) -> str:
     """Return the character that a macro names, plainly or by an escape, to put between items."""
-    return _ESCAPES.get(text[1:], text)
+    return _ESCAPES.get(text, text)
 
 
-def entry_macro(macro: str) -> Callable[[Entry], str]:
+def entry_macro(macro: str) -> EntryMacro:
     """Return the function that writes plain text, an escape or a macro that reads the entry."""
-    if macro == "%H":
-        return lambda entry: entry.features
-    if macro == "%s":
-        return lambda entry: str(entry.status)
-    if macro == "%h":
-        return lambda entry: str(entry.pos_id)
-    if macro in _NUMBER_COLUMNS:
-        column = _NUMBER_COLUMNS[macro]
-        return lambda entry: str(entry.numbers[column])
-    if listed := re.fullmatch(r"%(?:f|F(\\?.))\[(.*)\]", macro, re.DOTALL):
-        mark = separator(listed[1] or "\t")
-        places = [int(place) for place in listed[2].split(",")]
-        return lambda entry: _joined_fields(split_fields(entry.features), places, mark)
+    if macro in _ENTRY_MACROS:
+        return _ENTRY_MACROS[macro]
+    fields_macro = _FIELDS_MACRO.fullmatch(macro)
+    if fields_macro:
+        separator = unescaped_separator(fields_macro["separator"] or "\t")
+        positions = [int(position) for position in fields_macro["positions"].split(",")]
+        return lambda entry: _joined_fields(split_fields(entry.features), positions, separator)
     text = _literal(macro)
     return lambda _: text
 
@@ -65,14 +77,20 @@ def _literal(macro: str) -> str:
         return "%"
     if macro.startswith("%"):
         raise InputError(f"the output format has {macro}, which is not one of MeCab's macros")
-    return _ESCAPES.get(macro[1:], "") if macro.startswith("\\") else macro
+    if macro.startswith("\\"):
+        return _ESCAPES.get(macro, "")
+    return macro
 
 
-def _joined_fields(fields: list[str], places: Sequence[int], mark: str) -> str:
-    """MeCab leaves out a field that starts with "*", and the mark on either side of it."""
-    text, joined = "", False
-    for place in places:
-        filled = place < len(fields) and not fields[place].startswith("*")
-        text += (mark if joined else "") + fields[place] if filled else ""
-        joined = filled
+def _joined_fields(fields: list[str], positions: Sequence[int], separator: str) -> str:
+    """Join some fields. MeCab leaves out one that starts with "*", and the separators beside it."""
+    text = ""
+    follows_field = False
+    for position in positions:
+        is_shown = position < len(fields) and not fields[position].startswith(BLANK)
+        if is_shown:
+            if follows_field:
+                text += separator
+            text += fields[position]
+        follows_field = is_shown
     return text

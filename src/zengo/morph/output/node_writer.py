@@ -1,4 +1,4 @@
-"""MeCab's output written node by node, for what `formats` cannot write from the best words alone.
+"""MeCab's output written node by node, for what cannot be written from a path's words alone.
 
 That is the formats `dump` and `em`, every candidate word, and the macros that show the lattice.
 """
@@ -8,170 +8,218 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.morph.dictionary.lexicon import COST, LEFT, RIGHT
-from zengo.morph.dictionary.settings import DUMP, EM, output_format, whole_number
-from zengo.morph.output.macros import BOS, EON, EOS, Entry, entry_macro, macros_in, separator
-from zengo.morph.search.nodes import NodeLattice, Step
-from zengo.morph.search.viterbi import END, FIRST_BYTE, LAST_BYTE, ORIGIN, START
+from zengo.morph.dictionary.lexicon import COST, LEFT_ID, RIGHT_ID
+from zengo.morph.dictionary.settings import integer_setting, is_switched_on
+from zengo.morph.output.formats import DUMP, EM, chosen_format
+from zengo.morph.output.macros import entry_macro, split_macros, unescaped_separator
+from zengo.morph.search.a_star import PathNode
+from zengo.morph.search.node_entry import NodeEntry, NodeStatus
+from zengo.morph.search.node_lattice import NodeLattice
+from zengo.morph.search.words import END, END_BYTE, ORIGIN, START, START_BYTE
 
-#: The format `em` leaves out nodes and paths that are less probable than this.
-_LEAST_PROBABILITY = 1e-4
-_EDGE_NAMES = {BOS: "BOS", EOS: "EOS"}
+#: The format `em` leaves out nodes and connections that are less probable than this.
+_LEAST_EM_PROBABILITY = 1e-4
+#: MeCab's `lattice-level` keeps every connection from the first, and marginals from the second.
+_LEVEL_WITH_CONNECTIONS = 1
+_LEVEL_WITH_MARGINALS = 2
 
 
-class _Node(NamedTuple):
+class _NodeView(NamedTuple):
+    """All that a macro may read of one node."""
+
     lattice: NodeLattice
-    step: Step
-    entry: Entry
+    on_path: PathNode
+    entry: NodeEntry
 
     @property
     def number(self) -> int:
-        return self.step.node
-
-    def column(self, column: int) -> int:
-        return int(self.lattice.words.item(self.number, column))
-
-    def text(self, first: int, last: int) -> str:
-        """Return the text between two of the node's columns. BOS and EOS have none."""
-        if self.entry.status >= BOS:
-            return ""
-        return self.lattice.text[self.column(first) : self.column(last)]
+        return self.on_path.node
 
     @property
-    def name(self) -> str:
-        return _EDGE_NAMES.get(self.entry.status) or self.text(START, END)
+    def is_best(self) -> bool:
+        return self.number in self.lattice.best_nodes
+
+    @property
+    def label(self) -> str:
+        """A word's surface, or "BOS" or "EOS"."""
+        return self.text(START, END) if self.entry.is_word else self.entry.status.name
+
+    def column(self, column: int) -> int:
+        return int(self.lattice.rows.item(self.number, column))
+
+    def text(self, from_column: int, to_column: int) -> str:
+        """Return the text between two of the node's offsets. Only a word has any."""
+        if not self.entry.is_word:
+            return ""
+        return self.lattice.text[self.column(from_column) : self.column(to_column)]
 
 
-def _size(text: str) -> int:
+def _byte_count(text: str) -> int:
     return len(text.encode("utf-8", "surrogatepass"))
 
 
-def _real(value: float) -> str:
+def _decimal(value: float) -> str:
     return f"{value:f}"
 
 
-_NODE_MACROS: dict[str, Callable[[_Node], object]] = {
+_NodeMacro = Callable[[_NodeView], object]
+_NODE_MACROS: dict[str, _NodeMacro] = {
+    # The surface; the same with the spaces before it; those spaces alone; and the sentence.
     "%m": lambda node: node.text(START, END),
     "%M": lambda node: node.text(ORIGIN, END),
     "%pS": lambda node: node.text(ORIGIN, START),
     "%S": lambda node: node.lattice.text,
-    "%L": lambda node: _size(node.lattice.text),
-    "%ps": lambda node: node.column(FIRST_BYTE),
-    "%pe": lambda node: node.column(LAST_BYTE),
-    "%pl": lambda node: _size(node.text(START, END)),
-    "%pL": lambda node: _size(node.text(ORIGIN, END)),
-    "%pC": lambda node: node.step.cost - node.entry.numbers[COST],
-    "%pn": lambda node: node.step.cost,
-    "%pc": lambda node: node.step.total,
+    # In bytes: the sentence's length, the word's start and end, and its length and that of %M.
+    "%L": lambda node: _byte_count(node.lattice.text),
+    "%ps": lambda node: node.column(START_BYTE),
+    "%pe": lambda node: node.column(END_BYTE),
+    "%pl": lambda node: _byte_count(node.text(START, END)),
+    "%pL": lambda node: _byte_count(node.text(ORIGIN, END)),
+    # The cost of the connection from the word before; that plus the word's; and the path's so far.
+    "%pC": lambda node: node.on_path.step_cost - node.entry.params[COST],
+    "%pn": lambda node: node.on_path.step_cost,
+    "%pc": lambda node: node.on_path.path_cost,
+    # The first character's class, the node's id, and a star if it is on the best path.
     "%t": lambda node: node.lattice.character_class(node.number),
-    "%pi": lambda node: node.lattice.id(node.number),
-    "%pb": lambda node: "*" if node.number in node.lattice.best_nodes else " ",
-    "%P": lambda node: _real(node.lattice.probability(node.number)),
-    "%pP": lambda node: _real(node.lattice.probability(node.number)),
-    "%pA": lambda node: _real(node.lattice.marginals.alpha[node.number]),
-    "%pB": lambda node: _real(node.lattice.marginals.beta[node.number]),
+    "%pi": lambda node: node.lattice.mecab_id(node.number),
+    "%pb": lambda node: "*" if node.is_best else " ",
+    # Its marginal probability, under two names, and its forward and backward log weights.
+    "%P": lambda node: _decimal(node.lattice.probability(node.number)),
+    "%pP": lambda node: _decimal(node.lattice.probability(node.number)),
+    "%pA": lambda node: _decimal(node.lattice.alpha_beta.alpha[node.number]),
+    "%pB": lambda node: _decimal(node.lattice.alpha_beta.beta[node.number]),
 }
-#: These depend on the reading that the node is in.
-_READING_MACROS = frozenset({"%pC", "%pn", "%pc"})
-#: These give one item for each path into the node, and are followed by what to put between them.
-_PATH_MACROS: dict[str, Callable[[_Node], list[str]]] = {
-    "%ppi": lambda node: [*map(str, node.lattice.paths_into(node.number)[0])],
-    "%ppc": lambda node: [*map(str, node.lattice.paths_into(node.number)[1])],
-    "%ppP": lambda node: [*map(_real, node.lattice.path_probabilities(node.number))],
+#: These depend on the path that the node is on.
+_PATH_COST_MACROS = frozenset({"%pC", "%pn", "%pc"})
+#: These list the ids, the costs or the probabilities of the connections into a node. Each is
+#: followed by the separator to put between its items.
+_INCOMING_MACROS: dict[str, Callable[[NodeLattice, int], list[str]]] = {
+    "%ppi": lambda lattice, node: list(map(str, lattice.incoming(node).predecessors)),
+    "%ppc": lambda lattice, node: list(map(str, lattice.incoming(node).costs)),
+    "%ppP": lambda lattice, node: list(map(_decimal, lattice.incoming_probabilities(node))),
 }
-_PATH_MACRO_SIZE = len("%ppi")
+_INCOMING_MACRO_LENGTH = len("%ppi")
 
 
 def reads_the_lattice(macro: str) -> bool:
     """Return whether a macro needs more than a node's entry."""
-    return macro in _NODE_MACROS or macro[:_PATH_MACRO_SIZE] in _PATH_MACROS
+    return macro in _NODE_MACROS or macro[:_INCOMING_MACRO_LENGTH] in _INCOMING_MACROS
 
 
 class NodeWriter:
-    """Writes lattices as the settings in effect ask."""
+    """Writes lattices as the effective settings ask."""
 
     def __init__(self, settings: Mapping[str, str]) -> None:
-        format = output_format(settings)
-        self._name = format.name
-        by_status = format.node, format.unk, format.bos, format.eos, format.eon
-        self._macros = [[*map(_macro, macros_in(each))] for each in by_status]
-        self._reads_costs = any(_READING_MACROS.intersection(macros_in(x)) for x in by_status)
-        level = whole_number(settings, "lattice-level")
-        self._every_node = bool(whole_number(settings, "all-morphs"))
-        self._marginals = level >= 2 or bool(whole_number(settings, "marginal"))
-        self._paths = self._marginals or level >= 1 or whole_number(settings, "nbest") >= 2
+        output_format = chosen_format(settings)
+        self._format_name = output_format.name
+        macros_by_status = [split_macros(template) for template in output_format.templates]
+        self._macros_by_status = [list(map(_node_macro, macros)) for macros in macros_by_status]
+        self._shows_path_costs = any(map(_PATH_COST_MACROS.intersection, macros_by_status))
 
-    def readings(self, lattice: NodeLattice, nbest: int | None) -> list[list[Step]]:
-        """Return the nodes to list for the best reading, or for each of the n best."""
-        readings = [lattice.best()] if nbest is None else lattice.top(nbest)
-        return [lattice.every_node()] * len(readings) if self._every_node else readings
+        level = integer_setting(settings, "lattice-level")
+        self._lists_every_node = is_switched_on(settings, "all-morphs")
+        self._has_marginals = level >= _LEVEL_WITH_MARGINALS or is_switched_on(settings, "marginal")
+        self._has_connections = (
+            self._has_marginals
+            or level >= _LEVEL_WITH_CONNECTIONS
+            or integer_setting(settings, "nbest") > 1
+        )
+
+    def listed_nodes(self, lattice: NodeLattice, nbest: int | None) -> list[list[PathNode]]:
+        """Return the nodes to list for the best path, or for each of the n best."""
+        paths = [lattice.best_path()] if nbest is None else lattice.n_best_paths(nbest)
+        if self._lists_every_node:
+            return [lattice.every_node()] * len(paths)
+        return paths
 
     def write(self, lattice: NodeLattice, nbest: int | None) -> str:
-        """Return the text of the best reading, or of the n best."""
+        """Return the text of the best path, or of the n best."""
+        with_connections = self._has_connections or nbest is not None
         parts = []
-        written: dict[Step | int, str] = {}  # The n best share most of their nodes.
-        for steps in self.readings(lattice, nbest):
-            for step in steps:
-                key = step if self._reads_costs else step.node
+        written: dict[PathNode | int, str] = {}  # The n best share most of their nodes.
+        for path in self.listed_nodes(lattice, nbest):
+            for on_path in path:
+                key = on_path if self._shows_path_costs else on_path.node
                 if key not in written:
-                    node = _Node(lattice, step, lattice.entry(step.node))
-                    written[key] = self._text_of(node, self._paths or nbest is not None)
+                    node = _NodeView(lattice, on_path, lattice.entry(on_path.node))
+                    written[key] = self._node_text(node, with_connections)
                 parts.append(written[key])
         if nbest is not None:
-            end = _Node(lattice, Step(lattice.eos, 0, 0), Entry("", status=EON))
-            parts.append(self._formatted(end))
+            at_end = PathNode(lattice.eos, path_cost=0, step_cost=0)
+            parts.append(
+                self._macro_text(_NodeView(lattice, at_end, NodeEntry(NodeStatus.EON, "")))
+            )
         return "".join(parts)
 
-    def _text_of(self, node: _Node, with_paths: bool) -> str:
-        if self._name == DUMP:
-            return self._dumped(node, with_paths)
-        if self._name == EM:
-            lines = _expectations(node) if self._marginals else ""
-            return lines + "EOS\n" if node.entry.status == EOS else lines
-        return self._formatted(node)
+    def _node_text(self, node: _NodeView, with_connections: bool) -> str:
+        if self._format_name == DUMP:
+            return self._dump_line(node, with_connections)
+        if self._format_name == EM:
+            lines = _em_lines(node) if self._has_marginals else ""
+            return lines + "EOS\n" if node.entry.status == NodeStatus.EOS else lines
+        return self._macro_text(node)
 
-    def _formatted(self, node: _Node) -> str:
-        return "".join([str(macro(node)) for macro in self._macros[node.entry.status]])
+    def _macro_text(self, node: _NodeView) -> str:
+        return "".join([str(macro(node)) for macro in self._macros_by_status[node.entry.status]])
 
-    def _dumped(self, node: _Node, with_paths: bool) -> str:
-        lattice, number, entry = node.lattice, node.number, node.entry
-        before, costs = lattice.paths_into(number)
-        weights, probabilities = [0.0] * 3, np.zeros(len(before))
-        if self._marginals:
-            weights = [*(each[number] for each in lattice.marginals), lattice.probability(number)]
-            probabilities = lattice.path_probabilities(number)
+    def _dump_line(self, node: _NodeView, with_connections: bool) -> str:
+        lattice = node.lattice
+        number = node.number
+        predecessors, costs = lattice.incoming(number)
+        if self._has_marginals:
+            alpha = lattice.alpha_beta.alpha[number]
+            beta = lattice.alpha_beta.beta[number]
+            probability = lattice.probability(number)
+            incoming_probabilities = lattice.incoming_probabilities(number)
+        else:
+            alpha = beta = probability = 0.0
+            incoming_probabilities = np.zeros(len(predecessors))
+
         fields = [
-            *(lattice.id(number), node.name, entry.features),
-            *(node.column(FIRST_BYTE), node.column(LAST_BYTE)),
-            *(entry.numbers[RIGHT], entry.numbers[LEFT], entry.pos_id),
-            *(lattice.character_class(number), entry.status, int(number in lattice.best_nodes)),
-            *map(_real, weights),
-            lattice.totals[number],
+            lattice.mecab_id(number),
+            node.label,
+            node.entry.features,
+            node.column(START_BYTE),
+            node.column(END_BYTE),
+            node.entry.params[RIGHT_ID],
+            node.entry.params[LEFT_ID],
+            node.entry.pos_id,
+            lattice.character_class(number),
+            node.entry.status.value,
+            int(node.is_best),
+            _decimal(alpha),
+            _decimal(beta),
+            _decimal(probability),
+            lattice.path_costs[number],
         ]
-        if with_paths:
-            fields += map("{}:{}:{:f}".format, before, costs, probabilities)
+        if with_connections:
+            fields += map("{}:{}:{:f}".format, predecessors, costs, incoming_probabilities)
         return " ".join(map(str, fields)) + "\n"
 
 
-def _expectations(node: _Node) -> str:
-    """Return the lines of the format `em`: a node's probability, and those of its paths."""
-    lattice, features = node.lattice, node.entry.features
-    lines = [("U", node.name, features, lattice.probability(node.number))]
-    before, _ = lattice.paths_into(node.number)
-    for other, probability in zip(before, lattice.path_probabilities(node.number), strict=True):
-        lines.append(("B", lattice.entry(other).features, features, probability))
-    return "".join(
-        f"{kind}\t{first}\t{second}\t{probability:f}\n"
-        for kind, first, second, probability in lines
-        if probability >= _LEAST_PROBABILITY
-    )
+def _em_lines(node: _NodeView) -> str:
+    """Return a node's probability as a unigram line, and its connections' as bigram lines."""
+    lattice = node.lattice
+    features = node.entry.features
+    lines = []
+    probability = lattice.probability(node.number)
+    if probability >= _LEAST_EM_PROBABILITY:
+        lines.append(f"U\t{node.label}\t{features}\t{probability:f}\n")
+
+    predecessors = lattice.incoming(node.number).predecessors
+    probabilities = lattice.incoming_probabilities(node.number)
+    for predecessor, probability in zip(predecessors, probabilities, strict=True):
+        if probability >= _LEAST_EM_PROBABILITY:
+            lines.append(f"B\t{lattice.entry(predecessor).features}\t{features}\t{probability:f}\n")
+    return "".join(lines)
 
 
-def _macro(macro: str) -> Callable[[_Node], object]:
+def _node_macro(macro: str) -> _NodeMacro:
     if macro in _NODE_MACROS:
         return _NODE_MACROS[macro]
-    name, mark = macro[:_PATH_MACRO_SIZE], macro[_PATH_MACRO_SIZE:]
-    if name in _PATH_MACROS:
-        return lambda node: separator(mark).join(_PATH_MACROS[name](node))
-    write = entry_macro(macro)
-    return lambda node: write(node.entry)
+    name = macro[:_INCOMING_MACRO_LENGTH]
+    if name in _INCOMING_MACROS:
+        separator = unescaped_separator(macro.removeprefix(name))
+        return lambda node: separator.join(_INCOMING_MACROS[name](node.lattice, node.number))
+    write_entry = entry_macro(macro)
+    return lambda node: write_entry(node.entry)

@@ -1,59 +1,65 @@
-"""`Searcher`: a dictionary and users' words, laid out for the kernel."""
+"""`Searcher`: a dictionary and users' words, laid out for the search kernel."""
 
 import struct
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array
+from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
 from zengo.base.jit import compiled_for
 from zengo.base.strings import Strings
+from zengo.morph.dictionary.connections import EDGE_ID
 from zengo.morph.dictionary.dictionary import Dictionary
-from zengo.morph.dictionary.lexicon import Lexicon, Rows
-from zengo.morph.search import viterbi
-from zengo.morph.search.viterbi import FIRST_BYTE, LAST_BYTE, WORD_COLUMNS, search
+from zengo.morph.dictionary.lexicon import LEFT_ID, N_PARAMS, RIGHT_ID, EntryTable, Lexicon
+from zengo.morph.search.marks import NO_MARKS
+from zengo.morph.search.viterbi.search import SPAN_COLUMNS, TEXT_END, TEXT_START, WORDS_END, search
+from zengo.morph.search.viterbi.workspace import FULL, SearchTables, allocate_buffers
+from zengo.morph.search.words import WordTable
 
-NO_ROWS = Rows(Strings.of([]), np.empty((0, 4), np.int64), Strings.of([]))
-NO_MARKS = np.empty(0, np.uint8)
-#: Limits on the characters after the first in a run that is one unknown word.
-USUAL_GROUPING, MOST_GROUPING = 24, 65_535
-MOST_TEXT_BYTES = 2**28
-SHORT_TEXT_BYTES = 4096
+#: Limits on the characters, after the first, in a run that is one unknown word.
+DEFAULT_GROUPING = 24
+MOST_GROUPING = 65_535
+
+_MOST_TEXT_BYTES = 2**28
+_MOST_BATCH_BYTES = 2**31 - 1  # Words are placed among the bytes by int32.
+#: A text of at most so many bytes is searched in buffers that each thread keeps.
+_SHORT_TEXT_BYTES = 4096
 _FEWEST_NODES = 1 << 14
-_read_words = struct.Struct("4x3i8x").iter_unpack
+#: A first guess at the candidates for each byte of text. The buffers grow if there are more.
+_CANDIDATES_PER_BYTE = 4
+#: It yields START, END and ENTRY from the bytes of words' rows, and skips the other columns.
+_unpack_words = struct.Struct("4x3i8x").iter_unpack
 
 
-class Found(NamedTuple):
-    """Text t has the rows `bounds[t]:bounds[t + 1]` of the words, whose columns `viterbi` names."""
-
-    texts: Strings
-    words: Array
-    bounds: Array
-
-    @property
-    def surfaces(self) -> Strings:
-        places = (self.words[:, column].astype(np.int64) for column in (FIRST_BYTE, LAST_BYTE))
-        return Strings(self.texts.data, *places)
-
-
-class Rules(NamedTuple):
-    """Departures from MeCab's search."""
+class SearchSettings(NamedTuple):
+    """Departures from MeCab's search. `AnalyzerOptions` explains them."""
 
     max_grouping: int | None = None
     astral_classes: bool = False
     split_compounds: bool = False
 
 
-AS_MECAB = Rules()
+_AS_MECAB = SearchSettings()
+
+
+class _ShortSearch(NamedTuple):
+    """The kernel bound to one thread's buffers, with views of the three that a call touches."""
+
+    run: Callable[[], int]
+    text: memoryview
+    span: memoryview
+    words: memoryview
 
 
 class Searcher:
-    """Entries are numbered through the system's words, the users' and then the unknown ones.
+    """Finds words, and looks up their entries. It never changes, so threads may share it.
 
+    Entries are numbered through the system's words, the users' and then the unknown ones.
     `unknown_features`, unless empty, replaces the features of every unknown word.
     """
 
@@ -61,127 +67,160 @@ class Searcher:
         self,
         dictionary: Dictionary,
         user: Lexicon | None = None,
-        rules: Rules = AS_MECAB,
+        settings: SearchSettings = _AS_MECAB,
         unknown_features: str = "",
     ) -> None:
-        self.dictionary, self.user, self.rules = dictionary, user or Lexicon.compile(NO_ROWS), rules
+        self.dictionary = dictionary
+        self.user = Lexicon.compile(EntryTable.empty()) if user is None else user
+        self.settings = settings
         self.unknown_features = unknown_features
+        #: The most characters in a run that is one unknown word.
+        self.longest_group = min(settings.max_grouping or DEFAULT_GROUPING, MOST_GROUPING) + 1
+
         unknown = dictionary.unknown
         if unknown_features:
             unknown = unknown.with_features(unknown_features)
         self._lexicons = dictionary.system, self.user, unknown
-        self._firsts = np.cumsum([0, *(len(lexicon.entries) for lexicon in self._lexicons)])
-        self.first_unknown, self.size = self._firsts[2:].tolist()
+        self._lexicon_bounds = bounds_of([lexicon.size for lexicon in self._lexicons])
+        self.first_user_entry = dictionary.system.size
+        self.first_unknown_entry = self.first_user_entry + self.user.size
+        self.n_entries = self.first_unknown_entry + unknown.size
 
-        kinds = dictionary.characters.kinds
-        astral = kinds[[ord("漢"), ord("☆")] if rules.astral_classes else [0, 0]]
-        self.longest_group = min(rules.max_grouping or USUAL_GROUPING, MOST_GROUPING) + 1
-        unknowns = dictionary.unknown_bounds.ravel() + len(self.user.entries)
-        table = np.concatenate(
-            [kinds, astral, [self.longest_group, rules.split_compounds], unknowns]
+        self._tables = SearchTables(
+            system_trie=dictionary.system.trie,
+            system_entries=dictionary.system.entries,
+            user_trie=self.user.trie,
+            other_entries=np.concatenate([self.user.entries, unknown.entries]),
+            connections=dictionary.connections,
+            rules=self._rules(),
         )
-        others = np.concatenate([self.user.entries, dictionary.unknown.entries])
-        system = dictionary.system.trie, dictionary.system.entries
-        self._tables = (
-            *system,
-            self.user.trie,
-            others,
-            dictionary.connections,
-            table.astype(np.int32),
-        )
-        self._own = threading.local()
+        self._per_thread = threading.local()
+
+    def _rules(self) -> Array:
+        """Return the kernel's `rules`, whose layout is in `workspace`."""
+        infos = self.dictionary.characters.infos
+        # MeCab reads every character past U+FFFF as U+0000.
+        astral_stand_ins = "漢☆" if self.settings.astral_classes else "\0\0"
+        parts: list[Array] = [
+            infos,
+            infos[[ord(character) for character in astral_stand_ins]],
+            np.array([self.longest_group, self.settings.split_compounds]),
+            self.dictionary.unknown_bounds.ravel() + self.user.size,
+        ]
+        return np.concatenate(parts).astype(np.int32)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.dictionary, self.user, self.rules, self.unknown_features)
+        return Searcher, (self.dictionary, self.user, self.settings, self.unknown_features)
 
-    def merged(self) -> Dictionary:
-        """The dictionary with the users' words among its own."""
-        if not len(self.user.entries):
-            return self.dictionary
-        system = Lexicon.compile(Rows.join([self.dictionary.system.rows(), self.user.rows()]))
-        settings = {k: v for k, v in self.dictionary.settings.items() if k != "userdic"}
-        return replace(self.dictionary, system=system, settings=settings, folder=None)
+    def merged_dictionary(self) -> Dictionary:
+        """Return the dictionary with the users' words among its own."""
+        dictionary = self.dictionary
+        if not self.user.size:
+            return dictionary
+        system = Lexicon.compile(EntryTable.join([dictionary.system.table(), self.user.table()]))
+        settings = dict(dictionary.settings)
+        settings.pop("userdic", None)
+        return replace(dictionary, system=system, settings=settings, folder=None)
 
-    def find(self, texts: Strings, keep_all: bool = False, marks: Array = NO_MARKS) -> Found:
-        """The best words of each text, or every word of its lattice."""
-        return self.prepared(texts, keep_all, marks)()
+    def best_words(self, texts: Strings) -> WordTable:
+        """Return the words of each text's best path."""
+        return self.prepare_best_words(texts)()
 
-    def prepared(
-        self, texts: Strings, keep_all: bool = False, marks: Array = NO_MARKS
-    ) -> Callable[[], Found]:
-        """`find`, ready for another thread, which will then hardly need the GIL."""
+    def prepare_best_words(self, texts: Strings) -> Callable[[], WordTable]:
+        """Return `best_words` ready to run on another thread, which will hardly need the GIL."""
+        return self._prepare(texts, NO_MARKS, keep_all=False)
+
+    def candidates(self, texts: Strings, marks: Array = NO_MARKS) -> WordTable:
+        """Return every word of each text's lattice, in the order of their origins."""
+        return self._prepare(texts, marks, keep_all=True)()
+
+    def best_words_of_one(self, text: str) -> Iterable[tuple[int, int, int]]:
+        """Return the START, END and ENTRY of each of one text's best words.
+
+        This is the short path, which allocates nothing. The result may be a view of the thread's
+        buffers, so it must be read before the thread's next call.
+        """
+        encoded = text.encode("utf-8", "surrogatepass")
+        size = len(encoded)
+        if size <= _SHORT_TEXT_BYTES:
+            try:
+                short_search = self._per_thread.short_search
+            except AttributeError:
+                short_search = self._per_thread.short_search = self._new_short_search()
+            run, text_buffer, span, words = short_search
+            text_buffer[:size] = encoded
+            span[TEXT_END] = size
+            count = run()
+            if count != FULL:
+                return _unpack_words(words[:count])
+        return _unpack_words(self.best_words(Strings.of([text])).rows.data)
+
+    def params(self, entries: Array) -> Array:
+        """Return these entries' ids and costs, as int64 shaped (entries, 4)."""
+        is_system = entries < self.first_user_entry
+        other_rows = entries[~is_system] - self.first_user_entry
+        params = np.empty((len(entries), N_PARAMS), np.int64)
+        params[is_system] = self._tables.system_entries[entries[is_system], :N_PARAMS]
+        params[~is_system] = self._tables.other_entries[other_rows, :N_PARAMS]
+        return params
+
+    def connection_costs(self, paths: WordTable) -> Array:
+        """Return the cost of connecting each word of some paths to the one before it, or to BOS."""
+        params = self.params(paths.entries)
+        previous_right_ids = paths.previous(params[:, RIGHT_ID], EDGE_ID)
+        return np.asarray(self.dictionary.connections[params[:, LEFT_ID], previous_right_ids])
+
+    def feature_text(self, entry: int) -> str:
+        """Return the features of one entry."""
+        system, user, unknown = self._lexicons
+        if entry < self.first_user_entry:
+            return system.feature_text(entry)
+        if entry < self.first_unknown_entry:
+            return user.feature_text(entry - self.first_user_entry)
+        return unknown.feature_text(entry - self.first_unknown_entry)
+
+    def feature_texts(self, entries: Array) -> list[str]:
+        """Return the features of many entries, which must be in rising order."""
+        cuts = np.searchsorted(entries, self._lexicon_bounds)
+        texts = []
+        for number, lexicon in enumerate(self._lexicons):
+            rows = entries[cuts[number] : cuts[number + 1]] - self._lexicon_bounds[number]
+            if len(rows):
+                texts += lexicon.features(rows).tolist("replace")
+        return texts
+
+    def _prepare(self, texts: Strings, marks: Array, keep_all: bool) -> Callable[[], WordTable]:
         sizes = texts.ends - texts.starts
-        longest, total = int(sizes.max(initial=0)), int(sizes.sum())
-        if longest > MOST_TEXT_BYTES or len(texts.data) >= 2**31:
-            raise InputError(f"a text is longer than the limit of {MOST_TEXT_BYTES:,} bytes")
-        spans = np.zeros((texts.size + 1, 3), np.int64)
-        spans[1:, 0], spans[1:, 1] = texts.starts, texts.ends
+        longest = int(sizes.max(initial=0))
+        if longest > _MOST_TEXT_BYTES or len(texts.data) > _MOST_BATCH_BYTES:
+            raise InputError(f"a text is longer than the limit of {_MOST_TEXT_BYTES:,} bytes")
+        words_per_byte = _CANDIDATES_PER_BYTE if keep_all else 1
+        first_n_nodes = _FEWEST_NODES + longest * words_per_byte // 2
+        first_n_words = int(sizes.sum()) * words_per_byte
+        # A first row of zeros turns the column of words' ends into their bounds.
+        spans = np.zeros((texts.size + 1, SPAN_COLUMNS), np.int64)
+        spans[1:, TEXT_START] = texts.starts
+        spans[1:, TEXT_END] = texts.ends
 
-        def run() -> Found:
-            nodes = _FEWEST_NODES + longest * (4 if keep_all else 1) // 2
-            words = total * (4 if keep_all else 1)
+        def run() -> WordTable:
+            n_nodes = first_n_nodes
+            n_words = first_n_words
             while True:
-                room = _room(longest, nodes, words)
-                count = search(texts.data, spans[1:], marks, keep_all, *self._tables, *room)
-                if count >= 0:
-                    return Found(texts, room[-1][:count], spans[:, 2])
-                nodes, words = 2 * nodes, words * (2 if keep_all else 1) + 1
+                buffers = allocate_buffers(longest, n_nodes, n_words)
+                count = search(texts.data, spans[1:], marks, keep_all, *self._tables, *buffers)
+                if count != FULL:
+                    return WordTable(texts, buffers.words[:count], spans[:, WORDS_END])
+                n_nodes *= 2
+                if keep_all:  # A best path never has more words than bytes.
+                    n_words = 2 * n_words + 1
 
         return run
 
-    def find_one(self, text: str) -> Iterable[tuple[int, int, int]]:
-        """Each word's START, END and ENTRY, found in tables that each thread keeps."""
-        encoded = text.encode("utf-8", "surrogatepass")
-        if (size := len(encoded)) <= SHORT_TEXT_BYTES:
-            try:
-                buffer, span, compiled, arguments, words = self._own.short
-            except AttributeError:
-                buffer, span, compiled, arguments, words = self._own.short = self._short_tables()
-            buffer[:size], span[1] = encoded, size
-            if (count := compiled(*arguments)) >= 0:
-                return _read_words(words[:count])
-        return _read_words(self.find(Strings.of([text])).words.data)
-
-    def _short_tables(self) -> tuple[Any, ...]:
-        data, spans = np.zeros(SHORT_TEXT_BYTES, np.uint8), np.zeros((1, 3), np.int64)
-        room = _room(SHORT_TEXT_BYTES, _FEWEST_NODES, SHORT_TEXT_BYTES)
-        arguments = data, spans, NO_MARKS, False, *self._tables, *room
-        return data.data, spans[0].data, compiled_for(search, arguments), arguments, room[-1].data
-
-    def numbers(self, entries: Array) -> Array:
-        """These entries' ids and costs, in the columns that `lexicon` names."""
-        system, others = self._tables[1], self._tables[3]
-        numbers, known = np.empty((len(entries), 4), np.int64), entries < len(system)
-        numbers[known] = system[entries[known], :4]
-        numbers[~known] = others[entries[~known] - len(system), :4]
-        return numbers
-
-    def feature_text(self, entry: int) -> str:
-        for lexicon in self._lexicons:
-            if entry < len(lexicon.entries):
-                break
-            entry -= len(lexicon.entries)
-        return lexicon.feature_text(entry)
-
-    def features(self, entries: Array | Sequence[int]) -> list[str]:
-        """Of entries in rising order."""
-        parts = np.split(np.asarray(entries), np.searchsorted(entries, self._firsts[1:3]))
-        triples = zip(self._lexicons, parts, self._firsts, strict=False)
-        return [
-            text
-            for x, part, first in triples
-            if len(part)
-            for text in x.features(part - first).tolist("replace")
-        ]
-
-
-def _room(characters: int, nodes: int, words: int) -> tuple[Array, ...]:
-    """Pages that the kernel never touches cost nothing."""
-    if nodes > viterbi.MOST_NODES:
-        raise InputError(f"a text's lattice is past the limit of {viterbi.MOST_NODES:,} words")
-    return (
-        np.empty(characters + 1, viterbi.CHARACTER),
-        np.empty(nodes, viterbi.NODE),
-        np.empty(nodes + 8, viterbi.SCRATCH),
-        np.empty((words, WORD_COLUMNS), np.int32),
-    )
+    def _new_short_search(self) -> _ShortSearch:
+        data = np.zeros(_SHORT_TEXT_BYTES, np.uint8)
+        spans = np.zeros((1, SPAN_COLUMNS), np.int64)
+        buffers = allocate_buffers(_SHORT_TEXT_BYTES, _FEWEST_NODES, _SHORT_TEXT_BYTES)
+        keep_all = False
+        arguments = data, spans, NO_MARKS, keep_all, *self._tables, *buffers
+        run = partial(compiled_for(search, arguments), *arguments)
+        return _ShortSearch(run, data.data, spans[0].data, buffers.words.data)

@@ -1,166 +1,214 @@
 """The lattices of a gold corpus, each with its gold path in it.
 
-Gold words that the dictionary lacks become new entries. A sentence sees only those from other
-parts of the corpus, so it meets unknown words as often as new text will, and their costs are
+Gold words that the dictionary lacks become new entries. A sentence sees only those from the other
+folds of the corpus, so it meets unknown words as often as new text will, and their costs are
 learnt too. A gold word that then has no arc gets one of its own, in that sentence alone.
 """
 
-from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from zengo.base.arrays import Array, owners
-from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in
 from zengo.base.shards import Workers
 from zengo.base.strings import Strings
-from zengo.morph.dictionary.dictionary import Dictionary
-from zengo.morph.dictionary.features import BLANK, Names, join_fields, split_fields, tag_size
-from zengo.morph.dictionary.lexicon import Lexicon, Rows
-from zengo.morph.evaluation.gold import Gold, Reading
-from zengo.morph.search.searcher import NO_ROWS, Searcher
-from zengo.morph.search.viterbi import END, ENTRY, OPEN, ORIGIN
-from zengo.morph.user_dictionary import Precedents
+from zengo.morph.dictionary.features import BLANK, FieldNames, split_fields
+from zengo.morph.dictionary.lexicon import EntryTable, Lexicon
+from zengo.morph.evaluation.gold import GoldCorpus, Morphology, is_prefix
+from zengo.morph.search.marks import LOOK_UP, UNMARKED
+from zengo.morph.search.searcher import Searcher
+from zengo.morph.search.words import END, ORIGIN
+from zengo.morph.training.new_entries import NO_ROW, NewEntries, new_entries_for
 
-_PARTS = 16
-#: How well an arc over a gold word's span fits it. The best arcs of each word count as gold.
-_WRONG, _UNKNOWN, _SAME_TAG = range(3)
-
-
-class Arcs(NamedTuple):
-    """Sorted by sentence. Entries count through the dictionary's, the new ones, the unknown
-    ones, and the new ones again as arcs that only a gold word has."""
-
-    sentence: Array
-    source: Array
-    target: Array
-    entry: Array
-    gold: Array
-
-    def take(self, chosen: Array | slice) -> "Arcs":
-        return Arcs(*(column[chosen] for column in self))
+_N_FOLDS = 16
+#: The grades of an arc that has a gold word's span. The best arcs of each word count as gold.
+_WRONG = 0
+_RIGHT_BUT_UNKNOWN = 1
+_RIGHT_TAG = 2
+#: A known word with the right tag gains these too.
+_FOR_RIGHT_LEMMA = 2
+_FOR_RIGHT_READING = 1
+_NO_WORD = -1
 
 
-@dataclass(frozen=True)
-class Candidates:
-    new: Rows
-    arcs: Arcs
+class CorpusArcs(NamedTuple):
+    """The arcs of many sentences' lattices, sorted by sentence. States are character offsets.
+
+    Entries are numbered through the dictionary's words, the new ones, the unknown ones, and then
+    the new ones again, for the arcs that only a gold word has.
+    """
+
+    sentences: Array
+    sources: Array
+    targets: Array
+    entries: Array
+    is_gold: Array
+
+    @classmethod
+    def join(cls, parts: list["CorpusArcs"]) -> Self:
+        """Return several sets of arcs, one after another."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, arcs: Array | slice) -> "CorpusArcs":
+        """Return some of the arcs."""
+        return CorpusArcs(*(column[arcs] for column in self))
 
 
-def candidates_for(plain: Searcher, names: Names, gold: Gold, workers: Workers) -> Candidates:
-    """Return the lattices that a searcher with no users' words makes, and the words it lacks."""
-    dictionary = plain.dictionary
-    judge = _Judge(gold, names)
-    cuts = np.unique(np.arange(_PARTS + 1) * len(gold.texts) // _PARTS)
-    runs = [*zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True)]
-    fits = np.concatenate(workers.map(lambda run: judge.lattices(plain, *run)[1], runs))
-    missing = np.unique(gold.ids[fits < _SAME_TAG])
-    new, rows = _new_rows(dictionary, names, gold, missing)
-    known, added = len(dictionary.system.entries), len(new.numbers)
-    row_of = np.full(len(gold.kinds), -1)
-    row_of[missing] = rows
-    by_word, part = row_of[gold.ids], owners(gold.bounds[cuts])
+class CorpusLattices(NamedTuple):
+    """A corpus's arcs, and the entries that were made for the words that the dictionary lacks."""
 
-    def lattices(number: int) -> Arcs:
-        seen = np.unique(by_word[(part != number) & (by_word >= 0)])
-        lexicon, order = Lexicon.compile_in_order(new.take(seen))
-        arcs, fits = judge.lattices(Searcher(dictionary, lexicon, plain.rules), *runs[number])
-        unknown = known + added + np.arange(len(dictionary.unknown.entries))
-        entries = np.concatenate([np.arange(known), known + seen[order], unknown])
-        words = gold.bounds[runs[number][0]] + np.flatnonzero(fits == _WRONG)
-        own = unknown[-1] + 1 + by_word[words]
-        extra = judge.sentence[words], judge.origins[words], gold.ends[words], own, own > 0
-        joined = Arcs(*map(np.append, arcs._replace(entry=entries[arcs.entry]), extra))
-        return joined.take(np.argsort(joined.sentence, kind="stable"))
-
-    parts = workers.map(lattices, list(range(len(runs))))
-    return Candidates(new, Arcs(*map(np.concatenate, zip(*parts, strict=True))))
+    arcs: CorpusArcs
+    new_entries: EntryTable
 
 
-class _Judge:
-    def __init__(self, gold: Gold, names: Names) -> None:
-        self._gold, self._names, self._readings = gold, names, gold.readings(names)
-        self.sentence, self.origins = owners(gold.bounds), np.roll(gold.ends, 1)
+class _GradedArcs(NamedTuple):
+    arcs: CorpusArcs
+    #: For each of the sentences' gold words, the grade of its best arc.
+    word_grades: Array
+
+
+def corpus_lattices(
+    searcher: Searcher, names: FieldNames, gold: GoldCorpus, workers: Workers
+) -> CorpusLattices:
+    """Return the lattices that a searcher with no users' words makes of a corpus."""
+    grader = _Grader(gold, names)
+    fold_bounds = np.unique(np.arange(_N_FOLDS + 1) * len(gold.texts) // _N_FOLDS)
+    folds = [slice(first, end) for first, end in pairwise(fold_bounds.tolist())]
+
+    grades = workers.map(lambda fold: grader.graded_arcs(searcher, fold).word_grades, folds)
+    missing_types = np.unique(gold.type_ids[np.concatenate(grades) < _RIGHT_TAG])
+    new = new_entries_for(searcher.dictionary, names, gold, missing_types.tolist())
+
+    arcs = workers.map(lambda fold: _fold_arcs(searcher, grader, new, fold), folds)
+    return CorpusLattices(CorpusArcs.join(arcs), new.table)
+
+
+def _fold_arcs(searcher: Searcher, grader: "_Grader", new: NewEntries, fold: slice) -> CorpusArcs:
+    """Return the arcs of some sentences, which know the new words of all the others."""
+    gold = grader.gold
+    dictionary = searcher.dictionary
+    first_new_entry = dictionary.system.size
+    first_unknown_entry = first_new_entry + new.table.size
+    first_gold_only_entry = first_unknown_entry + dictionary.unknown.size
+
+    first_word = gold.bounds[fold.start]
+    row_of_word = new.row_of_type[gold.type_ids]
+    other_rows = np.delete(row_of_word, slice(first_word, gold.bounds[fold.stop]))
+    seen_rows = np.unique(other_rows[other_rows != NO_ROW])
+    lexicon, order = Lexicon.compile_with_order(new.table.take(seen_rows))
+    arcs, grades = grader.graded_arcs(Searcher(dictionary, lexicon, searcher.settings), fold)
+    # The fold's searcher has its own numbering of entries.
+    corpus_entries = np.concatenate(
+        [
+            np.arange(first_new_entry),
+            first_new_entry + seen_rows[order],
+            np.arange(first_unknown_entry, first_gold_only_entry),
+        ]
+    )
+    arcs = arcs._replace(entries=corpus_entries[arcs.entries])
+
+    unmatched_words = first_word + np.flatnonzero(grades == _WRONG)
+    gold_only_arcs = CorpusArcs(
+        sentences=grader.sentence_of_word[unmatched_words],
+        sources=grader.origins[unmatched_words],
+        targets=gold.ends[unmatched_words],
+        entries=first_gold_only_entry + row_of_word[unmatched_words],
+        is_gold=np.ones(len(unmatched_words), bool),
+    )
+    arcs = CorpusArcs.join([arcs, gold_only_arcs])
+    return arcs.take(np.argsort(arcs.sentences, kind="stable"))
+
+
+class _Grader:
+    """Searches gold sentences, and grades the candidates against the gold words."""
+
+    def __init__(self, gold: GoldCorpus, names: FieldNames) -> None:
+        self.gold = gold
+        self.sentence_of_word = owners(gold.bounds)
+        #: Where the word before each gold word ends.
+        self.origins = np.roll(gold.ends, 1)
         self.origins[gold.bounds[:-1]] = 0
-        self._parsed: dict[str, Reading] = {}
+        self._names = names
+        self._gold_morphologies = gold.morphologies(names)
+        self._morphology_of_features: dict[str, Morphology] = {}
 
-    def lattices(self, searcher: Searcher, first: int, last: int) -> tuple[Arcs, Array]:
-        """Some sentences' arcs, and how well the best fits each of their gold words."""
-        gold, texts = self._gold, self._gold.texts[first:last]
-        words, offsets = np.arange(gold.bounds[first], gold.bounds[last]), bounds_in(texts)
-        places = offsets[self.sentence[words] - first] + self.origins[words]
-        marks, word_at = np.zeros(offsets[-1], np.uint8), np.full(offsets[-1], -1)
-        marks[places], word_at[places] = OPEN, words
-        found = searcher.find(Strings.of(texts), True, marks)
-        local = owners(found.bounds)
-        source, target, entry = found.words[:, [ORIGIN, END, ENTRY]].T
+    def graded_arcs(self, searcher: Searcher, sentences: slice) -> _GradedArcs:
+        """Return some sentences' arcs, with the best of each gold word's marked as gold."""
+        gold = self.gold
+        texts = gold.texts[sentences]
+        first_word = gold.bounds[sentences.start]
+        words = np.arange(first_word, gold.bounds[sentences.stop])
 
-        word = word_at[offsets[local] + source]
-        over = np.flatnonzero((word >= 0) & (gold.ends[word] == target))
-        fit = self._fits(searcher, entry[over], gold.ids[word[over]])
-        best = np.zeros(len(words), int)
-        np.maximum.at(best, word[over] - words[0], fit)
-        is_gold = np.zeros(len(entry), bool)
-        is_gold[over] = (fit == best[word[over] - words[0]]) & (fit != _WRONG)
-        return Arcs(local + first, source, target, entry, is_gold), best
-
-    def _fits(self, searcher: Searcher, entries: Array, kinds: Array) -> Array:
-        pairs, ids = np.unique(entries.astype(np.int64) << 32 | kinds, return_inverse=True)
-        fits, partial = [], self._gold.partial
-        for pair, text in zip(pairs.tolist(), searcher.features(pairs >> 32), strict=True):
-            if text not in self._parsed:
-                self._parsed[text] = Reading.of(split_fields(text), self._names)
-            wanted, offered = self._readings[pair % 2**32], self._parsed[text]
-            same = wanted.allows(offered.tag, partial)
-            if pair >> 32 >= searcher.first_unknown:
-                fits.append(_UNKNOWN if same or offered.allows(wanted.tag, True) else _WRONG)
-            else:
-                details = 2 * (wanted.lemma == offered.lemma) + (
-                    wanted.reading == offered.reading != BLANK
-                )
-                fits.append(_SAME_TAG + details if same else _WRONG)
-        return np.array(fits, int)[ids]
-
-
-def _new_rows(
-    dictionary: Dictionary, names: Names, gold: Gold, missing: Array
-) -> tuple[Rows, Array]:
-    """Entries for these kinds of gold word, with the ids and costs that are usual for their
-    parts of speech; and each kind's row."""
-    if not len(missing):
-        return NO_ROWS, missing
-    precedents, readings = Precedents(Searcher(dictionary)), gold.readings(names)
-    tags = [(Reading.of(fields, names).tag, fields) for fields in precedents.tags()]
-    counts, spelling = np.bincount(gold.ids), dict[tuple[str, ...], list[str] | None]()
-    for tag in {readings[kind].tag for kind in missing.tolist()}:
-        fitting = (fields for own, fields in tags if Reading(tag, "", "").allows(own, gold.partial))
-        spelling[tag] = next(fitting, None)
-    strange = Counter[tuple[str, ...]]()
-    for kind in missing.tolist():
-        strange[readings[kind].tag] += counts[kind] * (spelling[readings[kind].tag] is None)
-    if strange.total() > len(gold.ids) / 4 and len(dictionary.system.entries) > len(gold.kinds):
-        example = "-".join(strange.most_common(1)[0][0])
-        raise InputError(
-            f"{strange.total() / len(gold.ids):.0%} of the gold words have tags, such as "
-            f"{example}, that the dictionary never uses; choose one with the corpus's tag set"
+        # Positions count the characters of all these texts, laid end to end.
+        text_starts = bounds_in(texts)
+        positions = (
+            text_starts[self.sentence_of_word[words] - sentences.start] + self.origins[words]
         )
+        word_at_position = np.full(text_starts[-1], _NO_WORD)
+        word_at_position[positions] = words
+        marks = np.full(text_starts[-1], UNMARKED, np.uint8)
+        marks[positions] = LOOK_UP
 
-    size, rows, ids = tag_size(names), dict[tuple[str, str], int](), []
-    for kind in missing.tolist():
-        (surface, given), reading = gold.kinds[kind], readings[kind]
-        fields = [*given, *[BLANK] * len(names)][: max(len(names), len(given))]
-        if gold.names not in (None, names):
-            tag = spelling[reading.tag] or [
-                *reading.tag[: size - 1],
-                "-".join(reading.tag[size - 1 :]) or BLANK,
-            ]
-            details = {"lemma": reading.lemma, "reading": reading.reading}
-            fields = [
-                *[*tag, *[BLANK] * size][:size],
-                *(details.get(name, BLANK) for name in names[size:]),
-            ]
-        ids.append(rows.setdefault((surface, join_fields(fields)), len(rows)))
-    surfaces, features = (Strings.of(column) for column in zip(*rows, strict=True))
-    return Rows(surfaces, precedents.usual_numbers(features), features), np.array(ids)
+        candidates = searcher.candidates(Strings.of(texts), marks)
+        text_numbers = candidates.text_numbers
+        # Copies, so that the rest of the search's table can be freed.
+        sources = candidates.rows[:, ORIGIN].copy()
+        targets = candidates.rows[:, END].copy()
+        entries = candidates.entries.copy()
+
+        word_of_arc = word_at_position[text_starts[text_numbers] + sources]
+        has_gold_span = (word_of_arc != _NO_WORD) & (gold.ends[word_of_arc] == targets)
+        graded_words = word_of_arc[has_gold_span]
+        grades = self._grades(searcher, entries[has_gold_span], gold.type_ids[graded_words])
+        word_grades = np.full(len(words), _WRONG)
+        np.maximum.at(word_grades, graded_words - first_word, grades)
+
+        is_best = grades == word_grades[graded_words - first_word]
+        is_gold = np.zeros(len(entries), bool)
+        is_gold[has_gold_span] = is_best & (grades != _WRONG)
+        arcs = CorpusArcs(text_numbers + sentences.start, sources, targets, entries, is_gold)
+        return _GradedArcs(arcs, word_grades)
+
+    def _grades(self, searcher: Searcher, entries: Array, type_ids: Array) -> Array:
+        """Grade each entry as a gold word of its type. Each distinct pair is graded once."""
+        n_types = len(self.gold.types)
+        pairs, pair_ids = np.unique(
+            entries.astype(np.int64) * n_types + type_ids, return_inverse=True
+        )
+        pair_entries, pair_types = np.divmod(pairs, n_types)
+        all_features = searcher.feature_texts(pair_entries)
+        grades = []
+        for entry, type_id, features in zip(
+            pair_entries.tolist(), pair_types.tolist(), all_features, strict=True
+        ):
+            wanted = self._gold_morphologies[type_id]
+            offered = self._morphology(features)
+            if entry < searcher.first_unknown_entry:
+                grades.append(self._known_grade(wanted, offered))
+            else:
+                grades.append(self._unknown_grade(wanted, offered))
+        return np.array(grades, int)[pair_ids]
+
+    def _known_grade(self, wanted: Morphology, offered: Morphology) -> int:
+        if not self.gold.tag_matches(wanted.tag, offered.tag):
+            return _WRONG
+        grade = _RIGHT_TAG
+        if offered.lemma == wanted.lemma:
+            grade += _FOR_RIGHT_LEMMA
+        if offered.reading == wanted.reading and wanted.reading != BLANK:
+            grade += _FOR_RIGHT_READING
+        return grade
+
+    def _unknown_grade(self, wanted: Morphology, offered: Morphology) -> int:
+        """Grade an unknown word, whose tag may be coarser than the gold one."""
+        if self.gold.tag_matches(wanted.tag, offered.tag) or is_prefix(offered.tag, wanted.tag):
+            return _RIGHT_BUT_UNKNOWN
+        return _WRONG
+
+    def _morphology(self, features: str) -> Morphology:
+        if features not in self._morphology_of_features:
+            morphology = Morphology.of(split_fields(features), self._names)
+            self._morphology_of_features[features] = morphology
+        return self._morphology_of_features[features]

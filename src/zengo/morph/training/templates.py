@@ -1,86 +1,125 @@
-"""MeCab's feature.def: the features of an entry, and of a pair of contexts."""
+"""MeCab's feature.def: templates for the features of an entry, and of a pair of contexts."""
 
 import re
 from collections.abc import Mapping
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.morph.dictionary.features import Names, row_codes, tag_size
+from zengo.morph.dictionary.features import FieldNames, tag_length
+from zengo.morph.dictionary.field_ids import BLANK_ID, row_hashes
 from zengo.morph.dictionary.rewriting import MOST_FIELDS
-from zengo.morph.dictionary.sources import placed_lines
+from zengo.morph.dictionary.text_files import content_lines
 
-_MACRO = re.compile(r"%(?:([FLR])(\??)\[(\d{1,2})\]|(.?))")
-#: What each macro reads: the rewritten fields, the character class, the surface; the fields of
-#: the word on the left, or of that on the right.
-_SOURCES = {
-    "UNIGRAM": {"F": "fields", "u": "fields", "t": "class", "w": "surface"},
-    "BIGRAM": {"L": "before", "l": "before", "R": "after", "r": "after"},
+#: The hash of a row for which a template gives no feature.
+NO_FEATURE_HASH = 0
+
+
+class MacroInput(Enum):
+    """A table of ids that macros read, with a row for each entry or for each context."""
+
+    FIELDS = auto()  # An entry's fields, rewritten for unigrams.
+    CHARACTER_CLASS = auto()  # That of its first character.
+    SURFACE = auto()
+    FIRST_WORD = auto()  # The right context of the first word of a pair.
+    SECOND_WORD = auto()  # The left context of the second.
+
+
+#: A capital letter reads one column, as in %F[0], and a small one reads them all.
+_INPUTS = {
+    "UNIGRAM": {
+        "F": MacroInput.FIELDS,
+        "u": MacroInput.FIELDS,
+        "t": MacroInput.CHARACTER_CLASS,
+        "w": MacroInput.SURFACE,
+    },
+    "BIGRAM": {
+        "L": MacroInput.FIRST_WORD,
+        "l": MacroInput.FIRST_WORD,
+        "R": MacroInput.SECOND_WORD,
+        "r": MacroInput.SECOND_WORD,
+    },
 }
+_MACRO = re.compile(r"%(?:(?P<letter>[FLR])(?P<optional>\??)\[(?P<column>\d{1,2})\]|(?P<bare>.?))")
 
 
-class Atom(NamedTuple):
-    source: str
-    column: int | None  # None for all.
-    optional: bool  # Whether a blank here means that there is no feature.
+class TemplateMacro(NamedTuple):
+    """The columns of a table that one macro reads."""
+
+    reads: MacroInput
+    columns: slice
+    #: Whether a blank there means that there is no feature, as in %F?[6].
+    is_optional: bool
 
 
-class Template(NamedTuple):
-    atoms: list[Atom]
+class CostTemplate(NamedTuple):
+    """A line of feature.def. Its plain text only tells it from the others, so is not kept."""
 
-    def codes(self, tables: Mapping[str, Array]) -> Array:
-        """For each row, a hash of what the template reads of these tables; 0 for no feature."""
-        rows = len(next(iter(tables.values())))
-        columns, present = [np.zeros((rows, 1), np.int32)], np.ones(rows, bool)
-        for source, column, optional in self.atoms:
-            if source in tables:
-                values = tables[source][
-                    :, slice(None) if column is None else slice(column, column + 1)
-                ]
-                columns.append(values)
-                if optional:
-                    present &= (values > 1).any(axis=1)
-        return np.asarray(row_codes(np.hstack(columns)) * present)
+    macros: list[TemplateMacro]
 
-
-def read_templates(text: str) -> tuple[list[Template], list[Template]]:
-    """Those of entries, and those of pairs."""
-    templates: dict[str, list[Template]] = {kind: [] for kind in _SOURCES}
-    for place, line in placed_lines(text, "feature.def"):
-        kind, *body = line.split(maxsplit=1)
-        if kind not in _SOURCES or not body:
-            raise InputError(f"{place}: this is not UNIGRAM or BIGRAM and a template")
-        atoms = []
-        for found in _MACRO.finditer(body[0]):
-            letter, column = found[1] or found[4], found[3] and int(found[3])
-            if (
-                letter not in _SOURCES[kind]
-                or found[4] in ("F", "L", "R")
-                or int(found[3] or 0) >= MOST_FIELDS
-            ):
-                raise InputError(f"{place}: {found[0]} is not a macro of a {kind} template")
-            atoms.append(
-                Atom(
-                    _SOURCES[kind][letter],
-                    None if found[3] is None else int(column),
-                    bool(found[2]),
-                )
-            )
-        templates[kind].append(Template(atoms))
-    return templates["UNIGRAM"], templates["BIGRAM"]
+    def hashes(self, tables: Mapping[MacroInput, Array]) -> Array:
+        """Return a hash of what the template reads of each row of these tables, if it applies."""
+        n_rows = len(next(iter(tables.values())))
+        values = [np.zeros((n_rows, 1), np.int32)]
+        applies = np.ones(n_rows, bool)
+        for macro in self.macros:
+            if macro.reads not in tables:  # It reads the other word of a pair.
+                continue
+            ids = tables[macro.reads][:, macro.columns]
+            values.append(ids)
+            if macro.is_optional:
+                applies &= (ids > BLANK_ID).any(axis=1)
+        hashes = row_hashes(np.hstack(values))
+        hashes[~applies] = NO_FEATURE_HASH
+        return hashes
 
 
-def default_templates(names: Names) -> str:
-    """For a dictionary with no feature.def: its tags at each depth, lemmas and surfaces."""
-    size = tag_size(names)
+class CostTemplates(NamedTuple):
+    """The templates for entries' costs, and those for connection costs."""
 
-    def tag(letter: str, depth: int) -> str:
-        return "".join(f"%{letter}[{n}]" for n in range(depth))
+    unigram: list[CostTemplate]
+    bigram: list[CostTemplate]
 
-    depths = sorted({min(depth, size) for depth in (1, 2, size)})
-    words = ["", "%t", "%w", *(f"%F?[{names.index('lemma')}]" for name in names if name == "lemma")]
-    lines = [f"UNIGRAM U{tag('F', depth)}{word}" for depth in depths for word in words]
-    lefts, rights = ([*(tag(side, depth) for depth in depths), f"%{side.lower()}"] for side in "LR")
-    return "\n".join([*lines, *(f"BIGRAM B{left}/{right}" for left in lefts for right in rights)])
+
+def read_feature_def(text: str) -> CostTemplates:
+    """Return the templates in the text of a feature.def."""
+    templates: dict[str, list[CostTemplate]] = {kind: [] for kind in _INPUTS}
+    for line in content_lines(text, "feature.def"):
+        kind, *body = line.text.split(maxsplit=1)
+        if kind not in _INPUTS or not body:
+            raise InputError(f"{line.place}: this is not UNIGRAM or BIGRAM and a template")
+        macros = [_read_macro(match, kind, line.place) for match in _MACRO.finditer(body[0])]
+        templates[kind].append(CostTemplate(macros))
+    return CostTemplates(templates["UNIGRAM"], templates["BIGRAM"])
+
+
+def default_feature_def(names: FieldNames) -> str:
+    """Return templates for a dictionary that has none: tags at each depth, lemmas and surfaces."""
+    full_depth = tag_length(names)
+    depths = sorted({min(depth, full_depth) for depth in (1, 2, full_depth)})
+
+    def tags(letter: str) -> list[str]:
+        return ["".join(f"%{letter}[{column}]" for column in range(depth)) for depth in depths]
+
+    details = ["", "%t", "%w"]
+    if "lemma" in names:
+        details.append(f"%F?[{names.index('lemma')}]")
+    unigrams = [f"UNIGRAM U{tag}{detail}" for tag in tags("F") for detail in details]
+    first_words = [*tags("L"), "%l"]
+    second_words = [*tags("R"), "%r"]
+    bigrams = [f"BIGRAM B{first}/{second}" for first in first_words for second in second_words]
+    return "\n".join([*unigrams, *bigrams])
+
+
+def _read_macro(match: re.Match[str], kind: str, place: str) -> TemplateMacro:
+    inputs = _INPUTS[kind]
+    if match["letter"] in inputs and int(match["column"]) < MOST_FIELDS:
+        column = int(match["column"])
+        columns = slice(column, column + 1)
+        return TemplateMacro(inputs[match["letter"]], columns, bool(match["optional"]))
+    if match["bare"] in inputs and match["bare"].islower():
+        return TemplateMacro(inputs[match["bare"]], slice(None), is_optional=False)
+    raise InputError(f"{place}: {match[0]} is not a macro of a {kind} template")

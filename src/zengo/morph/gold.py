@@ -1,4 +1,0 @@
-"""SHIM."""
-
-# SHIM
-from zengo.morph.evaluation.gold import Gold as Gold
