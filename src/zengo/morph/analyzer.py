@@ -431,6 +431,16 @@ class Analyzer:
         check_folder(output)
         cls(source, user_paths, skip_bad_rows=skip_bad_rows, encoding=encoding).save(output)
 
+    @property
+    def searcher(self) -> Any:  # SHIM
+        from zengo.morph.formats import old_searcher
+
+        return old_searcher(self)  # type: ignore[no-untyped-call]
+
+    origin = property(lambda self: self._file_arguments)  # SHIM
+    revision = property(lambda self: self._revision)  # SHIM
+    prepared = property(lambda self: self._text_searcher.prepare_best_words)  # SHIM
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _CACHES}
 
