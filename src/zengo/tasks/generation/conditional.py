@@ -1,250 +1,273 @@
-"""What translators and captioners share: learning from pairs, searching and scoring."""
+"""What translators and captioners share: writing an output for each input, and learning to."""
 
-import math
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from itertools import compress
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
 from zengo.base.modelfile import FilePath
-from zengo.nn.conditioning import Writer
-from zengo.nn.decoder import END, Source, Step
-from zengo.nn.search import Output, search
-from zengo.nn.weights import require_finite, threads
-from zengo.optim.schedule import like_lengths
-from zengo.tasks.generation.generator import BEAMS_AT_ONCE, Generator, Reporter, Searching
-from zengo.tasks.generation.symbols import Symbols
-from zengo.tasks.neural.course import Batching, held_out, padded
+from zengo.base.options import docstring_entries, with_docstring_entries
+from zengo.nn.decoding.decoder import END, DecoderOutput, EncodedInputs
+from zengo.nn.decoding.network import GeneratorNetwork
+from zengo.nn.decoding.search import Hypothesis, SearchSettings, SearchStart, beam_search
+from zengo.nn.runtime.devices import require_finite
+from zengo.nn.runtime.threads import threads
+from zengo.optim.batching import bucket_by_length
+from zengo.tasks.generation.generator import NeuralGenerator, inputs_per_search
+from zengo.tasks.generation.options import BeamSearchOptions, TranslatorOptions
+from zengo.tasks.generation.pairs import (
+    POSITIONS_AT_ONCE,
+    Example,
+    PairsTask,
+    all_targets,
+    example_values,
+    teacher_forced,
+)
+from zengo.tasks.neural.batching import held_out_mask
+from zengo.tasks.neural.reporting import ProgressCallback
 
-LONGEST_SENTENCE = 2048
+#: What a user gives as one input: a sentence, or an image.
+Input = TypeVar("Input")
 
-
-class Example(NamedTuple):
-    """An input as its reader takes it, and each of its outputs' tokens."""
-
-    source: Array
-    targets: list[list[int]]
+_with_search_entries = with_docstring_entries(search=docstring_entries(BeamSearchOptions))
 
 
 class Attention(NamedTuple):
-    """`weights[t]` is where the decoder looked while it wrote `tokens[t]`: over the `source`
-    tokens and their end, or over an image's grid."""
+    """Where a decoder looked while it wrote each token. `zengo.plot.attention` draws it.
+
+    Attributes
+    ----------
+    tokens : list of str
+        The tokens of the output.
+    weights : ndarray of shape (n_tokens, n_source_tokens) or (n_tokens, side, side)
+        For each of those tokens, weights that add up to 1: over the tokens of `source`, or over
+        the cells of an image's grid.
+    source : list of str, PIL.Image.Image or None
+        A sentence's tokens followed by a line feed for its end, or an image. It is None for an
+        image that was given only by its features.
+
+    Examples
+    --------
+    >>> import zengo
+    >>> translator = zengo.Translator(hidden=8, embedding=8, epochs=1).fit([("a b", "B A")])
+    >>> attention = translator.attention("a b")
+    >>> attention.source
+    ['a', 'b', '\\n']
+    >>> attention.weights.shape == (len(attention.tokens), 3)
+    True
+    """
 
     tokens: list[str]
     weights: Array
     source: Any
 
 
-class Conditional(Generator):
+class ConditionalGenerator(NeuralGenerator, Generic[Input]):
+    """A generator whose decoder is conditioned on an input.
+
+    An input becomes a source, which is an array that the network's encoder can read. An empty
+    source has an empty output. A subclass says how to make sources, and how to encode them.
+    """
+
+    options: TranslatorOptions
+
+    @_with_search_entries
     def generate(
         self,
-        inputs: Iterable[Any],
+        inputs: Iterable[Input],
         *,
-        beam: int = 5,
-        max_length: int | None = None,
-        length_penalty: float = 1.0,
+        beam: int = BeamSearchOptions.beam,
+        max_length: int | None = BeamSearchOptions.max_length,
+        length_penalty: float = BeamSearchOptions.length_penalty,
     ) -> list[str]:
-        """The best output that a beam search finds for each input. An empty input gives ""."""
-        found = self.top(inputs, 1, beam=beam, max_length=max_length, length_penalty=length_penalty)
-        return [outputs[0][0] for outputs in found]
+        """Return the best output that a beam search finds for each input.
 
+        Parameters
+        ----------
+        inputs : iterable
+            The sentences to translate, or the images to caption.
+        {search}
+
+        Returns
+        -------
+        list of str
+            An output for each input. That of an empty string is empty.
+        """
+        tops = self.top(inputs, 1, beam=beam, max_length=max_length, length_penalty=length_penalty)
+        return [text for [(text, _)] in tops]
+
+    @_with_search_entries
     def top(
         self,
-        inputs: Iterable[Any],
+        inputs: Iterable[Input],
         k: int,
         *,
-        beam: int = 5,
-        max_length: int | None = None,
-        length_penalty: float = 1.0,
+        beam: int = BeamSearchOptions.beam,
+        max_length: int | None = BeamSearchOptions.max_length,
+        length_penalty: float = BeamSearchOptions.length_penalty,
     ) -> list[list[tuple[str, float]]]:
-        """Up to k outputs for each input, with their probabilities. They are ranked by
-        log probability / length^length_penalty."""
-        how = Searching(max(beam, checked_count("k", k, 1)), max_length, length_penalty).checked()
-        target = self._target
+        """Return the best outputs that a beam search finds for each input.
+
+        Parameters
+        ----------
+        inputs : iterable
+            The sentences to translate, or the images to caption.
+        k : int
+            The most outputs to give for each input. The beam is widened to hold them.
+        {search}
+
+        Returns
+        -------
+        list of list of (str, float)
+            For each input, its outputs and their probabilities, best first.
+        """
+        width = max(beam, checked_count("k", k))
+        options = BeamSearchOptions(
+            beam=width, max_length=max_length, length_penalty=length_penalty
+        )
+        self._require_fitted()
         return [
-            [(target.spell(x.tokens), math.exp(x.log_probability)) for x in outputs[:k]]
+            self._texts_and_probabilities(hypotheses[:k])
             for sources in self._sources(inputs)
-            for outputs in self._search(sources, how)
+            for hypotheses in self._search(sources, options)
         ]
 
     @torch.no_grad()
-    def attention(self, item: Any, **search: Any) -> Attention:
-        """Where the decoder looks for each token of its output."""
+    def attention(self, item: Input, **search: Any) -> Attention:
+        """Return where the decoder looks for each token of one input's best output.
+
+        Parameters
+        ----------
+        item : str or image
+            The sentence to translate, or the image to caption.
+        **search
+            The keywords `beam`, `max_length` and `length_penalty` of `generate`.
+
+        Returns
+        -------
+        Attention
+            The output's tokens, the weights for each, and what those are over.
+        """
         if not self.options.attention:
             raise InputError("this model was trained without attention")
-        [[source]], defaults = self._sources([item]), Searching(5, None, 1.0)
+        self._require_fitted()
+        options = BeamSearchOptions.from_keywords(search, "the search")
+        [[source]] = self._sources([item])
         if not len(source):
             raise InputError("an empty input has nothing to attend to")
-        tokens = self._search([source], defaults._replace(**search).checked())[0][0].tokens
-        weights = self._step_along(source, tokens).attention
+        [[best, *_]] = self._search([source], options)
+        weights = self._read_back(source, best).attention
         assert weights is not None
-        names = [self._target.names[x] for x in tokens]
-        return self._attention(names, require_finite(weights[0, :-1].numpy(force=True)), item)
+        # The last weights are those with which the decoder wrote END.
+        token_weights = require_finite(weights[0, :-1].numpy(force=True))
+        tokens = [self._target.tokens[token_id] for token_id in best.tokens]
+        return self._attention_over(item, tokens, token_weights)
 
     @torch.no_grad()
-    def hidden_states(self, inputs: Iterable[Any]) -> list[Array]:
-        """For each input, the decoder's top layer after each token of its output."""
+    def hidden_states(self, inputs: Iterable[Input]) -> list[Array]:
+        """Return the decoder's top layer after each token of each input's best output.
+
+        Parameters
+        ----------
+        inputs : iterable
+            The sentences to translate, or the images to caption.
+
+        Returns
+        -------
+        list of ndarray of shape (n_output_tokens, hidden)
+            The states for each input.
+        """
+        self._require_fitted()
         states = []
         for sources in self._sources(inputs):
-            for source, outputs in zip(
-                sources, self._search(sources, Searching(5, None, 1.0)), strict=True
-            ):
-                if not len(source):
-                    raise InputError("an empty input has no hidden states")
-                step = self._step_along(source, outputs[0].tokens)
-                states.append(require_finite(step.hidden[0, 1:].numpy(force=True)))
+            if not all(map(len, sources)):
+                raise InputError("an empty input has no hidden states")
+            results = self._search(sources, BeamSearchOptions())
+            for source, (best, *_) in zip(sources, results, strict=True):
+                hidden = self._read_back(source, best).hidden
+                # The first state follows the END that is read before the output.
+                states.append(require_finite(hidden[0, 1:].numpy(force=True)))
         return states
 
-    def _step_along(self, source: Array, tokens: list[int]) -> Step:
-        with threads(self.n_jobs):
-            return self._forced(self.network, [Example(source, [tokens])])[0]
+    @abstractmethod
+    def _sources(self, inputs: Iterable[Input]) -> Iterator[list[Array]]:
+        """Yield the source of each input, as many at a time as memory allows."""
 
-    def _sources(self, inputs: Iterable[Any]) -> Iterator[list[Array]]:
-        """The inputs as the reader takes them, some at a time."""
-        raise NotImplementedError
+    @abstractmethod
+    def _encode(self, network: GeneratorNetwork, sources: Sequence[Array]) -> EncodedInputs:
+        """Run a network's encoder on a batch of sources, none of which is empty."""
 
-    def _read(self, network: Writer, sources: Sequence[Array]) -> Source:
-        raise NotImplementedError
+    @abstractmethod
+    def _default_max_length(self, source: Array) -> int:
+        """Return the most tokens in a source's output, if the user sets no limit."""
 
-    def _usual_limit(self, source: Array) -> int:
-        raise NotImplementedError
+    @abstractmethod
+    def _attention_over(self, item: Input, tokens: list[str], weights: Array) -> Attention:
+        """Return weights that are shaped (tokens, parts), laid out over the input's own parts."""
 
-    def _attention(self, tokens: list[str], weights: Array, item: Any) -> Attention:
-        raise NotImplementedError
-
-    @torch.no_grad()
-    def _search(self, sources: list[Array], how: Searching) -> list[list[Output]]:
-        results, network = [[Output([], 0.0)]] * len(sources), self.network
-        lengths, size = np.array([*map(len, sources)]), max(BEAMS_AT_ONCE // how.beam, 1)
-        filled = np.flatnonzero(lengths)
-        with threads(self.n_jobs):
-            for batch in (filled[x] for x in like_lengths(lengths[filled], size, 8192)):
-                own = [sources[n] for n in batch]
-                source = self._read(network, own)
-                last = torch.full((len(own),), END, device=self.device)
-                limits = [
-                    self._usual_limit(x) if how.max_length is None else how.max_length for x in own
-                ]
-                state = network.decoder.start(len(own), source)
-                found = search(
-                    network.decoder, state, last, source, limits, how.beam, how.length_penalty
-                )
-                for n, outputs in zip(batch, found, strict=True):
-                    results[n] = outputs
-        return results
-
-    def _forced(self, network: Writer, examples: Sequence[Example]) -> tuple[Step, Tensor]:
-        """The decoder's steps along the targets, and the tokens that it should write there."""
-        device = network.decoder.bias.device
-        targets = [x for each in examples for x in each.targets]
-        source = self._read(network, [example.source for example in examples])
-        if len(targets) > len(examples):
-            counts = torch.tensor([len(example.targets) for example in examples], device=device)
-            source = source.take(torch.repeat_interleave(counts))
-        read = padded([[END, *x] for x in targets], END).to(device)
-        step = network.decoder(read, network.decoder.start(len(targets), source), source)
-        return step, padded([[*x, END] for x in targets], -1).to(device)
-
-    def _learn(
+    def _train_on_examples(
         self,
         examples: list[Example],
-        dev: list[Example] | None,
-        progress: Reporter,
-        checkpoint: FilePath | None,
-    ) -> Self:
-        if dev is None:
-            spare = held_out(len(examples))
-            dev, examples = (
-                [x for x, y in zip(examples, spare, strict=True) if y == wanted]
-                for wanted in (True, False)
-            )
-        data = {"the training data": _values_of(examples), "the dev data": _values_of(dev)}
-        tokens = sum(len(x) for example in examples for x in example.targets)
-        summary = {"inputs": len(examples), "tokens": tokens}
-        return self._train(_Pairs(self, examples, dev), data, summary, progress, checkpoint)
-
-    def _bleu(self, outputs: list[str], references: list[list[str]]) -> dict[str, Any]:
-        require_extra("sacrebleu", "neural", "BLEU")
-        from sacrebleu.metrics.bleu import BLEU
-
-        if not outputs:
-            raise InputError("there is nothing to score: there are no pairs")
-        metric = BLEU(tokenize="none" if self._target.level == "words" else "char", force=True)
-        streams: Any = [
-            [x[n] if n < len(x) else None for x in references]
-            for n in range(max(map(len, references)))
-        ]
-        result = metric.corpus_score(outputs, streams)
-        facts = {"brevity_penalty": result.bp, "signature": str(metric.get_signature())}
-        return {"inputs": len(outputs), "bleu": result.score} | facts
-
-
-class _Pairs:
-    """The `TrainingTask`."""
-
-    def __init__(self, model: Conditional, examples: list[Example], dev: list[Example]) -> None:
-        self._model, self._examples, self._dev = model, examples, dev
-        self._size = model.options.batch_size
-        self._batching = Batching(_lengths(examples), self._size)
-        items = sum(len(x) + 1 for example in examples for x in example.targets)
-        self.batch_items = items * self._batching.share
-
-    def batches(self, rng: np.random.Generator) -> Sequence[Array]:
-        return self._batching.shuffled(rng)
-
-    def loss(self, network: Writer, batch: Array, rng: np.random.Generator) -> tuple[Tensor, int]:
-        return self._loss(
-            network, [self._examples[n] for n in batch], self._model.options.smoothing
+        dev_examples: list[Example] | None,
+        progress: ProgressCallback,
+        checkpoint_path: FilePath | None,
+    ) -> None:
+        """Train a new network. Without dev examples, some of a large corpus's are held out."""
+        if dev_examples is None:
+            is_held_out = held_out_mask(len(examples))
+            dev_examples = list(compress(examples, is_held_out))
+            examples = list(compress(examples, ~is_held_out))
+        self._train(
+            PairsTask(examples, dev_examples, self._encode, self.options),
+            data={
+                "the training data": example_values(examples),
+                "the dev data": example_values(dev_examples),
+            },
+            data_summary={"inputs": len(examples), "tokens": sum(map(len, all_targets(examples)))},
+            progress=progress,
+            checkpoint_path=checkpoint_path,
         )
 
     @torch.no_grad()
-    def quality(self, network: Writer) -> float | None:
-        batches = like_lengths(_lengths(self._dev), self._size, 8192)
-        losses = [self._loss(network, [self._dev[n] for n in batch], 0) for batch in batches]
-        return -sum(x.item() for x, _ in losses) / sum(n for _, n in losses) if losses else None
+    def _search(self, sources: list[Array], options: BeamSearchOptions) -> list[list[Hypothesis]]:
+        """Return the best hypotheses for each source. Sources of like length go together."""
+        empty_output = Hypothesis(tokens=[], log_probability=0.0)
+        results = [[empty_output] for _ in sources]
+        lengths = np.array([len(source) for source in sources])
+        not_empty = np.flatnonzero(lengths)
+        batch_size = inputs_per_search(options.beam)
+        with threads(self.n_jobs):
+            for bucket in bucket_by_length(lengths[not_empty], batch_size, POSITIONS_AT_ONCE):
+                batch = not_empty[bucket]
+                hypotheses = self._search_batch([sources[number] for number in batch], options)
+                for number, source_hypotheses in zip(batch, hypotheses, strict=True):
+                    results[number] = source_hypotheses
+        return results
 
-    def _loss(
-        self, network: Writer, examples: list[Example], smoothing: float
-    ) -> tuple[Tensor, int]:
-        step, tokens = self._model._forced(network, examples)
-        return network.decoder.loss(step.features, tokens, smoothing), int((tokens >= 0).sum())
+    def _search_batch(
+        self, sources: list[Array], options: BeamSearchOptions
+    ) -> list[list[Hypothesis]]:
+        decoder = self.network.decoder
+        encoded = self._encode(self.network, sources)
+        if options.max_length is None:
+            max_lengths = [self._default_max_length(source) for source in sources]
+        else:
+            max_lengths = [options.max_length] * len(sources)
+        start = SearchStart(
+            state=decoder.initial_state(len(sources), encoded),
+            tokens=torch.full((len(sources),), END, device=decoder.device),
+            encoded=encoded,
+            max_lengths=max_lengths,
+        )
+        return beam_search(decoder, start, SearchSettings(options.beam, options.length_penalty))
 
-
-def _values_of(examples: list[Example]) -> Iterator[Any]:
-    for example in examples:
-        yield example.source
-        yield example.targets
-
-
-def _lengths(examples: list[Example]) -> Array:
-    """Padding follows the longest target, and less so the source."""
-    return np.array([max(map(len, x.targets)) + 1 + len(x.source) // 4 for x in examples], int)
-
-
-def checked_pairs(pairs: Iterable[Any], targets: Iterable[str] | None) -> list[tuple[Any, str]]:
-    """From pairs, or from the inputs and their targets."""
-    given = list(pairs)
-    if targets is not None:
-        if len(given) != len(targets := list(targets)):
-            raise InputError(f"there are {len(given):,} inputs but {len(targets):,} targets")
-        given = list(zip(given, targets, strict=True))
-    for number, pair in enumerate(given):
-        if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[1], str)):
-            raise InputError(f"pair {number} is not an input and a text")
-    return given
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def numbered(symbols: Symbols, text: str, place: str) -> list[int]:
-    if len(tokens := symbols.numbers(text)) > LONGEST_SENTENCE:
-        raise InputError(f"{place} has {len(tokens):,} tokens; the limit is {LONGEST_SENTENCE:,}")
-    return tokens
+    def _read_back(self, source: Array, output: Hypothesis) -> DecoderOutput:
+        """Return what the decoder computed as it wrote this output, as a batch of one."""
+        with threads(self.n_jobs):
+            return teacher_forced(self.network, self._encode, [Example(source, [output.tokens])])

@@ -1,294 +1,367 @@
-"""`LanguageModel`: a decoder conditioned on nothing."""
+"""`LanguageModel`: a decoder that is conditioned on nothing."""
 
 import math
 import sys
-import zlib
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import Any, Self
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Self, TypedDict
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
 from zengo.base.modelfile import FilePath
+from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.sequences import checked_texts
-from zengo.nn.conditioning import Writer
-from zengo.nn.decoder import END, UNKNOWN, Decoder, Step
-from zengo.nn.openmp import adapt_to_load
-from zengo.nn.recurrent import State
-from zengo.nn.search import Output, Sampling, search
-from zengo.nn.weights import require_finite, threads
-from zengo.optim.schedule import like_lengths
-from zengo.tasks.generation.generator import BEAMS_AT_ONCE, Generator, Reporter, Searching
-from zengo.tasks.generation.options import LanguageOptions
-from zengo.tasks.generation.symbols import Symbols
-from zengo.tasks.neural.course import padded
+from zengo.nn.decoding.decoder import END, UNKNOWN, DecoderOutput
+from zengo.nn.decoding.network import GeneratorNetwork
+from zengo.nn.decoding.search import Hypothesis, Sampler, SearchSettings
+from zengo.nn.runtime.devices import require_finite
+from zengo.nn.runtime.threads import threads
+from zengo.optim.batching import bucket_by_length
+from zengo.tasks.generation.generator import (
+    FIT_ENTRIES,
+    N_JOBS_ENTRY,
+    SUMMARY_ENTRY,
+    NeuralGenerator,
+)
+from zengo.tasks.generation.options import (
+    LanguageModelOptions,
+    PromptSearchOptions,
+    SamplingOptions,
+)
+from zengo.tasks.generation.prompts import continuations, decoder_inputs, sampler_for
+from zengo.tasks.generation.symbol_table import RESERVED_TOKENS, SymbolTable
+from zengo.tasks.generation.text_stream import (
+    TextStreamTask,
+    held_out_tokens,
+    read_in_pieces,
+    surprisals,
+)
+from zengo.tasks.neural.reporting import ProgressCallback, ignore_progress
 from zengo.tasks.saving import undone_on_failure
 
-Texts = str | Iterable[str]
-_POSITIONS_AT_ONCE = 2048
-_FEWEST_TO_SPLIT, _MOST_HELD_OUT, _HELD_OUT_RUNS = 20_000, 100_000, 10
-#: The chance that training forgets a lane's state, as a prompt starts with none.
-_FRESH_STARTS = 0.05
-#: How far back a gradient goes if no truncation is set, since a whole text's steps would not fit.
-_LONGEST_UNROLLING = 512
-_MOST_NATS = math.log(sys.float_info.max)  # No float holds the perplexity of more.
+#: These limit a batch of texts that is scored.
+_TEXTS_AT_ONCE = 256
+_TOKENS_AT_ONCE = 1 << 20
+#: No float holds the perplexity of more nats a token than this.
+_MOST_NATS = math.log(sys.float_info.max)
 
 
-class LanguageModel(Generator):
-    """Predicts the next word or character. Keyword options are those of `LanguageOptions`.
+class PerplexityReport(TypedDict):
+    """How well a language model predicts some text."""
+
+    tokens: int
+    unknown: int
+    nats: float
+    perplexity: float
+
+
+@with_docstring_entries(
+    n_jobs=N_JOBS_ENTRY, options=docstring_entries(LanguageModelOptions), summary=SUMMARY_ENTRY
+)
+class LanguageModel(NeuralGenerator):
+    """A recurrent network that predicts the next word or character.
 
     A line feed is a token, and every text is read as if it followed one. Methods that take many
     texts read each by itself. Logarithms are natural.
+
+    Parameters
+    ----------
+    {n_jobs}
+    **options
+        Any of the other parameters below.
+
+    Other Parameters
+    ----------------
+    {options}
+
+    Attributes
+    ----------
+    {summary}
+
+    Examples
+    --------
+    >>> import zengo
+    >>> lines = ["the cat sleeps", "a dog barks"] * 50
+    >>> model = zengo.LanguageModel(hidden=32, layers=1, epochs=20, learning_rate=0.02, n_jobs=1)
+    >>> model.fit(lines).generate(["the", "a dog"], temperature=0)
+    ['cat sleeps', 'barks']
+    >>> model.perplexity("the cat sleeps") < model.perplexity("the dog sleeps")
+    True
     """
 
-    KIND, OPTIONS = "lm", LanguageOptions
+    _KIND = "lm"
+    _OPTIONS = LanguageModelOptions
 
     @undone_on_failure
+    @with_docstring_entries(fit=FIT_ENTRIES)
     def fit(
         self,
-        texts: Texts,
+        texts: str | Iterable[str],
         *,
-        dev: Texts | None = None,
-        progress: Reporter = lambda _: None,
+        dev: str | Iterable[str] | None = None,
+        progress: ProgressCallback = ignore_progress,
         checkpoint: FilePath | None = None,
     ) -> Self:
-        """Train on a text, or on many as the lines of one. Without `dev`, a fortieth of a large
-        one, in runs spread through it, picks the epoch."""
-        lines = _whole_lines(texts)
-        symbols = Symbols.learn(lines, self.options.level, self.options.min_count)
-        if len(symbols.names) <= 2:
+        """Train the model on a text.
+
+        Parameters
+        ----------
+        texts : str or iterable of str
+            The text, or many texts that are read as the lines of one.
+        dev : str or iterable of str, default=None
+            Held-out text, used to choose the best epoch. Without it, a fortieth of a long text is
+            held out for that.
+        {fit}
+
+        Returns
+        -------
+        self
+            The trained model.
+        """
+        lines = _as_lines(texts)
+        table = SymbolTable.learn(lines, self.options.level, self.options.min_count)
+        if len(table.tokens) == len(RESERVED_TOKENS):
             raise InputError("there is nothing to train on: the text has no tokens")
-        self._network, self._symbols = None, {"target": symbols}
-        stream, held_out = (
-            np.array([END, *symbols.numbers("".join(x))]) for x in (lines, _whole_lines(dev or ()))
+        self._network = None
+        self._symbols = {"target": table}
+
+        ids = _running_ids(lines, table)
+        dev_ids = _running_ids(_as_lines(dev or ()), table)
+        if dev is None:
+            is_held_out = held_out_tokens(len(ids))
+            if is_held_out.any():
+                dev_ids = ids[is_held_out]
+                ids = ids[~is_held_out]
+        self._train(
+            TextStreamTask(ids, dev_ids, self.options.batch_size, self.options.truncation),
+            data={"the training data": [ids], "the dev data": [dev_ids]},
+            data_summary={"tokens": len(ids) - 1},
+            progress=progress,
+            checkpoint_path=checkpoint,
         )
-        if dev is None and len(stream) > _FEWEST_TO_SPLIT:
-            period = len(stream) // _HELD_OUT_RUNS
-            run = min(len(stream) // 40, _MOST_HELD_OUT) // _HELD_OUT_RUNS
-            held = (np.arange(len(stream)) + period // 2) % period < run
-            stream, held_out = stream[~held], stream[held]
-        course = _Stream(stream, held_out, self.options.batch_size, self.options.truncation)
-        data = {"the training data": [stream], "the dev data": [held_out]}
-        return self._train(course, data, {"tokens": len(stream) - 1}, progress, checkpoint)
+        return self
 
     def surprisal(self, texts: Iterable[str]) -> list[list[tuple[str, float]]]:
-        """Each token of each text, with minus the log of its probability. An unknown token gets
-        the probability of all unknown tokens together."""
-        given = checked_texts(texts)
-        pairs = zip(map(self._target.split, given), self._losses(given), strict=True)
-        return [list(zip(tokens, losses.tolist(), strict=True)) for tokens, losses in pairs]
+        """Return each token of each text, with minus the log of its probability.
 
-    def score(self, texts: Texts) -> dict[str, Any]:
-        """Perplexity and nats for each token, the ends of lines included."""
-        lines = _whole_lines(texts)
+        Parameters
+        ----------
+        texts : iterable of str
+            The texts. No line feed is added to their ends.
+
+        Returns
+        -------
+        list of list of (str, float)
+            For each text, its tokens and their surprisals in nats. An unknown token gets the
+            probability of all unknown tokens together.
+        """
+        texts = checked_texts(texts)
+        table = self._target
+        return [
+            list(zip(table.split(text), nats.tolist(), strict=True))
+            for text, nats in zip(texts, self._surprisals(texts), strict=True)
+        ]
+
+    def score(self, texts: str | Iterable[str]) -> PerplexityReport:
+        """Measure how well the model predicts some text, the ends of its lines included.
+
+        Parameters
+        ----------
+        texts : str or iterable of str
+            A text, or many.
+
+        Returns
+        -------
+        dict
+            The number of "tokens", the number of those that are "unknown", the mean surprisal in
+            "nats", and its exponential, the "perplexity".
+        """
+        lines = _as_lines(texts)
         if not lines:
             raise InputError("there is nothing to score: the text has no tokens")
-        losses = np.concatenate(self._losses(lines))
-        unknown = sum(self._target.numbers(text).count(UNKNOWN) for text in lines)
-        nats = float(losses.mean())
-        if nats > _MOST_NATS:
-            raise InputError(f"the perplexity overflowed: the text costs {nats:.3g} nats a token")
+        nats = np.concatenate(self._surprisals(lines))
+        mean_nats = float(nats.mean())
+        if mean_nats > _MOST_NATS:
+            raise InputError(
+                f"the perplexity overflowed: the text costs {mean_nats:.3g} nats a token"
+            )
         return {
-            "tokens": len(losses),
-            "unknown": unknown,
-            "nats": nats,
-            "perplexity": math.exp(nats),
+            "tokens": len(nats),
+            "unknown": sum(self._target.encode(line).count(UNKNOWN) for line in lines),
+            "nats": mean_nats,
+            "perplexity": math.exp(mean_nats),
         }
 
-    def perplexity(self, texts: Texts) -> float:
-        return float(self.score(texts)["perplexity"])
+    def perplexity(self, texts: str | Iterable[str]) -> float:
+        """Return the perplexity of some text, the ends of its lines included.
+
+        Parameters
+        ----------
+        texts : str or iterable of str
+            A text, or many.
+
+        Returns
+        -------
+        float
+            The perplexity, which is at least 1. Lower is better.
+        """
+        return self.score(texts)["perplexity"]
 
     @torch.no_grad()
     def next_probabilities(self, prompt: str = "") -> dict[str, float]:
-        """Of every token after the prompt, the likeliest first."""
+        """Return the probability of each token as the next one.
+
+        Parameters
+        ----------
+        prompt : str, default=""
+            The text so far.
+
+        Returns
+        -------
+        dict of str to float
+            Every token of the vocabulary with its probability, the likeliest first.
+        """
+        [prompt] = checked_texts([prompt])
         with threads(self.n_jobs):
-            tokens = self._inputs([self._target.numbers(*checked_texts([prompt]))])
-            [step] = deque(self._steps(tokens), maxlen=1)
-            chances = self.network.decoder.scores(step.features[0, -1]).cpu().double().softmax(0)
-        pairs = zip(self.vocabulary, require_finite(chances.numpy()).tolist(), strict=True)
-        return dict(sorted(pairs, key=lambda x: -x[1]))
+            [last_piece] = deque(self._read(prompt), maxlen=1)
+            scores = self.network.decoder.scores(last_piece.features[0, -1])
+            probabilities = require_finite(scores.cpu().double().softmax(0).numpy())
+        pairs = zip(self.vocabulary, probabilities.tolist(), strict=True)
+        return dict(sorted(pairs, key=lambda pair: pair[1], reverse=True))
 
     @torch.no_grad()
     def hidden_states(self, texts: Iterable[str]) -> list[Array]:
-        """For each text, the top recurrent layer after each token."""
+        """Return the top recurrent layer after each token of each text.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            The texts.
+
+        Returns
+        -------
+        list of ndarray of shape (n_tokens, hidden)
+            The states of each text.
+        """
         states = []
         with threads(self.n_jobs):
             for text in checked_texts(texts):
-                steps = self._steps(self._inputs([self._target.numbers(text)]))
-                hidden = torch.cat([step.hidden[0] for step in steps])[1:]
-                states.append(require_finite(hidden.numpy(force=True)))
+                hidden = torch.cat([piece.hidden[0] for piece in self._read(text)])
+                # The first state follows the line feed that is read before the text.
+                states.append(require_finite(hidden[1:].numpy(force=True)))
         return states
 
+    @with_docstring_entries(sampling=docstring_entries(SamplingOptions))
     def generate(
         self,
         prompts: Iterable[str] = ("",),
         *,
-        temperature: float = 1.0,
-        seed: int | None = None,
-        max_length: int = 200,
-        lines: int = 1,
+        temperature: float = SamplingOptions.temperature,
+        seed: int | None = SamplingOptions.seed,
+        max_length: int = SamplingOptions.max_length,
+        lines: int = SamplingOptions.lines,
     ) -> list[str]:
-        """What follows each prompt, to the end of that many lines or for `max_length` tokens. A
-        temperature of 0 takes the likeliest token each time."""
-        if not 0 <= temperature < math.inf:
-            raise InputError(f"temperature must be a number, at least 0, not {temperature!r}")
-        given, seen = checked_texts(prompts), Counter[str]()
-        entropy = np.random.SeedSequence(
-            None if seed is None else checked_count("seed", seed, 0)
-        ).entropy
-        generators = []
-        for prompt in given:  # A prompt's draws depend on it alone, and on how often it has come.
-            seen[prompt] += 1
-            key = zlib.crc32(prompt.encode("utf-8", "surrogatepass")), seen[prompt]
-            generators.append(np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=key)))
-        sampling = Sampling(temperature, generators) if temperature else None
-        found = self._search(
-            given, Searching(1, max_length, 0), sampling, checked_count("lines", lines, 1)
-        )
-        return [self._target.spell(outputs[0].tokens) for outputs in found]
+        """Continue each prompt by drawing tokens at random.
 
+        With a seed, what follows a prompt does not depend on the other prompts.
+
+        Parameters
+        ----------
+        prompts : iterable of str, default=("",)
+            The texts to continue.
+        {sampling}
+
+        Returns
+        -------
+        list of str
+            What follows each prompt, without the prompt or the last line feed.
+        """
+        options = SamplingOptions(
+            temperature=temperature, seed=seed, max_length=max_length, lines=lines
+        )
+        prompts = checked_texts(prompts)
+        sampler = sampler_for(prompts, options.temperature, seed) if options.temperature else None
+        settings = SearchSettings(lines=options.lines)
+        results = self._continuations(prompts, options.max_length, settings, sampler)
+        return [self._target.decode(hypothesis.tokens) for [hypothesis] in results]
+
+    @with_docstring_entries(search=docstring_entries(PromptSearchOptions))
     def top(
         self,
         prompts: Iterable[str],
         k: int,
         *,
-        beam: int = 5,
-        max_length: int = 200,
-        length_penalty: float = 0.0,
+        beam: int = PromptSearchOptions.beam,
+        max_length: int = PromptSearchOptions.max_length,
+        length_penalty: float = PromptSearchOptions.length_penalty,
     ) -> list[list[tuple[str, float]]]:
-        """The k best ends to each prompt's line that a beam finds, with their probabilities."""
-        how = Searching(max(beam, checked_count("k", k, 1)), max_length, length_penalty)
-        return [
-            [(self._target.spell(x.tokens), math.exp(x.log_probability)) for x in outputs[:k]]
-            for outputs in self._search(checked_texts(prompts), how, None, 1)
-        ]
+        """Return the likeliest ends of each prompt's line that a beam search finds.
 
-    def _build(self) -> Writer:
-        return Writer(self._decoder())
+        Parameters
+        ----------
+        prompts : iterable of str
+            The texts to continue.
+        k : int
+            The most outputs to give for each prompt. The beam is widened to hold them.
+        {search}
 
-    def _inputs(self, sequences: Sequence[list[int]]) -> Tensor:
-        return padded([[END, *each] for each in sequences], END).to(self.device)
+        Returns
+        -------
+        list of list of (str, float)
+            For each prompt, its outputs and their probabilities, best first.
+        """
+        width = max(beam, checked_count("k", k))
+        options = PromptSearchOptions(
+            beam=width, max_length=max_length, length_penalty=length_penalty
+        )
+        settings = SearchSettings(options.beam, options.length_penalty)
+        results = self._continuations(checked_texts(prompts), options.max_length, settings)
+        return [self._texts_and_probabilities(hypotheses[:k]) for hypotheses in results]
 
-    def _steps(self, tokens: Tensor) -> Iterator[Step]:
-        return _in_pieces(self.network.decoder, tokens)
+    def _build_network(self) -> GeneratorNetwork:
+        return GeneratorNetwork(self._build_decoder())
 
-    def _losses(self, texts: list[str]) -> list[Array]:
-        sequences = [self._target.numbers(text) for text in texts]
-        losses = [np.empty(0)] * len(texts)
+    def _read(self, text: str) -> Iterator[DecoderOutput]:
+        """Yield the decoder's outputs for one text, a piece at a time."""
+        tokens = decoder_inputs([self._target.encode(text)], self.device)
+        return read_in_pieces(self.network.decoder, tokens)
+
+    def _surprisals(self, texts: list[str]) -> list[Array]:
+        """Return the surprisal of each token of each text."""
+        encoded = [self._target.encode(text) for text in texts]
+        lengths = np.array([len(ids) for ids in encoded])
+        results = [np.empty(0)] * len(texts)
         with threads(self.n_jobs):
-            for batch in like_lengths(np.array([*map(len, sequences)]), 256, 1 << 20):
-                rows = _surprisals(
-                    self.network.decoder, self._inputs([sequences[n] for n in batch])
-                )
-                for n, row in zip(batch, rows, strict=True):
-                    losses[n] = require_finite(row[: len(sequences[n])])
-        return losses
-
-    @torch.no_grad()
-    def _search(
-        self, prompts: list[str], how: Searching, sampling: Sampling | None, lines: int
-    ) -> list[list[Output]]:
-        sequences, decoder = [self._target.numbers(x) for x in prompts], self.network.decoder
-        results, size = [list[Output]()] * len(prompts), max(BEAMS_AT_ONCE // how.checked().beam, 1)
-
-        def length(n: int) -> int:
-            return len(sequences[n])
-
-        # A state is read at the end of a batch, so only prompts of one length go together.
-        groups = ([*group] for _, group in groupby(sorted(range(len(prompts)), key=length), length))
-        with threads(self.n_jobs):
-            for batch in (x[at : at + size] for x in groups for at in range(0, len(x), size)):
-                tokens = self._inputs([sequences[n] for n in batch])
-                state = decoder.start(len(batch), None)
-                for step in self._steps(tokens[:, :-1]):
-                    state = step.state
-                own = sampling and sampling._replace(
-                    generators=[sampling.generators[n] for n in batch]
-                )
-                limits = [how.max_length or 0] * len(batch)
-                found = search(
-                    decoder,
-                    state,
-                    tokens[:, -1],
-                    None,
-                    limits,
-                    how.beam,
-                    how.length_penalty,
-                    own,
-                    lines,
-                )
-                for n, outputs in zip(batch, found, strict=True):
-                    results[n] = outputs
+            for batch in bucket_by_length(lengths, _TEXTS_AT_ONCE, _TOKENS_AT_ONCE):
+                tokens = decoder_inputs([encoded[number] for number in batch], self.device)
+                rows = surprisals(self.network.decoder, tokens)
+                for number, row in zip(batch, rows, strict=True):
+                    results[number] = require_finite(row[: lengths[number]])
         return results
 
-
-class _Stream:
-    """The `TrainingTask`: the text is cut into lanes, read side by side a few steps at a time. Each
-    piece starts from the state that the one before it left, but no gradient goes there."""
-
-    def __init__(self, stream: Array, dev: Array, lanes: int, steps: int | None) -> None:
-        self._stream, self._dev = stream, dev
-        self._lanes = min(lanes, max(len(stream) // (4 * (steps or 64)), 1))
-        self._length = (len(stream) - 1) // self._lanes
-        self._steps = min(steps or _LONGEST_UNROLLING, self._length)
-        self.batch_items = float(self._lanes * self._steps)
-        self._state: State | None = None
-
-    def batches(self, rng: np.random.Generator) -> Sequence[Array]:
-        ring = np.roll(self._stream[:-1], -rng.integers(len(self._stream) - 1))
-        lanes = np.append(ring, ring[0])[
-            np.arange(self._lanes)[:, None] * self._length + np.arange(self._length + 1)
-        ]
-        self._state = None
-        return [lanes[:, at : at + self._steps + 1] for at in range(0, self._length, self._steps)]
-
-    def loss(self, network: Writer, batch: Array, rng: np.random.Generator) -> tuple[Tensor, int]:
-        decoder = network.decoder
-        tokens = torch.from_numpy(batch).to(decoder.bias.device)
-        fresh = rng.random((len(batch), 1)) < _FRESH_STARTS * min(self._steps / 64, 1)
-        kept = torch.from_numpy(~fresh).to(tokens.device)
-        state = self._state or decoder.start(len(batch), None)
-        step = decoder(tokens[:, :-1], tuple(part.detach().float() * kept for part in state))
-        self._state = step.state
-        return decoder.loss(step.features, tokens[:, 1:]), batch[:, 1:].size
-
-    def quality(self, network: Writer) -> float | None:
-        if len(self._dev) < 2:
-            return None
-        lanes = min(len(self._dev) // 2000 + 1, 32)
-        tokens = torch.from_numpy(self._dev[: len(self._dev) // lanes * lanes].reshape(lanes, -1))
-        return -float(_surprisals(network.decoder, tokens.to(network.decoder.bias.device)).mean())
+    def _continuations(
+        self,
+        prompts: list[str],
+        max_length: int | None,
+        settings: SearchSettings,
+        sampler: Sampler | None = None,
+    ) -> list[list[Hypothesis]]:
+        decoder = self.network.decoder
+        encoded = [self._target.encode(prompt) for prompt in prompts]
+        with threads(self.n_jobs):
+            return continuations(decoder, encoded, max_length or 0, settings, sampler)
 
 
-def _whole_lines(texts: Texts) -> list[str]:
-    given = checked_texts([texts] if isinstance(texts, str) else texts)
-    return [text if text.endswith("\n") else text + "\n" for text in given]
+def _as_lines(texts: str | Iterable[str]) -> list[str]:
+    """Return one text or many as a list in which each ends with a line feed."""
+    lines = checked_texts([texts] if isinstance(texts, str) else texts)
+    return [line if line.endswith("\n") else line + "\n" for line in lines]
 
 
-def _in_pieces(decoder: Decoder, tokens: Tensor) -> Iterator[Step]:
-    """The steps of a batch of any length, in constant memory."""
-    state, size = decoder.start(len(tokens), None), max(_POSITIONS_AT_ONCE // len(tokens), 1)
-    for at in range(0, tokens.size(1), size):
-        adapt_to_load()
-        step = decoder.forward(tokens[:, at : at + size], state)
-        state = step.state
-        yield step
-
-
-@torch.no_grad()
-def _surprisals(decoder: Decoder, tokens: Tensor) -> Array:
-    """Of each token but the first."""
-    losses, at = np.empty((len(tokens), tokens.size(1) - 1)), 0
-    for step in _in_pieces(decoder, tokens[:, :-1]):
-        logs, end = decoder.scores(step.features).log_softmax(-1), at + step.features.size(1)
-        losses[:, at:end] = -logs.gather(2, tokens[:, at + 1 : end + 1, None])[..., 0].numpy(
-            force=True
-        )
-        at = end
-    return losses
+def _running_ids(lines: list[str], table: SymbolTable) -> Array:
+    """Return the ids of some lines as one text, which follows the end of a line."""
+    return np.array([END, *table.encode("".join(lines))])

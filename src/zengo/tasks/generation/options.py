@@ -8,10 +8,12 @@ from typing import Any
 from zengo.base.checks import checked_count, checked_fraction, checked_non_negative
 from zengo.base.errors import InputError
 from zengo.base.options import Options, option
-from zengo.tasks.neural.options import RecurrentOptions
+from zengo.tasks.neural.options import MOST_LAYERS, RecurrentOptions
 
 #: What a generator may take as its tokens.
 LEVELS = "words", "characters"
+#: A language model's truncation if it is given none, since a whole text's steps would not fit.
+LONGEST_TRUNCATION = 512
 #: These limit the memory and the time that one search can ask for.
 _WIDEST_BEAM = 1024
 _LONGEST_OUTPUT = 100_000
@@ -52,10 +54,19 @@ class LanguageModelOptions(GeneratorOptions):
     """The options of a `LanguageModel`."""
 
     hidden: int = 384
-    layers: int | None = 2
+    layers: int | None = option(
+        2,
+        "The number of recurrent layers.",
+        check=partial(checked_count, most=MOST_LAYERS),
+        needed_to_load=True,
+    )
     embedding: int = 128
     dropout: float = 0.2
-    truncation: int | None = 64
+    truncation: int | None = option(
+        64,
+        f"The most steps that a gradient goes back through time. None means {LONGEST_TRUNCATION}.",
+        check=checked_count,
+    )
 
 
 LanguageOptions = LanguageModelOptions  # SHIM
@@ -80,9 +91,13 @@ class TranslatorOptions(GeneratorOptions):
 
 @dataclass(frozen=True)
 class CaptionerOptions(TranslatorOptions):
-    """The options of a `Captioner`. Its batches count images, each with all its captions."""
+    """The options of a `Captioner`."""
 
-    batch_size: int = 24
+    batch_size: int = option(
+        24,
+        "The number of images in each training step, each with all its captions.",
+        check=checked_count,
+    )
     learning_rate: float = 0.002
     patience: int = 5
     encoder: str = option(
@@ -120,7 +135,7 @@ class BeamSearchOptions(Options):
 class PromptSearchOptions(BeamSearchOptions):
     """How a language model searches for the likeliest ends of a prompt's line."""
 
-    max_length: int | None = 200
+    max_length: int = option(200, "The most tokens in an output.", check=_checked_max_length)
     length_penalty: float = 0.0
 
 

@@ -1,7 +1,7 @@
-"""`Translator`: a decoder conditioned on a sentence."""
+"""`Translator`: a decoder that is conditioned on a sentence."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -9,125 +9,238 @@ import torch
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath, require
+from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.sequences import checked_texts
-from zengo.nn.conditioning import SentenceReader, Writer
-from zengo.nn.decoder import END, Source
-from zengo.tasks.generation.conditional import (
-    LONGEST_SENTENCE,
-    Attention,
-    Conditional,
-    Example,
-    checked_pairs,
-    numbered,
-    one_line,
-)
-from zengo.tasks.generation.generator import Reporter
+from zengo.nn.decoding.decoder import END, EncodedInputs
+from zengo.nn.decoding.input_encoders import SentenceEncoder
+from zengo.nn.decoding.network import GeneratorNetwork
+from zengo.tasks.generation.bleu import BleuReport, bleu_report
+from zengo.tasks.generation.conditional import Attention, ConditionalGenerator
+from zengo.tasks.generation.generator import FIT_ENTRIES, N_JOBS_ENTRY, SUMMARY_ENTRY
 from zengo.tasks.generation.options import TranslatorOptions
-from zengo.tasks.generation.symbols import Symbols
-from zengo.tasks.neural.course import padded
+from zengo.tasks.generation.pairs import LONGEST_SENTENCE, Example, checked_ids, checked_pairs
+from zengo.tasks.generation.symbol_table import SymbolTable
+from zengo.tasks.neural.batching import padded
 from zengo.tasks.neural.options import recurrent_keywords
+from zengo.tasks.neural.reporting import ProgressCallback, ignore_progress
 from zengo.tasks.saving import undone_on_failure
 
-Pairs = Iterable[tuple[str, str]]
+#: By default an output may be this many times its expected length, and this many tokens more.
+_LENGTH_MARGIN = 2
+_SPARE_TOKENS = 10
 
 
-class Translator(Conditional):
-    """From one sequence to another. Keyword options are those of `TranslatorOptions`.
+class _SentencePair(NamedTuple):
+    """A sentence and its translation, each on one line."""
 
-    Unless `max_length` says otherwise, an output stops at 10 tokens plus twice what the training
-    pairs would suggest for its input.
+    source: str
+    target: str
+
+
+@with_docstring_entries(
+    n_jobs=N_JOBS_ENTRY, options=docstring_entries(TranslatorOptions), summary=SUMMARY_ENTRY
+)
+class Translator(ConditionalGenerator[str]):
+    """An encoder and a decoder that turn one sequence of tokens into another.
+
+    By default the encoder is bidirectional, and the decoder attends to it. Without attention, the
+    encoder reads backwards and only its last state reaches the decoder.
+
+    Unless `max_length` says otherwise, an output stops at twice the length that the training pairs
+    would suggest for its input, plus 10 tokens. A sentence has at most 2,048 tokens.
+
+    Parameters
+    ----------
+    {n_jobs}
+    **options
+        Any of the other parameters below.
+
+    Other Parameters
+    ----------------
+    {options}
+
+    Attributes
+    ----------
+    {summary}
+
+    Examples
+    --------
+    >>> import zengo
+    >>> pairs = [(f"{a} {b}", f"{b} {a}".upper()) for a in "abc" for b in "xyz"]
+    >>> translator = zengo.Translator(
+    ...     hidden=32, embedding=32, dropout=0, epochs=60, learning_rate=0.02, n_jobs=1
+    ... )
+    >>> translator.fit(pairs).generate(["b x", "c z"])
+    ['X B', 'Z C']
     """
 
-    KIND, OPTIONS = "seq2seq", TranslatorOptions
+    _KIND = "seq2seq"
+    _OPTIONS = TranslatorOptions
+
+    #: The number of target tokens for each source token in the training pairs.
+    _length_ratio: float
 
     @undone_on_failure
+    @with_docstring_entries(fit=FIT_ENTRIES)
     def fit(
         self,
-        pairs: Pairs | Iterable[str],
+        pairs: Iterable[tuple[str, str]] | Iterable[str],
         targets: Iterable[str] | None = None,
         *,
-        dev: Pairs | None = None,
-        progress: Reporter = lambda _: None,
+        dev: Iterable[tuple[str, str]] | None = None,
+        progress: ProgressCallback = ignore_progress,
         checkpoint: FilePath | None = None,
     ) -> Self:
-        """Train on (source, target) pairs, or on sources and their `targets`."""
-        given = [pair for pair in _text_pairs(pairs, targets) if pair[0]]
-        if not given:
+        """Train the model on sentences and their translations.
+
+        Parameters
+        ----------
+        pairs : iterable of (str, str), or iterable of str
+            Pairs of a source and its target, as `zengo.read_pairs` gives them. With `targets`,
+            the sources alone.
+        targets : iterable of str, default=None
+            The target of each source.
+        dev : iterable of (str, str), default=None
+            Held-out pairs, used to choose the best epoch. Without them, a twentieth of a large
+            corpus is held out for that.
+        {fit}
+
+        Returns
+        -------
+        self
+            The trained model.
+        """
+        sentences = _without_blanks(_checked_sentence_pairs(pairs, targets))
+        if not sentences:
             raise InputError("there is nothing to train on: there are no pairs")
-        sides = zip(("source", "target"), zip(*given, strict=True), strict=True)
-        options, self._network = self.options, None
+        self._network = None
         self._symbols = {
-            name: Symbols.learn(x, options.level, options.min_count) for name, x in sides
+            "source": self._learn_table([pair.source for pair in sentences]),
+            "target": self._learn_table([pair.target for pair in sentences]),
         }
-        examples = self._examples(given)
-        held_out = (
-            None if dev is None else self._examples([x for x in _text_pairs(dev, None) if x[0]])
-        )
-        self._ratio = sum(len(x.targets[0]) for x in examples) / sum(
-            len(x.source) - 1 for x in examples
-        )
-        return self._learn(examples, held_out, progress, checkpoint)
+        examples = self._examples(sentences)
+        dev_examples = None
+        if dev is not None:
+            dev_examples = self._examples(_without_blanks(_checked_sentence_pairs(dev)))
+
+        n_target_tokens = sum(len(example.targets[0]) for example in examples)
+        n_source_tokens = sum(_n_tokens(example.source) for example in examples)
+        self._length_ratio = n_target_tokens / n_source_tokens
+        self._train_on_examples(examples, dev_examples, progress, checkpoint)
+        return self
 
     def score(
-        self, pairs: Pairs | Iterable[str], targets: Iterable[str] | None = None, **search: Any
-    ) -> dict[str, Any]:
-        """sacrebleu's BLEU, on the model's own tokens."""
-        given = _text_pairs(pairs, targets)
-        return self._bleu(self.generate([x for x, _ in given], **search), [[y] for _, y in given])
+        self,
+        pairs: Iterable[tuple[str, str]] | Iterable[str],
+        targets: Iterable[str] | None = None,
+        **search: Any,
+    ) -> BleuReport:
+        """Translate some sources, and measure sacrebleu's BLEU on the model's own tokens.
+
+        Parameters
+        ----------
+        pairs : iterable of (str, str), or iterable of str
+            Pairs of a source and its reference translation. With `targets`, the sources alone.
+        targets : iterable of str, default=None
+            The reference translation of each source.
+        **search
+            The keywords `beam`, `max_length` and `length_penalty` of `generate`.
+
+        Returns
+        -------
+        dict
+            The number of "inputs", the "bleu" from 0 to 100, its "brevity_penalty", and
+            sacrebleu's "signature".
+        """
+        sentences = _checked_sentence_pairs(pairs, targets)
+        outputs = self.generate([pair.source for pair in sentences], **search)
+        references = [[pair.target] for pair in sentences]
+        return bleu_report(outputs, references, self._target.level)
 
     def contents(self) -> Contents:
         contents = super().contents()
-        return contents._replace(config=contents.config | {"ratio": self._ratio})
+        return contents._replace(config=contents.config | {"ratio": self._length_ratio})
 
     def _restore(self, contents: Contents) -> None:
-        self._ratio = float(contents.config["ratio"])
-        require(0 <= self._ratio <= LONGEST_SENTENCE, "ratio")
+        self._length_ratio = float(contents.config["ratio"])
+        require(0 <= self._length_ratio <= LONGEST_SENTENCE, "ratio")
 
-    def _examples(self, pairs: list[tuple[str, str]]) -> list[Example]:
-        return [
-            Example(
-                self._source(x, f"pair {n}"), [numbered(self._symbols["target"], y, f"pair {n}")]
-            )
-            for n, (x, y) in enumerate(pairs)
-        ]
+    def _build_network(self) -> GeneratorNetwork:
+        options = self.options
+        encoder = SentenceEncoder(
+            n_tokens=len(self._symbols["source"].tokens),
+            embedding=options.embedding,
+            hidden=options.hidden,
+            cell=options.cell or "lstm",
+            layers=options.layers or 1,
+            attention=options.attention,
+            **recurrent_keywords(options),
+        )
+        # A bridge saturates early in training, and without attention nothing would then pass.
+        bridge_inputs = encoder.width if options.attention else None
+        return GeneratorNetwork(self._build_decoder(bridge_inputs, options.attention), encoder)
 
-    def _source(self, text: str, place: str) -> Array:
-        tokens = numbered(self._symbols["source"], one_line(text), place)
-        return np.array(tokens and [*tokens, END], np.int64)
+    def _learn_table(self, sentences: list[str]) -> SymbolTable:
+        return SymbolTable.learn(sentences, self.options.level, self.options.min_count)
+
+    def _examples(self, pairs: list[_SentencePair]) -> list[Example]:
+        examples = []
+        for number, pair in enumerate(pairs):
+            place = f"pair {number}"
+            source = self._source(pair.source, place)
+            target = checked_ids(self._symbols["target"], pair.target, place)
+            examples.append(Example(source, [target]))
+        return examples
+
+    def _source(self, sentence: str, place: str) -> Array:
+        """Return a sentence's ids followed by END, or none at all if it is blank."""
+        ids = checked_ids(self._symbols["source"], _one_line(sentence), place)
+        if ids:
+            ids.append(END)
+        return np.array(ids, np.int64)
 
     def _sources(self, inputs: Iterable[str]) -> Iterator[list[Array]]:
-        texts = checked_texts(inputs)
-        yield [self._source(text, f"input {number}") for number, text in enumerate(texts)]
+        sentences = checked_texts(inputs)
+        yield [self._source(text, f"input {number}") for number, text in enumerate(sentences)]
 
-    def _read(self, network: Writer, sources: Sequence[Array]) -> Source:
-        device, lengths = network.decoder.bias.device, torch.tensor([*map(len, sources)])
-        return network.read(padded(sources, END).to(device), lengths.to(device))
+    def _encode(self, network: GeneratorNetwork, sources: Sequence[Array]) -> EncodedInputs:
+        device = network.decoder.device
+        lengths = torch.tensor([len(source) for source in sources])
+        return network.encode(padded(sources, END).to(device), lengths.to(device))
 
-    def _usual_limit(self, source: Array) -> int:
-        return min(10 + int(2 * self._ratio * (len(source) - 1)), 2 * LONGEST_SENTENCE)
+    def _default_max_length(self, source: Array) -> int:
+        with_margin = int(_LENGTH_MARGIN * self._length_ratio * _n_tokens(source))
+        return min(with_margin + _SPARE_TOKENS, _LENGTH_MARGIN * LONGEST_SENTENCE)
 
-    def _attention(self, tokens: list[str], weights: Array, item: str) -> Attention:
-        return Attention(tokens, weights, [*self._symbols["source"].split(one_line(item)), "\n"])
-
-    def _build(self) -> Writer:
-        options, tokens = self.options, len(self._symbols["source"].names)
-        sizes = (
-            tokens,
-            options.embedding,
-            options.hidden,
-            options.cell or "lstm",
-            options.layers or 1,
-        )
-        reader = SentenceReader(*sizes, options.attention, **recurrent_keywords(options))
-        # A layer between the two saturates early in training, and alone would then pass nothing.
-        return Writer(self._decoder(reader.width * options.attention, options.attention), reader)
+    def _attention_over(self, item: str, tokens: list[str], weights: Array) -> Attention:
+        source_tokens = self._symbols["source"].split(_one_line(item))
+        return Attention(tokens, weights, source=[*source_tokens, "\n"])
 
 
-def _text_pairs(pairs: Iterable[Any], targets: Iterable[str] | None) -> list[tuple[str, str]]:
-    given = checked_pairs(pairs, targets)
-    sources = checked_texts([source for source, _ in given])
-    lines = [(one_line(x), one_line(y)) for x, (_, y) in zip(sources, given, strict=True)]
-    for number, (source, target) in enumerate(lines):
-        if target and not source:
+def _checked_sentence_pairs(
+    pairs: Iterable[Any], targets: Iterable[str] | None = None
+) -> list[_SentencePair]:
+    """Return a user's pairs. Both sides of one may be blank, but not its source alone."""
+    raw_pairs = checked_pairs(pairs, targets, file_reader="zengo.read_pairs")
+    checked_texts([source for source, _ in raw_pairs])
+    sentences = [
+        _SentencePair(_one_line(source), _one_line(target)) for source, target in raw_pairs
+    ]
+    for number, pair in enumerate(sentences):
+        if pair.target and not pair.source:
             raise InputError(f"pair {number} has a target but no source")
-    return lines
+    return sentences
+
+
+def _without_blanks(pairs: list[_SentencePair]) -> list[_SentencePair]:
+    return [pair for pair in pairs if pair.source]
+
+
+def _one_line(text: str) -> str:
+    """Return a text with single spaces in place of all its white space, line feeds included."""
+    return " ".join(text.split())
+
+
+def _n_tokens(source: Array) -> int:
+    """Return the number of tokens in a source, not counting its END."""
+    return len(source) - 1

@@ -1,1 +1,1 @@
-"""What neural taggers and generators share."""
+"""What neural taggers and generators share: options, batches, reports and fingerprints."""

@@ -14,10 +14,10 @@ from torch.utils.checkpoint import checkpoint
 
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.lazy import lazy
-from zengo.nn import encoder_config, probes
-from zengo.nn.encoder_config import Config, EncoderVersionError
-from zengo.nn.subwords import Subwords
-from zengo.optim.schedule import like_lengths
+from zengo.nn.pretrained import configuration, probes
+from zengo.nn.pretrained.configuration import Config, EncoderVersionError
+from zengo.nn.pretrained.subwords import Subwords
+from zengo.optim.batching import bucket_by_length
 
 __all__ = ["Subwords", "TextEncoder"]
 
@@ -49,7 +49,7 @@ class TextEncoder(nn.Module):
 
     def __init__(self, config: Config, subwords: Subwords) -> None:
         super().__init__()
-        self.pretrained = encoder_config.bare_model(config)
+        self.pretrained = configuration.bare_model(config)
         self.width: int = self.pretrained.config.hidden_size
         self._config = config
         self._opening = subwords.opening
@@ -108,7 +108,7 @@ class TextEncoder(nn.Module):
         return [
             windows[group]
             for windows in alike
-            for group in like_lengths(costs[windows], len(windows), _ACTIVATION_BUDGET)
+            for group in bucket_by_length(costs[windows], len(windows), _ACTIVATION_BUDGET)
         ]
 
     @lazy
@@ -140,9 +140,9 @@ class TextEncoder(nn.Module):
 
     def _require_same_weights(self) -> None:
         has_changed = (
-            encoder_config.weights_digest(self.pretrained) != self._config["weights_digest"]
+            configuration.weights_digest(self.pretrained) != self._config["weights_digest"]
         )
-        if has_changed and encoder_config.is_from_another_version(self._config):
+        if has_changed and configuration.is_from_another_version(self._config):
             raise EncoderVersionError.of(self._config, "lays its weights out otherwise")
 
     def _record_probe(self, *_: Any) -> None:

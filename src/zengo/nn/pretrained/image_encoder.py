@@ -12,9 +12,9 @@ from torch import Tensor
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.modelfile import require
-from zengo.nn import encoder_config, hub, probes
-from zengo.nn.encoder_config import IMAGE_KINDS, Config
-from zengo.nn.weights import arrays_of, tensors_in
+from zengo.nn.pretrained import configuration, hub, probes
+from zengo.nn.pretrained.configuration import IMAGE_KINDS, Config
+from zengo.nn.runtime.weights import arrays_of, tensors_in
 
 _SMALLEST_SIDE, _LARGEST_SIDE, _USUAL_SIDE = 16, 1024, 224
 #: From the names that transformers 5 has given some weights, to their names in published
@@ -92,8 +92,8 @@ def _pixel_facts(name: str) -> dict[str, Any]:
 def _restored(config: Config, weights: dict[str, Tensor]) -> Any:
     """Return the encoder with these weights, to which transformers gives its present names."""
     with torch.device("meta"):
-        outline = encoder_config.bare_model(config)
-    with encoder_config.rebuilding(config), hub.quietly():
+        outline = configuration.bare_model(config)
+    with configuration.rebuilding(config), hub.quietly():
         # Sizes are compared first, so a file cannot ask for more memory than it fills.
         wanted = sum(x.numel() for x in outline.state_dict().values())
         require(wanted == sum(x.numel() for x in weights.values()), "number of weights")

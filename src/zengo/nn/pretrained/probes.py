@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zengo.nn.encoder_config import (
+from zengo.nn.pretrained.configuration import (
     IMAGE_KINDS,
     Config,
     EncoderVersionError,

@@ -10,8 +10,8 @@ from transformers.utils import is_protobuf_available, is_sentencepiece_available
 
 from zengo.base.errors import InputError
 from zengo.base.modelfile import require
-from zengo.nn import encoder_config, hub
-from zengo.nn.encoder_config import Config
+from zengo.nn.pretrained import configuration, hub
+from zengo.nn.pretrained.configuration import Config
 
 _MOST_SUBWORDS = 24  # Of one word; only its first is read out.
 _MOST_CHARACTERS = 2048  # Of one word; far more than those subwords can span.
@@ -43,7 +43,7 @@ class Subwords(NamedTuple):
             if not (opening or closing) and None not in (full.cls_token_id, full.sep_token_id):
                 # transformers 5.0 forgets these when it converts a SentencePiece model.
                 opening, closing = [full.cls_token_id], [full.sep_token_id]
-            positions = min(encoder_config.position_limit(config), full.model_max_length)
+            positions = min(configuration.position_limit(config), full.model_max_length)
             longest = positions - len(opening) - len(closing)
             framing = [opening, closing, full.unk_token_id or 0, longest]
             return cls.restore(tokenizer.to_str(), framing, config)
@@ -51,12 +51,12 @@ class Subwords(NamedTuple):
     @classmethod
     def restore(cls, text: str, framing: Sequence[Any], config: Config) -> Self:
         """Rebuild from a model file: the tokenizer as JSON, and the other fields in order."""
-        encoder_config.require_supported(config)
-        with encoder_config.rebuilding(config):
+        configuration.require_supported(config)
+        with configuration.rebuilding(config):
             tokenizer = tokenizers.Tokenizer.from_str(text)
         made = cls(tokenizer, *framing)
         ids = [*made.opening, *made.closing, made.unknown, *tokenizer.get_vocab().values()]
-        require(encoder_config.is_text_encoder(config["model_type"]), "encoder")
+        require(configuration.is_text_encoder(config["model_type"]), "encoder")
         require(made.longest >= _SHORTEST_WINDOW, "window")
         require(0 <= min(ids) <= max(ids) < config["vocab_size"], "tokenizer")
         tokenizer.no_padding()
@@ -86,7 +86,7 @@ def _auto_tokenizer(name: str) -> Any:
             name, trust_remote_code=False, add_prefix_space=True, do_word_tokenize=False
         )
     except Exception as error:  # The libraries raise every kind, even the plainest.
-        cause = encoder_config.summary_of(error)
+        cause = configuration.summary_of(error)
         # Without these, transformers tries other formats and reports the last of them.
         if not (is_sentencepiece_available() and is_protobuf_available()):
             cause = f"it may need pip install sentencepiece protobuf: {cause[:_LONGEST_CAUSE]}"

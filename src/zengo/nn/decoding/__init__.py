@@ -1,0 +1,1 @@
+"""The network of a generator, and the search for its outputs."""

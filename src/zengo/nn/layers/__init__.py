@@ -1,0 +1,1 @@
+"""The parts of networks: recurrent cells, and the contexts that are built from them."""

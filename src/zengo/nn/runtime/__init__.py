@@ -1,0 +1,1 @@
+"""What any network needs to run: devices, threads, random numbers and saved weights."""
