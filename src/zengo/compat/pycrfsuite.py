@@ -1,4 +1,7 @@
-"""python-crfsuite's `Trainer`, `Tagger` and `ItemSequence`. Models are in CRFsuite's format."""
+"""python-crfsuite's `Trainer`, `Tagger` and `ItemSequence`. Models are in CRFsuite's format.
+
+To switch, change `import pycrfsuite` to `from zengo.compat import pycrfsuite`.
+"""
 
 import os
 import pickle
@@ -13,20 +16,21 @@ from zengo.base.garbage import no_collection
 from zengo.base.modelfile import FilePath
 from zengo.base.sequences import as_lists
 from zengo.crf import fitting
-from zengo.crf.crfsuite.model_file import to_crfsuite
+from zengo.crf.crfsuite.model_format import to_crfsuite
 from zengo.crf.crfsuite.parameters import (
     DEFAULTS,
     DESCRIPTIONS,
     TrainingConfig,
-    converted,
+    checked_algorithm,
+    checked_parameter,
     crfsuite_name,
 )
 from zengo.crf.crfsuite.tagger import SequenceTagger as Tagger
-from zengo.crf.features.python_features import NamedFeatures, read_features
-from zengo.crf.online.learner import algorithm_named
+from zengo.crf.feature_matrix import NamedFeatures
+from zengo.crf.features.python_features import read_features
 from zengo.crf.training.dataset import Dataset
 from zengo.crf.training.holdout import Holdout
-from zengo.crf.training.log import TrainingLog, one_line
+from zengo.crf.training.log import LogRecorder, TrainingLog, iteration_summary
 
 __all__ = [
     "CRFSUITE_VERSION",
@@ -38,21 +42,39 @@ __all__ = [
     "Trainer",
 ]
 
+#: The version of CRFsuite whose parameters and files this module has.
 CRFSUITE_VERSION = "0.12.2"
+
+ParameterValue = bool | int | float | str
 
 
 class CRFSuiteError(InputError):
-    """Training failed. The message gives the cause."""
+    """Training failed. The message gives the cause.
 
-    #: CRFsuite's status code for an error that has no code of its own.
+    Attributes
+    ----------
+    code : int
+        CRFsuite's status code for an error that has no code of its own.
+
+    Examples
+    --------
+    >>> from zengo.compat import pycrfsuite
+    >>> try:
+    ...     pycrfsuite.Trainer(verbose=False).train("model.crfsuite")
+    ... except pycrfsuite.CRFSuiteError as error:
+    ...     print(error)
+    there is nothing to train on: no token has a label
+    """
+
     code = -(2**31)
 
 
 class _FeatureError(InputError, TypeError):
-    """FeatureMatrix that cannot be read, for which python-crfsuite raises TypeError."""
+    """Features that cannot be read, for which python-crfsuite raises TypeError."""
 
 
-def _read(sequence: list[Any], number: int = 0) -> NamedFeatures:
+def _read_sequence(sequence: list[Any], number: int = 0) -> NamedFeatures:
+    """Return one sequence's features. Messages call it by this number."""
     try:
         return read_features([sequence], number)
     except InputError as error:
@@ -60,19 +82,42 @@ def _read(sequence: list[Any], number: int = 0) -> NamedFeatures:
 
 
 class ItemSequence:
-    """A sequence's features, as a dict from attribute to value for each token."""
+    """One sequence's features, as a dict from attribute to value for each token.
+
+    It can be passed wherever a list of features can. In zengo that is no faster than the list.
+
+    Parameters
+    ----------
+    pyseq : list
+        Each token's features, as for `zengo.CRF`. The values of a repeated attribute are added up.
+
+    Examples
+    --------
+    >>> from zengo.compat import pycrfsuite
+    >>> pycrfsuite.ItemSequence([{"word": "Oslo", "length": 4}, ["end"]]).items()
+    [{'word:Oslo': 1.0, 'length': 4.0}, {'end': 1.0}]
+    """
 
     def __init__(self, pyseq: Iterable[Any]) -> None:
-        read = _read(as_lists("items", [pyseq])[0])
-        names = read.names.tolist()
-        values = read.values.tolist() or [1.0] * len(names)
-        self._items = [dict[str, float]() for _ in read.items[1:]]
-        for item, entries in zip(self._items, pairwise(read.items.tolist()), strict=True):
-            for entry in range(*entries):
+        [sequence] = as_lists("items", [pyseq])
+        features = _read_sequence(sequence)
+        names = features.names.tolist()
+        values = features.values.tolist() or [1.0] * len(names)
+        self._items: list[dict[str, float]] = []
+        for start, stop in pairwise(features.entry_bounds.tolist()):
+            item: dict[str, float] = {}
+            for entry in range(start, stop):
                 item[names[entry]] = item.get(names[entry], 0) + values[entry]
+            self._items.append(item)
 
     def items(self) -> list[dict[str, float]]:
-        """Return a copy of each token's dict."""
+        """Return each token's attributes and their values.
+
+        Returns
+        -------
+        list of dict of str to float
+            A new dict for each token.
+        """
         return [dict(item) for item in self._items]
 
     def __iter__(self) -> Iterator[dict[str, float]]:
@@ -86,7 +131,10 @@ class ItemSequence:
 
 
 class _Sequence(NamedTuple):
-    pickled_items: bytes  # CRFsuite copies what it is given, so its callers may change theirs.
+    """A sequence that a trainer has been given."""
+
+    #: CRFsuite copies the features, so its callers may change theirs. A pickle is a fast copy.
+    pickled_items: bytes
     labels: list[Any]
     group: int
 
@@ -94,20 +142,37 @@ class _Sequence(NamedTuple):
 class BaseTrainer:
     """Collect labelled sequences, and train a CRF on them.
 
+    Each line of the log goes to `message`. `Trainer` has a method for each stage instead.
+
     Parameters
     ----------
-    algorithm : {"lbfgs", "l2sgd", "ap", "pa", "arow"}, default "lbfgs"
-        The training algorithm.
-    params : dict, optional
-        Its parameters, under CRFsuite's names; `params()` lists them.
-    verbose : bool, default True
+    algorithm : {"lbfgs", "l2sgd", "ap", "pa", "arow"}, default=None
+        The training algorithm. None means "lbfgs".
+    params : dict, default=None
+        The algorithm's parameters, under CRFsuite's names, which the method `params` lists.
+    verbose : bool, default=True
         Whether to print the log to standard output.
+
+    Attributes
+    ----------
+    logparser : TrainingLog or None
+        The record of the latest training, or None before the first.
+
+    Examples
+    --------
+    >>> from zengo.compat import pycrfsuite
+    >>> trainer = pycrfsuite.BaseTrainer("ap", {"max_iterations": 5}, verbose=False)
+    >>> trainer.append([["cats"], ["sleep"]], ["NOUN", "VERB"])
+    >>> trainer.train("model.crfsuite")
+    >>> len(trainer.logparser.iterations)
+    5
     """
 
     verbose: bool | None = None
     logparser: TrainingLog | None = None
     _algorithm: str
-    _given: dict[str, Any]
+    #: The parameters that have been set, under their names in `zengo.CRF`.
+    _parameters: dict[str, ParameterValue]
     _sequences: list[_Sequence]
 
     def __new__(cls, *args: Any, **options: Any) -> Self:
@@ -129,56 +194,138 @@ class BaseTrainer:
             self.set_params(params)
         self.verbose = verbose
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_given" in state:  # Earlier releases pickled the parameters under this name.
+            self._parameters = vars(self).pop("_given")
+
     def select(self, algorithm: str, type: str = "crf1d") -> None:
-        """Choose the training algorithm, with its default parameters."""
+        """Choose the training algorithm, and put all parameters back to its defaults.
+
+        Parameters
+        ----------
+        algorithm : {"lbfgs", "l2sgd", "ap", "pa", "arow"}
+            The algorithm, as for `zengo.CRF`. CRFsuite's long names "averaged-perceptron" and
+            "passive-aggressive" are known too.
+        type : {"crf1d"}, default="crf1d"
+            The kind of model, of which CRFsuite has only one.
+        """
         checked_choice("type", type, "crf1d")
-        self._algorithm = algorithm_named(algorithm)
-        self._given = {}
+        self._algorithm = checked_algorithm(algorithm)
+        self._parameters = {}
 
     def params(self) -> list[str]:
-        """Return the names of the algorithm's parameters."""
+        """Return the names of the algorithm's parameters.
+
+        Returns
+        -------
+        list of str
+            CRFsuite's names, such as "c2" and "feature.minfreq".
+        """
         return list(map(crfsuite_name, DEFAULTS[self._algorithm]))
 
-    def get(self, name: str) -> Any:
-        """Return a parameter's value."""
-        return (DEFAULTS[self._algorithm] | self._given)[self._own_name(name)]
+    def get(self, name: str) -> ParameterValue:
+        """Return a parameter's value.
 
-    def set(self, name: str, value: Any) -> None:
-        """Set a parameter. As in CRFsuite, None counts as 0."""
-        own = self._own_name(name)
-        self._given[own] = converted(self._algorithm, own, 0 if value is None else value)
+        Parameters
+        ----------
+        name : str
+            One of the names that `params` lists.
 
-    def get_params(self) -> dict[str, Any]:
-        """Return every parameter's value, by name."""
+        Returns
+        -------
+        bool, int, float or str
+            The value that was set, or else the default.
+        """
+        values: dict[str, ParameterValue] = DEFAULTS[self._algorithm] | self._parameters
+        return values[self._estimator_name(name)]
+
+    def set(self, name: str, value: ParameterValue | None) -> None:
+        """Set a parameter.
+
+        Parameters
+        ----------
+        name : str
+            One of the names that `params` lists.
+        value : bool, int, float, str or None
+            Its value. As in CRFsuite, a number may be given as text, and None counts as 0.
+        """
+        name = self._estimator_name(name)
+        value = 0 if value is None else value
+        self._parameters[name] = checked_parameter(self._algorithm, name, value)
+
+    def get_params(self) -> dict[str, ParameterValue]:
+        """Return the values of all the algorithm's parameters.
+
+        Returns
+        -------
+        dict
+            The value under each name that `params` lists.
+        """
         return {name: self.get(name) for name in self.params()}
 
     def set_params(self, params: Mapping[str, Any]) -> None:
-        """Set several parameters."""
+        """Set several parameters.
+
+        Parameters
+        ----------
+        params : dict
+            Names and values, as for `set`.
+        """
         for name, value in params.items():
             self.set(name, value)
 
     def help(self, name: str) -> str:
-        """Return a sentence that says what a parameter does."""
-        return DESCRIPTIONS[self._own_name(name)]
+        """Return what a parameter does.
+
+        Parameters
+        ----------
+        name : str
+            One of the names that `params` lists.
+
+        Returns
+        -------
+        str
+            A sentence or two about it.
+        """
+        return DESCRIPTIONS[self._estimator_name(name)]
 
     def clear(self) -> None:
-        """Forget the sequences."""
+        """Forget all the sequences."""
         self._sequences = []
 
     def append(self, xseq: Iterable[Any], yseq: Iterable[Any], group: int = 0) -> None:
-        """Add a copy of one sequence's features and labels to a group."""
+        """Add a copy of one labelled sequence to the data.
+
+        Parameters
+        ----------
+        xseq : list or ItemSequence
+            Each token's features, as for `zengo.CRF`.
+        yseq : list of str
+            Each token's label.
+        group : int, default=0
+            The sequence's group. `train` can hold out one group.
+        """
         items, labels = as_lists("the sequences", [xseq, yseq])
         if len(items) != len(labels):
             raise InputError(f"there are {len(items)} items but {len(labels)} labels")
-        _read(items, len(self._sequences))  # Callers catch bad features here, to skip the sequence.
+        # Bad features are refused now, since callers catch that here in order to skip the sequence.
+        _read_sequence(items, len(self._sequences))
         try:
             pickled = pickle.dumps(items)
         except (TypeError, AttributeError, pickle.PicklingError):  # Such as a view of a dict.
             pickled = pickle.dumps(ItemSequence(items).items())
         self._sequences.append(_Sequence(pickled, list(labels), group))
 
-    def train(self, model: FilePath, holdout: int = -1) -> None:
-        """Train, and write the model unless its name is empty. The `holdout` group is only scored.
+    def train(self, model: FilePath, holdout: int = fitting.NO_HOLDOUT) -> None:
+        """Train a model on the sequences, and write it in CRFsuite's format.
+
+        Parameters
+        ----------
+        model : str or path
+            The file to write. If the name is empty, no file is written.
+        holdout : int, default=-1
+            The group whose sequences are not trained on, but scored after each iteration.
 
         Raises
         ------
@@ -194,72 +341,216 @@ class BaseTrainer:
             raise CRFSuiteError(str(error)) from error
 
     def message(self, message: str) -> None:
-        """Receive a line of the log, and print it if the trainer is verbose."""
+        """Receive a line of the log, and print it if the trainer is verbose.
+
+        Parameters
+        ----------
+        message : str
+            The line, with its line break.
+        """
         if self.verbose:
             print(message, end="")
 
-    def _fit_and_write(self, path: str, holdout: int) -> None:
-        held = [each for each in self._sequences if each.group == holdout]
-        training = [each for each in self._sequences if each.group != holdout]
-        scorer = Holdout(*_features_and_labels(held)) if held else None
-        self.logparser = TrainingLog(listener=self.message, holdout=scorer)
-        recipe = TrainingConfig.of(self._algorithm, self._given)
-        fitted = fitting.fit(Dataset.of(*_features_and_labels(training)), recipe, self.logparser)
+    def _fit_and_write(self, path: str, holdout_group: int) -> None:
+        held_out = [sequence for sequence in self._sequences if sequence.group == holdout_group]
+        training = [sequence for sequence in self._sequences if sequence.group != holdout_group]
+        holdout = Holdout(*_features_and_labels(held_out)) if held_out else None
+        recorder = LogRecorder(listener=self.message, holdout=holdout)
+        self.logparser = recorder.log
+        config = TrainingConfig.of(self._algorithm, self._parameters)
+        model = fitting.fit(Dataset.of(*_features_and_labels(training)), config, recorder).model
         if path:
-            modelfile.write_bytes(path, to_crfsuite(fitted.model))
-        self.logparser.stored(fitted.model)
+            modelfile.write_bytes(path, to_crfsuite(model))
+        recorder.record_model(model)
 
-    def _own_name(self, name: str) -> str:
+    def _estimator_name(self, name: str) -> str:
         """Return what `zengo.CRF` calls one of the algorithm's parameters."""
-        names = {crfsuite_name(own): own for own in DEFAULTS[self._algorithm]}
+        names = {crfsuite_name(parameter): parameter for parameter in DEFAULTS[self._algorithm]}
         return names[checked_choice("a parameter", name, *names)]
 
 
 def _features_and_labels(sequences: list[_Sequence]) -> tuple[list[Any], list[Any]]:
     with no_collection():
-        features = [pickle.loads(each.pickled_items) for each in sequences]
-    return features, [each.labels for each in sequences]
+        features = [pickle.loads(sequence.pickled_items) for sequence in sequences]
+    return features, [sequence.labels for sequence in sequences]
 
 
 class Trainer(BaseTrainer):
-    """A `BaseTrainer` that, when it is verbose, passes each stage's log to an `on_` method.
+    """Collect labelled sequences and train a CRF on them, with a hook for each stage of training.
 
-    Each of those prints its log, and a subclass may override it.
+    A verbose trainer passes each stage's log to the method whose name is "on" and the stage's. Each
+    of those prints its log, and a subclass may override it.
+
+    Parameters
+    ----------
+    algorithm : {"lbfgs", "l2sgd", "ap", "pa", "arow"}, default=None
+        The training algorithm. None means "lbfgs".
+    params : dict, default=None
+        The algorithm's parameters, under CRFsuite's names, which the method `params` lists.
+    verbose : bool, default=True
+        Whether to call the hooks.
+
+    Attributes
+    ----------
+    logparser : TrainingLog or None
+        The record of the latest training, or None before the first.
+
+    Examples
+    --------
+    >>> from zengo.compat import pycrfsuite
+    >>> trainer = pycrfsuite.Trainer(params={"c2": 0.1}, verbose=False)
+    >>> trainer.append([{"word": "cats"}, {"word": "sleep"}], ["NOUN", "VERB"])
+    >>> trainer.train("model.crfsuite")
+    >>> pycrfsuite.Tagger().open("model.crfsuite").tag([{"word": "cats"}])
+    ['NOUN']
     """
 
     def message(self, message: str) -> None:
-        """Receive a line of the log, and call the method of any stage that it completes."""
+        """Receive a line of the log, and call the hook of any stage that it completes.
+
+        Parameters
+        ----------
+        message : str
+            The line, with its line break.
+        """
         log = self.logparser
         if log is None:
             return
         event = log.feed(message)
         if event is None or not self.verbose:
             return
-        if event == "iteration":
-            self.on_iteration(log.last_log, log.iterations[-1])
+        text = log.last_log
+        if event == "start":
+            self.on_start(text)
         elif event == "featgen_progress":
-            self.on_featgen_progress(log.last_log, log.featgen_percent)
-        else:
-            getattr(self, f"on_{event}")(log.last_log)
+            self.on_featgen_progress(text, log.featgen_percent)
+        elif event == "featgen_end":
+            self.on_featgen_end(text)
+        elif event == "prepared":
+            self.on_prepared(text)
+        elif event == "iteration":
+            self.on_iteration(text, log.iterations[-1])
+        elif event == "optimization_end":
+            self.on_optimization_end(text)
+        elif event == "end":
+            self.on_end(text)
 
     def on_start(self, log: str) -> None:
-        """Print a stage's log."""
+        """Print the log when the features are about to be read.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        """
         print(log, end="")
 
     def on_featgen_progress(self, log: str, percent: int) -> None:
-        """Print how far the reading of the features has come."""
+        """Print how far the reading of the features has come.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        percent : int
+            The share that has been read. zengo reports only 100.
+        """
+        print(log, end="")
+
+    def on_featgen_end(self, log: str) -> None:
+        """Print the log when the features have been read.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        """
+        print(log, end="")
+
+    def on_prepared(self, log: str) -> None:
+        """Print the log when the optimisation is about to start.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        """
+        print(log, end="")
+
+    def on_prepare_error(self, log: str) -> None:
+        """Print the log of a failed preparation. zengo raises `CRFSuiteError` instead.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        """
         print(log, end="")
 
     def on_iteration(self, log: str, info: dict[str, Any]) -> None:
-        """Print an iteration's log. `info` has the same figures, by name."""
+        """Print the log of an iteration.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        info : dict
+            The same figures by name, as in `logparser.iterations`.
+        """
         print(log, end="")
 
-    on_featgen_end = on_prepared = on_prepare_error = on_optimization_end = on_end = on_start
+    def on_optimization_end(self, log: str) -> None:
+        """Print the log when the optimisation has ended.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        """
+        print(log, end="")
+
+    def on_end(self, log: str) -> None:
+        """Print the log when the model has been stored.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage.
+        """
+        print(log, end="")
 
 
 class LinePerIterationTrainer(Trainer):
-    """sklearn-crfsuite's trainer, which prints one line for each iteration."""
+    """A `Trainer` that prints one line for each iteration, as sklearn-crfsuite's does.
+
+    Parameters
+    ----------
+    algorithm : {"lbfgs", "l2sgd", "ap", "pa", "arow"}, default=None
+        The training algorithm. None means "lbfgs".
+    params : dict, default=None
+        The algorithm's parameters, under CRFsuite's names, which the method `params` lists.
+    verbose : bool, default=True
+        Whether to call the hooks, and so to print anything.
+
+    Examples
+    --------
+    >>> from zengo.compat import pycrfsuite
+    >>> trainer = pycrfsuite.LinePerIterationTrainer(params={"max_iterations": 1})
+    >>> trainer.append([["cats"], ["sleep"]], ["NOUN", "VERB"])
+    >>> trainer.train("model.crfsuite")
+    Feature generation
+    ...
+    Iter 1 time=... loss=... active=3 feature_norm=...
+    """
 
     def on_iteration(self, log: str, info: dict[str, Any]) -> None:
-        """Print an iteration's main figures."""
-        print(one_line(info))
+        """Print the main figures of an iteration.
+
+        Parameters
+        ----------
+        log : str
+            The text of this stage, which is not printed.
+        info : dict
+            Its figures by name, as in `logparser.iterations`.
+        """
+        print(iteration_summary(info))

@@ -1,4 +1,4 @@
-"""A fitted CRF: weights, and the scores and labels that they give to features."""
+"""A fitted CRF: its weights, the scores that they give to features, and how they are saved."""
 
 from typing import Any, NamedTuple, Self
 
@@ -13,157 +13,225 @@ from zengo.base.sequences import Label
 from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.feature_matrix import FeatureMatrix
-from zengo.engine import Links, Trellis
+from zengo.engine import Transitions, make_transitions
 
+#: In place of a dense row's number, this marks an attribute whose weights are added one by one.
 _SPARSE = -2
+#: A vector holds this many float64 scores, and adding one costs about as much as adding a weight.
+_SCORES_PER_VECTOR = 8
+#: An attribute's weights are fetched into the cache this many entries before they are needed.
+_PREFETCH_DISTANCE = 64
 
 
 class StateWeights(NamedTuple):
-    """Attribute a gives `values[i]` to `labels[i]`, for i in `bounds[a]:bounds[a + 1]`."""
+    """The weights of the state features, as a matrix of attributes by labels in sparse rows.
+
+    Attribute a gives `values[i]` to `labels[i]`, for each i in `bounds[a]:bounds[a + 1]`.
+    """
 
     bounds: Array
     labels: Array
     values: Array
 
 
+class _DenseRows(NamedTuple):
+    """The weights of the attributes that have enough labels to be added as whole vectors."""
+
+    #: Each attribute's row of the table or `_SPARSE`, and lastly `ABSENT` for an unknown one.
+    row_of_attribute: Array
+    table: Array
+
+
 class CRFModel:
+    """The labels, attributes and weights of a CRF.
+
+    To decode, or to get probabilities, hand what `scores` returns to `transitions`.
+    """
+
     def __init__(
-        self, labels: list[Label], attributes: Vocabulary, weights: StateWeights, links: Links
+        self,
+        labels: list[Label],
+        attributes: Vocabulary,
+        weights: StateWeights,
+        transitions: Transitions,
     ) -> None:
-        self.labels, self.attributes, self.weights, self.links = labels, attributes, weights, links
-        self.trellis = Trellis(links.transitions)
-        self._has_ends = bool(links.start.any() or links.end.any())
+        self.labels = labels
+        self.attributes = attributes
+        self.weights = weights
+        self.transitions = transitions
 
     def scores(self, features: FeatureMatrix) -> Array:
-        """(tokens, padded labels), start and end scores included."""
-        scores = np.empty((len(features.items) - 1, self._dense[1].shape[1]))
-        lists = np.empty((2, len(features.attributes) + 1), np.uint32)
-        _score(*features[1:], *self.weights, *self._dense, lists, scores)
-        return self.links.add_ends(scores, features.bounds) if self._has_ends else scores
+        """Return each token's score for each label, shaped (tokens, padded labels).
+
+        The scores of starting and of ending with a label are included.
+        """
+        row_of_attribute, table = self._dense_rows
+        scores = np.empty((features.n_tokens, table.shape[1]))
+        scratch = np.empty((2, len(features.attributes) + 1), np.uint32)
+        # The arrays are passed one by one, since Numba is slow to find the type of a named tuple.
+        _score_tokens(
+            features.entry_bounds,
+            features.attributes,
+            features.values,
+            *self.weights,
+            row_of_attribute,
+            table,
+            scratch,
+            scores,
+        )
+        if self.transitions.has_ends:
+            self.transitions.add_ends(scores, features.bounds)
+        return scores
 
     def with_temperature(self, temperature: float) -> "CRFModel":
-        """The same ranking of paths, with every score divided by the temperature."""
+        """Return a model with every score divided by the temperature, which ranks paths alike."""
         weights = self.weights._replace(values=self.weights.values / temperature)
-        return CRFModel(
-            self.labels, self.attributes, weights, self.links.with_temperature(temperature)
-        )
-
-    def decode(self, scores: Array, bounds: Array) -> Array:
-        steps = np.empty(len(scores), np.int64)
-        self.trellis.viterbi(scores, bounds, steps)
-        return steps
-
-    def marginals(self, scores: Array, bounds: Array) -> Array:
-        marginals = np.empty((len(scores), len(self.labels)))
-        self.trellis.forward_backward(scores, bounds, marginals)
-        return marginals
+        transitions = self.transitions.with_temperature(temperature)
+        return CRFModel(self.labels, self.attributes, weights, transitions)
 
     def state_features(self, chosen: Array | slice = slice(None)) -> dict[tuple[str, Label], float]:
-        names = self.attributes.strings.take(owners(self.weights.bounds)[chosen]).tolist()
+        """Return the weights by (attribute, label): all, or those chosen from `weights.values`."""
+        attribute_ids = owners(self.weights.bounds)[chosen]
+        names = self.attributes.strings.take(attribute_ids).tolist()
         labels = map(self.labels.__getitem__, self.weights.labels[chosen].tolist())
-        pairs = zip(names, labels, strict=True)
-        return dict(zip(pairs, self.weights.values[chosen].tolist(), strict=True))
+        features = zip(names, labels, strict=True)
+        return dict(zip(features, self.weights.values[chosen].tolist(), strict=True))
 
     def transition_features(self) -> dict[tuple[Label, Label], float]:
-        transitions = self.links.transitions
+        """Return the weights by (label, next label), without those that are 0 or that forbid."""
+        matrix = self.transitions.matrix
+        has_weight = np.isfinite(matrix) & (matrix != 0)
         return {
-            (self.labels[i], self.labels[j]): float(transitions[i, j])
-            for i, j in np.argwhere(np.isfinite(transitions) & (transitions != 0))
+            (self.labels[previous], self.labels[label]): float(matrix[previous, label])
+            for previous, label in np.argwhere(has_weight)
         }
 
-    @lazy
-    def _dense(self) -> tuple[Array, Array]:
-        """Whole rows for the attributes that have enough labels to gain by them."""
-        sizes, width = np.diff(self.weights.bounds), padded_width(len(self.labels), np.float64)
-        dense = sizes > width // 8
-        rows = np.where(dense, np.cumsum(dense, dtype=np.int32) - 1, _SPARSE)
-        rows = np.append(rows, np.int32(ABSENT))  # The row of the attribute ABSENT, which is last.
-        table = padded_rows(int(dense.sum()), len(self.labels), np.float64)
-        _fill_rows(self.weights, rows, table)
-        return rows, table
-
     def contents(self, kind: str, config: dict[str, Any]) -> Contents:
+        """Return what a model file of this kind holds, with more entries for its config."""
         arrays = {
             **string_arrays("attribute", self.attributes.strings),
             "weight_bounds": self.weights.bounds.astype(np.int32),
             "weight_labels": self.weights.labels,
             "weight_values": self.weights.values,
-            **self.links._asdict(),
+            "transitions": self.transitions.matrix,
+            "start": self.transitions.start,
+            "end": self.transitions.end,
         }
         return Contents(kind, {"labels": self.labels, **config}, arrays)
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
+        """Rebuild a model from a file's contents, checking all that the kernels take on trust."""
         labels = contents.config["labels"]
-        count = len(set(labels))
-        require(0 < count == len(labels) and {*map(type, labels)} <= {str, int}, "labels")
+        require(0 < len(set(labels)) == len(labels), "labels")
+        require(set(map(type, labels)) <= {str, int}, "labels")
         attributes = contents.vocabulary("attribute")
-        values = contents.array("weight_values", "f", None).astype(np.float64)
-        owned = contents.array("weight_labels", "i", len(values)).astype(np.int16)
-        require(np.isfinite(values).all(), "weight_values")
-        require(((owned >= 0) & (owned < count)).all(), "weight_labels")
-        bounds = contents.bounds("weight_bounds", len(values), attributes.size)
-        shapes = zip(Links._fields, [(count, count), (count,), (count,)], strict=True)
-        links = Links(*(contents.array(name, "f", *shape).astype(float) for name, shape in shapes))
-        require(all((scores < np.inf).all() for scores in links), "transitions")
-        require(links.spans_every_length(), "transitions")
-        return cls(list(labels), attributes, StateWeights(bounds, owned, values), links)
+        weights = _read_state_weights(contents, attributes.size, len(labels))
+        return cls(list(labels), attributes, weights, _read_transitions(contents, len(labels)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles hold the model file's bytes, so they last as long as model files do.
         return _unpickle, (modelfile.to_bytes(self.contents("crf", {})),)
 
+    @lazy
+    def _dense_rows(self) -> _DenseRows:
+        n_labels = len(self.labels)
+        vectors_per_row = padded_width(n_labels, np.float64) // _SCORES_PER_VECTOR
+        is_dense = np.diff(self.weights.bounds) > vectors_per_row
+        row_of_attribute = np.where(is_dense, np.cumsum(is_dense, dtype=np.int32) - 1, _SPARSE)
+        # The id `ABSENT` is -1, so it indexes this last element.
+        row_of_attribute = np.append(row_of_attribute, np.int32(ABSENT))
+        table = padded_rows(int(is_dense.sum()), n_labels, np.float64)
+        _fill_dense_rows(self.weights, row_of_attribute, table)
+        return _DenseRows(row_of_attribute, table)
+
+    @lazy
+    def links(self) -> Any:  # SHIM
+        from zengo.engine import Links
+
+        return Links(self.transitions.matrix, self.transitions.start, self.transitions.end)
+
+
+Model = CRFModel  # SHIM
+
 
 def _unpickle(data: bytes) -> CRFModel:
+    # Released pickles name it so.
     return CRFModel.from_contents(modelfile.from_bytes(data, "pickle"))
 
 
+def _read_state_weights(contents: Contents, n_attributes: int, n_labels: int) -> StateWeights:
+    values = contents.array("weight_values", "f", None).astype(np.float64)
+    labels = contents.array("weight_labels", "i", len(values)).astype(np.int16)
+    require(np.isfinite(values).all(), "weight_values")
+    require(((labels >= 0) & (labels < n_labels)).all(), "weight_labels")
+    bounds = contents.bounds("weight_bounds", len(values), n_attributes)
+    return StateWeights(bounds, labels, values)
+
+
+def _read_transitions(contents: Contents, n_labels: int) -> Transitions:
+    matrix = contents.array("transitions", "f", n_labels, n_labels).astype(np.float64)
+    start = contents.array("start", "f", n_labels).astype(np.float64)
+    end = contents.array("end", "f", n_labels).astype(np.float64)
+    require(all((scores < np.inf).all() for scores in (matrix, start, end)), "transitions")
+    transitions = make_transitions(matrix, start, end)
+    require(transitions.allows_every_length(), "transitions")
+    return transitions
+
+
 @helper
-def _spread(weights: StateWeights, attribute: int, value: float, row: Array) -> None:
+def _add_weights(weights: StateWeights, attribute: int, value: float, row: Array) -> None:
+    """Add an attribute's weights, times its value, to a row that has a cell for each label."""
     for i in range(weights.bounds[attribute], weights.bounds[attribute + 1]):
         row[weights.labels[i]] += value * weights.values[i]
 
 
 @kernel
-def _fill_rows(weights: StateWeights, rows: Array, table: Array) -> None:
+def _fill_dense_rows(weights: StateWeights, row_of_attribute: Array, table: Array) -> None:
     table[:] = 0
-    for attribute, row in enumerate(rows):
+    for attribute, row in enumerate(row_of_attribute):
         if row >= 0:
-            _spread(weights, attribute, 1.0, table[row])
+            _add_weights(weights, attribute, 1.0, table[row])
 
 
 @kernel
-def _score(
-    items: Array,
+def _score_tokens(
+    entry_bounds: Array,
     attributes: Array,
     values: Array,
     weight_bounds: Array,
     weight_labels: Array,
     weight_values: Array,
-    rows: Array,
+    row_of_attribute: Array,
     table: Array,
-    lists: Array,
+    scratch: Array,
     scores: Array,
 ) -> None:
+    """Set scores[t, label] = Σ value · weight[attribute, label], over the entries of token t."""
     weights = StateWeights(weight_bounds, weight_labels, weight_values)
-    dense, sparse = lists[0], lists[1]
+    dense_entries = scratch[0]
+    sparse_entries = scratch[1]
     for t in range(len(scores)):
-        common = rare = 0
-        for entry in range(items[t], items[t + 1]):  # Sorted into two lists with no branch.
-            if entry + 64 < len(attributes):
-                prefetch(rows, attributes[entry + 64])
-                prefetch(weight_bounds, attributes[entry + 64])
-            dense[common] = sparse[rare] = entry
-            common += rows[attributes[entry]] >= 0
-            rare += rows[attributes[entry]] == _SPARSE
-        for j in range(0, table.shape[1], lanes(table)):
+        n_dense = 0
+        n_sparse = 0
+        for entry in range(entry_bounds[t], entry_bounds[t + 1]):
+            if entry + _PREFETCH_DISTANCE < len(attributes):
+                prefetch(row_of_attribute, attributes[entry + _PREFETCH_DISTANCE])
+                prefetch(weight_bounds, attributes[entry + _PREFETCH_DISTANCE])
+            # A branch here could not be predicted. So the entry is written to both lists, and
+            # only the list that it belongs to grows. An unknown attribute belongs to neither.
+            dense_entries[n_dense] = entry
+            sparse_entries[n_sparse] = entry
+            n_dense += row_of_attribute[attributes[entry]] >= 0
+            n_sparse += row_of_attribute[attributes[entry]] == _SPARSE
+
+        for column in range(0, table.shape[1], lanes(table)):
             score = splat(scores, 0)
-            for entry in dense[:common]:
+            for entry in dense_entries[:n_dense]:
                 value = values[entry] if len(values) else 1.0
-                score += value * load(table, rows[attributes[entry]], j)
-            store(scores, t, j, score)
-        for entry in sparse[:rare]:
-            _spread(weights, attributes[entry], values[entry] if len(values) else 1.0, scores[t])
+                score += value * load(table, row_of_attribute[attributes[entry]], column)
+            store(scores, t, column, score)
 
-
-Model = CRFModel  # SHIM
+        for entry in sparse_entries[:n_sparse]:
+            value = values[entry] if len(values) else 1.0
+            _add_weights(weights, attributes[entry], value, scores[t])

@@ -10,74 +10,84 @@ from zengo.base.arrays import Array, pieces
 from zengo.base.errors import InputError
 from zengo.base.sequences import Label, as_lists, bounds_in, number_choices
 from zengo.base.shards import Workers
-from zengo.crf.features.python_features import NamedFeatures, map_items, read_features
+from zengo.crf.feature_matrix import NamedFeatures
+from zengo.crf.features.python_features import map_features, read_features
 from zengo.crf.model import CRFModel
-from zengo.engine import Chain
+from zengo.engine import BestPaths, Chain, ForwardBackward
 
-T = TypeVar("T")
+#: What the engine returns for a batch, and what a user gets for one token.
+Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 
-def single_scores(model: CRFModel, xseq: Iterable[Any]) -> tuple[Array, Array]:
-    """Return one sequence's scores and bounds."""
-    features = read_features(as_lists("X", [xseq])).numbered(model.attributes.find)
+def score_sequence(model: CRFModel, xseq: Iterable[Any]) -> tuple[Array, Array]:
+    """Return one sequence's scores and its bounds, which are what the engine's queries take."""
+    features = read_features(as_lists("X", [xseq])).indexed(model.attributes.find)
     return model.scores(features), features.bounds
 
 
-def label_list(model: CRFModel, steps: Array) -> list[Label]:
-    """Return the labels that have these numbers."""
-    return list(map(model.labels.__getitem__, steps.tolist()))
+def label_list(model: CRFModel, paths: BestPaths) -> list[Label]:
+    """Return each token's label on the best paths."""
+    return list(map(model.labels.__getitem__, paths.labels.tolist()))
 
 
-def probability_dicts(model: CRFModel, marginals: Array) -> list[dict[Label, float]]:
-    """Return each token's marginals as a dict by label."""
-    # Filling copies of one dict spares each from growing.
+def probability_dicts(model: CRFModel, posterior: ForwardBackward) -> list[dict[Label, float]]:
+    """Return each token's marginal probabilities, as a dict by label."""
+    # Filling copies of one dict spares each of them from growing.
     blank = dict.fromkeys(model.labels, 0.0)
-    values = iter(marginals.ravel().data)
-    dicts = [blank.copy() for _ in range(len(marginals))]
-    for each in dicts:
-        each.update(zip(blank, values))  # noqa: B905  (The keyword would slow each call.)
+    probabilities = iter(posterior.marginals.ravel().data)
+    dicts = [blank.copy() for _ in range(len(posterior.marginals))]
+    for token in dicts:
+        token.update(zip(blank, probabilities))  # noqa: B905  (The keyword would slow each call.)
     return dicts
 
 
-def answers(
+def answer_sequences(
     model: CRFModel,
     X: Iterable[Any],
-    query: Callable[[CRFModel, Array, Array], Array],
-    present: Callable[[CRFModel, Array], list[T]],
+    query: Callable[[Array, Array], Result],
+    present: Callable[[CRFModel, Result], list[Answer]],
     n_jobs: int | None,
-) -> list[list[T]]:
-    """Return, for each sequence, what `present` makes of the result of a query on its scores."""
-    sequences = as_lists("X", X)
-    if len(sequences) == 1:  # The set-up for batches would cost more than a short sentence does.
-        return [present(model, query(model, *single_scores(model, sequences[0])))]
+) -> list[list[Answer]]:
+    """Return an answer for each token of each sequence.
 
-    def answer(items: NamedFeatures) -> tuple[Array, Array]:
-        scores = model.scores(items.numbered(model.attributes.find))
-        return query(model, scores, items.bounds), items.bounds
+    `query` is a method of the model's transitions, and threads run it on batches of scores.
+    `present` turns its result into Python objects, which only one thread at a time can make.
+    """
+    sequences = as_lists("X", X)
+    if len(sequences) == 1:  # Setting up batches would cost more than a short sentence does.
+        return [present(model, query(*score_sequence(model, sequences[0])))]
+
+    def query_batch(features: NamedFeatures) -> tuple[Result, Array]:
+        scores = model.scores(features.indexed(model.attributes.find))
+        return query(scores, features.bounds), features.bounds
 
     with Workers(n_jobs) as workers:
-        batches = map_items(answer, sequences, 0, workers)
-        return list(chain.from_iterable(pieces(present(model, x), bounds) for x, bounds in batches))
+        results = map_features(query_batch, sequences, workers)
+        batches = (pieces(present(model, result), bounds) for result, bounds in results)
+        return list(chain.from_iterable(batches))
 
 
 def chain_of(
     model: CRFModel, X: list[list[Any]], fixed: list[list[Any]] | None, n_jobs: int | None
 ) -> Chain:
     """Return the distribution over each sequence's labels, within those that `fixed` allows."""
+
+    def score_batch(features: NamedFeatures) -> Array:
+        scores = model.scores(features.indexed(model.attributes.find))
+        return scores[:, : len(model.labels)]
+
     with Workers(n_jobs) as workers:
-        parts = map_items(
-            lambda items: model.scores(items.numbered(model.attributes.find)), X, 0, workers
-        )
-        scores = np.concatenate([part[:, : len(model.labels)] for part in parts])
+        scores = np.concatenate(list(map_features(score_batch, X, workers)))
     if fixed is not None:
-        scores[~_allowed(fixed, model.labels)] = -np.inf
-    return Chain(scores, model.links.transitions, np.diff(bounds_in(X)), n_jobs=n_jobs)
+        scores[~_allowed_labels(fixed, model.labels)] = -np.inf
+    return model.transitions.chain(scores, bounds_in(X), n_jobs)
 
 
-def _allowed(fixed: list[list[Any]], labels: list[Label]) -> Array:
+def _allowed_labels(fixed: list[list[Any]], labels: list[Label]) -> Array:
     """Return which labels each token may have, shaped (tokens, labels)."""
     # A leading sequence with every label makes the numbering the model's.
-    found, choices, rows = number_choices([labels, *fixed])
-    if len(found) > len(labels):
-        raise InputError(f"the model has no label {found[len(labels)]!r}")
-    return np.asarray(choices[rows[len(labels) :]])
+    all_labels, label_sets, set_ids = number_choices([labels, *fixed])
+    if len(all_labels) > len(labels):
+        raise InputError(f"the model has no label {all_labels[len(labels)]!r}")
+    return np.asarray(label_sets[set_ids[len(labels) :]])

@@ -1,1 +1,1 @@
-"""CRFsuite's model file, parameters and tagger."""
+"""What is CRFsuite's own: its model format, its parameters, and its wrappers' views of a model."""

@@ -1,18 +1,26 @@
-"""CRFsuite's training parameters: their names, types and defaults, and the checks on them."""
+"""CRFsuite's training parameters: their names, types and defaults, and the checks on them.
 
+A new parameter needs a keyword of `zengo.CRF`, a line in `DESCRIPTIONS`, and a field of the
+settings of the algorithms that take it.
+"""
+
+import contextlib
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from zengo.base.checks import checked_choice
+from zengo.base.checks import checked_choice, checked_non_negative
 from zengo.base.errors import InputError
-from zengo.crf.online.learner import ALGORITHMS, OnlineSettings, algorithm_named
+from zengo.crf.online.settings import ONLINE_PARAMETERS, OnlineSettings
 from zengo.crf.training.feature_selection import FeatureSelection
 from zengo.crf.training.objectives import DEFAULT_MARGIN, OBJECTIVES
-from zengo.optim.lbfgs import Settings
+from zengo.optim.lbfgs import LbfgsSettings
 
-_LINE_SEARCHES = "MoreThuente", "Backtracking", "StrongBacktracking"
+ALGORITHMS = "lbfgs", *ONLINE_PARAMETERS
+_LONG_ALGORITHM_NAMES = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}
+_DEFAULT_LINE_SEARCH = "MoreThuente"
+_LINE_SEARCHES = _DEFAULT_LINE_SEARCH, "Backtracking", "StrongBacktracking"
 
 #: What each parameter does, under its name in `zengo.CRF`.
 DESCRIPTIONS = {
@@ -40,7 +48,7 @@ DESCRIPTIONS = {
     "variance": "The variance that AROW gives every weight at the start.",
     "gamma": "AROW's trade-off between loss and change: a larger value makes smaller updates.",
 }
-_RENAMED = {
+_CRFSUITE_NAMES = {
     "min_freq": "feature.minfreq",
     "all_possible_states": "feature.possible_states",
     "all_possible_transitions": "feature.possible_transitions",
@@ -50,41 +58,48 @@ _RENAMED = {
 
 def crfsuite_name(name: str) -> str:
     """Return what CRFsuite calls a parameter of `zengo.CRF`."""
-    return _RENAMED.get(name, name.replace("calibration_", "calibration."))
+    return _CRFSUITE_NAMES.get(name, name.replace("calibration_", "calibration."))
 
 
-def _defaults(algorithm: str) -> dict[str, Any]:
+def checked_algorithm(name: str | None) -> str:
+    """Return an algorithm's short name, from any of the names that CRFsuite knows it by."""
+    lower_case = str(name or "lbfgs").lower()
+    short_name = _LONG_ALGORITHM_NAMES.get(lower_case, lower_case)
+    return checked_choice("algorithm", short_name, *ALGORITHMS)
+
+
+def _defaults_of(algorithm: str) -> dict[str, Any]:
     shared = {"min_freq": 0.0, "all_possible_states": False, "all_possible_transitions": False}
     if algorithm == "lbfgs":
-        return shared | asdict(Settings()) | {"linesearch": _LINE_SEARCHES[0]}
+        return shared | asdict(LbfgsSettings()) | {"linesearch": _DEFAULT_LINE_SEARCH}
     settings = OnlineSettings(algorithm)
-    every = asdict(settings) | {"max_iterations": settings.epochs}
-    return shared | {name: every[name] for name in ALGORITHMS[algorithm]}
+    fields = asdict(settings) | {"max_iterations": settings.max_epochs}
+    return shared | {name: fields[name] for name in ONLINE_PARAMETERS[algorithm]}
 
 
 #: The parameters that apply to each algorithm, with their defaults.
-DEFAULTS = {algorithm: _defaults(algorithm) for algorithm in ("lbfgs", *ALGORITHMS)}
+DEFAULTS = {algorithm: _defaults_of(algorithm) for algorithm in ALGORITHMS}
 
 
-def converted(algorithm: str, name: str, value: Any) -> Any:
-    """Return a value in its parameter's type. As in CRFsuite, a number may be given as text."""
+def checked_parameter(algorithm: str, name: str, value: Any) -> Any:
+    """Return a value in the type of its parameter's default. As in CRFsuite, it may be text."""
     if name not in DEFAULTS[algorithm]:
         raise InputError(f"{name} does not apply to zengo's {algorithm}; leave it as None")
     if name == "linesearch":
         return value
-    try:
+    parameter_type = type(DEFAULTS[algorithm][name])
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
         number = float(value)
         if not math.isnan(number):
-            return type(DEFAULTS[algorithm][name])(number)
-    except (TypeError, ValueError, OverflowError):
-        pass
+            return parameter_type(number)
     raise InputError(f"{name} must be a finite number, not {value!r}")
 
 
 class TrainingConfig(NamedTuple):
     """How a CRF is to be trained, with every parameter checked."""
 
-    settings: Settings | OnlineSettings
+    #: The type of these says which kind of algorithm it is.
+    settings: LbfgsSettings | OnlineSettings
     selection: FeatureSelection
     objective: str
     margin: float
@@ -96,17 +111,25 @@ class TrainingConfig(NamedTuple):
         parameters: Mapping[str, Any],
         objective: str = "likelihood",
         margin: float = DEFAULT_MARGIN,
-    ) -> "TrainingConfig":
+    ) -> Self:
         """Check the parameters, which are those of `DESCRIPTIONS` that are not at their default."""
-        algorithm = algorithm_named(algorithm)
-        given = {name: converted(algorithm, name, value) for name, value in parameters.items()}
-        checked_choice("linesearch", given.pop("linesearch", _LINE_SEARCHES[0]), *_LINE_SEARCHES)
+        algorithm = checked_algorithm(algorithm)
+        values = {
+            name: checked_parameter(algorithm, name, value) for name, value in parameters.items()
+        }
+        line_search = values.pop("linesearch", _DEFAULT_LINE_SEARCH)
+        checked_choice("linesearch", line_search, *_LINE_SEARCHES)
         checked_choice("objective", objective, *OBJECTIVES)
-        if not 0 <= margin < math.inf:
-            raise InputError(f"margin must be a finite number, at least 0, not {margin!r}")
-        min_freq = given.pop("min_freq", 0.0)
-        all_states_from = min_freq if given.pop("all_possible_states", False) else math.inf
-        all_transitions = given.pop("all_possible_transitions", False)
-        selection = FeatureSelection(min_freq, all_states_from, all_transitions)
-        settings = Settings(**given) if algorithm == "lbfgs" else OnlineSettings(algorithm, **given)
-        return cls(settings, selection, objective, margin)
+        margin = checked_non_negative("margin", margin)
+
+        min_freq = values.pop("min_freq", 0.0)
+        all_states = values.pop("all_possible_states", False)
+        selection = FeatureSelection(
+            min_freq=min_freq,
+            all_states_from=min_freq if all_states else math.inf,
+            all_transitions=values.pop("all_possible_transitions", False),
+        )
+        # The values that remain are the algorithm's own.
+        if algorithm == "lbfgs":
+            return cls(LbfgsSettings(**values), selection, objective, margin)
+        return cls(OnlineSettings(algorithm, **values), selection, objective, margin)

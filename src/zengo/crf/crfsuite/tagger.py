@@ -1,86 +1,54 @@
-"""What a fitted `CRF` shows of itself, in the forms that CRFsuite's users read."""
+"""python-crfsuite's `Tagger`, which is also what `CRF.tagger_` gives."""
 
-import contextlib
 import math
-import os
-import tempfile
-import weakref
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, Self
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.sequences import Label
 from zengo.base.writing import FilePath, write_whole
-from zengo.crf.crfsuite.model_file import header_fields, model_in, read_model
+from zengo.crf.crfsuite.model_format import model_from_bytes, read_model
+from zengo.crf.crfsuite.model_info import ModelInfo, dump_text, model_info
 from zengo.crf.model import CRFModel
-from zengo.crf.prediction import label_list, single_scores
-from zengo.crf.training.log import TrainingLog
-from zengo.engine import Chain
-
-# Pickles from earlier releases look for `TrainingLog` here.
-__all__ = ["ModelFile", "ModelInfo", "SequenceTagger", "TrainingLog"]
+from zengo.crf.prediction import label_list, score_sequence
 
 
 class _TaggerError(InputError, RuntimeError):
     """A query that the tagger cannot answer, for which python-crfsuite raises RuntimeError."""
 
 
-@dataclass
-class ModelInfo:
-    """A model's names and weights. As in python-crfsuite, the names' numbers are strings."""
-
-    header: dict[str, str]
-    labels: dict[Label, str]
-    attributes: dict[str, str]
-    transitions: dict[tuple[Label, Label], float]
-    state_features: dict[tuple[str, Label], float]
-
-    @classmethod
-    def of(cls, model: CRFModel) -> Self:
-        return cls(
-            header_fields(model),
-            {label: str(number) for number, label in enumerate(model.labels)},
-            {name: str(number) for number, name in enumerate(model.attributes.strings.tolist())},
-            model.transition_features(),
-            model.state_features(),
-        )
-
-    def listing(self) -> str:
-        """Return the text that `crfsuite dump` prints."""
-        sections = {
-            "FILEHEADER": (f"{name}: {value}" for name, value in self.header.items()),
-            "LABELS": (f"{number:>5}: {name}" for name, number in self.labels.items()),
-            "ATTRIBUTES": (f"{number:>5}: {name}" for name, number in self.attributes.items()),
-            "TRANSITIONS": (f"(1) {a} --> {b}: {x:f}" for (a, b), x in self.transitions.items()),
-            "STATE_FEATURES": (
-                f"(0) {a} --> {b}: {x:f}" for (a, b), x in self.state_features.items()
-            ),
-        }
-        return "".join(
-            f"{name} = {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n\n"
-            for name, lines in sections.items()
-        )
-
-
 class SequenceTagger:
-    """python-crfsuite's `Tagger`, which remembers the sequence that was last set or tagged."""
+    """Tag one sequence at a time with a CRF, as python-crfsuite's `Tagger` does.
 
-    # These are the class's, so that a subclass need not call `__init__`.
+    A tagger has a *current sequence*, which is the one that was last set or tagged, and its
+    probabilities are about that. So threads must not share a tagger.
+
+    Examples
+    --------
+    >>> from zengo import CRF
+    >>> from zengo.compat import pycrfsuite
+    >>> crf = CRF(c2=0.1).fit([[["cats"], ["sleep"]]], [["NOUN", "VERB"]])
+    >>> crf.save("model.crfsuite", format="crfsuite")
+    >>> with pycrfsuite.Tagger().open("model.crfsuite") as tagger:
+    ...     print(tagger.tag([["dogs"], ["sleep"]]))
+    ...     print(round(tagger.marginal("VERB", 1), 1))
+    ['NOUN', 'VERB']
+    0.8
+    """
+
+    # These defaults are the class's, so that a subclass need not call `__init__`.
     _opened_model: CRFModel | None = None
-    _scored: tuple[Array, Array]
     _marginals: Array | None = None
-
-    def __init__(self, model: CRFModel | None = None) -> None:
-        if model is not None:
-            self._adopt(model)
+    #: The current sequence's scores, and its bounds.
+    _scored: tuple[Array, Array]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if isinstance(state.get("_tagger"), SequenceTagger):  # An earlier release's adapter.
+        # In earlier releases, the adapter held a tagger, and a tagger held its model as `model`.
+        if isinstance(state.get("_tagger"), SequenceTagger):
             state = vars(state["_tagger"])
         vars(self).update(state)
-        if isinstance(state.get("model"), CRFModel):  # Its name in earlier releases.
+        if isinstance(state.get("model"), CRFModel):
             self._opened_model = vars(self).pop("model")
 
     def __enter__(self) -> Self:
@@ -90,103 +58,174 @@ class SequenceTagger:
         self.close()
 
     def open(self, name: FilePath) -> Self:
-        """Read a model file of CRFsuite's or of `zengo.CRF`'s. The result suits `with`."""
-        return self._adopt(read_model(name))
+        """Read a model from a file.
+
+        Parameters
+        ----------
+        name : str or path
+            A model file of CRFsuite's, or one that `zengo.CRF` saved.
+
+        Returns
+        -------
+        self : Tagger
+            The tagger, which a `with` block closes at its end.
+        """
+        return self._use_model(read_model(name))
 
     def open_inmemory(self, value: bytes) -> Self:
-        """Read a model from the bytes of its file. The result suits `with`."""
-        return self._adopt(model_in(bytes(value), "the data"))
+        """Read a model from the bytes of its file.
+
+        Parameters
+        ----------
+        value : bytes
+            The contents of a file that `open` would take. The tagger does not need them afterwards.
+
+        Returns
+        -------
+        self : Tagger
+            The tagger, which a `with` block closes at its end.
+        """
+        return self._use_model(model_from_bytes(bytes(value), "the data"))
 
     def close(self) -> None:
         """Let go of the model."""
         self._opened_model = None
 
     def labels(self) -> list[Label]:
-        """Return the model's labels."""
-        return list(self._opened().labels)
+        """Return the model's labels.
+
+        Returns
+        -------
+        list of labels
+            A new list, in the order of their first appearance in training.
+        """
+        return list(self._require_model().labels)
 
     def set(self, xseq: Iterable[Any]) -> None:
-        """Make these tokens' features the sequence that later queries are about."""
-        self._scored = single_scores(self._opened(), xseq)
+        """Make a sequence the current one.
+
+        Parameters
+        ----------
+        xseq : list or ItemSequence
+            Each token's features, as for `zengo.CRF`.
+        """
+        self._scored = score_sequence(self._require_model(), xseq)
         self._marginals = None
 
     def tag(self, xseq: Iterable[Any] | None = None) -> list[Label]:
-        """Return the most probable labels of this sequence, or by default of the current one."""
-        model = self._opened()
+        """Return the most probable labels of a sequence, which becomes the current one.
+
+        Parameters
+        ----------
+        xseq : list or ItemSequence, default=None
+            Each token's features. None stands for the current sequence.
+
+        Returns
+        -------
+        list of labels
+            A label for each token.
+        """
+        model = self._require_model()
         if xseq is not None:
             self.set(xseq)
-        return label_list(model, model.decode(*self._scored))
-
-    def log_probability(self, yseq: Iterable[Label]) -> float:
-        """Return the log probability that the current sequence has these labels."""
-        model = self._opened()
-        chain = Chain(self._scored[0][:, : len(model.labels)], model.links.transitions)
-        return float(chain.log_prob([self._number(label) for label in yseq]))
+        return label_list(model, model.transitions.best_paths(*self._scored))
 
     def probability(self, yseq: Iterable[Label]) -> float:
-        """Return the probability that the current sequence has these labels."""
+        """Return the probability that the current sequence has these labels.
+
+        Parameters
+        ----------
+        yseq : list of labels
+            A label for each token.
+
+        Returns
+        -------
+        float
+            P(yseq | the current sequence). For a long sequence it may underflow to 0.
+        """
         return math.exp(self.log_probability(yseq))
 
+    def log_probability(self, yseq: Iterable[Label]) -> float:
+        """Return the log probability that the current sequence has these labels.
+
+        Parameters
+        ----------
+        yseq : list of labels
+            A label for each token.
+
+        Returns
+        -------
+        float
+            The natural logarithm of what `probability` returns, which does not underflow.
+        """
+        transitions = self._require_model().transitions
+        scores, _ = self._scored
+        return float(transitions.chain(scores).log_prob([self._label_id(label) for label in yseq]))
+
     def marginal(self, y: Label, pos: int) -> float:
-        """Return the probability that the current sequence has the label `y` at position `pos`."""
-        model = self._opened()
+        """Return the probability that one token of the current sequence has a label.
+
+        Parameters
+        ----------
+        y : label
+            One of the model's labels.
+        pos : int
+            The token's position, from 0.
+
+        Returns
+        -------
+        float
+            The sum of the probabilities of all the labellings that have `y` at `pos`.
+        """
+        transitions = self._require_model().transitions
         if self._marginals is None:
-            self._marginals = model.marginals(*self._scored)
+            self._marginals = transitions.forward_backward(*self._scored).marginals
         if not 0 <= pos < len(self._marginals):
             raise InputError(f"position {pos} is outside the {len(self._marginals)} tokens")
-        return float(self._marginals[pos, self._number(y)])
+        return float(self._marginals[pos, self._label_id(y)])
 
     def info(self) -> ModelInfo:
-        """Return the model's names and weights, and the header of its file in CRFsuite's format."""
-        return ModelInfo.of(self._opened())
+        """Return the model's names and weights.
+
+        Returns
+        -------
+        ModelInfo
+            It has the dicts `header`, `labels`, `attributes`, `transitions` and `state_features`.
+        """
+        return model_info(self._require_model())
 
     def dump(self, filename: FilePath | None = None) -> None:
-        """Write CRFsuite's listing of the model to a file, or by default to standard output."""
-        text = self.info().listing()
+        """Write the listing of the model that `crfsuite dump` would print.
+
+        Parameters
+        ----------
+        filename : str or path, default=None
+            The file to write. None stands for standard output.
+        """
+        text = dump_text(self.info())
         if filename is None:
             print(text, end="")
         else:
             write_whole(filename, text.encode("utf-8", "backslashreplace"), "listing")
 
-    def _adopt(self, model: CRFModel) -> Self:
+    def _use_model(self, model: CRFModel) -> Self:
         self._opened_model = model
         SequenceTagger.set(self, [])  # A subclass's `set` may expect what its users pass.
         return self
 
-    def _opened(self) -> CRFModel:
+    def _require_model(self) -> CRFModel:
         if self._opened_model is None:
             raise _TaggerError("the tagger is not opened")
         return self._opened_model
 
-    def _number(self, label: Label | bytes) -> int:
+    def _label_id(self, label: Label | bytes) -> int:
+        labels = self._require_model().labels
         try:
-            return self._opened().labels.index(
-                label.decode() if isinstance(label, bytes) else label
-            )
+            return labels.index(label.decode() if isinstance(label, bytes) else label)
         except ValueError:
             raise _TaggerError(f"the model has no label {label!r}") from None
 
 
-@dataclass(frozen=True)
-class ModelFile:
-    """sklearn-crfsuite's `modelfile`: the name of a file that holds the model, or None."""
-
-    name: FilePath | None
-    auto: bool = True  # Whether zengo chose the name.
-
-    @classmethod
-    def temporary(cls, data: bytes, keep: bool) -> Self:
-        """Write a temporary file, which lasts as long as the result does unless it is kept."""
-        with tempfile.NamedTemporaryFile(prefix="model", suffix=".crfsuite", delete=False) as file:
-            made = cls(file.name)
-            if not keep:
-                weakref.finalize(made, _remove_own_file, file.name, os.getpid())
-            file.write(data)
-        return made
-
-
-def _remove_own_file(name: str, owner: int) -> None:
-    # A forked worker has a copy of the finaliser, but its parent may still need the file.
-    if os.getpid() == owner:
-        with contextlib.suppress(FileNotFoundError):  # Users move it to keep the model.
-            os.unlink(name)
+def tagger_of(model: CRFModel) -> SequenceTagger:
+    """Return a tagger that has this model open."""
+    return SequenceTagger()._use_model(model)

@@ -1,1 +1,1 @@
-"""The ways of making features: from Python objects, and from templates."""
+"""The two ways of making features: from the user's Python objects, and from templates."""

@@ -1,6 +1,10 @@
-"""Writing out the attribute names that templates give, with few names written twice."""
+"""Spell out the attribute names that templates give, and look up their ids.
 
-from collections.abc import Callable, Sequence
+Most tokens repeat a name that an earlier token had. Such a token shares that name, so that few
+names are written and looked up twice.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,152 +12,235 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, owners
 from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings, append, concatenate
-from zengo.corpus.views import View
+from zengo.corpus.text.views import View
+from zengo.crf.feature_matrix import AttributeIndexer
 
 _SEPARATOR = ord("|")
-_NO_ROOM = -1
-_SCATTER = 0x2545F4914F6CDD1D
+
+# A key's hash is the middle bits of its product with a large odd number.
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
+_HASH_SHIFT = 24
+#: With this many combinations of values, different ones could overflow to the same key.
+_TOO_MANY_KEYS = 2.0**63
+
+# The buffer's first size suits usual names. If they fill it, they are written again.
+_BYTES_PER_NAME = 32
+_SPARE_BYTES = 64
+_BUFFER_GROWTH = 4
+_BUFFER_FULL = -1
 
 
-class Atom(NamedTuple):
+class TemplateTerm(NamedTuple):
+    """A view of the token at an offset from the current one, such as "lower[-1]"."""
+
     view: str
     offset: int
 
 
-class Grid(NamedTuple):
-    """A line of cells, on which an atom's offset is a step. Markers for the positions beyond a
-    sentence's ends take the ids below 2 · reach, and a view's own values follow them."""
+class ParsedTemplate(NamedTuple):
+    """A template, whose attributes are named "title=value|value|...", with a value a term."""
 
-    blank: Array  # The markers, in their cells.
-    filled: Array  # The cells that take a view's ids.
-    places: Array  # The cells that get attributes.
-    reach: int
+    title: str
+    terms: list[TemplateTerm]
+
+
+class PaddedLayout(NamedTuple):
+    """A line of cells that holds sentences, with `window` cells of padding on both sides of each.
+
+    So the token at an offset from another is simply that many cells on. A cell holds an id. The
+    ids below 2 · window are the padding's markers, such as "<start-1>", and the ids of a view's
+    values come after them.
+    """
+
+    #: Every cell, with only the markers filled in.
+    markers: Array
+    #: The cells that take a view's ids.
+    value_cells: Array
+    #: The cells that get attributes.
+    named_cells: Array
+    window: int
 
     @classmethod
-    def of_sentences(cls, bounds: Array, reach: int) -> Self:
-        shifts, steps = (2 * np.arange(len(bounds) - 1) + 1) * reach, np.arange(reach)
-        blank = np.empty(bounds[-1] + 2 * reach * len(shifts), np.int32)
-        blank[(bounds[:-1] + shifts - 1)[:, None] - steps] = steps
-        blank[(bounds[1:] + shifts)[:, None] + steps] = steps + reach
-        places = np.arange(bounds[-1]) + shifts[owners(bounds)]
-        return cls(blank, places, places, reach)
+    def of_sentences(cls, bounds: Array, window: int) -> Self:
+        """Return the layout in which each token of these sentences gets attributes."""
+        n_sentences = len(bounds) - 1
+        padding_before = (2 * np.arange(n_sentences) + 1) * window
+        first_cells = bounds[:-1] + padding_before
+        end_cells = bounds[1:] + padding_before
+
+        distances = np.arange(window)
+        markers = np.empty(bounds[-1] + 2 * window * n_sentences, np.int32)
+        markers[(first_cells - 1)[:, None] - distances] = distances
+        markers[end_cells[:, None] + distances] = distances + window
+        token_cells = np.arange(bounds[-1]) + padding_before[owners(bounds)]
+        return cls(markers, token_cells, token_cells, window)
 
     @classmethod
-    def of_list(cls, count: int, reach: int) -> Self:
-        """Every marker once, then `count` values."""
-        places = np.arange(2 * reach + count)
-        return cls(places.astype(np.int32), places[2 * reach :], places, reach)
+    def of_words(cls, n_words: int, window: int) -> Self:
+        """Return the layout in which every marker, and then each word, gets attributes once."""
+        cells = np.arange(2 * window + n_words)
+        return cls(cells.astype(np.int32), cells[2 * window :], cells, window)
 
-    def lay_out(self, ids: Sequence[Array]) -> Array:
-        cells = np.empty((len(ids), len(self.blank)), np.int32)
-        cells[:] = self.blank
-        for row, own in zip(cells, ids, strict=True):
-            row[self.filled] = own + 2 * self.reach
+    def fill(self, ids_by_view: Sequence[Array]) -> Array:
+        """Return the id in each cell for each view, shaped (views, cells)."""
+        cells = np.empty((len(ids_by_view), len(self.markers)), np.int32)
+        cells[:] = self.markers
+        for row, ids in zip(cells, ids_by_view, strict=True):
+            row[self.value_cells] = ids + 2 * self.window
         return cells
 
 
-class _Plan(NamedTuple):
-    """Template i is called `titles[i]`, and has atoms `atoms[i]:atoms[i + 1]`."""
+class _TemplateArrays(NamedTuple):
+    """Templates as the kernel takes them."""
 
+    #: How each template's names begin.
     titles: Strings
-    atoms: Array
+    #: Template i has the terms `term_bounds[i]:term_bounds[i + 1]`.
+    term_bounds: Array
+    #: Each term's view, as an index into `AttributeNamer.view_names`.
     views: Array
     offsets: Array
 
 
-class Namer:
-    def __init__(self, templates: Sequence[tuple[str, list[Atom]]], reach: int) -> None:
-        atoms = [atom for _, own in templates for atom in own]
-        self.views = list(dict.fromkeys(atom.view for atom in atoms))
-        self.count, self.reach = len(templates), reach
-        self._plan = _Plan(
-            Strings.of([title + "=" * bool(own) for title, own in templates]),
-            bounds_of([len(own) for _, own in templates]),
-            np.array([self.views.index(atom.view) for atom in atoms], np.int64),
-            np.array([atom.offset for atom in atoms], np.int64),
-        )
-        sides = "start-", "end+"
-        self._markers = Strings.of([f"<{side}{d + 1}>" for side in sides for d in range(reach)])
+class AttributeNamer:
+    """Gives each cell of a layout one attribute for each of some templates."""
 
-    def attributes(
-        self, views: list[View], grid: Grid, number: Callable[[Strings], Array]
+    def __init__(self, templates: Sequence[ParsedTemplate], window: int) -> None:
+        terms = [term for template in templates for term in template.terms]
+        #: The views that the templates use, in the order in which `attribute_ids` takes them.
+        self.view_names = list(dict.fromkeys(term.view for term in terms))
+        self.n_templates = len(templates)
+        self.window = window
+
+        titles = [
+            f"{template.title}=" if template.terms else template.title for template in templates
+        ]
+        self._templates = _TemplateArrays(
+            titles=Strings.of(titles),
+            term_bounds=bounds_of([len(template.terms) for template in templates]),
+            views=np.array([self.view_names.index(term.view) for term in terms], np.int64),
+            offsets=np.array([term.offset for term in terms], np.int64),
+        )
+        distances = range(1, window + 1)
+        self._markers = Strings.of(
+            [f"<start-{distance}>" for distance in distances]
+            + [f"<end+{distance}>" for distance in distances]
+        )
+
+    def attribute_ids(
+        self, views: list[View], layout: PaddedLayout, index: AttributeIndexer
     ) -> Array:
-        """For each place in turn, the number of each template's attribute."""
+        """Return the id of each template's attribute, for each named cell in turn."""
         values = concatenate([self._markers, *(view.values for view in views)])
-        firsts, places = bounds_of([view.values.size for view in views]), len(grid.places)
-        tables = values, firsts, grid.lay_out([view.ids for view in views]), grid.places
-        chosen = np.empty((self.count, places), np.int32)
-        ends, keys = np.empty(chosen.size + 1, np.int64), np.empty(places, np.int64)
-        memo = np.zeros(1 << places.bit_length(), np.uint32)
-        room = 32 * chosen.size + 64
-        made = _NO_ROOM
-        while made == _NO_ROOM:
-            names, room = np.empty(room, np.uint8), 4 * room
-            made = _name(self._plan, *tables, self.reach, keys, memo, names, ends, chosen)
-        attributes = np.empty(chosen.size, np.int32)
-        _gather(number(Strings.packed(names, ends[: made + 1])), chosen, attributes)
+        value_bounds = bounds_of([view.values.size for view in views])
+        cells = layout.fill([view.ids for view in views])
+
+        n_tokens = len(layout.named_cells)
+        name_ids = np.empty((self.n_templates, n_tokens), np.int32)
+        name_bounds = np.empty(name_ids.size + 1, np.int64)
+        keys = np.empty(n_tokens, np.int64)
+        token_by_hash = np.zeros(1 << n_tokens.bit_length(), np.uint32)
+        capacity = _BYTES_PER_NAME * name_ids.size + _SPARE_BYTES
+        n_names = _BUFFER_FULL
+        while n_names == _BUFFER_FULL:
+            names = np.empty(capacity, np.uint8)
+            n_names = _write_names(
+                self._templates,
+                values,
+                value_bounds,
+                cells,
+                layout.named_cells,
+                self.window,
+                keys,
+                token_by_hash,
+                names,
+                name_bounds,
+                name_ids,
+            )
+            capacity *= _BUFFER_GROWTH
+
+        id_of_name = index(Strings.packed(names, name_bounds[: n_names + 1]))
+        attributes = np.empty(name_ids.size, np.int32)
+        _gather_by_token(id_of_name, name_ids, attributes)
         return attributes
 
 
 @helper
-def _put(names: Array, at: int, strings: Strings, i: int) -> int:
-    if at == _NO_ROOM or at + strings.ends[i] - strings.starts[i] >= len(names):
-        return _NO_ROOM
+def _append_string(names: Array, at: int, strings: Strings, i: int) -> int:
+    """Write string i at an offset, and return the offset after it, where one more byte fits.
+
+    If it does not fit, or if the offset is `_BUFFER_FULL` already, the result is `_BUFFER_FULL`.
+    """
+    if at == _BUFFER_FULL or at + strings.ends[i] - strings.starts[i] >= len(names):
+        return _BUFFER_FULL
     return append(names, at, strings.data, strings.starts[i], strings.ends[i])
 
 
 @kernel
-def _name(
-    plan: _Plan,
+def _write_names(
+    templates: _TemplateArrays,
     values: Strings,
-    firsts: Array,
+    value_bounds: Array,
     cells: Array,
-    places: Array,
-    reach: int,
+    token_cells: Array,
+    window: int,
     keys: Array,
-    memo: Array,
+    token_by_hash: Array,
     names: Array,
-    ends: Array,
-    chosen: Array,
+    name_bounds: Array,
+    name_ids: Array,
 ) -> int:
-    """Write attribute names, with `chosen[template, token]` pointing at them. Gives their count.
+    """Write the names, point `name_ids[template, token]` at them, and return their number.
 
-    A token's values make one key, and the memo remembers a token that had it, to share its name.
+    For one template, the ids of a token's values are the digits of a key, so tokens that have the
+    same key have the same name. `token_by_hash` remembers the last token with each hash of a key.
     """
-    made = ends[0] = 0
-    for template in range(len(chosen)):
-        atoms = range(plan.atoms[template], plan.atoms[template + 1])
-        keys[:], possible = 0, 1.0
-        for atom in atoms:
-            view = plan.views[atom]
-            size = firsts[view + 1] - firsts[view] + 2 * reach
-            possible *= size
+    n_markers = 2 * window
+    n_names = 0
+    name_bounds[0] = 0
+    for template in range(len(name_ids)):
+        terms = range(templates.term_bounds[template], templates.term_bounds[template + 1])
+        keys[:] = 0
+        possible_keys = 1.0
+        for term in terms:
+            view = templates.views[term]
+            radix = value_bounds[view + 1] - value_bounds[view] + n_markers
+            possible_keys *= radix
             for t in range(len(keys)):
-                keys[t] = keys[t] * size + cells[view, places[t] + plan.offsets[atom]]
+                keys[t] = keys[t] * radix + cells[view, token_cells[t] + templates.offsets[term]]
+
         for t in range(len(keys)):
-            slot = (keys[t] * _SCATTER >> 24) & (len(memo) - 1)
-            earlier = memo[slot]  # It may be left from another template, so its key is checked.
-            if earlier < t and keys[earlier] == keys[t] and possible < 2.0**63:
-                chosen[template, t] = chosen[template, earlier]
+            slot = (keys[t] * _HASH_MULTIPLIER >> _HASH_SHIFT) & (len(token_by_hash) - 1)
+            # The slot may be left from another key or another template, so the key is checked.
+            earlier = token_by_hash[slot]
+            if earlier < t and keys[earlier] == keys[t] and possible_keys < _TOO_MANY_KEYS:
+                name_ids[template, t] = name_ids[template, earlier]
                 continue
-            end = _put(names, ends[made], plan.titles, template)
-            for atom in atoms:
-                value = cells[plan.views[atom], places[t] + plan.offsets[atom]]
-                end = _put(
-                    names, end, values, value + (value >= 2 * reach) * firsts[plan.views[atom]]
-                )
-                if end != _NO_ROOM and atom + 1 < atoms.stop:
-                    names[end], end = _SEPARATOR, end + 1
-            if end == _NO_ROOM:
-                return _NO_ROOM
-            chosen[template, t], memo[slot] = made, t
-            made += 1
-            ends[made] = end
-    return made
+
+            end = _append_string(names, name_bounds[n_names], templates.titles, template)
+            for term in terms:
+                view = templates.views[term]
+                value = cells[view, token_cells[t] + templates.offsets[term]]
+                # All views share the markers, and each has its own stretch of the values after
+                # them. Multiplying saves a branch that could not be predicted.
+                string = value + (value >= n_markers) * value_bounds[view]
+                end = _append_string(names, end, values, string)
+                if end != _BUFFER_FULL and term + 1 < terms.stop:
+                    names[end] = _SEPARATOR
+                    end += 1
+            if end == _BUFFER_FULL:
+                return _BUFFER_FULL
+            name_ids[template, t] = n_names
+            token_by_hash[slot] = t
+            n_names += 1
+            name_bounds[n_names] = end
+    return n_names
 
 
 @kernel
-def _gather(numbers: Array, chosen: Array, attributes: Array) -> None:
-    for t in range(chosen.shape[1]):
-        for template in range(len(chosen)):
-            attributes[t * len(chosen) + template] = numbers[chosen[template, t]]
+def _gather_by_token(id_of_name: Array, name_ids: Array, attributes: Array) -> None:
+    """Set `attributes` to `id_of_name[name_ids].T.ravel()`, without the copies."""
+    n_templates, n_tokens = name_ids.shape
+    for t in range(n_tokens):
+        for template in range(n_templates):
+            attributes[t * n_templates + template] = id_of_name[name_ids[template, t]]

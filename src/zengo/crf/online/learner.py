@@ -1,334 +1,305 @@
-"""Training by the online algorithms, and going on from there with new features and labels."""
+"""Training by an online algorithm, and going on from there with new features and labels."""
 
 import math
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, grown, owners
-from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.base.sequences import Label
-from zengo.base.settings import require_counts, require_positive
-from zengo.base.simd import padded_rows, padded_width
 from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.crf.model import CRFModel, StateWeights
-from zengo.crf.online import updates as online
-from zengo.crf.online.updates import L2SGD, LOSS, SCALE, STEP, Corpus, Rule, Scratch, Weights
-from zengo.crf.training.design_matrix import DTYPE, DesignMatrix
-from zengo.crf.training.feature_selection import FeatureCounts, FeatureSelection, Support
-from zengo.crf.training.log import TrainingLog
+from zengo.crf.online.epochs import EpochRunner
+from zengo.crf.online.settings import OnlineSettings
+from zengo.crf.online.updates import SCALE, STEP, new_counters
+from zengo.crf.training.design_matrix import TRAINING_DTYPE
+from zengo.crf.training.feature_selection import FeatureCounts, FeatureSelection, SelectedFeatures
+from zengo.crf.training.log import LogRecorder
 from zengo.crf.training.shards import TrainingShard
-from zengo.engine import Links, Trellis
+from zengo.engine import make_transitions
 from zengo.optim.lbfgs import Iteration
 
-#: Each algorithm, in the kernel's order, with the parameters that apply to it.
-ALGORITHMS = {
-    "l2sgd": (
-        *("c2", "max_iterations", "period", "delta", "calibration_eta", "calibration_rate"),
-        *("calibration_samples", "calibration_candidates", "calibration_max_trials"),
-    ),
-    "ap": ("max_iterations", "epsilon"),
-    "pa": ("max_iterations", "epsilon", "pa_type", "c", "error_sensitive", "averaging"),
-    "arow": ("max_iterations", "epsilon", "variance", "gamma"),
-}
+# A feature's key is the bytes of one int64, with its label in the low bits and its source above.
 _LABEL_BITS = 16
-#: In a stream, l2sgd's step falls as the root of the sequences seen, from about this many on; and
-#: a fitted model, which does not say how many it saw, counts as that many.
-_SETTLING, _BEHIND_A_MODEL = 1000, 100_000
+_KEY_BYTES = 8
 
+#: In `partial_fit`, l2sgd's rate falls as the root of the sequences seen, from about this many on.
+_SEQUENCES_BEFORE_RATE_FALLS = 1000
+#: A fitted model does not say how many sequences it saw, so it counts as this many.
+_SEQUENCES_BEHIND_A_MODEL = 100_000
 
-def algorithm_named(name: str | None) -> str:
-    """Return an algorithm's short name, from any of the names that CRFsuite knows it by."""
-    spelt = str(name or "lbfgs").lower()
-    usual = {"averaged-perceptron": "ap", "passive-aggressive": "pa"}.get(spelt, spelt)
-    return checked_choice("algorithm", usual, "lbfgs", *ALGORITHMS)
-
-
-@dataclass(frozen=True)
-class OnlineSettings:
-    """The names and defaults are CRFsuite's."""
-
-    algorithm: str
-    max_iterations: int | None = None
-    epsilon: float = 0.0
-    c2: float = 1.0
-    period: int = 10
-    delta: float = 1e-6
-    calibration_eta: float = 0.1
-    calibration_rate: float = 2.0
-    calibration_samples: int = 1000
-    calibration_candidates: int = 10
-    calibration_max_trials: int = 20
-    pa_type: int = 1
-    c: float = 1.0
-    error_sensitive: bool = True
-    averaging: bool = True
-    variance: float = 1.0
-    gamma: float = 1.0
-
-    def __post_init__(self) -> None:
-        some, any_count = (1, math.inf), (0, math.inf)
-        require_counts(self, max_iterations=any_count, period=some, pa_type=(0, 2))
-        require_counts(
-            self, calibration_samples=some, calibration_candidates=some, calibration_max_trials=some
-        )
-        require_positive(self, "calibration_eta", "calibration_rate", "c", "variance", "gamma")
-        for name in ("c2", "epsilon", "delta"):
-            if not 0 <= getattr(self, name) < math.inf:
-                raise InputError(f"{name} must be a finite number, at least 0")
-
-    @property
-    def epochs(self) -> int:
-        """The greatest number of passes over the data."""
-        return self.max_iterations or (1000 if self.algorithm == "l2sgd" else 100)
-
-    def rule(self, sequences: float, rate: float) -> Rule:
-        softness = self.gamma if self.algorithm == "arow" else (self.pa_type == 2) / (2 * self.c)
-        most = self.c if self.algorithm == "pa" and self.pa_type == 1 else math.inf
-        numbers = map(float, (rate, 2 * self.c2 / sequences, most, softness))
-        return Rule._make(
-            [[*ALGORITHMS].index(self.algorithm), *numbers, bool(self.error_sensitive)]
-        )
+#: The attributes that earlier releases pickled under other names.
+_RENAMED_ATTRIBUTES = {
+    "_extras": "_auxiliary",
+    "_running": "_counters",
+    "_rate": "_learning_rate",
+    "_sequences": "_sequences_seen",
+    "_adopted": "_has_only_start_model",
+}
 
 
 class OnlineLearner:
-    """Every weight so far, each under a key of its attribute and label, so that a batch costs
-    only as much as it touches. A transition's attribute is minus one, less its first label."""
+    """The state of an online algorithm: every weight so far, its counters and its learning rate.
+
+    Weights are found through a hash table of their features, so that a batch costs only as much as
+    it touches. A feature is a *source* and a label. A state feature's source is its attribute's id,
+    and a transition's is negative: see `_transition_source`.
+    """
 
     def __init__(self, settings: OnlineSettings, start: CRFModel | None = None) -> None:
-        self.settings, self.labels, self._attributes = settings, list[Label](), Vocabulary()
+        self.settings = settings
+        #: The caller adds a batch's new labels to these before it is learnt from.
+        self.labels: list[Label] = []
+        self._attributes = Vocabulary()
+        # A feature's id is that of its key, and indexes the two arrays, which have room to grow.
         self._keys = Vocabulary()
-        self._values = np.empty(0, DTYPE)
-        self._extras = np.empty(0, DTYPE)
-        self._running, self._rate = np.array([1.0, 1, 0, 0]), settings.calibration_eta
-        self._sequences, self._rng = 0.0, np.random.default_rng(0)
-        self._adopted = start is not None
+        self._values = np.empty(0, TRAINING_DTYPE)
+        self._auxiliary = np.empty(0, TRAINING_DTYPE)
+        self._counters = new_counters()
+        self._learning_rate = settings.calibration_eta
+        self._sequences_seen = 0.0
+        self._rng = np.random.default_rng(0)
+        self._has_only_start_model = start is not None
         if start is not None:
-            self.labels, (bounds, labels, values) = [*start.labels], start.weights
-            sources = self._attributes.add(start.attributes.strings)[owners(bounds)]
-            before, after = np.nonzero(start.links.transitions)
-            slots = self._slots(np.append(sources, -1 - before), np.append(labels, after))
-            self._values[slots] = np.append(values, start.links.transitions[before, after])
+            self._copy_weights(start)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, _RENAMED_ATTRIBUTES.get(name, name), value)
 
     @property
-    def size(self) -> int:
+    def n_weights(self) -> int:
+        """The number of features that have a weight, even if that is 0."""
         return self._keys.size
 
-    def learn(
-        self, examples: TrainingShard, selection: FeatureSelection, log: TrainingLog, once: bool
+    def fit(self, shard: TrainingShard, selection: FeatureSelection, recorder: LogRecorder) -> None:
+        """Make shuffled passes over a training set, until the algorithm stops."""
+        settings = self.settings
+        runner, feature_ids = self._start_batch(shard, selection, recorder)
+        if settings.algorithm == "l2sgd":
+            sample = self._rng.permutation(runner.sequences)[: settings.calibration_samples]
+            self._learning_rate = self._calibrate(runner, sample)
+
+        losses: list[float] = []
+        convergence = None
+        while convergence is None and len(losses) < settings.max_epochs:
+            order = self._rng.permutation(runner.sequences)
+            losses.append(self._run_epoch(runner, feature_ids, order, len(losses) + 1, recorder))
+            convergence = settings.convergence(losses, len(order))
+        self._finish_batch(runner, feature_ids, convergence, recorder)
+
+    def partial_fit(
+        self, shard: TrainingShard, selection: FeatureSelection, recorder: LogRecorder
     ) -> None:
-        """Make one pass in the given order, or shuffled passes until the rule stops."""
-        support, slots = self._support(examples, selection)
-        run, settings = _Run(examples, support), self.settings
-        log.prepared(self.size)
-        self._sequences += np.count_nonzero(np.diff(examples.target.bounds))
-        self._sequences += _BEHIND_A_MODEL * (once and self._adopted)
-        self._adopted = False
-        run.load(self._values[slots], self._extras[slots])
-        sgd, order = settings.algorithm == "l2sgd", np.flatnonzero(np.diff(examples.target.bounds))
-        if sgd and not once:
-            self._rate = self._calibrated(
-                run, self._rng.permutation(order)[: settings.calibration_samples]
-            )
-        elif sgd:
-            settled = settings.calibration_eta / math.sqrt(1 + self._sequences / _SETTLING)
-            self._rate = min(self._rate, settled)
-        rule, losses = settings.rule(self._sequences, self._rate), list[float]()
-        limit, reason = 1 if once else settings.epochs, ""
-        while not reason:
-            losses.append(
-                run.epoch(order if once else self._rng.permutation(order), rule, self._running)
-            )
-            if not math.isfinite(losses[-1]):
-                raise InputError("the weights overflowed; scale down the feature values")
-            values = run.weights.values
-            norm = self._running[SCALE] * math.sqrt(np.einsum("ij,ij", values, values))
-            active = int(np.count_nonzero(values))
-            iteration = Iteration(len(losses), losses[-1], norm, 0.0, active, 0, 0.0, values)
-            log.record(iteration, lambda: self._model_during(run, slots))
-            if (
-                sgd
-                and len(losses) > settings.period
-                and losses[-1 - settings.period] - losses[-1] < settings.delta * losses[-1]
-            ):
-                reason = "converged: the objective improves by less than delta"
-            elif not sgd and losses[-1] < settings.epsilon * len(order):
-                reason = "converged: the loss is below epsilon"
-            elif len(losses) >= limit:
-                reason = "reached max_iterations"
-        # The run's scale is for all weights, also those that it did not see.
-        if run.rescaled != 1:
-            self._values[: self.size] *= run.rescaled
-        self._values[slots], self._extras[slots] = run.unload()
-        log.stopped(reason)
+        """Make one pass over more sequences, in their order."""
+        settings = self.settings
+        if self._has_only_start_model:
+            self._sequences_seen += _SEQUENCES_BEHIND_A_MODEL
+        runner, feature_ids = self._start_batch(shard, selection, recorder)
+        if settings.algorithm == "l2sgd":
+            slowdown = math.sqrt(1 + self._sequences_seen / _SEQUENCES_BEFORE_RATE_FALLS)
+            self._learning_rate = min(self._learning_rate, settings.calibration_eta / slowdown)
+
+        loss = self._run_epoch(runner, feature_ids, runner.sequences, 1, recorder)
+        convergence = settings.convergence([loss], len(runner.sequences))
+        self._finish_batch(runner, feature_ids, convergence, recorder)
 
     def model(self) -> CRFModel:
         """Return the model of the weights so far."""
-        return self._model_of(self._values[: self.size], self._extras[: self.size])
+        return self._model_of(self._values[: self.n_weights], self._auxiliary[: self.n_weights])
 
-    def _model_during(self, run: "_Run", slots: Array) -> CRFModel:
-        """Return the model that `learn` would leave if it ended now."""
-        values = self._values[: self.size] * DTYPE(run.rescaled)
-        extras = self._extras[: self.size].copy()
-        values[slots], extras[slots] = run.unload()
-        return self._model_of(values, extras)
+    def _start_batch(
+        self, shard: TrainingShard, selection: FeatureSelection, recorder: LogRecorder
+    ) -> tuple[EpochRunner, Array]:
+        """Return a batch laid out with the weights that it can touch, and their features' ids."""
+        selected, feature_ids = self._select_features(shard, selection)
+        values = self._values[feature_ids]
+        runner = EpochRunner(shard, selected, values, self._auxiliary[feature_ids])
+        recorder.record_features(self.n_weights)
+        self._sequences_seen += len(runner.sequences)
+        self._has_only_start_model = False
+        return runner, feature_ids
 
-    def _model_of(self, unscaled: Array, extras: Array) -> CRFModel:
-        settings, count = self.settings, len(self.labels)
-        values = unscaled * self._running[SCALE]
-        if settings.algorithm == "ap" or (settings.algorithm == "pa" and settings.averaging):
-            values -= extras / self._running[STEP]
-        keys = self._keys.strings.data[: 8 * self.size].view(np.int64)
+    def _run_epoch(
+        self,
+        runner: EpochRunner,
+        feature_ids: Array,
+        order: Array,
+        number: int,
+        recorder: LogRecorder,
+    ) -> float:
+        """Make one pass, record it as the iteration with this number, and return its loss."""
+        rule = self.settings.update_rule(self._sequences_seen, self._learning_rate)
+        loss = runner.run_epoch(order, rule, self._counters)
+        if not math.isfinite(loss):
+            raise InputError("the weights overflowed; scale down the feature values")
+        values = runner.weights.values
+        iteration = Iteration(
+            num=number,
+            loss=loss,
+            feature_norm=self._counters[SCALE] * math.sqrt(np.einsum("ij,ij", values, values)),
+            error_norm=0.0,
+            active_features=int(np.count_nonzero(values)),
+            linesearch_trials=0,
+            linesearch_step=0.0,
+            weights=values,
+        )
+        recorder.record_iteration(iteration, lambda: self._model_during(runner, feature_ids))
+        return loss
+
+    def _finish_batch(
+        self,
+        runner: EpochRunner,
+        feature_ids: Array,
+        convergence: str | None,
+        recorder: LogRecorder,
+    ) -> None:
+        """Take back the weights that a batch has changed."""
+        if runner.rescaling != 1:
+            self._values[: self.n_weights] *= runner.rescaling
+        self._values[feature_ids], self._auxiliary[feature_ids] = runner.feature_weights()
+        recorder.record_stop(convergence or "reached max_iterations")
+
+    def _calibrate(self, runner: EpochRunner, sample: Array) -> float:
+        """Return the initial learning rate that does best in one pass over a sample.
+
+        Larger and larger rates are tried until one is no better than not learning at all, and then
+        smaller and smaller ones.
+        """
+        settings = self.settings
+        initial_values = runner.weights.values.copy()
+
+        def loss_with(rate: float) -> float:
+            rule = settings.update_rule(self._sequences_seen, rate)
+            loss = runner.run_epoch(sample, rule, self._counters.copy())
+            runner.weights.values[:] = initial_values
+            runner.rescaling = 1.0
+            return loss
+
+        loss_without_learning = loss_with(0)
+        candidates: dict[float, float] = {}  # The loss of each rate that is better than that.
+        rate = settings.calibration_eta
+        is_rising = True
+        for _ in range(settings.calibration_max_trials):
+            loss = loss_with(rate)
+            if loss < loss_without_learning:
+                candidates[rate] = loss
+            elif is_rising:
+                is_rising = False
+                rate = settings.calibration_eta
+            if len(candidates) >= settings.calibration_candidates:
+                break
+            if is_rising:
+                rate *= settings.calibration_rate
+            else:
+                rate /= settings.calibration_rate
+        return min(candidates, key=candidates.__getitem__, default=rate)
+
+    def _model_during(self, runner: EpochRunner, feature_ids: Array) -> CRFModel:
+        """Return the model that the current batch would leave if it ended now."""
+        values = self._values[: self.n_weights] * TRAINING_DTYPE(runner.rescaling)
+        auxiliary = self._auxiliary[: self.n_weights].copy()
+        values[feature_ids], auxiliary[feature_ids] = runner.feature_weights()
+        return self._model_of(values, auxiliary)
+
+    def _model_of(self, stored_values: Array, auxiliary: Array) -> CRFModel:
+        """Return a model of the weights that are not 0, once they are scaled and averaged."""
+        values = stored_values * self._counters[SCALE]
+        if self.settings.averages_weights:
+            values -= auxiliary / self._counters[STEP]
+
+        keys = self._keys.strings.data[: _KEY_BYTES * self.n_weights].view(np.int64)
         order = np.argsort(keys)
         order = order[values[order] != 0]
         sources, labels = np.divmod(keys[order], 1 << _LABEL_BITS)
         values = values[order]
-        links = Links.free(count)
-        states = sources >= 0
-        links.transitions[-1 - sources[~states], labels[~states]] = values[~states]
-        used, sizes = np.unique(sources[states], return_counts=True)
-        weights = StateWeights(bounds_of(sizes), labels[states].astype(np.int16), values[states])
-        return CRFModel(
-            [*self.labels], Vocabulary(self._attributes.strings.take(used)), weights, links
+
+        is_transition = sources < 0
+        matrix = np.zeros((len(self.labels), len(self.labels)))
+        previous = _transition_source(sources[is_transition])
+        matrix[previous, labels[is_transition]] = values[is_transition]
+
+        is_state = ~is_transition
+        attribute_ids, weight_counts = np.unique(sources[is_state], return_counts=True)
+        attributes = Vocabulary(self._attributes.strings.take(attribute_ids))
+        weights = StateWeights(
+            bounds=bounds_of(weight_counts),
+            labels=labels[is_state].astype(np.int16),
+            values=values[is_state],
         )
+        return CRFModel(list(self.labels), attributes, weights, make_transitions(matrix))
 
-    def _slots(self, sources: Array, labels: Array) -> Array:
-        old, slots = self.size, self._keys.add(_keys(sources, labels))
-        self._values, self._extras = grown(self._values, self.size), grown(self._extras, self.size)
-        self._values[old : self.size] = 0
-        self._extras[old : self.size] = self.settings.variance * (self.settings.algorithm == "arow")
-        return slots
-
-    def _support(
-        self, examples: TrainingShard, selection: FeatureSelection
-    ) -> tuple[Support, Array]:
-        """The weights that the batch's attributes had or now get, and the slot of each."""
-        (features, names), target, count = examples.states, examples.target, len(self.labels)
-        own, known = np.arange(names.size, dtype=np.int32), self._attributes.size
-        ids = self._attributes.add(names)
-        seen = FeatureCounts.merged(
-            [(own, FeatureCounts.of(features, names.size, target.gold, target.choices))],
-            names.size,
-            selection,
+    def _copy_weights(self, model: CRFModel) -> None:
+        self.labels = list(model.labels)
+        attribute_ids = self._attributes.add(model.attributes.strings)
+        matrix = model.transitions.matrix
+        feature_ids = self._add_features(
+            attribute_ids[owners(model.weights.bounds)], model.weights.labels, matrix != 0
         )
-        support = seen.support(np.ones((count, count), bool), selection)
+        self._values[feature_ids] = np.append(model.weights.values, matrix[matrix != 0])
 
-        def held(sources: Array) -> Array:
-            keys = _keys(np.repeat(sources, count), np.tile(np.arange(count), len(sources)))
-            return np.asarray(self._keys.find(keys) != ABSENT).reshape(-1, count)
+    def _select_features(
+        self, shard: TrainingShard, selection: FeatureSelection
+    ) -> tuple[SelectedFeatures, Array]:
+        """Return the features that a batch can touch, in its own attribute ids, and their ids here.
 
-        old = np.flatnonzero(ids < known)
-        rows, columns = np.nonzero(held(ids[old]))
-        codes = owners(support.bounds) * count + support.labels
-        attributes, labels = np.divmod(
-            np.union1d(codes, old[rows] * count + columns) if len(old) else codes, count
+        They are those that the batch selects, and those that its attributes had already.
+        """
+        n_labels = len(self.labels)
+        names = shard.state_features.names
+        n_known_attributes = self._attributes.size
+        attribute_ids = self._attributes.add(names)
+
+        counts = FeatureCounts.of(shard.state_features, shard.gold)
+        same_ids = np.arange(names.size, dtype=np.int32)
+        counts = FeatureCounts.merged([(same_ids, counts)], names.size, selection)
+        new = counts.select(np.ones((n_labels, n_labels), bool), selection)
+
+        # The state features are united as the codes attribute · labels + label.
+        codes = owners(new.bounds) * n_labels + new.labels
+        known = np.flatnonzero(attribute_ids < n_known_attributes)
+        if len(known):
+            rows, known_labels = np.nonzero(self._has_weight(attribute_ids[known]))
+            codes = np.union1d(codes, known[rows] * n_labels + known_labels)
+        attributes, labels = np.divmod(codes, n_labels)
+        transitions = new.transitions | self._has_weight(_transition_source(np.arange(n_labels)))
+
+        selected = SelectedFeatures(
+            bounds=bounds_of(np.bincount(attributes, minlength=names.size)),
+            labels=labels.astype(np.int16),
+            transitions=transitions,
+            counts=np.empty(0),  # Only L-BFGS reads them.
         )
-        before, after = np.nonzero(transitions := support.transitions | held(-1 - np.arange(count)))
-        slots = self._slots(np.append(ids[attributes], -1 - before), np.append(labels, after))
-        bounds = bounds_of(np.bincount(attributes, minlength=names.size))
-        return Support(bounds, labels.astype(np.int16), transitions, np.empty(0)), slots
+        return selected, self._add_features(attribute_ids[attributes], labels, transitions)
 
-    def _calibrated(self, run: "_Run", sample: Array) -> float:
-        """The first step that does best on a sample: larger ones are tried until one is worse
-        than no learning, and then smaller ones."""
-        settings, start = self.settings, run.weights.values.copy()
+    def _has_weight(self, sources: Array) -> Array:
+        """Return whether each source has a weight for each label, shaped (sources, labels)."""
+        n_labels = len(self.labels)
+        keys = _keys_of(np.repeat(sources, n_labels), np.tile(np.arange(n_labels), len(sources)))
+        return np.asarray(self._keys.find(keys) != ABSENT).reshape(-1, n_labels)
 
-        def loss(rate: float) -> float:
-            found = run.epoch(sample, settings.rule(self._sequences, rate), self._running.copy())
-            run.weights.values[:], run.rescaled = start, 1.0
-            return found
+    def _add_features(self, attributes: Array, labels: Array, transitions: Array) -> Array:
+        """Return the ids of some state features, and then of the transitions that a matrix marks.
 
-        idle, trials, rate, rising = loss(0), dict[float, float](), settings.calibration_eta, True
-        for _ in range(settings.calibration_max_trials):
-            if (found := loss(rate)) < idle:
-                trials[rate] = found
-            if len(trials) >= settings.calibration_candidates:
-                break
-            if rising and rate not in trials:
-                rate, rising = settings.calibration_eta, False
-            rate = rate * settings.calibration_rate if rising else rate / settings.calibration_rate
-        return min(trials, key=trials.__getitem__, default=rate)
+        Those that are new get a weight of 0.
+        """
+        previous, following = np.nonzero(transitions)
+        sources = np.append(attributes, _transition_source(previous))
+        n_before = self.n_weights
+        feature_ids = self._keys.add(_keys_of(sources, np.append(labels, following)))
+        self._values = grown(self._values, self.n_weights)
+        self._auxiliary = grown(self._auxiliary, self.n_weights)
+        self._values[n_before : self.n_weights] = 0
+        self._auxiliary[n_before : self.n_weights] = self.settings.initial_auxiliary
+        return feature_ids
 
 
-def _keys(sources: Array, labels: Array) -> Strings:
+def _transition_source(previous_labels: Array) -> Array:
+    """Return the source of the transitions from each label. The map is its own inverse."""
+    return -1 - previous_labels
+
+
+def _keys_of(sources: Array, labels: Array) -> Strings:
     codes = (sources.astype(np.int64) << _LABEL_BITS) + labels
-    return Strings.packed(codes.view(np.uint8), 8 * np.arange(len(codes) + 1))
-
-
-class _Run:
-    """A batch laid out for the kernel, with the weights of its support."""
-
-    def __init__(self, examples: TrainingShard, support: Support) -> None:
-        design = DesignMatrix(examples.states.features, support)
-        bounds, gold, weights, _ = examples.target
-        labels, entries, width = design.labels, design.entries, padded_width(design.labels, DTYPE)
-        rare = entries.cells.searchsorted(bounds * width)
-        self._corpus = Corpus(bounds, gold, weights, entries, rare, int(design.rows), labels)
-        first_rare = (design.rows + labels) * width
-        before, after = np.nonzero(support.transitions)
-        #: Each weight of the support's place in the matrix; those of unused attributes have none.
-        self._places = np.full(len(support.labels) + len(before), -1)
-        self._places[design.used] = first_rare + np.arange(len(design.used))
-        self._places[design.used[: len(design.row_cells)]] = design.row_cells
-        self._places[len(support.labels) :] = (design.rows + before) * width + after
-        rows = (first_rare + len(design.used)) // width + 1
-        self.weights, self.rescaled = Weights(*(_zeros(rows, labels) for _ in range(3))), 1.0
-
-        longest, into = int(np.diff(bounds).max()), _zeros(labels + 1, labels)
-        most = int((2 * np.diff(entries.bounds[bounds]) + np.diff(rare)).max()) + 2 * longest
-        tables = Trellis(np.zeros((labels, labels)), DTYPE).tables(bounds)
-        scores, pairs, links = (_zeros(n, labels) for n in (longest, labels, labels))
-        lists = np.zeros(rows * width, DTYPE), np.empty(most, np.int64), np.empty(most, DTYPE)
-        self._room = Scratch(
-            scores, pairs, links, into, tables, np.zeros(longest, gold.dtype), *lists
-        )
-
-    def load(self, values: Array, extras: Array) -> None:
-        self._unused = values, extras
-        for matrix, given in zip(self.weights, (values, extras, np.ones(len(values))), strict=True):
-            matrix.ravel()[self._places[self._places >= 0]] = given[self._places >= 0]
-
-    def unload(self) -> tuple[Array, Array]:
-        values, extras = (x.ravel()[self._places] for x in self.weights[:2])
-        placed = self._places >= 0
-        return np.where(placed, values, self.rescaled * self._unused[0]), np.where(
-            placed, extras, self._unused[1]
-        )
-
-    def epoch(self, order: Array, rule: Rule, running: Array) -> float:
-        share, known, running[LOSS] = len(order) * rule.penalty / 2, math.nan, 0
-        while len(order):
-            order = order[
-                online.learn(self._corpus, order, rule, self.weights, running, self._room, known) :
-            ]
-            if running[SCALE] < online.SMALLEST_SCALE:
-                self.weights.values[:] *= running[SCALE]
-                self.rescaled, running[SCALE], known = self.rescaled * running[SCALE], 1, math.nan
-            elif len(order) and math.isnan(known := self._in_log_space(order[0], running[SCALE])):
-                return math.nan
-        if rule.algorithm != L2SGD:
-            return float(running[LOSS])
-        squares = np.einsum("ij,ij", self.weights.values, self.weights.values, dtype=float)
-        return float(running[LOSS] + share * running[SCALE] ** 2 * squares)
-
-    def _in_log_space(self, sequence: int, scale: float) -> float:
-        """Put minus a sequence's marginals in the room, and give its log partition."""
-        corpus, room = self._corpus, self._room
-        bounds = corpus.bounds[sequence : sequence + 2] - corpus.bounds[sequence]
-        scores = room.scores[: bounds[1], : corpus.labels].astype(float)
-        links = scale * self.weights.values[corpus.first_link :][
-            : corpus.labels, : corpus.labels
-        ].astype(float)
-        if not (np.isfinite(scores).all() and np.isfinite(links).all()):
-            return math.nan
-        [log_partition], pairs = Trellis(links).forward_backward(scores, bounds, scores, np.ones(1))
-        room.scores[: len(scores), : corpus.labels] = -scores
-        room.pairs[:, : corpus.labels] = -pairs
-        return float(log_partition)
-
-
-def _zeros(rows: int, labels: int) -> Array:
-    matrix = padded_rows(rows, labels, DTYPE)
-    matrix[:] = 0
-    return matrix
+    return Strings.packed(codes.view(np.uint8), _KEY_BYTES * np.arange(len(codes) + 1))

@@ -1,7 +1,62 @@
 """The one loop of the online algorithms: score a sequence, see how it is wrong, and update.
 
-Weights are one matrix with rows of padded labels: the rows of a `DesignMatrix`'s common attributes, a
-row of transitions from each label, and then the rare weights end to end.
+Write w for the weights, φ(y) for a sequence's feature counts under the labels y, y* for its gold
+labels, and ω for its weight in the training set. Steps are numbered t = 1, 2, ...
+
+Stochastic gradient descent (l2sgd)
+-----------------------------------
+Each of N sequences bears its share of the penalty c2 · |w|², which is λ/2 · |w|² for λ = 2 c2 / N.
+A step against the gradient of that and of -log P(y*) is::
+
+    w ← (1 - η λ) w + η ω (φ(y*) - E[φ(y)])        where η = η₀ / (1 + λ η₀ t)
+
+The first term changes every weight, and the second only a few. So the weights are *scaled lazily*:
+they are stored as w = scale · v, and a step is::
+
+    scale ← (1 - η λ) scale
+    v ← v + (η ω / scale) (φ(y*) - E[φ(y)])
+
+Before the scale is so small that v could overflow, the caller multiplies it into v.
+
+The mistake-driven algorithms
+-----------------------------
+These find the best path ŷ. If e > 0 of its labels are wrong, they move along Δ = φ(y*) - φ(ŷ). The
+cost L = m - w · Δ is what the gold path lacks to lead ŷ by a margin m.
+
+The averaged perceptron (ap; Collins, 2002) takes a whole step::
+
+    w ← w + ω Δ
+
+Passive-aggressive (pa; Crammer and others, 2006) takes the shortest step that makes the cost 0, for
+m = √e if it is error sensitive and otherwise m = 1. Its types 1 and 2 hold back from that::
+
+    w ← w + ω τ Δ        where τ = L / |Δ|²,  min(c, L / |Δ|²)  or  L / (|Δ|² + 1 / 2c)
+
+AROW (Crammer and others, 2009) has m = e. It keeps a variance s for each weight, which shrinks each
+time that the weight moves, so that a well-known weight moves little::
+
+    wᵢ ← wᵢ + ω τ sᵢ Δᵢ        where τ = L / (Σⱼ sⱼ Δⱼ² + gamma)
+    sᵢ ← 1 / (1 / sᵢ + Δᵢ² / gamma)
+
+All but the perceptron's are therefore τ = min(largest step, L / (Σⱼ sⱼ Δⱼ² + damping)), with s = 1
+outside AROW.
+
+Averaging
+---------
+The model of ap and pa is the mean of the weights over all steps. Adding w to a sum at each step
+would touch every weight. But if step t changes w by δₜ, then of the T vectors w₀, ..., w_{T-1} the
+last T - t include δₜ, so their mean is::
+
+    w₀ + Σₜ (T - t) δₜ / T  =  w - (Σₜ t δₜ) / T
+
+So it is enough to keep Σₜ t δₜ, which changes only where w does.
+
+Layout
+------
+The weights are one matrix whose rows are padded to whole vectors. It has a row for each dense
+attribute of the `DesignMatrix`, then a row of transitions from each label, and then the local
+weights end to end, of which those of the sparse attributes are used. A *slot* is an index into the
+flattened matrix.
 """
 
 import math
@@ -11,268 +66,344 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import accumulate, exp_above, lanes, load, load_first, prefetch, splat, store
-from zengo.crf.training.design_matrix import Entries, value_of
-from zengo.engine import Factors, Tables, add_pairs, best_path, row_maximum, sweep
+from zengo.base.simd import accumulate, lanes, load, prefetch, splat, store
+from zengo.crf.training.design_matrix import DesignEntries, dense_entries_of, value_of
+from zengo.engine import SequenceScratch, decode_sequence, negated_marginals
 
-L2SGD, AP, PA, AROW = range(4)
-#: The loop's running numbers: the step, from 1; the factor that the weights still lack; the loss;
-#: and minus the score of the present gold path.
-STEP, SCALE, LOSS, OWN = range(4)
+L2SGD, PERCEPTRON, PASSIVE_AGGRESSIVE, AROW = range(4)
+
+# The indices of the counters, which the kernel keeps from call to call in one float64 array: the
+# next step's number t; the lazy scale; the loss so far; and minus the current gold path's score.
+STEP, SCALE, LOSS, _NEGATED_GOLD_SCORE = range(4)
+#: Below this, the scale must be multiplied into the weights.
 SMALLEST_SCALE = 1e-6
 
 
-class Rule(NamedTuple):
+def new_counters() -> Array:
+    """Return the counters as they are before the first step."""
+    counters = np.zeros(_NEGATED_GOLD_SCORE + 1)
+    counters[STEP] = 1
+    counters[SCALE] = 1
+    return counters
+
+
+class UpdateRule(NamedTuple):
+    """An algorithm and its constants. The symbols are those of the module's docstring."""
+
     algorithm: int
-    rate: float = 0.0  # L2SGD: the first step's size,
-    penalty: float = 0.0  # and the weights' decay for each unit of it.
-    most: float = math.inf  # PA: the largest step,
-    softness: float = 0.0  # what is added to the update's squared length (AROW's gamma too),
-    error_sensitive: bool = True  # and whether more errors ask for a larger margin.
+    #: For l2sgd: η₀ and λ.
+    initial_rate: float = 0.0
+    decay: float = 0.0
+    #: For pa and AROW: the limit on τ, and what is added to its denominator.
+    largest_step: float = math.inf
+    damping: float = 0.0
+    #: For pa: whether more errors ask for a larger margin.
+    error_sensitive: bool = True
 
 
-class Corpus(NamedTuple):
+class OnlineData(NamedTuple):
+    """A batch of training sequences, as the kernel reads it."""
+
     bounds: Array
     gold: Array
-    weights: Array  # By sequence.
-    entries: Entries
-    rare: Array  # Sequence s has the rare entries rare[s]:rare[s + 1].
-    first_link: int  # The row of the transitions from label 0.
-    labels: int
+    sequence_weights: Array
+    entries: DesignEntries
+    #: Sequence s has the sparse entries `sparse_bounds[s]:sparse_bounds[s + 1]`.
+    sparse_bounds: Array
+    #: The row of the weights that has the transitions from label 0.
+    first_transition_row: int
+    n_labels: int
 
 
-class Weights(NamedTuple):
+class WeightMatrices(NamedTuple):
+    """Three matrices, each laid out as the module's docstring says."""
+
     values: Array
-    extras: Array  # AP and PA: Σ step · change, for the average. AROW: the variance.
-    present: Array  # 1 where there is a weight.
+    #: Σₜ t δₜ for the algorithms that average, and the variance s for AROW.
+    auxiliary: Array
+    #: 1 where a feature has a weight, and 0 in the other cells, which must stay 0.
+    mask: Array
 
 
 class Scratch(NamedTuple):
-    scores: Array  # They become the gold labels less the predicted ones.
-    pairs: Array  # The same for transitions.
-    links: Array
-    into: Array
-    tables: Tables
-    steps: Array
-    change: Array  # Flat; all 0 between sequences.
-    changed: Array
-    amounts: Array
+    """Working memory, large enough for any one sequence."""
 
-
-@helper
-def _rare_slot(corpus: Corpus, entry: int, width: int) -> np.uint64:
-    return np.uint64((corpus.first_link + corpus.labels) * width + corpus.entries.weights[entry])
-
-
-@helper
-def _score(corpus: Corpus, s: int, values: Array, scale: float, scores: Array) -> None:
-    entries, first, width = corpus.entries, corpus.bounds[s], values.shape[1]
-    flat, cells = values.reshape(-1), scores.reshape(-1)
-    for entry in range(corpus.rare[s], corpus.rare[s + 1]):
-        prefetch(flat, np.int64(_rare_slot(corpus, entry, width)))
-    for t in range(len(scores)):
-        span = range(np.uint64(entries.bounds[first + t]), np.uint64(entries.bounds[first + t + 1]))
-        for j in range(0, width, lanes(scores)):
-            score = splat(scores, 0)
-            for entry in span:
-                score += value_of(entries.row_values, entry) * load(values, entries.rows[entry], j)
-            store(scores, t, j, score * scale)
-    for entry in range(corpus.rare[s], corpus.rare[s + 1]):
-        weight = flat[_rare_slot(corpus, entry, width)] * np.float32(scale)
-        cells[np.uint64(entries.cells[entry] - first * width)] += (
-            value_of(entries.cell_values, entry) * weight
-        )
-
-
-@helper
-def _predict(links: Array, scores: Array, room: Scratch) -> None:
-    """Minus the best path."""
-    labels = len(links)
-    for i in range(labels):
-        for j in range(0, labels, lanes(links)):
-            store(room.links, i, j, load_first(links, i, j, labels - j, -np.inf))
-        for j in range(labels):
-            room.into[j, i] = links[i, j]
-    best_path(scores, room.links, room.into, room.tables.alpha, room.steps)
-    scores[:] = 0
-    for t in range(len(scores)):
-        scores[t, room.steps[t]] = -1
-        if t:
-            room.pairs[room.steps[t - 1], room.steps[t]] -= 1
-
-
-@helper
-def _expect(links: Array, scale: float, scores: Array, room: Scratch) -> float:
-    """Minus the marginals. Gives the log partition, or NaN if the sweep's bound is broken."""
-    labels, floor, top = len(links), 1e-25, -np.inf
-    for i in range(labels):
-        top = max(top, row_maximum(links, i, labels))
-    for i in range(labels):
-        for j in range(0, labels, lanes(links)):
-            centred = (load_first(links, i, j, labels - j, -np.inf) - top) * scale
-            store(room.links, i, j, exp_above(centred, math.log(floor)))
-        for j in range(labels):
-            room.into[j, i] = room.links[i, j] + floor
-    log_partition = sweep(
-        scores, Factors(room.links, room.into[:labels], top * scale, floor), room.tables
-    )
-    emissions, alpha, beta, _, scales = room.tables
-    for t in range(0 if math.isnan(log_partition) else len(scores)):
-        for j in range(0, labels, lanes(scores)):
-            store(scores, t, j, 0 - load(alpha, t, j) * load(beta, t, j))
-            if t:
-                store(emissions, t, j, load(emissions, t, j) * load(beta, t, j) * scales[t - 1])
-    add_pairs(room.pairs, alpha, emissions, 0 if math.isnan(log_partition) else len(scores))
-    for i in range(labels):
-        for j in range(0, labels, lanes(links)):
-            store(room.pairs, i, j, 0 - load(room.pairs, i, j) * load(room.links, i, j))
-    return log_partition
-
-
-@helper
-def _descend(
-    corpus: Corpus, s: int, weights: Weights, gain: float, scores: Array, pairs: Array
-) -> None:
-    entries, first, (values, _, present) = corpus.entries, corpus.bounds[s], weights
-    flat, cells, width = values.reshape(-1), scores.reshape(-1), values.shape[1]
-    for j in range(0, width, lanes(scores)):
-        for t in range(len(scores)):
-            step = load(scores, t, j) * gain
-            for entry in range(
-                np.uint64(entries.bounds[first + t]), np.uint64(entries.bounds[first + t + 1])
-            ):
-                row = entries.rows[entry]
-                accumulate(
-                    values,
-                    row,
-                    j,
-                    value_of(entries.row_values, entry) * step * load(present, row, j),
-                )
-        for i in range(len(pairs)):
-            accumulate(
-                values,
-                corpus.first_link + i,
-                j,
-                load(pairs, i, j) * gain * load(present, corpus.first_link + i, j),
-            )
-    for entry in range(corpus.rare[s], corpus.rare[s + 1]):
-        slope = cells[np.uint64(entries.cells[entry] - first * width)] * np.float32(gain)
-        flat[_rare_slot(corpus, entry, width)] += value_of(entries.cell_values, entry) * slope
-
-
-@helper
-def _note(room: Scratch, count: int, slot: int, amount: float) -> int:
-    room.change[slot] += amount
-    room.changed[count] = slot
-    return count + 1
-
-
-@helper
-def _gather(corpus: Corpus, s: int, present: Array, scores: Array, room: Scratch) -> int:
-    """The gold path's features less the predicted one's. Gives how many slots are listed."""
-    entries, first, width, count = corpus.entries, corpus.bounds[s], present.shape[1], 0
-    gold, cells = corpus.gold[first : first + len(scores)], scores.reshape(-1)
-    for t in range(len(scores)):
-        for path, sign in ((gold, 1), (room.steps, -1)):
-            if t and room.pairs[path[t - 1], path[t]]:
-                row = corpus.first_link + path[t - 1]
-                count = _note(room, count, row * width + path[t], sign * present[row, path[t]])
-            for entry in range(
-                entries.bounds[first + t], entries.bounds[first + t + (gold[t] != room.steps[t])]
-            ):
-                row = entries.rows[entry]
-                amount = sign * value_of(entries.row_values, entry) * present[row, path[t]]
-                count = _note(room, count, row * width + path[t], amount)
-    for entry in range(corpus.rare[s], corpus.rare[s + 1]):
-        if cells[entries.cells[entry] - first * width]:
-            amount = cells[entries.cells[entry] - first * width] * value_of(
-                entries.cell_values, entry
-            )
-            count = _note(room, count, np.int64(_rare_slot(corpus, entry, width)), amount)  # type: ignore[arg-type]
-    return count
-
-
-@helper
-def _correct(
-    rule: Rule, weights: Weights, room: Scratch, count: int, errors: int, weight: float, step: float
-) -> float:
-    """Move along the change by the rule's amount (Collins, 2002; Crammer and others, 2006 and
-    2009). Gives the margin that was lacking."""
-    values, extras, change = weights.values.reshape(-1), weights.extras.reshape(-1), room.change
-    lead, length, distinct = 0.0, rule.softness, 0
-    for slot in room.changed[:count]:  # A slot may be listed many times; its sum is taken once.
-        if change[slot]:
-            room.changed[distinct] = slot
-            room.amounts[distinct] = change[slot]
-            distinct = distinct + 1
-            lead -= change[slot] * values[slot]
-            length += change[slot] ** 2 * (extras[slot] if rule.algorithm == AROW else 1)
-            change[slot] = 0
-    cost = lead + (
-        errors if rule.algorithm == AROW else math.sqrt(errors) if rule.error_sensitive else 1
-    )
-    size = weight * (1 if rule.algorithm == AP else min(cost / length, rule.most))
-    for n in range(distinct):
-        slot, amount = room.changed[n], room.amounts[n]
-        if rule.algorithm == AROW:
-            values[slot] += size * extras[slot] * amount
-            extras[slot] = 1 / (1 / extras[slot] + amount**2 / rule.softness)
-        else:
-            values[slot] += size * amount
-            extras[slot] += step * size * amount
-    return float(cost)
+    #: A sequence's scores, which become its gold labels less the predicted or the expected ones.
+    scores: Array
+    #: The same difference for transitions, summed over the sequence.
+    transition_residuals: Array
+    predicted: Array
+    engine: SequenceScratch
+    #: Δ, by slot. It is all 0 between sequences.
+    delta: Array
+    #: The slots in which Δ may be other than 0, and its values there.
+    delta_slots: Array
+    delta_values: Array
 
 
 @kernel
-def learn(
-    corpus: Corpus,
+def learn_sequences(
+    data: OnlineData,
     order: Array,
-    rule: Rule,
-    weights: Weights,
-    running: Array,
-    room: Scratch,
-    known: float,
+    rule: UpdateRule,
+    weights: WeightMatrices,
+    counters: Array,
+    scratch: Scratch,
+    first_log_partition: float,
 ) -> int:
-    """Learn from these sequences in turn. Gives how many were done. It stops early for the weights
-    to take in a small scale; or if the next is beyond the sweep's range, its scores being left
-    in the room. The caller then puts minus its marginals there, and passes its log partition as
-    `known`, which is otherwise NaN."""
-    links = weights.values[corpus.first_link : corpus.first_link + corpus.labels]
-    for done, s in enumerate(order):
-        gold, weight = corpus.gold[corpus.bounds[s] : corpus.bounds[s + 1]], corpus.weights[s]
-        scores, loss, errors = room.scores[: len(gold)], known, 0
-        if done or math.isnan(known):
-            _score(corpus, s, weights.values, running[SCALE], scores)
-            room.pairs[:], loss = 0, 0.0
-            if rule.algorithm != L2SGD:
-                _predict(links, scores, room)
-            else:
-                for t, label in enumerate(gold):
-                    loss -= scores[t, label] + (
-                        running[SCALE] * links[gold[t - 1], label] if t else 0
-                    )
-                running[OWN] = loss
-                loss += _expect(links, running[SCALE], scores, room)
-                if math.isnan(loss):
-                    return done
+    """Learn from the sequences of `order` in turn, and return how many were done.
+
+    It stops early for the caller to do one of two things, and then to call again with the rest:
+
+    - If the scale is below `SMALLEST_SCALE`, to multiply it into the weights.
+    - Otherwise the next sequence's scores, which are left in `scratch`, are too far apart for
+      float32. The caller puts minus its marginals there, and passes its log partition as
+      `first_log_partition`. In any other call that is NaN.
+    """
+    first_row = data.first_transition_row
+    transitions = weights.values[first_row : first_row + data.n_labels]
+    for n_done, s in enumerate(order):
+        gold = data.gold[data.bounds[s] : data.bounds[s + 1]]
+        weight = data.sequence_weights[s]
+        scores = scratch.scores[: len(gold)]
+
+        # Put minus the predicted or the expected labels in place of the scores.
+        loss = 0.0
+        if n_done == 0 and not math.isnan(first_log_partition):
+            loss = first_log_partition + counters[_NEGATED_GOLD_SCORE]
         else:
-            loss += running[OWN]
+            scale = counters[SCALE]
+            _score_sequence(data, s, weights.values, scale, scores)
+            scratch.transition_residuals[:] = 0
+            if rule.algorithm == L2SGD:
+                counters[_NEGATED_GOLD_SCORE] = -_path_score(gold, scores, transitions, scale)
+                log_partition = negated_marginals(
+                    transitions, scale, scores, scratch.transition_residuals, scratch.engine
+                )
+                loss = counters[_NEGATED_GOLD_SCORE] + log_partition
+                if math.isnan(loss):
+                    return n_done
+            else:
+                _negated_best_path(transitions, scores, scratch)
+
+        # With the gold labels added, they are the residuals.
+        residuals = scores
         for t, label in enumerate(gold):
-            errors += label != room.steps[t]
-            scores[t, label] += 1
-            if t:
-                room.pairs[gold[t - 1], label] += 1
+            residuals[t, label] += 1
+            if t > 0:
+                scratch.transition_residuals[gold[t - 1], label] += 1
 
         if rule.algorithm == L2SGD:
-            rate = rule.rate / (1 + rule.penalty * rule.rate * running[STEP])
-            running[SCALE] *= 1 - rate * rule.penalty
-            _descend(corpus, s, weights, weight * rate / running[SCALE], scores, room.pairs)
-        elif errors:
-            count = _gather(corpus, s, weights.present, scores, room)
-            cost = _correct(rule, weights, room, count, errors, weight, running[STEP])
-            loss = errors / len(gold) if rule.algorithm == AP else cost
-        running[LOSS] += weight * loss
-        running[STEP] += 1
-        if running[SCALE] < SMALLEST_SCALE:
-            return done + 1
+            rate = rule.initial_rate / (1 + rule.decay * rule.initial_rate * counters[STEP])
+            counters[SCALE] *= 1 - rate * rule.decay
+            step = weight * rate / counters[SCALE]
+            _add_gradient(data, s, weights, step, residuals, scratch.transition_residuals)
+        else:
+            errors = _count_errors(gold, scratch.predicted)
+            if errors:
+                n_slots = _list_delta(data, s, weights.mask, residuals, scratch)
+                cost = _move_along_delta(
+                    rule, weights, scratch, n_slots, errors, weight, counters[STEP]
+                )
+                loss = errors / len(gold) if rule.algorithm == PERCEPTRON else cost
+
+        counters[LOSS] += weight * loss
+        counters[STEP] += 1
+        if counters[SCALE] < SMALLEST_SCALE:
+            return n_done + 1
     return len(order)
+
+
+@helper
+def _sparse_slot(data: OnlineData, entry: int, width: int) -> np.uint64:
+    """Return the slot of a sparse entry's weight."""
+    first_slot = (data.first_transition_row + data.n_labels) * width
+    return np.uint64(first_slot + data.entries.sparse_weights[entry])
+
+
+@helper
+def _sparse_cell(data: OnlineData, entry: int, first_token: int, width: int) -> np.uint64:
+    """Return a sparse entry's cell, in the flattened scores of its own sequence alone."""
+    return np.uint64(data.entries.sparse_cells[entry] - first_token * width)
+
+
+@helper
+def _score_sequence(data: OnlineData, s: int, values: Array, scale: float, scores: Array) -> None:
+    """Fill `scores` with those that the weights scale · values give to sequence s."""
+    entries = data.entries
+    first_token = data.bounds[s]
+    width = values.shape[1]
+    flat_values = values.reshape(-1)
+    flat_scores = scores.reshape(-1)
+    sparse_entries = range(data.sparse_bounds[s], data.sparse_bounds[s + 1])
+    for entry in sparse_entries:
+        prefetch(flat_values, np.int64(_sparse_slot(data, entry, width)))
+
+    for t in range(len(scores)):
+        dense_entries = dense_entries_of(entries, first_token + t)
+        for column in range(0, width, lanes(scores)):
+            score = splat(scores, 0)
+            for entry in dense_entries:
+                value = value_of(entries.dense_values, entry)
+                score += value * load(values, entries.dense_rows[entry], column)
+            store(scores, t, column, score * scale)
+
+    for entry in sparse_entries:
+        weight = flat_values[_sparse_slot(data, entry, width)] * np.float32(scale)
+        value = value_of(entries.sparse_values, entry)
+        flat_scores[_sparse_cell(data, entry, first_token, width)] += value * weight
+
+
+@helper
+def _path_score(labels: Array, scores: Array, transitions: Array, scale: float) -> float:
+    """Return a path's score. The transitions still lack the scale, which the scores have."""
+    total = 0.0
+    for t, label in enumerate(labels):
+        transition = scale * transitions[labels[t - 1], label] if t > 0 else 0.0
+        total += scores[t, label] + transition
+    return total
+
+
+@helper
+def _negated_best_path(transitions: Array, scores: Array, scratch: Scratch) -> None:
+    """Find the best path. Put minus its labels and its transitions in place of the scores."""
+    predicted = scratch.predicted
+    decode_sequence(transitions, scores, scratch.engine, predicted)
+    scores[:] = 0
+    for t in range(len(scores)):
+        scores[t, predicted[t]] = -1
+        if t > 0:
+            scratch.transition_residuals[predicted[t - 1], predicted[t]] -= 1
+
+
+@helper
+def _count_errors(gold: Array, predicted: Array) -> int:
+    errors = 0
+    for t, label in enumerate(gold):
+        errors += label != predicted[t]  # A branch here could not be predicted.
+    return errors
+
+
+@helper
+def _add_gradient(
+    data: OnlineData,
+    s: int,
+    weights: WeightMatrices,
+    step: float,
+    residuals: Array,
+    transition_residuals: Array,
+) -> None:
+    """Add step · (φ(y*) - E[φ(y)]) to the stored weights."""
+    entries = data.entries
+    first_token = data.bounds[s]
+    values = weights.values
+    width = values.shape[1]
+    for column in range(0, width, lanes(residuals)):
+        for t in range(len(residuals)):
+            token_change = load(residuals, t, column) * step
+            for entry in dense_entries_of(entries, first_token + t):
+                row = entries.dense_rows[entry]
+                change = value_of(entries.dense_values, entry) * token_change
+                accumulate(values, row, column, change * load(weights.mask, row, column))
+        for previous in range(len(transition_residuals)):
+            transition_row = data.first_transition_row + previous
+            change = load(transition_residuals, previous, column) * step
+            mask = load(weights.mask, transition_row, column)
+            accumulate(values, transition_row, column, change * mask)
+
+    flat_values = values.reshape(-1)
+    flat_residuals = residuals.reshape(-1)
+    for entry in range(data.sparse_bounds[s], data.sparse_bounds[s + 1]):
+        residual = flat_residuals[_sparse_cell(data, entry, first_token, width)]
+        value = value_of(entries.sparse_values, entry)
+        flat_values[_sparse_slot(data, entry, width)] += value * (residual * np.float32(step))
+
+
+@helper
+def _add_to_delta(scratch: Scratch, n_slots: int, slot: int, amount: float) -> int:
+    """Add to Δ in one slot, list the slot, and return how many are now listed."""
+    scratch.delta[slot] += amount
+    scratch.delta_slots[n_slots] = slot
+    return n_slots + 1
+
+
+@helper
+def _list_delta(data: OnlineData, s: int, mask: Array, residuals: Array, scratch: Scratch) -> int:
+    """Put Δ = φ(y*) - φ(ŷ) in the scratch, and return how many slots are listed, with repeats."""
+    entries = data.entries
+    first_token = data.bounds[s]
+    width = mask.shape[1]
+    gold = data.gold[first_token : first_token + len(residuals)]
+    n_slots = 0
+    for t in range(len(residuals)):
+        for path, sign in ((gold, 1), (scratch.predicted, -1)):
+            label = path[t]
+            if t > 0 and scratch.transition_residuals[path[t - 1], label]:
+                row = data.first_transition_row + path[t - 1]
+                amount = sign * mask[row, label]
+                n_slots = _add_to_delta(scratch, n_slots, row * width + label, amount)
+            if gold[t] != scratch.predicted[t]:  # Otherwise the two paths' features cancel.
+                for entry in dense_entries_of(entries, first_token + t):
+                    row = entries.dense_rows[entry]
+                    amount = sign * value_of(entries.dense_values, entry) * mask[row, label]
+                    n_slots = _add_to_delta(scratch, n_slots, row * width + label, amount)
+
+    flat_residuals = residuals.reshape(-1)
+    for entry in range(data.sparse_bounds[s], data.sparse_bounds[s + 1]):
+        residual = flat_residuals[_sparse_cell(data, entry, first_token, width)]
+        if residual:
+            slot = np.int64(_sparse_slot(data, entry, width))
+            amount = residual * value_of(entries.sparse_values, entry)
+            n_slots = _add_to_delta(scratch, n_slots, slot, amount)  # type: ignore[arg-type]
+    return n_slots
+
+
+@helper
+def _move_along_delta(
+    rule: UpdateRule,
+    weights: WeightMatrices,
+    scratch: Scratch,
+    n_slots: int,
+    errors: int,
+    weight: float,
+    step_number: float,
+) -> float:
+    """Make the rule's update along Δ, clear Δ, and return the cost L."""
+    values = weights.values.reshape(-1)
+    auxiliary = weights.auxiliary.reshape(-1)
+    delta = scratch.delta
+
+    # A slot may be listed many times. Its Δ is cleared at the first, so it is taken only once.
+    n_distinct = 0
+    predicted_lead = 0.0  # -w · Δ
+    denominator = rule.damping
+    for slot in scratch.delta_slots[:n_slots]:
+        if delta[slot]:
+            scratch.delta_slots[n_distinct] = slot
+            scratch.delta_values[n_distinct] = delta[slot]
+            n_distinct += 1
+            predicted_lead -= delta[slot] * values[slot]
+            variance = auxiliary[slot] if rule.algorithm == AROW else 1.0
+            denominator += delta[slot] ** 2 * variance
+            delta[slot] = 0
+
+    if rule.algorithm == AROW:
+        margin = float(errors)
+    elif rule.error_sensitive:
+        margin = math.sqrt(errors)
+    else:
+        margin = 1.0
+    cost = predicted_lead + margin
+    tau = 1.0 if rule.algorithm == PERCEPTRON else min(cost / denominator, rule.largest_step)
+    step = weight * tau
+
+    for i in range(n_distinct):
+        slot = scratch.delta_slots[i]
+        amount = scratch.delta_values[i]
+        if rule.algorithm == AROW:
+            values[slot] += step * auxiliary[slot] * amount
+            auxiliary[slot] = 1 / (1 / auxiliary[slot] + amount**2 / rule.damping)
+        else:
+            values[slot] += step * amount
+            auxiliary[slot] += step_number * step * amount
+    return cost

@@ -1,4 +1,4 @@
-"""A training set laid out once, in shards, so that it can be fitted with many settings."""
+"""Batch training by L-BFGS, on a training set that is laid out once and fitted many times."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,215 +12,281 @@ from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import Label
 from zengo.base.shards import Workers
-from zengo.base.strings import ABSENT, Strings, Vocabulary
-from zengo.crf.features.edge_features import EdgeDesignMatrix, EdgeWeights, seen_pairs
+from zengo.base.strings import ABSENT, Vocabulary
+from zengo.crf.features.edge_features import EdgeDesignMatrix, EdgeWeights
 from zengo.crf.model import CRFModel, StateWeights
-from zengo.crf.training.design_matrix import DTYPE, DesignMatrix, scatter_add
-from zengo.crf.training.feature_selection import FeatureCounts, FeatureSelection, Support
-from zengo.crf.training.objectives import f_shortfall, likelihood, positional_likelihood
-from zengo.crf.training.shards import GoldLabels, TrainingShard
-from zengo.engine import Links, Trellis
-from zengo.optim.lbfgs import Iteration, Result, Settings, minimise
+from zengo.crf.training.design_matrix import TRAINING_DTYPE, DesignMatrix
+from zengo.crf.training.feature_index import FeatureIndex, ShardIds, index_features
+from zengo.crf.training.feature_selection import FeatureSelection, SelectedFeatures
+from zengo.crf.training.objectives import ShardLoss, expected_f1_loss, likelihood_loss
+from zengo.crf.training.shards import NOTHING_TO_TRAIN_ON, GoldLabels, TrainingShard
+from zengo.engine import Transitions, zero_transitions
+from zengo.optim.lbfgs import Iteration, LbfgsResult, LbfgsSettings, minimise
 from zengo.spans.labels import SpanLabels
 
-_PARTS_BEFORE_MERGING = 32
-
-Loss = Callable[[GoldLabels, Array, Trellis], tuple[float, Array]]
 IterationCallback = Callable[[Iteration], None]
 
+#: A weight's natural size is its feature's count to this power. Scaling fully by frequency, with
+#: -0.5, converges more slowly, because frequent attributes are nearly collinear.
+_FREQUENCY_EXPONENT = -0.125
+#: Edge features are not counted, so each gets the natural size of one that occurs about 16 times.
+_EDGE_WEIGHT_SIZE = 0.7
 
-class _Shard(NamedTuple):
-    design: DesignMatrix
-    target: GoldLabels
-    pairs: EdgeDesignMatrix | None
+# Passes for expected F1 are dear and their gains come early, so training for it stops soon.
+_F1_MOST_ITERATIONS = 10
+_F1_PERIOD = 3
+_F1_DELTA = 1e-3
 
 
-def expected_f1_settings(settings: Settings) -> Settings:
-    """For `fit_expected_f1`, whose passes are dear and whose gains come early."""
-    return replace(
-        settings, max_iterations=min(settings.max_iterations or 10, 10), period=3, delta=1e-3
-    )
+def expected_f1_settings(settings: LbfgsSettings) -> LbfgsSettings:
+    """Return the settings with which `fit_expected_f1` goes on from a fit that had these."""
+    iterations = min(settings.max_iterations or _F1_MOST_ITERATIONS, _F1_MOST_ITERATIONS)
+    return replace(settings, max_iterations=iterations, period=_F1_PERIOD, delta=_F1_DELTA)
 
 
 class BatchTrainer:
-    """`examples` are what `workers.keep` gave, and are used up. The weights are the states', the
-    transitions' and then the pairs'."""
+    """Finds weight vectors for one training set, and makes models of them.
+
+    A vector has the weights of the state features, of the transitions and of the edge features.
+
+    Parameters
+    ----------
+    shards : list
+        The `TrainingShard` objects, as `workers.keep` returned them. The list is used up.
+    labels : list
+        The model's labels.
+    selection : FeatureSelection
+        Which features get a weight.
+    workers : Workers
+        The threads or the cluster that hold the shards.
+    constraints : Transitions, optional
+        Scores of 0, and of -inf for the transitions, first labels and last labels to forbid.
+    """
 
     def __init__(
         self,
-        examples: list[Any],
+        shards: list[Any],
         labels: list[Label],
         selection: FeatureSelection,
         workers: Workers,
-        constraints: Links | None = None,
+        constraints: Transitions | None = None,
     ) -> None:
         if not labels:
-            raise InputError("there is nothing to train on: no token has a label")
-        self._labels, self._workers = labels, workers
-        self._constraints = constraints or Links.free(len(labels))
-        attributes, parts, numberings = Vocabulary(), list[tuple[Array, FeatureCounts]](), []
-        self._pair_names, codes, cells = Vocabulary(), [np.empty(0, np.int64)], len(labels) ** 2
-        for names, sightings, pair_names, pairs in workers.over(_sighted, examples):
-            ids, pair_ids = attributes.add(names), self._pair_names.add(pair_names)
-            numberings.append((ids, pair_ids))
-            codes.append(pair_ids[pairs // cells].astype(np.int64) * cells + pairs % cells)
-            parts.append((ids, sightings))
-            if len(parts) > _PARTS_BEFORE_MERGING:
-                every = np.arange(attributes.size, dtype=np.int32)
-                parts = [(every, FeatureCounts.merged(parts, attributes.size, FeatureSelection()))]
-        seen = FeatureCounts.merged(parts, attributes.size, selection)
-        self._pair_codes = np.unique(np.concatenate(codes))
-        self._attributes = Strings.packed(*attributes.strings.pack())
-        self._support = seen.support(self._constraints.transitions > -np.inf, selection)
-        self._states, self._linked = len(self._support.labels), len(self._support.counts)
-        self._scale = self._natural_sizes(seen.largest)
-        self.size = len(self._scale)
+            raise InputError(NOTHING_TO_TRAIN_ON)
+        self._labels = labels
+        self._workers = workers
+        self._constraints = zero_transitions(len(labels)) if constraints is None else constraints
+        allowed = self._constraints.matrix > -np.inf
+        index, shard_ids = index_features(shards, allowed, selection, workers)
+        self._index = index
+        self._natural_sizes = _natural_sizes(index)
+        self.n_weights = len(self._natural_sizes)
 
-        # Each thing is let go as soon as it can be, which keeps the peak of memory down.
-        del attributes, parts, seen
-        shards = [(examples.pop(0), *numberings.pop(0)) for _ in range(len(examples))]
-        self._shards = workers.keep(_laid_out, shards, self._support, self._pair_codes)
+        # These are the three stretches of a weight vector.
+        self._states = slice(0, len(index.selected.labels))
+        self._transitions = slice(self._states.stop, len(index.selected.counts))
+        self._edges = slice(self._transitions.stop, self.n_weights)
+
+        # Each shard is let go as soon as it is laid out, which keeps the peak of memory down.
+        arguments = [(shards.pop(0), shard_ids.pop(0)) for _ in range(len(shards))]
+        self._shards = workers.keep(_lay_out, arguments, index.selected, index.edge_codes)
 
     def fit(
         self,
-        settings: Settings,
+        settings: LbfgsSettings,
         report: IterationCallback,
         start: Array | None = None,
         margin: float = 0.0,
-    ) -> Result:
+    ) -> LbfgsResult:
         """Maximise the likelihood, or with a margin its softmax-margin form."""
-        start = np.zeros(self.size, DTYPE) if start is None else start
-        objective = partial(self._evaluate, partial(likelihood, margin=float(margin)))
-        return minimise(objective, start, self._scale, settings, self._workers, report)
+        if start is None:
+            start = np.zeros(self.n_weights, TRAINING_DTYPE)
+        objective = partial(self._evaluate, partial(likelihood_loss, margin=float(margin)))
+        return minimise(objective, start, self._natural_sizes, settings, self._workers, report)
 
     def fit_expected_f1(
-        self, settings: Settings, report: IterationCallback, start: Array, labels: SpanLabels
-    ) -> Result:
+        self,
+        settings: LbfgsSettings,
+        report: IterationCallback,
+        start: Array,
+        span_labels: SpanLabels,
+    ) -> LbfgsResult:
         """Maximise expected F1. The penalties apply to the change from the starting weights."""
+        loss = partial(expected_f1_loss, span_labels=span_labels)
 
         def objective(change: Array, gradient: Array) -> float:
-            return self._evaluate(partial(f_shortfall, labels=labels), start + change, gradient)
+            return self._evaluate(loss, start + change, gradient)
 
-        def report_change(iteration: Iteration) -> None:
+        def report_weights(iteration: Iteration) -> None:
             report(iteration._replace(weights=start + iteration.weights))
 
+        no_change = np.zeros_like(start)
         result = minimise(
-            objective, np.zeros_like(start), self._scale, settings, self._workers, report_change
+            objective, no_change, self._natural_sizes, settings, self._workers, report_weights
         )
         return result._replace(weights=start + result.weights)
 
-    def _evaluate(self, loss: Loss, weights: Array, gradient: Array) -> float:
-        links = self._links(weights)
-        shared = loss, weights, self._linked, links, Trellis(links.transitions, DTYPE)
-        total, by_transition = np.zeros(1), np.zeros(links.transitions.shape)
-        sums = total, gradient[: self._states], by_transition, gradient[self._linked :]
-        self._workers.add_up(_evaluated, _add, sums, self._shards, *shared)
-        gradient[self._states : self._linked] = by_transition[self._support.transitions]
-        return float(total[0])
+    def model(self, weights: Array) -> CRFModel:
+        """Return a model without the weights that are 0, or the attributes that have no others."""
+        selected = self._index.selected
+        values = weights[self._states]
+        is_kept = values != 0
+        kept_per_attribute = np.diff(bounds_of(is_kept)[selected.bounds])
+        has_weights = kept_per_attribute > 0
+        attributes = Vocabulary(self._index.attributes.take(has_weights))
+        state_weights = StateWeights(
+            bounds=bounds_of(kept_per_attribute[has_weights]),
+            labels=selected.labels[is_kept],
+            values=values[is_kept].astype(np.float64),
+        )
+        return CRFModel(self._labels, attributes, state_weights, self._transitions_of(weights))
+
+    def unpruned_model(self, weights: Array) -> CRFModel:
+        """Return a model that keeps its zero weights, and so is quick to make at each iteration."""
+        selected = self._index.selected
+        values = weights[self._states].astype(np.float64)
+        state_weights = StateWeights(selected.bounds, selected.labels, values)
+        transitions = self._transitions_of(weights)
+        return CRFModel(self._labels, self._all_attributes, state_weights, transitions)
 
     def edge_weights(self, weights: Array) -> EdgeWeights:
-        kept = weights[self._linked :] != 0
-        return EdgeWeights(
-            self._pair_names, self._pair_codes[kept], weights[self._linked :][kept].astype(float)
-        )
+        """Return the edge features whose weights are not 0."""
+        values = weights[self._edges]
+        is_kept = values != 0
+        codes = self._index.edge_codes[is_kept]
+        return EdgeWeights(self._index.edge_attributes, codes, values[is_kept].astype(np.float64))
 
     fit_for_f = fit_expected_f1  # SHIM
     pair_weights = edge_weights  # SHIM
 
-    def model(self, weights: Array) -> CRFModel:
-        """Zero weights are left out, and so are attributes that have no others."""
-        kept = weights[: self._states] != 0
-        sizes = np.diff(bounds_of(kept)[self._support.bounds])
-        attributes = Vocabulary(self._attributes.take(sizes > 0))
-        values = weights[: self._states][kept].astype(np.float64)
-        state = StateWeights(bounds_of(sizes[sizes > 0]), self._support.labels[kept], values)
-        return CRFModel(self._labels, attributes, state, self._links(weights))
-
-    def unpruned_model(self, weights: Array) -> CRFModel:
-        """Return a model that keeps its zero weights, and so is quick to make at each iteration."""
-        values = weights[: self._states].astype(np.float64)
-        state = StateWeights(self._support.bounds, self._support.labels, values)
-        return CRFModel(self._labels, self._vocabulary, state, self._links(weights))
-
-    @lazy
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._attributes)
-
     def weights_from(self, model: CRFModel) -> Array:
-        """An earlier model's weights, where it has the same attributes and labels."""
-        count, numbers = len(self._labels), {label: i for i, label in enumerate(self._labels)}
-        labels = np.array([numbers.get(label, ABSENT) for label in model.labels])
-        attributes = Vocabulary(self._attributes).find(model.attributes.strings)
-        attributes = attributes[owners(model.weights.bounds)]
-        known = (attributes != ABSENT) & (labels[model.weights.labels] != ABSENT)
-        theirs = (attributes.astype(np.int64) * count + labels[model.weights.labels])[known]
-        ours = owners(self._support.bounds) * count + self._support.labels
-        _, at, found = np.intersect1d(ours, theirs, return_indices=True)
-        weights = np.zeros(self.size, DTYPE)
-        weights[at] = model.weights.values[known][found]
+        """Return a vector with another model's weights, for the features that both have."""
+        selected = self._index.selected
+        n_labels = len(self._labels)
+        id_of_label = {label: i for i, label in enumerate(self._labels)}
+        label_ids = np.array([id_of_label.get(label, ABSENT) for label in model.labels])
+        attribute_ids = Vocabulary(self._index.attributes).find(model.attributes.strings)
 
-        transitions = np.zeros((count + 1, count + 1))  # ABSENT indexes the spare row and column.
-        transitions[np.ix_(labels, labels)] = np.nan_to_num(model.links.transitions, neginf=0)
-        weights[self._states : self._linked] = transitions[:-1, :-1][self._support.transitions]
+        # State features are matched by the code attribute · labels + label, in this trainer's ids.
+        their_attributes = attribute_ids[owners(model.weights.bounds)].astype(np.int64)
+        their_labels = label_ids[model.weights.labels]
+        is_known = (their_attributes != ABSENT) & (their_labels != ABSENT)
+        their_codes = (their_attributes * n_labels + their_labels)[is_known]
+        our_codes = owners(selected.bounds) * n_labels + selected.labels
+        _, ours, theirs = np.intersect1d(our_codes, their_codes, return_indices=True)
+        weights = np.zeros(self.n_weights, TRAINING_DTYPE)
+        weights[ours] = model.weights.values[is_known][theirs]
+
+        # The id `ABSENT` is -1, so an unknown label's scores fall in a spare row and column.
+        matrix = np.zeros((n_labels + 1, n_labels + 1))
+        matrix[np.ix_(label_ids, label_ids)] = np.nan_to_num(model.transitions.matrix, neginf=0)
+        weights[self._transitions] = matrix[:-1, :-1][selected.transitions]
         return weights
 
-    def _links(self, weights: Array) -> Links:
-        transitions = self._constraints.transitions.copy()
-        transitions[self._support.transitions] = weights[self._states : self._linked]
-        return self._constraints._replace(transitions=transitions)
+    @lazy
+    def _all_attributes(self) -> Vocabulary:
+        return Vocabulary(self._index.attributes)
 
-    def _natural_sizes(self, largest: Array) -> Array:
-        """Smaller for weights with large values, and a little smaller for frequent ones.
+    def _transitions_of(self, weights: Array) -> Transitions:
+        matrix = self._constraints.matrix.copy()
+        matrix[self._index.selected.transitions] = weights[self._transitions]
+        return self._constraints.with_matrix(matrix)
 
-        Scaling fully by frequency is slower: frequent attributes are nearly collinear.
-        """
-        scale: Array = (1 + self._support.counts) ** DTYPE(-0.125)
-        scale[: self._states] /= np.repeat(largest, np.diff(self._support.bounds))
-        return np.append(scale, np.full(len(self._pair_codes), 0.7, DTYPE))
-
-
-def _sighted(examples: TrainingShard) -> tuple[Strings, FeatureCounts, Strings, Array]:
-    (features, names), target, pairs = examples
-    sightings = FeatureCounts.of(features, names.size, target.gold, target.choices)
-    if pairs is None:
-        return names, sightings, Strings.of([]), np.empty(0, np.int64)
-    return (
-        names,
-        sightings,
-        pairs.names,
-        seen_pairs(pairs.features, target.gold, target.choices.shape[1]),
-    )
-
-
-def _laid_out(
-    examples: TrainingShard, ids: Array, pair_ids: Array, support: Support, codes: Array
-) -> _Shard:
-    pairs = examples.pairs and EdgeDesignMatrix.of(
-        examples.pairs.renumbered(pair_ids), codes, len(support.transitions)
-    )
-    return _Shard(DesignMatrix(examples.states.renumbered(ids), support), examples.target, pairs)
-
-
-def _add(shard: _Shard, own: tuple[float, Array, Array, Array], *sums: Array) -> None:
-    total, by_state, by_transition, by_pair = sums
-    scatter_add(by_state, shard.design.used, own[1])
-    total += own[0]
-    by_transition += own[2]
-    by_pair += own[3]
-
-
-def _evaluated(
-    shard: _Shard, loss: Loss, weights: Array, first_pair: int, links: Links, trellis: Trellis
-) -> tuple[float, Array, Array, Array]:
-    """The loss, and its gradients by the states' weights, by transition and by the pairs'."""
-    design, target, pairs = shard
-    scores, by_pair = links.add_ends(design.scores(weights), design.bounds), np.empty(0)
-    if pairs is None:
-        total, by_transition = loss(target, scores, trellis)
-    else:
-        total, by_table = positional_likelihood(
-            target, scores, pairs.transitions(weights[first_pair:], links.transitions)
+    def _evaluate(self, loss: ShardLoss, weights: Array, gradient: Array) -> float:
+        """Return the loss over all the shards, and write its gradient into an array of zeros."""
+        transitions = self._transitions_of(weights)
+        total_loss = np.zeros(1)
+        transition_gradient = np.zeros(transitions.matrix.shape)
+        sums = total_loss, gradient[self._states], transition_gradient, gradient[self._edges]
+        self._workers.add_up(
+            _evaluate_shard,
+            _add_result,
+            sums,
+            self._shards,
+            loss,
+            weights,
+            self._edges,
+            transitions,
         )
-        by_transition = by_table.sum(axis=0)
-        by_pair = pairs.gradient(by_table, len(weights) - first_pair)
-    return total, design.gradient(scores), by_transition, by_pair
+        gradient[self._transitions] = transition_gradient[self._index.selected.transitions]
+        return float(total_loss[0])
+
+
+def _natural_sizes(index: FeatureIndex) -> Array:
+    """Return the size to expect of each weight, by which L-BFGS is preconditioned.
+
+    It is smaller where the attribute has large values, and a little smaller where it is frequent.
+    """
+    selected = index.selected
+    sizes: Array = (1 + selected.counts) ** TRAINING_DTYPE(_FREQUENCY_EXPONENT)
+    sizes[: len(selected.labels)] /= np.repeat(index.largest_values, np.diff(selected.bounds))
+    return np.append(sizes, np.full(len(index.edge_codes), _EDGE_WEIGHT_SIZE, TRAINING_DTYPE))
+
+
+# The rest runs on the workers.
+
+
+class _ShardDesign(NamedTuple):
+    """A shard, as linear maps from the weights to its scores."""
+
+    states: DesignMatrix
+    edges: EdgeDesignMatrix | None
+    gold: GoldLabels
+
+
+class _ShardResult(NamedTuple):
+    """A shard's loss, and its gradient by each kind of weight."""
+
+    loss: float
+    local_state_gradient: Array
+    transition_gradient: Array
+    edge_gradient: Array
+
+
+def _lay_out(
+    shard: TrainingShard, ids: ShardIds, selected: SelectedFeatures, edge_codes: Array
+) -> _ShardDesign:
+    edges = None
+    if shard.edge_features is not None:
+        edge_features = shard.edge_features.renumbered(ids.edge_attributes)
+        edges = EdgeDesignMatrix.of(edge_features, edge_codes, shard.gold.n_labels)
+    states = DesignMatrix(shard.state_features.renumbered(ids.attributes), selected)
+    return _ShardDesign(states, edges, shard.gold)
+
+
+def _evaluate_shard(
+    shard: _ShardDesign, loss: ShardLoss, weights: Array, edges: slice, shared: Transitions
+) -> _ShardResult:
+    """Return a shard's loss and gradient. `edges` is the edge features' stretch of the weights."""
+    scores = shared.add_ends(shard.states.scores(weights), shard.gold.bounds)
+    edge_weights = weights[edges]
+    transitions = shared
+    if shard.edges is not None:
+        transitions = shared.with_matrix(shard.edges.transition_scores(edge_weights, shared.matrix))
+
+    value, matrix_gradient = loss(shard.gold, scores, transitions)
+
+    edge_gradient = np.empty(0)
+    if shard.edges is not None:
+        edge_gradient = shard.edges.gradient(matrix_gradient, len(edge_weights))
+    return _ShardResult(
+        loss=value,
+        local_state_gradient=shard.states.gradient(scores),  # The loss has overwritten the scores.
+        transition_gradient=transitions.sum_positions(matrix_gradient),
+        edge_gradient=edge_gradient,
+    )
+
+
+def _add_result(
+    shard: _ShardDesign,
+    result: _ShardResult,
+    loss: Array,
+    state_gradient: Array,
+    transition_gradient: Array,
+    edge_gradient: Array,
+) -> None:
+    """Add a shard's result into the sums over all the shards."""
+    loss += result.loss
+    shard.states.add_gradient(result.local_state_gradient, state_gradient)
+    transition_gradient += result.transition_gradient
+    edge_gradient += result.edge_gradient

@@ -1,8 +1,12 @@
-"""Which (attribute, label) pairs and which transitions get a weight."""
+"""Count the features of a training set, and choose which of them get a weight.
+
+Each shard counts its own features, and the counts are then merged. Both steps sort their input by
+attribute, and then add up one attribute's counts at a time in a small array with a cell a label.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,170 +14,247 @@ from zengo.base.arrays import Array, bounds_of, followers
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.crf.feature_matrix import FeatureMatrix
+from zengo.crf.training.shards import GoldLabels, ShardFeatures
 
-_CHOICE_BITS = 15  # A sighting is its count, above the number of its set of labels.
-MOST_CHOICES = 2**_CHOICE_BITS
-MOST_WEIGHTS = 2**31 - 1
-
-
-class Support(NamedTuple):
-    """The weight vector: attribute a owns `bounds[a]:bounds[a + 1]`, then come the transitions."""
-
-    bounds: Array
-    labels: Array  # By state weight.
-    transitions: Array  # (K, K): whether the transition has a weight.
-    counts: Array  # By weight: how often the training labels switch it on.
+# While they are sorted, a count and the id of a set of labels are packed into one *record*. The id
+# has the low bits, so the record of one occurrence, whose count is 0 or 1, fits in 16.
+_SET_BITS = 15
+_MOST_LABEL_SETS = 1 << _SET_BITS
+_SET_MASK = _MOST_LABEL_SETS - 1
+#: Model files index the weights with int32.
+_MOST_WEIGHTS = 2**31 - 1
+#: The tally of a label that an attribute never occurs with, even with the value 0.
+_UNSEEN = -1
 
 
 class FeatureSelection(NamedTuple):
-    min_freq: float = 0  # A pair needs this many sightings with a value other than 0.
-    all_states_from: float = math.inf  # An attribute with this many gets every label.
+    """Which features get a weight. Counts are of occurrences with a value other than 0."""
+
+    #: A state feature or a transition must occur this often.
+    min_freq: float = 0
+    #: An attribute that occurs this often gets a weight for every label.
+    all_states_from: float = math.inf
+    #: Whether every pair of labels gets a weight, however rare it is.
     all_transitions: bool = False
+    #: If this is false, no pair of labels gets one.
     any_transitions: bool = True
 
 
-class FeatureCounts(NamedTuple):
-    """Attribute a was seen `totals[a]` times with a value other than 0, at most `largest[a]` in
-    size; and with each of `labels[bounds[a]:bounds[a + 1]]`, `counts` times so."""
+class SelectedFeatures(NamedTuple):
+    """The features that have a weight, in the order of the weight vector.
+
+    The state features come first, by attribute, and then the transitions, by row.
+    """
+
+    #: Attribute a has the weights `bounds[a]:bounds[a + 1]`.
+    bounds: Array
+    #: Each state feature's label.
+    labels: Array
+    #: Whether each transition has a weight, shaped (labels, labels).
+    transitions: Array
+    #: How often each weight's feature occurs with the gold labels.
+    counts: Array
+
+
+class _StateCounts(NamedTuple):
+    """Attribute a occurs `counts[i]` times with `labels[i]`, for i in `bounds[a]:bounds[a + 1]`."""
 
     bounds: Array
     labels: Array
     counts: Array
-    totals: Array
-    largest: Array
-    bigrams: Array
+
+
+class FeatureCounts(NamedTuple):
+    """How often each feature occurs with a value other than 0, in a shard or in many."""
+
+    states: _StateCounts
+    #: How often each attribute occurs, with any label.
+    attribute_counts: Array
+    #: Each attribute's largest absolute value, or 1 if that is more.
+    largest_values: Array
+    #: How often each label follows each other, shaped (labels, labels).
+    transition_counts: Array
 
     @classmethod
-    def of(
-        cls, features: FeatureMatrix, attributes: int, gold: Array, choices: Array
-    ) -> "FeatureCounts":
-        """`gold` numbers the rows of `choices`, each marking the labels that a token may have."""
-        if len(choices) > MOST_CHOICES:
+    def of(cls, features: ShardFeatures, gold: GoldLabels) -> Self:
+        """Count one shard's features."""
+        if len(gold.label_sets) > _MOST_LABEL_SETS:
             raise InputError(
-                f"there are {len(choices):,} sets of labels; the limit is {MOST_CHOICES:,}"
+                f"there are {len(gold.label_sets):,} sets of labels; "
+                f"the limit is {_MOST_LABEL_SETS:,}"
             )
-        counts, largest = np.zeros(attributes, np.int64), np.ones(attributes, np.float32)
-        np.add.at(counts, features.attributes, 1)
-        seen, totals = bounds_of(counts), np.zeros(attributes, np.int64)
-        sightings = np.empty(seen[-1], np.uint16)
-        _sort_sightings(features, gold, seen[:-1].copy(), sightings, totals, largest)
-        later, bigrams = followers(features.bounds), np.zeros((len(choices),) * 2, np.float32)
-        np.add.at(bigrams, (gold[later - 1], gold[later]), np.float32(1))
-        if not np.array_equal(choices, np.eye(labels := choices.shape[1], dtype=bool)):
-            bigrams = choices.T @ bigrams @ choices
-        # A set sights each of its labels, but a token that may have any label sights none.
-        telling = choices & ~(choices.all(axis=1, keepdims=True) & (labels > 1))
-        return cls(
-            *_tallied(seen, sightings, telling, totals, FeatureSelection()),
-            totals,
-            largest,
-            bigrams,
-        )
+        matrix = features.matrix
+        n_attributes = features.names.size
+        n_records = np.zeros(n_attributes, np.int64)
+        np.add.at(n_records, matrix.attributes, 1)
+        record_bounds = bounds_of(n_records)
+
+        records = np.empty(record_bounds[-1], np.uint16)
+        attribute_counts = np.zeros(n_attributes, np.int64)
+        largest_values = np.ones(n_attributes, np.float32)
+        cursors = record_bounds[:-1].copy()
+        _sort_occurrences(matrix, gold.ids, cursors, records, attribute_counts, largest_values)
+
+        # A token counts for each label of its set, unless the set says nothing by having them all.
+        counted_sets = gold.label_sets.copy()
+        if gold.n_labels > 1:
+            counted_sets[counted_sets.all(axis=1)] = False
+        keep_all = FeatureSelection()
+        states = _count_states(record_bounds, records, counted_sets, attribute_counts, keep_all)
+        return cls(states, attribute_counts, largest_values, _count_transitions(gold))
 
     @classmethod
     def merged(
         cls,
-        parts: Sequence[tuple[Array, "FeatureCounts"]],
-        attributes: int,
+        shards: Sequence[tuple[Array, "FeatureCounts"]],
+        n_attributes: int,
         selection: FeatureSelection,
-    ) -> "FeatureCounts":
-        """Of parts that each come with their attributes' numbers among all."""
-        sizes, totals = np.zeros((2, attributes), np.int64)
-        largest = np.ones(attributes, np.float32)
-        for ids, part in parts:
-            sizes[ids] += np.diff(part.bounds)
-            totals[ids] += part.totals
-            largest[ids] = np.maximum(largest[ids], part.largest)
-        seen, bigrams = bounds_of(sizes), np.sum([part.bigrams for _, part in parts], axis=0)
-        sightings, cursors = np.empty(seen[-1], np.int64), seen[:-1].copy()
-        for ids, part in parts:
-            _sort_tallies(ids, part.bounds, part.labels, part.counts, cursors, sightings)
-        tallies = _tallied(seen, sightings, np.eye(len(bigrams), dtype=bool), totals, selection)
-        return cls(*tallies, totals, largest, bigrams)
+    ) -> Self:
+        """Add up counts, and keep the state features that are selected.
 
-    def support(self, allowed: Array, selection: FeatureSelection) -> Support:
-        """`allowed` is (K, K): the transitions that are not forbidden."""
-        transitions = (self.bigrams >= max(selection.min_freq, 1)) | selection.all_transitions
+        Each shard's counts come after the ids that its attributes have among all `n_attributes`.
+        """
+        n_records = np.zeros(n_attributes, np.int64)
+        attribute_counts = np.zeros(n_attributes, np.int64)
+        largest_values = np.ones(n_attributes, np.float32)
+        for ids, shard in shards:
+            n_records[ids] += np.diff(shard.states.bounds)
+            attribute_counts[ids] += shard.attribute_counts
+            largest_values[ids] = np.maximum(largest_values[ids], shard.largest_values)
+        transition_counts = np.sum([shard.transition_counts for _, shard in shards], axis=0)
+
+        record_bounds = bounds_of(n_records)
+        records = np.empty(record_bounds[-1], np.int64)
+        cursors = record_bounds[:-1].copy()
+        for ids, shard in shards:
+            _sort_counts(ids, shard.states, cursors, records)
+        single_labels = np.eye(len(transition_counts), dtype=bool)
+        states = _count_states(record_bounds, records, single_labels, attribute_counts, selection)
+        return cls(states, attribute_counts, largest_values, transition_counts)
+
+    def select(self, allowed: Array, selection: FeatureSelection) -> SelectedFeatures:
+        """Return all these state features, and the transitions that are selected and `allowed`."""
+        is_frequent = self.transition_counts >= max(selection.min_freq, 1)
+        transitions = is_frequent | selection.all_transitions
         transitions &= allowed & selection.any_transitions
-        counts = np.concatenate([self.counts, self.bigrams[transitions]], dtype=np.float32)
-        return Support(self.bounds, self.labels, transitions, counts)
+        counts = [self.states.counts, self.transition_counts[transitions]]
+        return SelectedFeatures(
+            bounds=self.states.bounds,
+            labels=self.states.labels,
+            transitions=transitions,
+            counts=np.concatenate(counts, dtype=np.float32),
+        )
 
 
-def _tallied(
-    seen: Array, sightings: Array, choices: Array, totals: Array, selection: FeatureSelection
-) -> tuple[Array, Array, Array]:
-    labels, every = choices.shape[1], totals >= selection.all_states_from
-    most = np.minimum(np.diff(seen) * choices.sum(axis=1).max(), labels)
-    if (room := int(np.where(every, labels, most).sum())) > MOST_WEIGHTS:
-        raise MemoryError(f"the model could need {room:,} weights; the limit is {MOST_WEIGHTS:,}")
-    members = bounds_of(choices.sum(axis=1)), np.ascontiguousarray(np.nonzero(choices)[1])
-    chosen = np.zeros(len(seen), np.int64), np.empty(room, np.int16), np.empty(room, np.float32)
-    _choose(
-        seen,
-        sightings,
-        *members,
-        float(selection.min_freq),
-        every,
-        np.empty(labels, np.int64),
-        *chosen,
+def _count_transitions(gold: GoldLabels) -> Array:
+    """Return how often each label may follow each other, shaped (labels, labels)."""
+    n_sets = len(gold.label_sets)
+    later_tokens = followers(gold.bounds)
+    counts = np.zeros((n_sets, n_sets), np.float32)
+    np.add.at(counts, (gold.ids[later_tokens - 1], gold.ids[later_tokens]), np.float32(1))
+    if gold.is_partial:
+        return np.asarray(gold.label_sets.T @ counts @ gold.label_sets)
+    return counts
+
+
+def _count_states(
+    record_bounds: Array,
+    records: Array,
+    label_sets: Array,
+    attribute_counts: Array,
+    selection: FeatureSelection,
+) -> _StateCounts:
+    """Add up records that are sorted by attribute, and keep the features that are selected."""
+    n_labels = label_sets.shape[1]
+    set_sizes = label_sets.sum(axis=1)
+    gets_every_label = attribute_counts >= selection.all_states_from
+    most_labels = np.minimum(np.diff(record_bounds) * set_sizes.max(), n_labels)
+    capacity = int(np.where(gets_every_label, n_labels, most_labels).sum())
+    if capacity > _MOST_WEIGHTS:
+        raise MemoryError(
+            f"the model could need {capacity:,} weights; the limit is {_MOST_WEIGHTS:,}"
+        )
+
+    _, set_members = np.nonzero(label_sets)
+    states = _StateCounts(
+        bounds=np.zeros(len(record_bounds), np.int64),
+        labels=np.empty(capacity, np.int16),
+        counts=np.empty(capacity, np.float32),
     )
-    return chosen[0], chosen[1][: chosen[0][-1]].copy(), chosen[2][: chosen[0][-1]].copy()
+    _tally_records(
+        record_bounds,
+        records,
+        bounds_of(set_sizes),
+        np.ascontiguousarray(set_members),
+        float(selection.min_freq),
+        gets_every_label,
+        np.empty(n_labels, np.int64),
+        states,
+    )
+    size = states.bounds[-1]
+    return _StateCounts(states.bounds, states.labels[:size].copy(), states.counts[:size].copy())
 
 
 @kernel
-def _sort_sightings(
+def _sort_occurrences(
     features: FeatureMatrix,
-    gold: Array,
+    set_ids: Array,
     cursors: Array,
-    sightings: Array,
-    totals: Array,
-    largest: Array,
+    records: Array,
+    attribute_counts: Array,
+    largest_values: Array,
 ) -> None:
-    """Counting sort by attribute."""
-    for t in range(len(gold)):
-        for entry in range(features.items[t], features.items[t + 1]):
+    """Write a record for each entry at its attribute's cursor, which makes a counting sort."""
+    for t in range(len(set_ids)):
+        for entry in range(features.entry_bounds[t], features.entry_bounds[t + 1]):
             attribute = features.attributes[entry]
             value = features.values[entry] if len(features.values) else 1.0
-            sightings[cursors[attribute]] = (value != 0) << _CHOICE_BITS | gold[t]
+            count = 1 if value != 0 else 0
+            records[cursors[attribute]] = count << _SET_BITS | set_ids[t]
             cursors[attribute] += 1
-            totals[attribute] += value != 0
-            largest[attribute] = max(largest[attribute], abs(value))
+            attribute_counts[attribute] += count
+            largest_values[attribute] = max(largest_values[attribute], abs(value))
 
 
 @kernel
-def _sort_tallies(
-    ids: Array, bounds: Array, labels: Array, counts: Array, cursors: Array, sightings: Array
-) -> None:
-    for own, attribute in enumerate(ids):
-        for i in range(bounds[own], bounds[own + 1]):
-            sightings[cursors[attribute]] = int(counts[i]) << _CHOICE_BITS | labels[i]
+def _sort_counts(ids: Array, states: _StateCounts, cursors: Array, records: Array) -> None:
+    """Write a record for each of a shard's state features at its attribute's cursor."""
+    for id_in_shard, attribute in enumerate(ids):
+        for i in range(states.bounds[id_in_shard], states.bounds[id_in_shard + 1]):
+            records[cursors[attribute]] = int(states.counts[i]) << _SET_BITS | states.labels[i]
             cursors[attribute] += 1
 
 
 @kernel
-def _choose(
-    seen: Array,
-    sightings: Array,
-    owned: Array,
-    members: Array,
+def _tally_records(
+    record_bounds: Array,
+    records: Array,
+    set_bounds: Array,
+    set_members: Array,
     min_freq: float,
-    every: Array,
+    gets_every_label: Array,
     tally: Array,
-    bounds: Array,
-    labels: Array,
-    counts: Array,
+    states: _StateCounts,
 ) -> None:
-    size, tally[:] = 0, -1
-    for attribute in range(len(seen) - 1):
-        lowest, highest = (0, len(tally) - 1) if every[attribute] else (len(tally), -1)
-        for sighting in sightings[seen[attribute] : seen[attribute + 1]]:
-            choice = sighting & MOST_CHOICES - 1
-            for label in members[owned[choice] : owned[choice + 1]]:
-                tally[label] = max(tally[label], 0) + (sighting >> _CHOICE_BITS)
-                lowest, highest = min(lowest, label), max(highest, label)
+    """Fill `states` with each attribute's selected labels, in order, and their counts."""
+    n_labels = len(tally)
+    size = 0
+    tally[:] = _UNSEEN
+    for attribute in range(len(record_bounds) - 1):
+        # Only the labels from the lowest to the highest are looked at afterwards.
+        lowest = 0 if gets_every_label[attribute] else n_labels
+        highest = n_labels - 1 if gets_every_label[attribute] else -1
+        for record in records[record_bounds[attribute] : record_bounds[attribute + 1]]:
+            set_id = record & _SET_MASK
+            for label in set_members[set_bounds[set_id] : set_bounds[set_id + 1]]:
+                tally[label] = max(tally[label], 0) + (record >> _SET_BITS)
+                lowest = min(lowest, label)
+                highest = max(highest, label)
+
         for label in range(lowest, highest + 1):
-            if tally[label] >= max(min_freq, 0) or every[attribute]:
-                labels[size], counts[size] = label, max(tally[label], 0)
+            if tally[label] >= max(min_freq, 0) or gets_every_label[attribute]:
+                states.labels[size] = label
+                states.counts[size] = max(tally[label], 0)
                 size += 1
-            tally[label] = -1
-        bounds[attribute + 1] = size
+            tally[label] = _UNSEEN
+        states.bounds[attribute + 1] = size

@@ -1,56 +1,60 @@
-"""One shard's loss, as a function of its scores.
+"""The training objectives, each as one shard's loss for given scores.
 
-Each takes the scores and the trellis, overwrites the scores with the gradient by score, and gives
-the loss and its gradient by transition.
+To add one, write a function of the shape `ShardLoss`, and let `BatchTrainer` minimise it.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.simd import pad
 from zengo.crf.training.shards import GoldLabels
-from zengo.engine import Chain, Trellis, partial_losses, path_losses
+from zengo.engine import Transitions
 from zengo.spans.expected import pooled_f
 from zengo.spans.labels import SpanLabels
 
 OBJECTIVES = "likelihood", "softmax-margin", "f1"
+#: What each wrong label gains in the softmax-margin objective.
 DEFAULT_MARGIN = 2.0
 
+#: It takes a shard's labels, scores and transitions. It overwrites the scores with the gradient by
+#: score, and returns the loss and its gradient by transition.
+ShardLoss = Callable[[GoldLabels, Array, Transitions], tuple[float, Array]]
 
-def likelihood(
-    target: GoldLabels, scores: Array, trellis: Trellis, margin: float
+#: The error allowed in expected F1, which is as much as training in float32 can make use of.
+_F1_TOLERANCE = 1e-8
+
+
+def likelihood_loss(
+    gold: GoldLabels, scores: Array, transitions: Transitions, margin: float
 ) -> tuple[float, Array]:
-    bounds, gold, weights, choices = target
-    if target.partial:
+    """Return Σ weight · -log P(gold labels), where each wrong label's score gains the margin."""
+    if gold.is_partial:
         if margin:
-            scores -= pad(margin * choices, 0, scores.dtype)[gold]
-        allowed = pad(np.where(choices, 0, -np.inf), 0, scores.dtype)[gold]
+            # Taking the margin from the right labels gives the same probabilities.
+            scores -= pad(margin * gold.label_sets, 0, scores.dtype)[gold.ids]
+        allowed = pad(np.where(gold.label_sets, 0, -np.inf), 0, scores.dtype)[gold.ids]
         allowed += scores
-        losses, pairs = partial_losses(trellis, scores, allowed, bounds, weights)
+        result = transitions.partial_losses(scores, allowed, gold.bounds, gold.weights)
     else:
-        losses, pairs = path_losses(trellis, scores, bounds, gold, weights, margin)
-    return float((weights * losses).sum()), pairs
+        result = transitions.path_losses(scores, gold.bounds, gold.ids, gold.weights, margin)
+    return float((gold.weights * result.losses).sum()), result.transition_gradient
 
 
-def positional_likelihood(
-    target: GoldLabels, scores: Array, transitions: Array
+def expected_f1_loss(
+    gold: GoldLabels, scores: Array, transitions: Transitions, span_labels: SpanLabels
 ) -> tuple[float, Array]:
-    """With a table of transitions for each position, and a gradient shaped like those."""
-    used = scores[:, : transitions.shape[1]]
-    chain = Chain(used, transitions, np.diff(target.bounds), n_jobs=1)
-    logs, gradient = chain.log_prob(target.gold, gradient=-target.weights)
-    used[:] = gradient.scores
-    return float(-target.weights @ logs), gradient.transitions
+    """Return 2 · gold spans · (1 - expected F1), which is about the expected number of errors.
 
-
-def f_shortfall(
-    target: GoldLabels, scores: Array, trellis: Trellis, labels: SpanLabels
-) -> tuple[float, Array]:
-    """2 · gold items · (1 - expected F1), about the expected number of errors. Counts are pooled
-    over the shard, since a sentence with no gold span would score 0 for any prediction."""
-    used = scores[:, : trellis.labels]
-    chain = Chain(used, trellis.transitions, np.diff(target.bounds), n_jobs=1)
-    size = 2 * max(len(labels.spans(target.gold, target.bounds).starts), 1)
-    [f], gradient = pooled_f(chain, target.gold, labels, tolerance=1e-8, gradient=[-size])
-    used[:] = gradient.scores
-    return float(size * (1 - f)), gradient.transitions
+    Counts are pooled over the shard, since a sentence with no gold span would score 0 whatever was
+    predicted for it.
+    """
+    chain = transitions.chain(scores, gold.bounds, n_jobs=1)
+    n_spans = len(span_labels.spans(gold.ids, gold.bounds).starts)
+    scale = 2 * max(n_spans, 1)
+    [f1], gradient = pooled_f(
+        chain, gold.ids, span_labels, tolerance=_F1_TOLERANCE, gradient=[-scale]
+    )
+    scores[:, : transitions.n_labels] = gradient.scores
+    return float(scale * (1 - f1)), gradient.transitions

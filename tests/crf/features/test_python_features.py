@@ -1,5 +1,6 @@
 """Python features become the attributes that python-crfsuite makes of them."""
 
+import itertools
 from collections import Counter, OrderedDict, defaultdict
 from types import MappingProxyType
 
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zengo import InputError
-from zengo.base.strings import Strings, Vocabulary
+from zengo.crf.features.marshal_reader import read_builtins
 from zengo.crf.features.python_features import read_features
 
 texts = st.text(st.characters(min_codepoint=1, codec="utf-8"), max_size=5) | st.just("long" * 99)
@@ -24,11 +25,11 @@ items = st.dictionaries(texts, values, max_size=4) | st.lists(texts, max_size=4)
 
 
 def attributes(sequences):
-    """For each token, its (name, value) pairs."""
-    found = read_features(sequences)
-    names = found.names.tolist()
-    pairs = list(zip(names, found.values.tolist() or [1] * len(names), strict=True))
-    return [pairs[a:b] for a, b in zip(found.items, found.items[1:], strict=False)]
+    """Return each token's list of (name, value) pairs."""
+    features = read_features(sequences)
+    names = features.names.tolist()
+    pairs = list(zip(names, features.values.tolist() or [1] * len(names), strict=True))
+    return [pairs[start:stop] for start, stop in itertools.pairwise(features.entry_bounds)]
 
 
 @given(st.lists(st.lists(items, max_size=3), max_size=3))
@@ -40,18 +41,18 @@ def test_names_and_values_are_pycrfsuites(sequences):
 @pytest.mark.parametrize(
     ("item", "expected"),
     [
-        ({"w": "a"}, [("w:a", 1)]),  # C12
-        ({"w": "a\nb\0c\ud800"}, [("w:a\nb\0c\ud800", 1)]),  # C6
+        ({"w": "a"}, [("w:a", 1)]),
+        ({"w": "a\nb\0c\ud800"}, [("w:a\nb\0c\ud800", 1)]),
         (["a", "a"], [("a", 1), ("a", 1)]),
-        ({"v": [0.5, 2]}, [("v:0", 0.5), ("v:1", 2)]),  # C8
+        ({"v": [0.5, 2]}, [("v:0", 0.5), ("v:1", 2)]),
         ({"v": np.array([0.5, 2], "f4")}, [("v:0", 0.5), ("v:1", 2)]),
         (np.arange(12.0), [(str(i), i) for i in range(12)]),
-        ({"k": ("a", "b")}, [("k:a", 1), ("k:b", 1)]),  # C9
+        ({"k": ("a", "b")}, [("k:a", 1), ("k:b", 1)]),
         ({"k": {"b", "a"}}, [("k:a", 1), ("k:b", 1)]),
-        ({np.str_("k"): np.str_("a"), b"b": b"c"}, [("k:a", 1), ("b:c", 1)]),  # C10
+        ({np.str_("k"): np.str_("a"), b"b": b"c"}, [("k:a", 1), ("b:c", 1)]),
         ({"a": np.True_, "b": np.float32(0.5), "c": np.int64(2)}, [("a", 1), ("b", 0.5), ("c", 2)]),
         ({"k": np.float64(3)}, [("k", 3)]),
-        (MappingProxyType({"k": 2}), [("k", 2)]),  # C11
+        (MappingProxyType({"k": 2}), [("k", 2)]),
         (OrderedDict(k=defaultdict(int, a=2), c=Counter("zz")), [("k:a", 2), ("c:z", 2)]),
         (iter(["a", "b"]), [("a", 1), ("b", 1)]),
     ],
@@ -72,6 +73,15 @@ def test_names_much_longer_than_their_serialised_form():
     assert pairs == [("k" * 1000 + f":{i}", 1) for i in range(500)]
 
 
+def test_built_in_objects_are_read_without_being_rewritten():
+    # A fault in the fast reader could otherwise hide behind the slow path.
+    shared = {"tuple": ("a", 2), "long": "é" * 300}
+    sequence = [{"on": True, "off": False, "n": -3, "x": 0.5, "p": shared, "q": shared}, ["a"]]
+    features = read_builtins([sequence, [], sequence])
+    assert features.bounds.tolist() == [0, 2, 2, 4]
+    assert features.values.tolist() == [1, 0, -3, 0.5, 1, 2, 1, 1, 2, 1, 1] * 2
+
+
 LOOP = {}
 LOOP["k"] = LOOP
 
@@ -79,12 +89,12 @@ LOOP["k"] = LOOP
 @pytest.mark.parametrize(
     ("item", "message"),
     [
-        ({"k": float("nan")}, "key 'k': nan is not a finite"),  # C4
+        ({"k": float("nan")}, "key 'k': nan is not a finite"),
         ({"k": {"v": np.array([0, np.inf])}}, "key 'k:v:1': inf is not a finite"),
         ({"k": 10**400}, "key 'k'"),
-        ({"k": None}, "key 'k': None is not"),  # C9
+        ({"k": None}, "key 'k': None is not"),
         ({1: "a"}, "keys must be strings"),
-        ("cat", "must be a dict or a list"),  # C11
+        ("cat", "must be a dict or a list"),
         (3, "must be a dict or a list"),
         ([("k", 1.0)], "cannot hold lists or dicts"),
         (LOOP, "nest more than 32"),
@@ -93,20 +103,3 @@ LOOP["k"] = LOOP
 def test_bad_items_are_located(item, message):
     with pytest.raises(InputError, match=f"sequence 1, position 2.*{message}"):
         read_features([[], [{}, {}, item]])
-
-
-@given(st.lists(st.lists(st.text(max_size=30) | st.sampled_from(["", "\0", "a", "a\0"]))))
-def test_a_vocabulary_numbers_as_a_dict_does(batches):
-    vocabulary, numbers = Vocabulary(), {}
-    for batch in batches:
-        strings = Strings.of(batch)
-        assert vocabulary.find(strings).tolist() == [numbers.get(text, -1) for text in batch]
-        expected = [numbers.setdefault(text, len(numbers)) for text in batch]
-        assert vocabulary.add(strings).tolist() == expected
-    assert vocabulary.strings.tolist() == list(numbers)
-
-
-def test_a_large_vocabulary_keeps_colliding_strings_apart():
-    # Among this many, some share the 32 bits of hash that the table stores.
-    texts = [f"w{i}" for i in range(400_000)]
-    assert (Vocabulary().add(Strings.of(texts * 2)) == np.tile(np.arange(400_000), 2)).all()

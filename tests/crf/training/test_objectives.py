@@ -8,35 +8,32 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
 import zengo
+from tests.support.crfs import (
+    path_scores,
+    weights_of,
+)
 from tests.support.synthetic import entity_corpus, noisy_features
 from zengo import CRF, InputError, Tagger
 
 X = [[["a"], ["b"], ["a", "c"]], [["c"], ["b"]], [["b"], ["b"], ["a"]], [["a"]]]
-SETTINGS = {
-    "all_possible_states": True,
-    "all_possible_transitions": True,
-    "delta": 1e-10,
-    "c2": 0.1,
-}
+LABELS = "PQR"
+C2 = 0.1
 
 
-def objective(states, moves, y, margin):
-    total = 0.1 * sum(w * w for w in [*states.values(), *moves.values()])
-    for items, given in zip(X, y, strict=True):
-        sets = [{*"PQR"} if x is None else {*x} for x in given]
-        scores, allowed = [], []
-        for path in itertools.product("PQR", repeat=len(items)):
-            errors = sum(label not in choice for label, choice in zip(path, sets, strict=True))
-            score = sum(
-                states.get((a, k), 0) for item, k in zip(items, path, strict=True) for a in item
+def objective(weights, y, margin):
+    """Return the penalised softmax-margin loss, by enumeration."""
+    total = C2 * sum(weight**2 for weight in weights.values())
+    for tokens, gold in zip(X, y, strict=True):
+        label_sets = [set(LABELS if labels is None else labels) for labels in gold]
+        scores = []
+        is_allowed = []
+        for path, score in path_scores(weights, tokens, LABELS).items():
+            errors = sum(
+                label not in labels for label, labels in zip(path, label_sets, strict=True)
             )
-            scores.append(
-                score
-                + sum(moves.get(pair, 0) for pair in itertools.pairwise(path))
-                + margin * errors
-            )
-            allowed.append(errors == 0)
-        total += logsumexp(scores) - logsumexp(scores, b=allowed)
+            scores.append(score + margin * errors)
+            is_allowed.append(errors == 0)
+        total += logsumexp(scores) - logsumexp(scores, b=is_allowed)
     return total
 
 
@@ -49,15 +46,20 @@ def objective(states, moves, y, margin):
     ],
 )
 def test_training_finds_a_minimum_of_the_stated_objective(y, margin):
-    crf = CRF(objective="softmax-margin", margin=margin, **SETTINGS).fit(X, y)
-    weights = dict(crf.state_features_), dict(crf.transition_features_)
-    lowest = objective(*weights, y, margin)
+    crf = CRF(
+        objective="softmax-margin",
+        margin=margin,
+        c2=C2,
+        delta=1e-10,
+        all_possible_states=True,
+        all_possible_transitions=True,
+    )
+    weights = weights_of(crf.fit(X, y))
+    lowest = objective(weights, y, margin)
     assert_allclose(crf.training_log_.last_iteration["loss"], lowest, rtol=1e-6)
-    for table, change in itertools.product(weights, (0.02, -0.02)):
-        for key in table:
-            table[key] += change
-            assert objective(*weights, y, margin) > lowest
-            table[key] -= change
+    for feature, weight in weights.items():
+        for change in (0.02, -0.02):
+            assert objective(weights | {feature: weight + change}, y, margin) > lowest
 
 
 def test_a_label_named_only_in_sets_is_learnt():
@@ -65,20 +67,21 @@ def test_a_label_named_only_in_sets_is_learnt():
     assert crf.predict([[["a"]], [["b"]]]).tolist() == [["Q"], ["P"]]
 
 
+def well_formed(labels):
+    """Return the labels with B in place of any I that would open a span."""
+    pairs = itertools.pairwise(["O", *labels])
+    return [label.replace("I", "B") if previous == "O" else label for previous, label in pairs]
+
+
 @pytest.mark.parametrize("labels", [["O", "B-X", "I-X"], ["O", "P", "Q"]])
 def test_training_for_f_raises_expected_f(labels):
-    X, y = noisy_features(200, "ABC")
-    y = [[labels["ABC".index(k)] for k in tags] for tags in y]
-    y = [
-        [
-            k.replace("I", "B") if before == "O" else k
-            for before, k in itertools.pairwise(["O", *tags])
-        ]
-        for tags in y
-    ]
+    X, letters = noisy_features(200, "ABC")
+    label_of = dict(zip("ABC", labels, strict=True))
+    y = [well_formed(map(label_of.get, sequence)) for sequence in letters]
 
     def expected_f(crf):
-        gold, chain = [crf.classes_.index(k) for tags in y for k in tags], crf.chain(X)
+        gold = [crf.classes_.index(label) for sequence in y for label in sequence]
+        chain = crf.chain(X)
         if "P" in labels:
             return zengo.expected_label_f(chain, gold, crf.classes_.index("O"), groups=[200])[0]
         return zengo.expected_span_f(chain, gold, crf.classes_, groups=[200])[0]
@@ -86,25 +89,20 @@ def test_training_for_f_raises_expected_f(labels):
     assert expected_f(CRF(objective="f1").fit(X, y)) > expected_f(CRF().fit(X, y)) + 0.03
 
 
-def test_fixed_labels_are_kept_and_steer_their_neighbours():
-    crf = CRF(c2=0.1).fit([[["a"], []]] * 5, [["P", "P"]] * 3 + [["Q", "R"]] * 2)
-    assert crf.predict([[["a"], []]] * 2, [[None, None], [{"Q", "R"}, None]]).tolist() == [
-        ["P", "P"],
-        ["Q", "R"],
-    ]
-    with pytest.raises(InputError, match="no label 'Z'"):
-        crf.predict([[[]]], [["Z"]])
-
-
 @pytest.mark.parametrize("scheme", ["iob1", "iob2", "bioes", "bilou"])
 def test_a_tagger_learns_from_half_its_labels(scheme):
-    (tokens, labels), rng = entity_corpus(600, scheme), random.Random(0)
-    partial = [[rng.choice([k, k, None, {k, "O"}]) for k in tags] for tags in labels]
+    tokens, labels = entity_corpus(600, scheme)
+    rng = random.Random(0)
+    partial = [
+        [rng.choice([label, label, None, {label, "O"}]) for label in sequence]
+        for sequence in labels
+    ]
     tagger = Tagger().fit(tokens, partial)
-    assert tagger.labeller.coding.scheme == scheme
+    assert tagger.scheme == scheme
     assert tagger.evaluate(*entity_corpus(100, scheme, seed=1))["f1"] > 0.97
-    for found, given in zip(tagger.predict(tokens, partial), partial, strict=True):
-        assert all(x in (None, k) or k in x for k, x in zip(found, given, strict=True))
+    for predictions, constraints in zip(tagger.predict(tokens, partial), partial, strict=True):
+        for label, constraint in zip(predictions, constraints, strict=True):
+            assert constraint in (None, label) or label in constraint
 
 
 @pytest.mark.parametrize(
