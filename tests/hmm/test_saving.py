@@ -1,0 +1,47 @@
+"""Model files, pickles and clones."""
+
+import pickle
+import zipfile
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import zengo
+from tests.support.hmms import (
+    CLEAR_FRAMES,
+    LENGTHS,
+    every_model,
+    fitted,
+    ignore_early_stops,
+)
+from tests.support.paths import DATA
+
+pytestmark = ignore_early_stops
+
+
+@every_model
+def test_a_file_a_pickle_and_a_refitted_clone_score_alike(name, options, tmp_path):
+    model, X = fitted(name, n_iter=10, transmat_prior=np.full((3, 3), 1.5), **options)
+    model.save(tmp_path / "model")
+    assert zengo.load(tmp_path / "model").score(X) == model.score(X)
+    assert pickle.loads(pickle.dumps(model)).score(X) == model.score(X)
+    assert clone(model).fit(X, LENGTHS).score(X) == model.score(X)
+
+
+def test_released_pickles_give_their_answers_and_can_be_fitted_again():
+    saved = pickle.loads((DATA / "pickles" / "0.2.0-hmms.pickle").read_bytes())
+    assert saved["unfitted"].fit(CLEAR_FRAMES).monitor_.iter > 0
+    for model, frames, score in saved["fitted"]:
+        assert model.score(frames) == pytest.approx(score, rel=1e-12)
+        assert len(model.monitor_.history) == model.monitor_.iter == 2
+        fresh = clone(model).set_params(tol=-np.inf).fit(frames[::-1])
+        model.set_params(tol=-np.inf).fit(frames[::-1])
+        assert model.monitor_.history == fresh.monitor_.history
+
+
+def test_a_released_multinomial_pickle_samples_with_the_total_of_its_training_rows():
+    with zipfile.ZipFile(DATA / "released" / "0.3.0.zip") as archive:
+        model = pickle.loads(archive.read("multinomial-hmm.pickle"))
+    counts, _ = model.sample(3)
+    assert counts.sum(axis=1).tolist() == [4, 4, 4]
