@@ -52,7 +52,7 @@ _HOMES = {
     "Adapter": "zengo.engine.adapter",
     "FunctionLike": "zengo.engine.adapter",
     "GradientRequest": "zengo.engine.adapter",
-    "PathLike": "zengo.engine.adapter",
+    "StepsLike": "zengo.engine.adapter",
     "StructureBatch": "zengo.engine.batches.structure_batch",
     "ChainBatch": "zengo.engine.batches.chain_batch",
     "AdditiveFunction": "zengo.engine.functions",
@@ -95,7 +95,7 @@ if TYPE_CHECKING:
     from zengo.engine.adapter import Adapter as Adapter
     from zengo.engine.adapter import FunctionLike as FunctionLike
     from zengo.engine.adapter import GradientRequest as GradientRequest
-    from zengo.engine.adapter import PathLike as PathLike
+    from zengo.engine.adapter import StepsLike as StepsLike
     from zengo.engine.batches.chain_batch import ChainBatch as ChainBatch
     from zengo.engine.batches.structure_batch import StructureBatch as StructureBatch
     from zengo.engine.chain import Chain as Chain

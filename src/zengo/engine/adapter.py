@@ -20,7 +20,7 @@ from zengo.engine.results import BatchGradient, Gradient
 #: A number, an array shaped like the scores, or a pair of either and an array for the edges.
 FunctionLike = ArrayLike | Sequence[ArrayLike | None]
 #: A `Path` or its steps; for a batch, one of those for each structure.
-PathLike = Path | ArrayLike | Sequence[Path | ArrayLike]
+StepsLike = Path | ArrayLike | Sequence[Path | ArrayLike]
 #: False for no gradient; True for that of the result (of its sum, for a batch); or weights shaped
 #: like the result, for the gradient of that weighted sum.
 GradientRequest = bool | ArrayLike
@@ -81,7 +81,7 @@ class Adapter(ABC):
         return weights.reshape(count, *shape)
 
     @abstractmethod
-    def path_indices(self, path: PathLike) -> PathIndices:
+    def path_indices(self, path: StepsLike) -> PathIndices:
         """Return the scores that a user's path uses, having checked that it is a path."""
 
     @abstractmethod

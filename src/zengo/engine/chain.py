@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
 from zengo.base.arrays import Array, edges
 from zengo.base.errors import InputError
-from zengo.engine.adapter import Adapter, PathLike
+from zengo.engine.adapter import Adapter, StepsLike
 from zengo.engine.batches.chain_batch import ChainBatch
 from zengo.engine.paths import Path, PathIndices, Paths
 from zengo.engine.results import BatchGradient, Gradient
@@ -172,7 +172,7 @@ class ChainAdapter(Adapter):
             raise InputError(f"the path has {len(labels)} steps for {n_tokens} tokens")
         return labels
 
-    def path_indices(self, path: PathLike) -> PathIndices:
+    def path_indices(self, path: StepsLike) -> PathIndices:
         return self.batch.path_indices(self.stacked_labels(path))
 
     def require_same_paths(self, other: Adapter | None) -> None:

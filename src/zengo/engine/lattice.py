@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
 from zengo.base.arrays import Array, bounds_of, followers, owners
 from zengo.base.errors import InputError
-from zengo.engine.adapter import Adapter, PathLike
+from zengo.engine.adapter import Adapter, StepsLike
 from zengo.engine.batches.layouts import LatticeLayout
 from zengo.engine.batches.structure_batch import StructureBatch
 from zengo.engine.graph.graph import LatticeArcs
@@ -177,7 +177,7 @@ class LatticeAdapter(Adapter):
         self._connection_shape = connection_shape
         self._used_cells = used_cells
 
-    def path_indices(self, path: PathLike) -> PathIndices:
+    def path_indices(self, path: StepsLike) -> PathIndices:
         paths = [
             self._checked_path(lattice, steps)
             for lattice, steps in enumerate(self._steps_by_structure(path))

@@ -15,7 +15,7 @@ from zengo.base.array_checks import checked_numbers
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
-from zengo.engine.adapter import Adapter, FunctionLike, GradientRequest, PathLike
+from zengo.engine.adapter import Adapter, FunctionLike, GradientRequest, StepsLike
 from zengo.engine.batches.distributions import batch_covariances, batch_moments, batch_probabilities
 from zengo.engine.batches.information import entropies, kl_divergences, log_probabilities
 from zengo.engine.moments.tables import check_orders
@@ -155,14 +155,14 @@ class Structure(Generic[NumberT, PathT]):
         return self._adapter.path_lists(paths)
 
     @overload
-    def log_prob(self, path: PathLike, *, gradient: Literal[False] = False) -> NumberT: ...
+    def log_prob(self, path: StepsLike, *, gradient: Literal[False] = False) -> NumberT: ...
     @overload
-    def log_prob(self, path: PathLike, *, gradient: _WithGradient) -> tuple[NumberT, Gradient]: ...
+    def log_prob(self, path: StepsLike, *, gradient: _WithGradient) -> tuple[NumberT, Gradient]: ...
     @overload
     def log_prob(
-        self, path: PathLike, *, gradient: GradientRequest
+        self, path: StepsLike, *, gradient: GradientRequest
     ) -> NumberT | tuple[NumberT, Gradient]: ...
-    def log_prob(self, path: PathLike, *, gradient: GradientRequest = False) -> object:
+    def log_prob(self, path: StepsLike, *, gradient: GradientRequest = False) -> object:
         """Return the log probability of a path.
 
         Parameters

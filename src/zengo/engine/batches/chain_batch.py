@@ -79,18 +79,17 @@ class ChainBatch(StructureBatch, ABC):
     def _first_order_without_ngrams(
         self, f: AdditiveFunction, coefficients: Array | None
     ) -> ValueAndGradient:
-        """Run `first_order` on a function that may have single edges."""
-        return self.first_order_on_graphs(f, coefficients)
+        """Run `first_order` on a function that may have single edges. A subclass may be faster."""
+        return self._first_order_on_graphs(f, coefficients)
 
-    def first_order_on_graphs(
+    def _first_order_on_graphs(
         self, f: AdditiveFunction, coefficients: Array | None
     ) -> ValueAndGradient:
         """Run `first_order` on the general recursions. Single edges need per-token tables."""
         if f.single_edges is None:
             return super().first_order(f, coefficients)
-        f_tables = self.per_position(
-            np.zeros(self.edge_scores.shape) if f.edges is None else f.edges
-        )
+        f_edges = np.zeros(self.edge_scores.shape) if f.edges is None else f.edges
+        f_tables = self.per_position(f_edges)
         edges = f.single_edges
         np.add.at(f_tables, (edges.tokens, edges.previous, edges.labels), edges.values)
         expanded = StructureBatch(

@@ -1,7 +1,7 @@
 """The shape of a batch of structures, apart from its scores.
 
 A layout cuts a batch into graphs for the general recursions. A new kind of structure needs only a
-layout to have every query.
+layout for `StructureBatch` to answer every query on it.
 """
 
 from abc import ABC, abstractmethod

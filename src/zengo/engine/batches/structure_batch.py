@@ -1,7 +1,7 @@
 """`StructureBatch`: scored structures, and the few operations that every query is built from."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Self, TypeVar
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -19,22 +19,23 @@ from zengo.engine.paths import Paths, concatenate_paths, require_paths
 from zengo.engine.results import BatchGradient, ForwardBackward, TiltedMeans, ValueAndGradient
 
 T = TypeVar("T")
+BatchT = TypeVar("BatchT", bound="StructureBatch")
 
 #: About how many scores one thread takes at a time.
 CELLS_PER_SHARD = 1 << 15
-#: Each shard has its own gradient by edge score, which may be this many times its size at most.
+#: Each shard makes its own gradient by edge score, which must not outweigh the shard's own work.
 _MOST_EDGE_SCORES_PER_CELL = 8
 
 
-class SubBatch(NamedTuple):
+class SubBatch(NamedTuple, Generic[BatchT]):
     """Some of a batch's structures, and their rows of its scores and edge scores."""
 
-    batch: "StructureBatch"
+    batch: BatchT
     rows: Array
     edge_rows: Array | slice
 
 
-class _ShardResult(NamedTuple):
+class _SolvedShard(NamedTuple):
     """A shard's result and where it belongs. The graph is left out, so that it can be freed."""
 
     arcs: slice | Array
@@ -91,7 +92,7 @@ class StructureBatch:
         """Return the same distribution, with scores as near to 0 as the structure allows."""
         return self
 
-    def take(self, chosen: Array, n_jobs: int | None) -> SubBatch:
+    def take(self, chosen: Array, n_jobs: int | None) -> SubBatch[Self]:
         """Return some of the structures, which must be in rising order."""
         layout, rows, edge_rows = self.layout.take(chosen)
         batch = type(self)(self.scores[rows], self.edge_scores[edge_rows], layout, n_jobs)
@@ -312,11 +313,11 @@ class StructureBatch:
         The shards are these ranges of structures if any are given, and otherwise those of `cut`.
         """
 
-        def solve_shard(shard: GraphShard) -> _ShardResult:
+        def solve_shard(shard: GraphShard) -> _SolvedShard:
             posterior = Posterior(shard.graph)
             if needs_paths:
                 require_paths(posterior.log_partitions, shard.structures.start)
-            return _ShardResult(shard.arcs, shard.edge_rows, solve(shard, posterior))
+            return _SolvedShard(shard.arcs, shard.edge_rows, solve(shard, posterior))
 
         parts = self._map_shards(solve_shard, ranges)
         values = np.concatenate([part.result.values for part in parts])

@@ -165,10 +165,9 @@ def _forward(
                     residuals[junction] = 0.0
                     continue
                 if maximise:
-                    _, residual = best_predecessor(graph, tables, junction)
+                    _, residuals[junction] = best_predecessor(graph, tables, junction)
                 else:
-                    residual = fill_predecessor_probabilities(
+                    residuals[junction] = fill_predecessor_probabilities(
                         graph, tables, junction, probabilities
                     )
-                residuals[junction] = residual
                 levels[junction] = level + (0.0 if graph.left[junction] == END else tables.shift)

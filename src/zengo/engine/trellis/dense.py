@@ -19,30 +19,43 @@ if TYPE_CHECKING:
     from zengo.engine.batches.chain_batch import ChainBatch
 
 
+class _TrellisByDtype(dict[np.dtype[np.floating], Trellis]):
+    """A matrix laid out in each type of float that it has been used with."""
+
+    def __init__(self, matrix: Array) -> None:
+        self._matrix = matrix
+
+    def __missing__(self, dtype: np.dtype[np.floating]) -> Trellis:
+        trellis = self[dtype] = Trellis(self._matrix, dtype)
+        return trellis
+
+
 class DenseTransitions(Transitions):
     """A matrix of shape (n_labels, n_labels), on the vectorised kernels."""
 
     def __init__(self, matrix: Array, start: Array | None = None, end: Array | None = None) -> None:
         super().__init__(matrix, start, end)
-        self._trellises: dict[np.dtype[np.floating], Trellis] = {}
+        self._trellises = _TrellisByDtype(matrix)
 
     def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:
         labels = np.empty(len(scores), np.int64) if out is None else out
-        return BestPaths(labels, find_best_paths(self._trellis_for(scores), scores, bounds, labels))
+        path_scores = find_best_paths(self._trellises[scores.dtype], scores, bounds, labels)
+        return BestPaths(labels, path_scores)
 
     def forward_backward(
         self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
     ) -> ForwardBackward:
         marginals = np.empty((len(scores), self.n_labels), scores.dtype) if out is None else out
-        return find_marginals(self._trellis_for(scores), scores, bounds, marginals, weights)
+        return find_marginals(self._trellises[scores.dtype], scores, bounds, marginals, weights)
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
-        return find_log_partitions(self._trellis_for(scores), scores, bounds)
+        return find_log_partitions(self._trellises[scores.dtype], scores, bounds)
 
     def path_losses(
         self, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float = 0.0
     ) -> Losses:
-        return find_path_losses(self._trellis_for(scores), scores, bounds, labels, weights, margin)
+        trellis = self._trellises[scores.dtype]
+        return find_path_losses(trellis, scores, bounds, labels, weights, margin)
 
     def filter(self, scores: Array, log_prior: Array) -> FilterResult:
         return filter_rows(self.matrix, scores, log_prior)
@@ -59,10 +72,3 @@ class DenseTransitions(Transitions):
         from zengo.engine.trellis.dense_batch import make_dense_batch
 
         return make_dense_batch(scores, matrix, bounds, n_jobs)
-
-    def _trellis_for(self, scores: Array) -> Trellis:
-        """Return the matrix laid out in the scores' type of float."""
-        trellis = self._trellises.get(scores.dtype)
-        if trellis is None:
-            trellis = self._trellises[scores.dtype] = Trellis(self.matrix, scores.dtype)
-        return trellis

@@ -151,9 +151,8 @@ class DenseBatch(ChainBatch):
         """Complete the result of `first_order` for the sequences that the Hessian pass skipped."""
         require_paths(self.log_partitions)
         rest, rows, edge_rows = self.take(skipped, self.n_jobs)
-        assert isinstance(rest, ChainBatch)
         rest_coefficients = None if coefficients is None else coefficients[skipped]
-        means, gradient = rest.first_order_on_graphs(f.take(rows, edge_rows), rest_coefficients)
+        means, gradient = rest._first_order_on_graphs(f.take(rows, edge_rows), rest_coefficients)
         result.values[skipped] = means
         if result.gradient is not None and gradient is not None:
             result.gradient.nodes[rows] = gradient.nodes

@@ -80,6 +80,7 @@ class Transitions(ABC):
 
     def allows_every_length(self) -> bool:
         """Return whether some label can repeat from start to end, so every sequence has a path."""
+        # A sum over positions is finite only if every one of its terms is.
         repeats = self.sum_positions(self.matrix).diagonal()
         return bool(np.isfinite(self.start + repeats + self.end).any())
 

@@ -35,11 +35,12 @@ class ViterbiScores(NamedTuple):
 
 
 class TrellisTables(NamedTuple):
-    """Space for forward-backward on one sequence at a time. After it has run::
+    """Space for forward-backward on one sequence at a time.
 
-    P(y[t] = j)             = alpha[t, j] · beta[t, j]
-    P(y[t-1] = i, y[t] = j) = alpha[t-1, i] · factors.forward[i, j] · arrivals[t, j]
-    where arrivals[t, j]    = scales[t-1] · emissions[t, j] · beta[t, j]
+    After it has run, and with arrivals[t] = scales[t-1] · emissions[t] ∘ beta[t]::
+
+        P(y[t] = j)             = alpha[t, j] · beta[t, j]
+        P(y[t-1] = i, y[t] = j) = alpha[t-1, i] · factors.forward[i, j] · arrivals[t, j]
     """
 
     emissions: Array  # exp(scores), scaled so that each token's largest is 1.

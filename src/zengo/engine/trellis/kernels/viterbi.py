@@ -55,10 +55,9 @@ def viterbi(scores: Array, outgoing: Array, incoming: Array, best: Array, labels
                 cell += _max_plus_product(best[t - 1], outgoing, j)
             store(best, t, j, cell)
             maxima = maximum(cell, maxima)
-        row_best = largest(maxima)
         for j in range(0, n_labels, lanes(best)):
-            store(best, t, j, load(best, t, j) - row_best)
-        path_score += np.float64(shift) + row_best
+            store(best, t, j, load(best, t, j) - largest(maxima))
+        path_score += np.float64(shift) + largest(maxima)
 
     label = n_labels  # The last row of `incoming` stands for the sequence's end.
     for t in range(len(scores) - 1, -1, -1):
