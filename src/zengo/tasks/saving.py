@@ -1,4 +1,4 @@
-"""What every task's model does with its file."""
+"""What the models of all tasks share: saving, pickling, and surviving a fit that fails."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -13,42 +13,62 @@ Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 class Saved(ABC):
-    """A pickle holds the model file's bytes, so it lasts as long as model files do."""
+    """A model that can be saved to one file, and whose options are fixed once it is made.
+
+    The pickle of a trained one holds that file's bytes, so it lasts as long as model files do.
+    """
 
     #: The constructor's arguments that are fixed as the options are, though not among them.
     _FIXED_ARGUMENTS: ClassVar[tuple[str, ...]] = ()
 
+    n_jobs: int | None
+
     @abstractmethod
-    def contents(self) -> Contents: ...
+    def contents(self) -> Contents:
+        """Return what this model's file holds, or raise a `NotFittedError`."""
 
     @classmethod
     @abstractmethod
-    def from_contents(cls, contents: Contents) -> Self: ...
+    def from_contents(cls, contents: Contents) -> Self:
+        """Rebuild a model from what `contents` gave."""
 
     def save(self, path: FilePath) -> None:
-        """Write one file that `zengo.load` reopens."""
+        """Write the trained model to one file, which `zengo.load` opens.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. Any old one stays whole until the new one is.
+        """
         modelfile.write(path, self.contents())
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Refuse to take an option as an attribute, where it would have no effect."""
-        options = vars(self).get("options")
-        if options is not None:  # Until then the constructor is at work.
-            is_option = name in vars(options) and not hasattr(self, name)
-            if is_option or name in self._FIXED_ARGUMENTS:
-                kind = type(self).__name__
-                raise AttributeError(f"{name} cannot be changed; make a new {kind}({name}=...)")
+        if self._is_fixed(name):
+            class_name = type(self).__name__
+            raise AttributeError(f"{name} cannot be changed; make a new {class_name}({name}=...)")
         super().__setattr__(name, value)
 
+    def _is_fixed(self, name: str) -> bool:
+        options = vars(self).get("options")
+        if options is None:  # The constructor is still at work.
+            return False
+        # An option that can be changed, such as a tagger's `decoding`, has a property for that.
+        is_plain_option = name in options.names() and not hasattr(self, name)
+        return is_plain_option or name in self._FIXED_ARGUMENTS
+
     def _unsaved(self) -> dict[str, Any]:
-        """The attributes that a pickle keeps and a file does not."""
-        return {"n_jobs": getattr(self, "n_jobs", None)}
+        """Return the attributes that a pickle keeps and a file does not."""
+        return {"n_jobs": self.n_jobs}
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         try:
             data = modelfile.to_bytes(self.contents())
         except NotFittedError:
             return super().__reduce_ex__(protocol)
-        return _unpickle, (type(self), data), (None, self._unsaved())
+        # Pickle sets the second half of such a pair with `setattr`, which respects properties.
+        state = None, self._unsaved()
+        return _unpickle, (type(self), data), state
 
 
 def undone_on_failure(fit: Fit) -> Fit:
@@ -72,5 +92,5 @@ def undone_on_failure(fit: Fit) -> Fit:
     return cast(Fit, guarded)
 
 
-def _unpickle(kind: type[Saved], data: bytes) -> Saved:
-    return kind.from_contents(modelfile.from_bytes(data, "pickle"))
+def _unpickle(model_class: type[Saved], data: bytes) -> Saved:  # Released pickles name it so.
+    return model_class.from_contents(modelfile.from_bytes(data, "pickle"))

@@ -1,85 +1,24 @@
-"""Lexicons, the aligner and the pronouncer."""
+"""Training a pronouncer, and its pronunciations and their probabilities."""
 
-import itertools
 import json
 import pickle
-import random
+from collections import Counter
 
-import numpy as np
 import pytest
 
 import zengo
 from tests.support.commands import command
-from zengo.tasks.pronunciation.alignment import Aligner, Alignments
-
-SOUNDS = {
-    "ba": "B A",
-    "pha": "F A",
-    "xi": "K S I",
-    "ti": "T I",
-    "lle": "L E",
-    "pi": "P I",
-    "ha": "H A",
-}
-
-
-def lexicon(count, seed=0):
-    rng = random.Random(seed)
-    words = (rng.choices([*SOUNDS], k=rng.randint(1, 4)) for _ in range(count))
-    return [("".join(parts), " ".join(SOUNDS[x] for x in parts).split()) for parts in words]
+from tests.support.syllables import lexicon
+from zengo.tasks.pronunciation.alignment import Aligner
+from zengo.tasks.pronunciation.lattices import AlignmentArcs
 
 
 @pytest.fixture(scope="module", params=["bilstm", "crf"])
 def pronouncer(request):
-    options = {"hidden": 24, "layers": 1, "epochs": 12, "learning_rate": 0.02}
-    return zengo.Pronouncer(request.param, **options if request.param != "crf" else {}).fit(
-        lexicon(300)
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "entries"),
-    [
-        (
-            ";;; A comment\r\n#HASH  HH AE1 SH\r\nA  AH0\r\nA(1)  EY1\r\n\r\n;SEMI  S EH1 \r\n",
-            [("#HASH", "HH AE1 SH"), ("A", "AH0"), ("A", "EY1"), (";SEMI", "S EH1")],
-        ),
-        ("aalborg AO1 L # place\nab(2) EY1 B", [("aalborg", "AO1 L"), ("ab", "EY1 B")]),
-        (
-            "\ufeffword\tipa\nice cream\taɪ s\nat\t0.9\tæ t\t\n",
-            [("ice cream", "aɪ s"), ("at", "æ t")],
-        ),
-        ("chai\t/ˈt͡ʃaːi/, /ʃã/\n", [("chai", "ˈ t͡ʃ aː i"), ("chai", "ʃ ã")]),
-        ("cat\tK\tAE\tT\nat\tAE\tT\n", [("cat", "K AE T"), ("at", "AE T")]),
-        ("cat\tNN\tk ae t\neux\t2\n", [("cat", "k ae t"), ("eux", "2")]),
-        ("cat [cat] k ae t\n", [("cat", "k ae t")]),
-        ("cat\tkæt, kat\n", [("cat", "k æ t"), ("cat", "k a t")]),
-        ("church\ttʃ ɜː tʃ\na\tə\ni\taɪ\n", [("church", "tʃ ɜː tʃ"), ("a", "ə"), ("i", "aɪ")]),
-        ("at;æ t\n;\nto;t u\n", [("at", "æ t"), ("to", "t u")]),
-        ('at,"æ t"\nto,t u\n', [("at", "æ t"), ("to", "t u")]),
-        (
-            "  A notice\n-----\naback\txb@k-\t0>1<<\t0\ngun\tg^n\t0\t\nat\t@t\t1<\t0 \n",
-            [("aback", "x b @ k"), ("gun", "g ^ n"), ("at", "@ t")],
-        ),
-    ],
-)
-def test_lexicons_as_they_are_distributed(text, entries, tmp_path):
-    (tmp_path / "file").write_text(text, encoding="utf-8", newline="")
-    assert zengo.read_lexicon(tmp_path / "file") == [(word, x.split()) for word, x in entries]
-
-
-def test_a_word_with_no_phonemes_is_named(tmp_path):
-    (tmp_path / "file").write_text("AT  AE T\nTO\n")
-    with pytest.raises(zengo.InputError, match="line 2"):
-        zengo.read_lexicon(tmp_path / "file")
-
-
-def test_em_finds_silent_letters_and_letters_with_two_phonemes():
-    entries = [*lexicon(300), ("xille", "K S I L E"), ("w", "D A B L U")]
-    *_, word, abbreviation = zengo.align(entries)
-    assert word == [("x", ["K", "S"]), ("i", ["I"]), ("l", ["L"]), ("l", []), ("e", ["E"])]
-    assert abbreviation == [("w", [*"DABLU"])]
-    assert np.diff(Aligner(lexicon(300)).history).min() > -1e-9
+    options = {}
+    if request.param == "bilstm":
+        options = {"hidden": 24, "layers": 1, "epochs": 12, "learning_rate": 0.02}
+    return zengo.Pronouncer(request.param, **options).fit(lexicon(300))
 
 
 def test_new_words_are_pronounced_and_the_model_is_saved(pronouncer, tmp_path):
@@ -94,14 +33,18 @@ def test_new_words_are_pronounced_and_the_model_is_saved(pronouncer, tmp_path):
 
 
 def test_probabilities_sum_over_every_alignment(pronouncer):
-    tagger, totals = pronouncer.tagger, {}
-    for labels, chance in tagger.top([[*"pha"]], len(tagger.labels) ** 3)[0]:
-        totals["".join(labels)] = totals.get("".join(labels), 0) + chance
-    found, empty = pronouncer.top(["pha", ""], 4)
-    assert [p for _, p in found] == pytest.approx(
-        [totals["".join(f" {x}" for x in y)] for y, _ in found], rel=1e-4
-    )
-    assert (found[0][0], len(found), empty) == (["F", "A"], 4, [([], 1.0)])
+    tagger = pronouncer.tagger
+    [every_alignment] = tagger.top([list("pha")], len(tagger.labels) ** 3)
+    totals = Counter()
+    for chunks, probability in every_alignment:
+        totals[tuple("".join(chunks).split())] += probability
+
+    ranked, of_empty_word = pronouncer.top(["pha", ""], 4)
+    assert len(ranked) == 4
+    assert ranked[0][0] == ["F", "A"]
+    for phonemes, probability in ranked:
+        assert probability == pytest.approx(totals[tuple(phonemes)], rel=1e-4)
+    assert of_empty_word == [([], 1.0)]
 
 
 def test_unseen_letters_are_reported_and_do_not_stop_the_rest(pronouncer):
@@ -114,8 +57,8 @@ def test_any_listed_variant_is_right(pronouncer):
     assert pronouncer.score(entries) == {"words": 3, "word_error": 1 / 3, "phoneme_error": 1 / 6}
 
 
-def test_the_commands(tmp_path):
-    lines = itertools.starmap(lambda word, x: f"{word.upper()}  {' '.join(x)}\n", lexicon(200))
+def test_the_commands_train_generate_and_score(tmp_path):
+    lines = [f"{word.upper()}  {' '.join(phonemes)}\n" for word, phonemes in lexicon(200)]
     (tmp_path / "lexicon").write_text("".join(lines))
     command(
         tmp_path,
@@ -135,13 +78,14 @@ def test_the_commands(tmp_path):
 
 
 def test_lattices_of_long_entries_are_held_a_few_at_a_time(pronouncer, monkeypatch):
-    build, letters = Alignments.of, []
+    build = AlignmentArcs.of
+    letters = []
 
-    def watched(entries, *longest):
+    def watched(entries, **keywords):
         letters.append(sum(len(word) for word, _ in entries))
-        return build(entries, *longest)
+        return build(entries, **keywords)
 
-    monkeypatch.setattr(Alignments, "of", watched)
+    monkeypatch.setattr(AlignmentArcs, "of", watched)
     monkeypatch.setattr("zengo.tasks.pronunciation.alignment._MOST_ARCS_FOR_EM", 100_000)
     word = "ba" * 50
     Aligner([(word, ["B", "A"] * 50)] * 30)
@@ -163,3 +107,22 @@ def test_a_fit_that_fails_leaves_the_model_as_it_was(tmp_path):
         with pytest.raises(zengo.InputError, match="not a zengo model"):
             model.fit(other, checkpoint=tmp_path / "damaged")
         assert pickle.dumps(model) == before
+
+
+def test_a_path_in_place_of_a_lexicon_is_refused_with_advice(pronouncer, tmp_path):
+    path = tmp_path / "lexicon"
+    uses = [
+        lambda: zengo.Pronouncer("crf").fit(path),
+        lambda: zengo.Pronouncer("crf").fit(lexicon(9), dev=path),
+        lambda: pronouncer.score(str(path)),
+        lambda: zengo.align(path),
+    ]
+    for use in uses:
+        with pytest.raises(zengo.InputError, match=r"read the file with zengo\.read_lexicon"):
+            use()
+
+
+def test_a_checkpoint_opens_as_a_pronouncer(tmp_path):
+    path = tmp_path / "checkpoint"
+    pronouncer = zengo.Pronouncer(hidden=4, epochs=1).fit(lexicon(30), checkpoint=path)
+    assert zengo.load(path).generate(["baxi"]) == pronouncer.generate(["baxi"])

@@ -1,157 +1,128 @@
-"""Which letters spell which phonemes, by EM over lattices of alignments.
+"""Which letters spell which phonemes, found by EM over lattices of alignments."""
 
-Each letter gives a chunk of no, one or two phonemes; in a word with more than two a letter, such
-as an abbreviation, as many as it needs.
-"""
-
-import functools
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, pieces
-from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in
 from zengo.base.shards import Workers, cut
-from zengo.base.strings import Strings, Vocabulary, code_points
-from zengo.corpus.formats.lexicons import Entry
-from zengo.engine import Lattice
+from zengo.base.strings import Vocabulary, code_points
+from zengo.corpus.resources.lexicons import LexiconEntry
+from zengo.engine import Lattice, batch_of
+from zengo.tasks.pronunciation.entries import Entries, checked_entries
+from zengo.tasks.pronunciation.lattices import LONGEST_USUAL_CHUNK, AlignmentArcs, most_arcs
 
-LONGEST_ENTRY = 256
-_ITERATIONS, _MOST_FOR_EM, _ARCS_PER_SHARD = 10, 20_000, 1 << 18
+_EM_ITERATIONS = 10
+#: EM runs on a sample of at most so many entries, as a larger one changes little.
+_MOST_ENTRIES_FOR_EM = 20_000
 #: EM holds its whole sample's lattices. This is what as many long words of a language need.
 _MOST_ARCS_FOR_EM = 1 << 23
-#: Larger lattices are too rare to be worth keeping, and would fill memory.
-_MOST_STATES_CACHED = 1024
-_FIRST_GUESS = np.log([0.3, 1, 0.03])  # By a chunk's size.
-_UNSEEN = -25.0
-_HASTE = 1e-7  # Of two letters that could spell a phoneme equally well, the first does.
+_ARCS_PER_SHARD = 1 << 18
+#: The log weights that EM starts from, for a chunk of no, one, and two or more phonemes.
+_INITIAL_SCORES = np.log([0.3, 1, 0.03])
+#: It keeps the logarithm of an expected count finite.
+_LEAST_COUNT = 1e-100
+#: The log probability of a letter and a chunk that EM never paired, so that every word aligns.
+_UNSEEN_SCORE = -25.0
+#: A phoneme loses this much for each letter before its own. So of two letters that could spell it
+#: equally well, the first does.
+_LATENESS_PENALTY = 1e-7
+#: A pair's code has its letter's code point above so many bits, and its chunk's number in them.
+_CHUNK_BITS = 32
 
 
-class Alignments(NamedTuple):
-    """A lattice for each entry, whose state i · (phonemes + 1) + j has used i letters and j
-    phonemes. An arc gives a letter, numbered through all the words, the `sizes` phonemes that
-    `chunks` spells with a space before each."""
+def align(entries: Entries) -> list[list[tuple[str, list[str]]]]:
+    """Find which phonemes each letter spells, in every word of a lexicon.
 
-    source: Array
-    target: Array
-    letters: Array
-    sizes: Array
-    chunks: Strings
-    lengths: Array
+    The likely pairs of letters and phonemes are learnt from the lexicon itself, so it needs at
+    least a few hundred words for good results.
 
-    @classmethod
-    def of(cls, entries: Sequence[Entry], longest: int | None = None) -> "Alignments":
-        shapes = [(len(word), len(phonemes)) for word, phonemes in entries]
-        moves = [
-            (_cached_moves if n * m <= _MOST_STATES_CACHED else _moves)(
-                n, m, longest or max(2, -(-m // n))
-            )
-            for n, m in shapes
-        ]
-        lengths = np.array([each.shape[1] for each in moves])
-        (i, j, size), (n, m) = np.concatenate(moves, axis=1), np.array(shapes).T
-        spelt = Strings.of([f" {phoneme}" for _, phonemes in entries for phoneme in phonemes])
-        (data, edges), first = spelt.pack(), np.repeat(bounds_of(m)[:-1], lengths) + j
-        source = i * (stride := np.repeat(m + 1, lengths)) + j
-        letters = np.repeat(bounds_of(n)[:-1], lengths) + i
-        chunks = Strings(data, edges[first], edges[first + size])
-        return cls(source, source + stride + size, letters, size, chunks, lengths)
+    Parameters
+    ----------
+    entries : list of (str, list of str)
+        Words with their phonemes, as `zengo.read_lexicon` gives them. The phonemes may also be one
+        string, with spaces between them.
 
+    Returns
+    -------
+    list of list of (str, list of str)
+        For each entry, each letter with the phonemes that it spells. A silent letter has none.
 
-def _moves(letters: int, phonemes: int, longest: int) -> Array:
-    """Rows i, j and size of each arc that lies on some whole path."""
-    i, j, size = np.indices((letters, phonemes + 1, longest + 1)).reshape(3, -1)
-    left = phonemes - j - size
-    return np.stack([i, j, size])[
-        :, (j <= longest * i) & (left >= 0) & (left <= longest * (letters - i - 1))
+    Examples
+    --------
+    >>> from zengo import align
+    >>> align([("ox", "AA K S"), ("on", "AA N"), ("not", "N AA T")])[0]
+    [('o', ['AA']), ('x', ['K', 'S'])]
+    """
+    lexicon = checked_entries(entries)
+    if not lexicon:
+        return []
+    alignments = Aligner(lexicon).align(lexicon)
+    return [
+        [(letter, chunk.split()) for letter, chunk in zip(word, chunks, strict=True)]
+        for (word, _), chunks in zip(lexicon, alignments, strict=True)
     ]
 
 
-_cached_moves = functools.lru_cache(4096)(_moves)
-
-
-def _most_arcs(entries: Sequence[Entry]) -> list[int]:
-    """Return about the most arcs that each entry's lattice can have."""
-    return [3 * len(word) * len(phonemes) for word, phonemes in entries]
-
-
-def checked_entries(entries: Iterable[tuple[str, Sequence[str] | str]]) -> list[Entry]:
-    """Phonemes may be one string, with spaces between them."""
-    checked = []
-    for number, entry in enumerate(entries):
-        try:
-            word, given = () if isinstance(entry, str) else entry
-            phonemes = (given if isinstance(given, str) else " ".join(given)).split()
-        except (TypeError, ValueError):
-            word, phonemes = "", []
-        if not (isinstance(word, str) and word and phonemes):
-            raise InputError(f"entry {number}: {entry!r} is not a word and its phonemes")
-        if max(len(word), len(phonemes)) > LONGEST_ENTRY:
-            raise InputError(f"entry {number}: the limit is {LONGEST_ENTRY} letters or phonemes")
-        checked.append((word, phonemes))
-    return checked
-
-
 class Aligner:
-    """Learns P(chunk | letter) from a lexicon that is not aligned."""
+    """P(chunk of phonemes | letter), learnt from a lexicon that is not aligned."""
 
-    def __init__(self, entries: Sequence[Entry], n_jobs: int | None = None) -> None:
-        self._n_jobs, self._chunks = n_jobs, Vocabulary()
-        sample = entries[:: len(entries) // _MOST_FOR_EM + 1]
-        sample = sample[:: sum(_most_arcs(sample)) // _MOST_ARCS_FOR_EM + 1]
-        arcs = Alignments.of(sample)
+    def __init__(self, entries: Sequence[LexiconEntry], n_jobs: int | None = None) -> None:
+        self._n_jobs = n_jobs
+        sample = entries[:: len(entries) // _MOST_ENTRIES_FOR_EM + 1]
+        sample = sample[:: sum(most_arcs(sample)) // _MOST_ARCS_FOR_EM + 1]
+        arcs = AlignmentArcs.of(sample)
+        self._chunks = Vocabulary()
         self._chunks.add(arcs.chunks)
-        self._pairs, firsts, ids = np.unique(self._codes(sample, arcs), True, True)
-        letters = np.unique(self._pairs >> 32, return_inverse=True)[1]
-        self._scores = _FIRST_GUESS[np.minimum(arcs.sizes[firsts], 2)]
-        batch = Lattice(
-            arcs.source, arcs.target, np.zeros(len(ids)), lengths=arcs.lengths, n_jobs=n_jobs
-        ).batch
-        #: The sample's log likelihood before each iteration but the first.
+        #: The sorted codes of the pairs of a letter and a chunk that some arc has.
+        self._pair_codes, first_arcs, pair_of_arc = np.unique(
+            self._codes(sample, arcs), return_index=True, return_inverse=True
+        )
+        _, letter_of_pair = np.unique(self._pair_codes >> _CHUNK_BITS, return_inverse=True)
+
+        #: The log probability of each pair's chunk, given its letter.
+        self._scores = _INITIAL_SCORES[
+            np.minimum(arcs.chunk_sizes[first_arcs], LONGEST_USUAL_CHUNK)
+        ]
+        #: The sample's log likelihood before each iteration but the first, whose scores are only
+        #: weights.
         self.history: list[float] = []
-        for iteration in range(_ITERATIONS):
-            likelihoods, marginals = batch.rescored(
-                self._scores[ids, None], batch.links
-            ).log_z_and_marginals
-            self.history += [float(likelihoods.sum())] * (iteration > 0)
-            counts = np.bincount(ids, marginals[:, 0]) + 1e-100
-            self._scores = np.log(counts / np.bincount(letters, counts)[letters])
+        no_scores = np.zeros(len(pair_of_arc))
+        lattices = batch_of(
+            Lattice(arcs.source, arcs.target, no_scores, lengths=arcs.lengths, n_jobs=n_jobs)
+        )
+        for iteration in range(_EM_ITERATIONS):
+            scored = lattices.with_scores(self._scores[pair_of_arc, None], lattices.edge_scores)
+            pair_counts = np.bincount(pair_of_arc, scored.node_marginals[:, 0]) + _LEAST_COUNT
+            letter_counts = np.bincount(letter_of_pair, pair_counts)
+            self._scores = np.log(pair_counts / letter_counts[letter_of_pair])
+            if iteration > 0:
+                self.history.append(float(scored.log_partitions.sum()))
 
-    def align(self, entries: Sequence[Entry]) -> list[list[str]]:
-        """For each entry, each letter's phonemes, with a space before each."""
-
-        def work(run: tuple[int, int]) -> list[list[str]]:
-            part = entries[slice(*run)]
-            arcs = Alignments.of(part)
-            codes = self._codes(part, arcs)
-            at = np.minimum(self._pairs.searchsorted(codes), len(self._pairs) - 1)
-            scores = np.where(
-                self._pairs[at] == codes, np.maximum(self._scores[at], _UNSEEN), _UNSEEN
-            )
-            starts = np.repeat(bounds_in(word for word, _ in part)[:-1], arcs.lengths)
-            scores -= _HASTE * arcs.sizes * (arcs.letters - starts)
-            paths = Lattice(
-                arcs.source, arcs.target, scores, lengths=arcs.lengths, n_jobs=1
-            ).batch.best()
-            return pieces(arcs.chunks.take(paths.arcs).tolist(), paths.bounds)
-
-        sizes = bounds_of(_most_arcs(entries))
+    def align(self, entries: Sequence[LexiconEntry]) -> list[list[str]]:
+        """Return, for each entry, each letter's phonemes with a space before each."""
+        ranges = cut(bounds_of(most_arcs(entries)), _ARCS_PER_SHARD)
+        shards = [entries[first:end] for first, end in ranges]
         with Workers(self._n_jobs) as workers:
-            return [
-                each for part in workers.stream(work, cut(sizes, _ARCS_PER_SHARD)) for each in part
-            ]
+            return list(chain.from_iterable(workers.stream(self._best_alignments, shards)))
 
-    def _codes(self, entries: Sequence[Entry], arcs: Alignments) -> Array:
-        """A number for each arc's letter and chunk."""
+    def _best_alignments(self, entries: Sequence[LexiconEntry]) -> list[list[str]]:
+        arcs = AlignmentArcs.of(entries)
+        codes = self._codes(entries, arcs)
+        pairs = np.minimum(self._pair_codes.searchsorted(codes), len(self._pair_codes) - 1)
+        is_known = self._pair_codes[pairs] == codes
+        scores = np.where(is_known, np.maximum(self._scores[pairs], _UNSEEN_SCORE), _UNSEEN_SCORE)
+
+        word_starts = np.repeat(bounds_in(word for word, _ in entries)[:-1], arcs.lengths)
+        scores -= _LATENESS_PENALTY * arcs.chunk_sizes * (arcs.letters - word_starts)
+        lattices = Lattice(arcs.source, arcs.target, scores, lengths=arcs.lengths, n_jobs=1)
+        paths = batch_of(lattices).best()
+        return pieces(arcs.chunks.take(paths.arcs).tolist(), paths.bounds)
+
+    def _codes(self, entries: Sequence[LexiconEntry], arcs: AlignmentArcs) -> Array:
+        """Return one number for each arc's letter and chunk together."""
         letters = code_points("".join(word for word, _ in entries)).astype(np.int64)
-        return np.asarray(letters[arcs.letters] << 32 | self._chunks.find(arcs.chunks) + 1)
-
-
-def align(entries: Iterable[tuple[str, Sequence[str] | str]]) -> list[list[tuple[str, list[str]]]]:
-    """For each (word, phonemes) of a lexicon, each letter with the phonemes that it spells."""
-    if not (checked := checked_entries(entries)):
-        return []
-    pairs = zip(checked, Aligner(checked).align(checked), strict=True)
-    return [[*zip(word, map(str.split, chunks), strict=True)] for (word, _), chunks in pairs]
+        chunk_ids = self._chunks.find(arcs.chunks) + 1  # One that is absent becomes 0.
+        return np.asarray((letters[arcs.letters] << _CHUNK_BITS) | chunk_ids)

@@ -1,64 +1,97 @@
-"""`Pronouncer`: from spelling to phonemes, by a tagger that gives each letter its chunk."""
+"""`Pronouncer`: from spelling to phonemes, by a tagger that gives each letter its chunk of them."""
 
-import re
-import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any, Self
 
-import numpy as np
-
 from zengo.base import modelfile
-from zengo.base.arrays import bounds_of, ranges
 from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, FilePath
-from zengo.base.sequences import checked_texts, placer
-from zengo.base.shards import cut
-from zengo.base.strings import ABSENT, Strings, Vocabulary
+from zengo.base.options import docstring_entries, with_docstring_entries
+from zengo.base.sequences import checked_texts
 from zengo.corpus.table import Table
-from zengo.engine import Lattice
-from zengo.tasks.pronunciation.alignment import LONGEST_ENTRY, Aligner, Alignments, checked_entries
+from zengo.tasks.progress import ProgressCallback
+from zengo.tasks.pronunciation.alignment import Aligner
+from zengo.tasks.pronunciation.entries import LONGEST_ENTRY, Entries, checked_entries
+from zengo.tasks.pronunciation.error_rates import error_rates
+from zengo.tasks.pronunciation.letters import (
+    CASES,
+    Orthography,
+    UnseenLetterWarning,
+    as_letters,
+    letter_table,
+)
+from zengo.tasks.pronunciation.options import NETWORK_DEFAULTS, PronouncerOptions
+from zengo.tasks.pronunciation.ranking import batches_to_rank, top_pronunciations
 from zengo.tasks.saving import Saved, undone_on_failure
-from zengo.tasks.tagging.options import Progress
+from zengo.tasks.tagging.backends import backend_for
+from zengo.tasks.tagging.base import fitted_predictor, prediction_workers, predictor_of
+from zengo.tasks.tagging.description import listed_settings
 from zengo.tasks.tagging.tagger import Tagger
 
-Lexicon = Iterable[tuple[str, Sequence[str] | str]]
-_NETWORK = {"characters": 0, "inputs": "words", "embedding": 48, "layers": 3, "dropout": 0.3}
-_ENTRIES_PER_SIGHTING = 10_000  # A chunk rarer than this is not worth a label.
-#: Of the lattices that `top` holds at a time: those of a few hundred usual words.
-_STATES_AT_ONCE = 1 << 18
-_HANGUL = re.compile("[\uac00-\ud7a3]")
-_CASES: dict[str, Callable[[str], str]] = {"lower": str.lower, "upper": str.upper, "mixed": str}
+#: A chunk that occurs less than once in so many entries is not worth a label.
+_ENTRIES_PER_OCCURRENCE = 10_000
+#: A network's batches are sized to give about so many steps in an epoch, within these limits.
+_STEPS_PER_EPOCH = 400
+_SMALLEST_BATCH = 16
+_LARGEST_BATCH = 256
 
 
-class UnseenLetterWarning(UserWarning):
-    def __init__(self, number: int, word: str, letters: str) -> None:
-        super().__init__(f"word {number}, {word!r}: the lexicon never has {letters!r}")
-        self.number, self.letters = number, letters
-
-
+@with_docstring_entries(
+    tagger=docstring_entries(PronouncerOptions),
+    network_defaults=f"{listed_settings(NETWORK_DEFAULTS)}.",
+)
 class Pronouncer(Saved):
-    """`tagger` names the model that labels the letters, and other keywords are its options.
+    """A grapheme-to-phoneme model, which learns from a lexicon how words are pronounced.
 
-    Words take the lexicon's case, if it has only one. A letter that it never has is read as its
-    other case or without its accents if that helps, and is otherwise silent; either way there is
-    an `UnseenLetterWarning`.
+    Words are put in the lexicon's case, if it has only one. A letter that the lexicon never has is
+    read as its other case or without its accents if that helps, and is otherwise silent. Either
+    way there is a warning.
+
+    Parameters
+    ----------
+    {tagger}
+    n_jobs : int, default=None
+        The number of threads. None and -1 mean every core. It may be set at any time.
+    **options
+        The options that `Tagger` has for that model. A network's `batch_size` grows with the
+        lexicon, and these of its defaults differ from a tagger's:
+        {network_defaults}
+
+    Attributes
+    ----------
+    tagger : Tagger
+        The tagger. Its tokens are letters, and each label is some phonemes with a space before
+        each.
+
+    Examples
+    --------
+    >>> from zengo import Pronouncer
+    >>> lexicon = [("cat", "K AE T"), ("bat", "B AE T"), ("tax", "T AE K S"), ("cab", "K AE B")]
+    >>> pronouncer = Pronouncer("crf").fit(lexicon)
+    >>> pronouncer.generate(["tab"])
+    [['T', 'AE', 'B']]
     """
 
     def __init__(
         self, tagger: str = "bilstm", *, n_jobs: int | None = None, **options: Any
     ) -> None:
+        #: The options that the user gave, as opposed to those that are chosen here.
         self._given = options
-        usual = _NETWORK if Tagger(tagger).is_network else {}
-        self.tagger = Tagger(tagger, n_jobs=n_jobs, **{"scheme": "none", **usual, **options})
-        self._letters, self._case, self._left_out = frozenset[str](), "mixed", 0
+        available = backend_for(tagger).options_type.names()
+        defaults = {name: value for name, value in NETWORK_DEFAULTS.items() if name in available}
+        self.tagger = Tagger(tagger, n_jobs=n_jobs, **{"scheme": "none", **defaults, **options})
+        self._orthography = Orthography()
+        self._left_out = 0
 
     @property
     def n_jobs(self) -> int | None:
+        """The number of threads, which is its tagger's."""
         return self.tagger.n_jobs
 
     @n_jobs.setter
@@ -67,190 +100,211 @@ class Pronouncer(Saved):
 
     @property
     def summary(self) -> dict[str, Any]:
-        """The tagger's, and how many entries were left out because their chunks are too rare."""
+        """Its tagger's summary, and as "left_out", how many entries had too rare a chunk to use."""
         return self.tagger.summary | {"left_out": self._left_out}
-
-    @property
-    def _trained(self) -> object:
-        return self.tagger._labeller
 
     @undone_on_failure
     def fit(
         self,
-        entries: Lexicon,
+        entries: Entries,
         *,
-        dev: Lexicon | None = None,
-        progress: Callable[[Progress], None] = lambda _: None,
+        dev: Entries | None = None,
+        progress: ProgressCallback | None = None,
         checkpoint: FilePath | None = None,
     ) -> Self:
-        """Train on (word, phonemes) pairs, as `zengo.read_lexicon` gives them."""
-        given = [
-            (_with_jamo(unicodedata.normalize("NFC", x)), y) for x, y in checked_entries(entries)
-        ]
-        if not given:
-            raise InputError("there is nothing to train on: the lexicon has no words")
-        text = "".join(word for word, _ in given)
-        self._case = next(name for name, change in _CASES.items() if change(text) == text)
-        self._letters, aligner = frozenset(text), Aligner(given, self.n_jobs)
-        chunks = aligner.align(given)
-        counts, least = Counter(chain.from_iterable(chunks)), len(given) / _ENTRIES_PER_SIGHTING
-        kept = [n for n, each in enumerate(chunks) if min(map(counts.__getitem__, each)) >= least]
-        self._left_out = len(given) - len(kept)
-        if self.tagger.is_network and "batch_size" not in self._given:
-            size = min(max(len(kept) // 400, 16), 256)
-            self.tagger.options = replace(self.tagger.options, batch_size=size)
+        """Align a lexicon's letters with its phonemes, and train the tagger on that.
 
-        held_out = None
-        if dev is not None:
-            # A word that training also has, with another variant, would punish learning it.
-            known, pairs = {word for word, _ in given}, checked_entries(dev)
-            usable = [(x, y) for word, y in pairs if (x := self._readable(word)) and x not in known]
-            held_out = (
-                _table([word for word, _ in usable], aligner.align(usable)) if usable else None
-            )
-        table = _table([given[n][0] for n in kept], [chunks[n] for n in kept])
-        self.tagger.fit(
-            table, dev=held_out, progress=progress, checkpoint=checkpoint, wrap=self._around
+        Parameters
+        ----------
+        entries : list of (str, list of str)
+            Words with their phonemes, as `zengo.read_lexicon` gives them. The phonemes may also be
+            one string, with spaces between them. A word may be listed once for each variant.
+        dev : list of (str, list of str), default=None
+            Held-out entries, which choose the tagger's settings.
+        progress : callable, default=None
+            It is called with a `Progress` at each step of training.
+        checkpoint : path, default=None
+            A file in which a network keeps its best weights so far, and which `zengo.load` opens.
+            If the file is there, training resumes from it.
+
+        Returns
+        -------
+        Pronouncer
+            This pronouncer.
+        """
+        from zengo.tasks.tagging.fitting import fit_tagger  # Generating starts sooner without it.
+
+        lexicon = [(as_letters(word), phonemes) for word, phonemes in checked_entries(entries)]
+        if not lexicon:
+            raise InputError("there is nothing to train on: the lexicon has no words")
+        words = [word for word, _ in lexicon]
+        self._orthography = Orthography.learn(words)
+        aligner = Aligner(lexicon, self.n_jobs)
+        alignments = aligner.align(lexicon)
+
+        kept = _without_rare_chunks(alignments)
+        self._left_out = len(lexicon) - len(kept)
+        self._choose_batch_size(len(kept))
+        table = letter_table(
+            [words[entry] for entry in kept], [alignments[entry] for entry in kept]
+        )
+        fit_tagger(
+            self.tagger,
+            table,
+            dev=None if dev is None else self._dev_table(dev, set(words), aligner),
+            progress=progress,
+            checkpoint=checkpoint,
+            enclose=self._enclose,
         )
         return self
 
     def generate(self, words: Iterable[str]) -> list[list[str]]:
-        """Each word's phonemes, along the most probable alignment."""
-        labels = self.tagger.predict(_table(self._spellings(words)))
-        return ["".join(each).split() for each in labels]
+        """Pronounce each word.
+
+        Parameters
+        ----------
+        words : list of str
+            The words' spellings.
+
+        Returns
+        -------
+        list of list of str
+            Each word's phonemes, along its most probable alignment.
+        """
+        alignments = self.tagger.predict(letter_table(self._spellings(words)))
+        return ["".join(chunks).split() for chunks in alignments]
 
     def top(self, words: Iterable[str], k: int) -> list[list[tuple[list[str], float]]]:
-        """Up to k pronunciations of each word, each with its probability over all alignments."""
-        spellings, k = self._spellings(words), checked_count("k", k, 1)
-        states = bounds_of([_guess_count(k) * (len(word) + 1) ** 2 for word in spellings])
-        parts = (spellings[a:b] for a, b in cut(states, _STATES_AT_ONCE) if b > a)
-        with self.tagger.workers() as workers:
-            return [*chain.from_iterable(workers.stream(lambda part: self._top(part, k), parts))]
+        """Return the most probable pronunciations of each word.
 
-    def score(self, entries: Lexicon) -> dict[str, Any]:
-        """Word and phoneme error rates, each word against the nearest of its variants."""
+        Parameters
+        ----------
+        words : list of str
+            The words' spellings.
+        k : int
+            The most pronunciations to give for each word.
+
+        Returns
+        -------
+        list of list of (list of str, float)
+            For each word, phonemes with their probability over all their alignments, the most
+            probable first.
+        """
+        spellings = self._spellings(words)
+        k = checked_count("k", k)
+        rank = partial(top_pronunciations, predictor=predictor_of(self.tagger), k=k)
+        with prediction_workers(self.tagger) as workers:
+            return list(chain.from_iterable(workers.stream(rank, batches_to_rank(spellings, k))))
+
+    def score(self, entries: Entries) -> dict[str, Any]:
+        """Pronounce a lexicon's words, and score each against the nearest of its variants.
+
+        Parameters
+        ----------
+        entries : list of (str, list of str)
+            Held-out words with their phonemes.
+
+        Returns
+        -------
+        dict
+            The number of different "words", the share of them that are wrong as "word_error", and
+            the edits needed for each true phoneme as "phoneme_error".
+        """
         variants: dict[str, list[list[str]]] = {}
         for word, phonemes in checked_entries(entries):
             variants.setdefault(word, []).append(phonemes)
         if not variants:
             raise InputError("there is nothing to score: the lexicon has no words")
-        nearest = [
-            min((_distance(guess, truth), len(truth)) for truth in truths)
-            for guess, truths in zip(self.generate(variants), variants.values(), strict=True)
-        ]
-        errors, sizes = np.array(nearest).T
-        rates = {"word_error": (errors > 0).mean(), "phoneme_error": errors.sum() / sizes.sum()}
-        return {"words": len(variants)} | {name: float(rate) for name, rate in rates.items()}
+        return error_rates(self.generate(variants), variants.values())
 
     def to(self, device: str) -> Self:
+        """Move a network to a PyTorch device. A loaded one starts on the CPU.
+
+        Parameters
+        ----------
+        device : str
+            Such as "cpu", "cuda", "cuda:1" or "mps". Other models take only "cpu".
+
+        Returns
+        -------
+        Pronouncer
+            This pronouncer.
+        """
         self.tagger.to(device)
         return self
 
-    def _top(self, words: list[str], k: int) -> list[list[tuple[list[str], float]]]:
-        table, labeller = _table(words), self.tagger.labeller
-        analysis = labeller.analyse(table)
-        paths = analysis.top(_guess_count(k))
-        guesses = [dict.fromkeys("".join(x) for x, _ in each) for each in paths]
-        owner = np.array([w for w, each in enumerate(guesses) for _ in each if words[w]], int)
-        results: list[list[tuple[list[str], float]]] = [
-            [] if word else [([], 1.0)] for word in words
-        ]
-        if not len(owner):
-            return results
-        entries = [
-            (word, x.split())
-            for word, each in zip(words, guesses, strict=True)
-            for x in each
-            if word
-        ]
-        chunks = labeller.coding.labels
-        arcs = Alignments.of(entries, max(x.count(" ") for x in chunks))
-        batch = analysis.chain.batch
-        labels = Vocabulary(Strings.of(chunks)).find(arcs.chunks)
-        tokens = ranges(table.bounds[owner], np.diff(table.bounds)[owner])[arcs.letters]
-        scores = np.where(labels == ABSENT, -np.inf, batch.scores[tokens, labels])
-        labels = np.maximum(labels, 0)
-        lattice = Lattice(
-            arcs.source, arcs.target, scores, labels, labels, batch.links, arcs.lengths, n_jobs=1
-        )
-        chances = np.exp(
-            np.minimum(lattice.log_partition() - batch.log_z_and_marginals[0][owner], 0)
-        )
-        for w, (_, phonemes), chance in zip(owner, entries, chances.tolist(), strict=True):
-            results[w].append((phonemes, chance))
-        return [sorted(each, key=lambda pair: -pair[1])[:k] for each in results]
+    def contents(self) -> Contents:
+        """Return what this pronouncer's model file holds."""
+        return self._enclose(self.tagger.contents())
+
+    @classmethod
+    def from_contents(cls, contents: Contents) -> Self:
+        """Rebuild a pronouncer from what `contents` gave."""
+        config = contents.config
+        modelfile.require(config["case"] in CASES, "case")
+        pronouncer = cls("crf")  # This tagger needs no PyTorch, and is replaced at once.
+        pronouncer.tagger = Tagger.from_contents(contents._replace(config=config["tagger"]))
+        pronouncer._orthography = Orthography(frozenset(config["letters"]), config["case"])
+        pronouncer._left_out = int(config["left_out"])
+        return pronouncer
+
+    @property
+    def _trained(self) -> object:
+        return fitted_predictor(self.tagger)
+
+    def _enclose(self, tagger: Contents) -> Contents:
+        """Return the contents of a pronouncer's file, given those of its tagger's."""
+        config = {
+            "letters": sorted(self._orthography.letters),
+            "case": self._orthography.case,
+            "left_out": self._left_out,
+            "tagger": tagger.config,
+        }
+        return Contents("g2p", config, tagger.arrays)
+
+    def _choose_batch_size(self, n_entries: int) -> None:
+        """Set the tagger's batch size, if it has one and the user has not."""
+        options = self.tagger.options
+        if "batch_size" in options.names() and "batch_size" not in self._given:
+            size = min(max(n_entries // _STEPS_PER_EPOCH, _SMALLEST_BATCH), _LARGEST_BATCH)
+            changes: dict[str, Any] = {"batch_size": size}
+            self.tagger.options = replace(options, **changes)
+
+    def _dev_table(self, dev: Entries, training_words: set[str], aligner: Aligner) -> Table | None:
+        """Return the dev entries that can be used, aligned, or None if none can."""
+        usable = []
+        for word, phonemes in checked_entries(dev):
+            spelling = self._orthography.readable(word)
+            # A word that training also has, with another variant, would punish learning it.
+            if spelling and spelling not in training_words:
+                usable.append((spelling, phonemes))
+        if not usable:
+            return None
+        return letter_table([word for word, _ in usable], aligner.align(usable))
 
     def _spellings(self, words: Iterable[str]) -> list[str]:
-        self.tagger.labeller  # noqa: B018  It says if there is no model yet.
+        """Return words in the lexicon's letters, with a warning for each that has others."""
+        predictor_of(self.tagger)  # It raises an error if there has been no training.
+        orthography = self._orthography
         spellings = []
         for number, word in enumerate(checked_texts(words)):
             if len(word) > LONGEST_ENTRY:
                 raise InputError(
                     f"word {number} is longer than the limit of {LONGEST_ENTRY} letters"
                 )
-            spelling = self._cased(word)
-            if not self._letters.issuperset(spelling):
-                unseen = "".join(dict.fromkeys(x for x in spelling if x not in self._letters))
-                warnings.warn(UnseenLetterWarning(number, word, unseen), stacklevel=3)
-                spelling = self._readable(word)
+            spelling = orthography.normalised(word)
+            if not orthography.letters.issuperset(spelling):
+                unseen = [letter for letter in spelling if letter not in orthography.letters]
+                warning = UnseenLetterWarning(number, word, "".join(dict.fromkeys(unseen)))
+                warnings.warn(warning, stacklevel=3)
+                spelling = orthography.readable(word)
             spellings.append(spelling)
         return spellings
 
-    def _cased(self, word: str) -> str:
-        word = unicodedata.normalize("NFC", _CASES[self._case](word.strip()))
-        # A model from before 0.3.0 has whole syllables for its letters.
-        return _HANGUL.sub(lambda x: x[0] if x[0] in self._letters else _with_jamo(x[0]), word)
 
-    def _readable(self, word: str) -> str:
-        def known(letter: str) -> str:
-            bare = "".join(
-                x for x in unicodedata.normalize("NFKD", letter) if not unicodedata.combining(x)
-            )
-            forms = letter, letter.swapcase(), bare, bare.swapcase()
-            return next((form for form in forms if self._letters.issuperset(form)), "")
-
-        return "".join(map(known, self._cased(word)))
-
-    def _around(self, tagger: Contents) -> Contents:
-        own = {"letters": sorted(self._letters), "case": self._case, "left_out": self._left_out}
-        return Contents("g2p", own | {"tagger": tagger.config}, tagger.arrays)
-
-    def contents(self) -> Contents:
-        return self._around(self.tagger.contents())
-
-    @classmethod
-    def from_contents(cls, contents: Contents) -> Self:
-        config, pronouncer = contents.config, cls("crf")
-        pronouncer.tagger = Tagger.from_contents(contents._replace(config=config["tagger"]))
-        modelfile.require(config["case"] in _CASES, "case")
-        pronouncer._letters, pronouncer._case = frozenset(config["letters"]), config["case"]
-        pronouncer._left_out = int(config["left_out"])
-        return pronouncer
-
-
-def _guess_count(k: int) -> int:
-    """Return how many alignments to draw for k pronunciations, since several can give the same."""
-    return 3 * k + 2
-
-
-def _with_jamo(word: str) -> str:
-    """Return a word with each Hangul syllable as the two or three letters that it is made of."""
-    return _HANGUL.sub(lambda found: unicodedata.normalize("NFD", found[0]), word)
-
-
-def _table(words: Sequence[str], chunks: Sequence[list[str]] | None = None) -> Table:
-    bounds = bounds_of([*map(len, words)])
-    labels = None if chunks is None else Strings.of([*chain.from_iterable(chunks)])
-    return Table([Strings.of([*"".join(words)])], labels, bounds, placer(bounds))
-
-
-def _distance(a: list[str], b: list[str]) -> int:
-    """The fewest insertions, deletions and substitutions from one to the other."""
-    if a == b:
-        return 0
-    row = list(range(len(b) + 1))
-    for i, x in enumerate(a, 1):
-        corner, row[0] = row[0], i
-        for j, y in enumerate(b, 1):
-            corner, row[j] = row[j], min(row[j] + 1, row[j - 1] + 1, corner + (x != y))
-    return row[-1]
+def _without_rare_chunks(alignments: list[list[str]]) -> list[int]:
+    """Return the numbers of the entries whose chunks are all common enough to be labels."""
+    counts = Counter(chain.from_iterable(alignments))
+    least_count = len(alignments) / _ENTRIES_PER_OCCURRENCE
+    common = {chunk for chunk, count in counts.items() if count >= least_count}
+    return [entry for entry, chunks in enumerate(alignments) if common.issuperset(chunks)]

@@ -1,1 +1,10 @@
-"""Taggers: tokens in, labels out."""
+"""Taggers: tokens in, labels out.
+
+Three objects lie between a user's sentences and their labels:
+
+- `Tagger` takes what users give, and makes tables of tokens from it.
+- Its `Predictor` has a backend's `TokenScorer` score each label of each token of a table.
+- `Predictions` answers every query about those scores, by the engine.
+
+`fitting` leads from `Tagger.fit` to a backend, and `backends` says how to add one.
+"""

@@ -1,8 +1,9 @@
 """Word lists as features: one more input column, which says what listed phrase a token is in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from typing import Self
 
@@ -12,83 +13,115 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import ABSENT, Strings, Vocabulary
-from zengo.corpus.files import Encoding
-from zengo.corpus.source import Source
+from zengo.corpus.io.files import Encoding
+from zengo.corpus.io.source import Source
 from zengo.corpus.table import Table
 
-MOST_TOKENS = 16  # In a phrase.
+#: A phrase is found only if a text has it in at most so many tokens.
+_MOST_TOKENS = 16
+#: NUL separates the words of a column that is joined into one string, so it must stay.
 _SPACES = re.compile(r"[^\S\0]+")
+#: A token's place in a phrase: the only one, the first, an inner one or the last.
+_PLACES = "SBIE"
+_SINGLE, _BEGIN, _INSIDE, _END = range(len(_PLACES))
 
 
 @dataclass(frozen=True)
 class Gazetteer:
-    """Phrases are kept in lower case and without spaces, so how a text is cut into tokens does
-    not matter. `kinds[phrase]` numbers its name, such as "city+team"."""
+    """Phrases and their types.
+
+    The phrases are kept in lower case and without spaces, so it does not matter how a text is cut
+    into tokens.
+    """
 
     phrases: Vocabulary
-    kinds: Array
-    names: list[str]
+    #: For each phrase, its number among the types.
+    type_ids: Array
+    #: A phrase that is listed under several types has one that joins them, such as "city+team".
+    types: list[str]
 
     @classmethod
     def read(cls, paths: Sequence[str], encoding: Encoding) -> Self:
-        """A phrase a line; after a tab its type, which is otherwise the file's name."""
-        types: dict[str, set[str]] = {}
+        """Read files that have a phrase on each line, and perhaps its type after a tab."""
+        types_of_phrase: dict[str, set[str]] = {}
         for path in paths:
-            with Source(path, encoding) as source:
-                for number, line in source.lines():
-                    phrase, *kind = (field.strip() for field in line.strip().split("\t"))
-                    if len(kind) > 1:
-                        raise InputError(
-                            f"{source.place(number)}: this is not a phrase and at most one type"
-                        )
-                    if phrase:
-                        types.setdefault(_plain(phrase), set()).add(
-                            kind[0] if kind else Path(path).name.split(".")[0]
-                        )
-        if not types:
+            for phrase, phrase_type in _entries(path, encoding):
+                types_of_phrase.setdefault(_normalised(phrase), set()).add(phrase_type)
+        if not types_of_phrase:
             raise InputError(f"{', '.join(paths)}: the gazetteer has no phrases")
-        names, kinds = Strings.of(["+".join(sorted(each)) for each in types.values()]).distinct()
-        return cls(Vocabulary(Strings.of([*types])), kinds, names.tolist())
+        joined_types = ["+".join(sorted(types)) for types in types_of_phrase.values()]
+        types, type_ids = Strings.of(joined_types).distinct()
+        return cls(Vocabulary(Strings.of(list(types_of_phrase))), type_ids, types.tolist())
 
     def marked(self, table: Table) -> Table:
-        """Longer matches come first, and then earlier ones."""
+        """Return a table with one more column, whose values are such as "B:city", or "-".
+
+        Where matches overlap, the longer is kept, and then the earlier.
+        """
         table.require_words()
-        words, ids = table.columns[0].distinct()
-        data, edges = Strings.split(_plain(words.joined())).take(ids).pack()
-        room = np.repeat(table.bounds[1:], np.diff(table.bounds)) - np.arange(table.tokens)
-        longest = np.diff(self.phrases.strings[1:], axis=0).max()
-        marks = np.zeros(table.tokens, np.int64)
-        for size in range(min(MOST_TOKENS, room.max(initial=0)), 0, -1):
-            starts = np.flatnonzero(
-                (room[: len(edges) - size] >= size) & (edges[size:] - edges[:-size] <= longest)
-            )
-            found = self.phrases.find(Strings(data, edges[starts], edges[starts + size]))
-            for start, phrase in zip(
-                starts[found != ABSENT].tolist(), found[found != ABSENT].tolist(), strict=True
-            ):
-                if not marks[start : start + size].any():
-                    first = 1 + 4 * self.kinds[phrase]
-                    marks[start : start + size] = (
-                        first if size == 1 else [first + 1, *[first + 2] * (size - 2), first + 3]
-                    )
-        values = Strings.of(["-", *(f"{place}:{name}" for name in self.names for place in "SBIE")])
-        return replace(table, columns=[*table.columns, values.take(marks)])
+        values = ["-", *(f"{place}:{name}" for name in self.types for place in _PLACES)]
+        value_ids = np.zeros(table.tokens, np.int64)
+        for start, length, phrase in self._matches(table):
+            marks = value_ids[start : start + length]
+            if marks.any():
+                continue
+            first_of_type = 1 + len(_PLACES) * self.type_ids[phrase]
+            if length == 1:
+                marks[0] = first_of_type + _SINGLE
+            else:
+                marks[0] = first_of_type + _BEGIN
+                marks[1:-1] = first_of_type + _INSIDE
+                marks[-1] = first_of_type + _END
+        return replace(table, columns=[*table.columns, Strings.of(values).take(value_ids)])
+
+    def _matches(self, table: Table) -> Iterator[tuple[int, int, int]]:
+        """Yield each match's first token, its length and its phrase, the longest first."""
+        words, word_ids = table.columns[0].distinct()
+        # With the tokens end to end, any run of them is a slice that can be looked up as it is.
+        text, offsets = Strings.split(_normalised(words.joined())).take(word_ids).pack()
+        sentence_ends = np.repeat(table.bounds[1:], np.diff(table.bounds))
+        tokens_left = sentence_ends - np.arange(table.tokens)
+        longest_phrase = (self.phrases.strings.ends - self.phrases.strings.starts).max()
+
+        for length in range(min(_MOST_TOKENS, tokens_left.max(initial=0)), 0, -1):
+            run_bytes = offsets[length:] - offsets[:-length]
+            fits_sentence = tokens_left[: len(run_bytes)] >= length
+            starts = np.flatnonzero(fits_sentence & (run_bytes <= longest_phrase))
+            phrases = self.phrases.find(Strings(text, offsets[starts], offsets[starts + length]))
+            is_match = phrases != ABSENT
+            yield from zip(starts[is_match].tolist(), repeat(length), phrases[is_match].tolist())
 
     def arrays(self) -> dict[str, Array]:
-        names = string_arrays("gazetteer_kind", Strings.of(self.names))
-        return (
-            names
-            | string_arrays("gazetteer_phrase", self.phrases.strings)
-            | {"gazetteer": self.kinds}
-        )
+        """Return its part of a model file."""
+        return {
+            **string_arrays("gazetteer_kind", Strings.of(self.types)),
+            **string_arrays("gazetteer_phrase", self.phrases.strings),
+            "gazetteer": self.type_ids,
+        }
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
-        phrases, names = contents.vocabulary("gazetteer_phrase"), contents.strings("gazetteer_kind")
-        kinds = contents.array("gazetteer", "i", phrases.size)
-        require(0 <= kinds.min() <= kinds.max() < names.size, "gazetteer")
-        return cls(phrases, kinds, names.tolist())
+        """Rebuild a gazetteer from a model file that holds its `arrays`."""
+        phrases = contents.vocabulary("gazetteer_phrase")
+        types = contents.strings("gazetteer_kind")
+        type_ids = contents.array("gazetteer", "i", phrases.size)
+        require(0 <= type_ids.min() <= type_ids.max() < types.size, "gazetteer")
+        return cls(phrases, type_ids, types.tolist())
 
 
-def _plain(text: str) -> str:
+def _entries(path: str, encoding: Encoding) -> Iterator[tuple[str, str]]:
+    """Yield each phrase of a file with its type, which by default is the file's name."""
+    default_type, _, _ = Path(path).name.partition(".")
+    with Source(path, encoding) as source:
+        for number, line in source.lines():
+            phrase, *types = (field.strip() for field in line.strip().split("\t"))
+            if len(types) > 1:
+                raise InputError(
+                    f"{source.place(number)}: this is not a phrase and at most one type"
+                )
+            if phrase:
+                yield phrase, types[0] if types else default_type
+
+
+def _normalised(text: str) -> str:
     return _SPACES.sub("", text.casefold())

@@ -1,6 +1,5 @@
 """Raw Japanese text as a tagger's sentences, by a dictionary that the model remembers."""
 
-import zlib
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -8,60 +7,126 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from zengo.base.arrays import pieces
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
+from zengo.base.modelfile import require
 from zengo.base.strings import Strings
 from zengo.corpus.formats.knp import INPUT_FIELDS
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
-from zengo.corpus.tokeniser import Tokeniser, cut_at
+from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
+from zengo.morph import provenance
 from zengo.morph.analyzer import Analyzer
-from zengo.morph.fields import BLANK, JUMAN
-from zengo.morph.revisions import FIRST_REVISION, REVISION, in_first_revision
+from zengo.morph.dictionary.features import BLANK, JUMAN
 
 if TYPE_CHECKING:
     from zengo.morph.tokens import Tokens
 
 #: Fewer texts than this are analysed one by one, which is quicker than as a batch.
 _SMALLEST_BATCH = 8
-_ARGUMENTS = {
-    "dictionary",
-    "user_dictionaries",
-    "skip_bad_rows",
-    "encoding",
-    "split_compounds",
-    "normalize",
-    "max_grouping",
-    "astral_classes",
-    "fields",
-}
 
 
 class AnalysingTokeniser(Tokeniser):
-    """Gives a model the dictionary's words, and their parts of speech if it reads four columns.
+    """It gives a model a dictionary's words, and their parts of speech if it reads four columns.
 
     With `adds_columns`, the model's corpus had only words, and got the rest from the dictionary.
     Without it, a model of four columns was trained on KNP files, and needs JUMAN's tags.
+
+    It starts with either an `_analyzer` or, if it was loaded, the `_record` of one. Each is worked
+    out from the other when it is first needed.
     """
 
     analyses = True
 
-    def __init__(self, analyzer: Analyzer, columns: int, adds_columns: bool = False) -> None:
+    def __init__(self, analyzer: Analyzer, n_columns: int, adds_columns: bool = False) -> None:
         super().__init__()
-        self._fields = INPUT_FIELDS[: columns - 1]
-        self.added_columns = len(self._fields) if adds_columns else 0
-        if columns not in (1, 1 + len(INPUT_FIELDS)):
-            raise InputError(f"the model reads {columns} columns, which an analyser cannot fill")
+        if n_columns not in (1, 1 + len(INPUT_FIELDS)):
+            raise InputError(f"the model reads {n_columns} columns, which an analyser cannot fill")
+        #: The dictionary's fields that fill the columns after the words.
+        self._fields = INPUT_FIELDS[: n_columns - 1]
         if self._fields and not adds_columns and analyzer.fields != JUMAN:
             raise InputError("this model reads the tags of KNP files; use a JUMAN dictionary")
-        vars(self)["_analyzer"] = analyzer
+        self.added_columns = len(self._fields) if adds_columns else 0
+        self._analyzer = analyzer
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        """Rebuild a tokeniser from a model file, without opening its dictionary."""
+        record = dict(settings["dictionary"])
+        record["fingerprint"] = int(record["fingerprint"])
+        revision = record.setdefault("revision", provenance.FIRST_REVISION)
+        require(
+            revision in (provenance.FIRST_REVISION, provenance.REVISION), "revision of the analyser"
+        )
+        arguments = record["arguments"]
+        require(arguments is None or arguments.keys() == provenance.ARGUMENT_NAMES, "dictionary")
+
+        tokeniser = cls.__new__(cls)
+        Tokeniser.__init__(tokeniser)
+        tokeniser._fields = INPUT_FIELDS[: settings["columns"] - 1]
+        tokeniser.added_columns = settings["added_columns"]
+        require(tokeniser.added_columns in (0, len(tokeniser._fields)), "dictionary")
+        tokeniser._record = record
+        return tokeniser
+
+    def _own_settings(self) -> dict[str, Any]:
+        return {
+            "dictionary": self._record,
+            "columns": 1 + len(self._fields),
+            "added_columns": self.added_columns,
+        }
+
+    def split(self, texts: Sequence[str]) -> list[Sentence]:
+        """Return each text's words, with their offsets and any columns."""
+        sentences = []
+        for text, words in zip(texts, self._analysed(texts), strict=True):
+            offsets = [(word.start, word.end) for word in words]
+            tokens = [text[start:end] for start, end in offsets]
+            sentence = Sentence(tokens, columns=self._columns(words), text=text, offsets=offsets)
+            if self.cuts:
+                sentence = cut_at(sentence, chain.from_iterable(self._cut(text, offsets)))
+            sentences.append(sentence)
+        return sentences
+
+    def with_columns(self, table: Table) -> Table:
+        """Give each token of a table the part of speech of the dictionary's word it starts in."""
+        if table.width > 1 or not self._fields or not table.tokens or table.frames is not None:
+            return table
+        sentences = [_as_text(tokens) for tokens in pieces(table.columns[0].tolist(), table.bounds)]
+        analyses = self._analysed([text for text, _ in sentences])
+        columns: list[list[str]] = [[] for _ in self._fields]
+        for (_, token_starts), words in zip(sentences, analyses, strict=True):
+            word_ends = [word.end for word in words]
+            word_numbers = [bisect_right(word_ends, start) for start in token_starts]
+            for column, values in zip(columns, self._columns(words), strict=True):
+                values.append(BLANK)  # This is for any tokens after the last word, such as spaces.
+                column += [values[number] for number in word_numbers]
+        return replace(table, columns=[*table.columns, *map(Strings.of, columns)])
+
+    def is_unsplit(self, sentence: Sentence) -> bool:
+        """Return False, since a dictionary can split text that has no spaces."""
+        return False
+
+    def describe(self) -> str:
+        """Return how it splits text, to follow the words "splits raw text"."""
+        return f"with the dictionary {self._file_names()}"
+
+    def with_analyzer(self, analyzer: Analyzer) -> Self:
+        """Return this tokeniser with another copy of its dictionary."""
+        same_analyzer = self._checked(analyzer)
+        tokeniser = copy(self)
+        tokeniser._analyzer = same_analyzer
+        del tokeniser._record  # It names the old files.
+        return tokeniser
+
+    def analyzer_arguments(self) -> dict[str, Any]:
+        """Return the keywords that made its analyser, or none if that came from no files."""
+        return dict(self._record["arguments"] or {})
 
     @lazy
     def _analyzer(self) -> Analyzer:
-        """A loaded model opens its dictionary when it first has text to split."""
+        """The analyser that the record names."""
         arguments = self._record["arguments"]
         if arguments is None:
             raise InputError(
@@ -77,124 +142,51 @@ class AnalysingTokeniser(Tokeniser):
 
     @lazy
     def _record(self) -> dict[str, Any]:
-        """What a model file holds, to open the dictionary again and to know it."""
-        analyzer, arguments = self._analyzer, self._analyzer.origin
-        if arguments is not None:
-            rules = analyzer.searcher.rules._asdict()
-            arguments = (
-                arguments | rules | {"normalize": analyzer.normalize, "fields": [*analyzer.fields]}
-            )
+        """What a model file holds, to open the dictionary again and to know it for the same."""
         return {
-            "arguments": arguments,
-            "fingerprint": _fingerprint(analyzer),
-            "revision": analyzer.revision,
+            "arguments": provenance.analyzer_arguments(self._analyzer),
+            "fingerprint": provenance.fingerprint(self._analyzer),
+            "revision": provenance.revision_of(self._analyzer),
         }
 
     def _checked(self, analyzer: Analyzer) -> Analyzer:
-        if self._record["revision"] < analyzer.revision:
-            analyzer = in_first_revision(analyzer)
-        if _fingerprint(analyzer) != self._record["fingerprint"]:
+        """Return an analyser that splits text as the recorded one did, or refuse this one."""
+        if self._record["revision"] < provenance.revision_of(analyzer):
+            analyzer = provenance.in_first_revision(analyzer)
+        if provenance.fingerprint(analyzer) != self._record["fingerprint"]:
             raise InputError(
                 f"this is a different dictionary from the one that the model was trained with, "
-                f"which was {self._files()}"
+                f"which was {self._file_names()}"
             )
         return analyzer
 
-    def with_analyzer(self, analyzer: Analyzer) -> Self:
-        """Return this tokeniser with another copy of its dictionary."""
-        tokeniser = copy(self)
-        vars(tokeniser)["_analyzer"] = self._checked(analyzer)
-        del vars(tokeniser)["_record"]
-        return tokeniser
-
-    def analyzer_arguments(self) -> dict[str, Any]:
-        return dict(self._record["arguments"] or {})
-
-    def split(self, texts: Sequence[str]) -> list[Sentence]:
-        sentences = []
-        for text, words in zip(texts, self._analysed(texts), strict=True):
-            offsets = [(word.start, word.end) for word in words]
-            tokens = [text[start:end] for start, end in offsets]
-            sentence = Sentence(tokens, None, self._columns(words), text, offsets)
-            if self.cuts:
-                sentence = cut_at(sentence, chain.from_iterable(self._cut(text, offsets)))
-            sentences.append(sentence)
-        return sentences
-
-    def with_columns(self, table: Table) -> Table:
-        """Each token gets the part of speech of the dictionary's word that it starts in."""
-        if table.width > 1 or not self._fields or not table.tokens or table.frames is not None:
-            return table
-        joined = [*map(_joined, pieces(table.columns[0].tolist(), table.bounds))]
-        columns: list[list[str]] = [[] for _ in self._fields]
-        for (_, starts), words in zip(joined, self._analysed([x for x, _ in joined]), strict=True):
-            ends = [word.end for word in words]
-            places = [bisect_right(ends, start) for start in starts]
-            for column, values in zip(columns, self._columns(words), strict=True):
-                column += [values[place] if place < len(values) else BLANK for place in places]
-        return replace(table, columns=[*table.columns, *map(Strings.of, columns)])
-
-    def is_unsplit(self, sentence: Sentence) -> bool:
-        return False
-
-    def _analysed(self, texts: Sequence[str]) -> list["Tokens"]:
-        if len(texts) < _SMALLEST_BATCH:
-            return [*map(self._analyzer, texts)]
-        return self._analyzer.analyze(texts)
-
-    def _columns(self, words: "Tokens") -> list[list[str]]:
-        return [[word.features.get(name) or BLANK for word in words] for name in self._fields]
-
-    def describe(self) -> str:
-        return f"with the dictionary {self._files()}"
-
-    def _files(self) -> str:
+    def _file_names(self) -> str:
         arguments = self._record["arguments"] or {"dictionary": "that it was given in Python"}
         return " and ".join([arguments["dictionary"], *arguments.get("user_dictionaries", ())])
 
-    def _own_settings(self) -> dict[str, Any]:
-        return {
-            "dictionary": self._record,
-            "columns": 1 + len(self._fields),
-            "added_columns": self.added_columns,
-        }
+    def _analysed(self, texts: Sequence[str]) -> list["Tokens"]:
+        if len(texts) < _SMALLEST_BATCH:
+            return list(map(self._analyzer, texts))
+        return self._analyzer.analyze(texts)
 
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        record, tokeniser = dict(settings["dictionary"]), cls.__new__(cls)
-        Tokeniser.__init__(tokeniser)
-        tokeniser._fields = INPUT_FIELDS[: settings["columns"] - 1]
-        tokeniser.added_columns = settings["added_columns"]
-        is_known = record["arguments"] is None or record["arguments"].keys() == _ARGUMENTS
-        if not is_known or tokeniser.added_columns not in (0, len(tokeniser._fields)):
-            raise ValueError("invalid dictionary")
-        if record.setdefault("revision", FIRST_REVISION) not in (FIRST_REVISION, REVISION):
-            raise ValueError("invalid revision of the analyser")
-        vars(tokeniser)["_record"] = record | {"fingerprint": int(record["fingerprint"])}
-        return tokeniser
+    def _columns(self, words: "Tokens") -> list[list[str]]:
+        """Return a list for each column after the words, with a value for each word."""
+        return [[word.features.get(name) or BLANK for word in words] for name in self._fields]
 
 
-def _fingerprint(analyzer: Analyzer) -> int:
-    """Return a checksum of the words, ids and costs, which is the same wherever the files lie."""
-    dictionary, user = analyzer.dictionary, analyzer.searcher.user
-    connections = dictionary.connections.ravel()
-    parts = [lexicon.entries[:, :4] for lexicon in (dictionary.system, dictionary.unknown, user)]
-    parts += [connections[:: len(connections) // 4096 + 1], user.rows().surfaces.pack(gap=1)[0]]
-    sample = slice(None, None, len(dictionary.system.entries) // 4096 + 1)
-    parts += [x.pack(gap=1)[0] for x in (dictionary.system.features(sample), user.features())]
-    checksum = zlib.crc32(analyzer.searcher.unknown_features.encode())
-    for part in parts:
-        checksum = zlib.crc32(np.ascontiguousarray(part).tobytes(), checksum)
-    return checksum
-
-
-def _joined(tokens: list[str]) -> tuple[str, list[int]]:
+def _as_text(tokens: list[str]) -> tuple[str, list[int]]:
     """Return tokens as a text, with spaces only between Latin words, and where each starts."""
-    parts, starts, at = [""], [], 0
+    parts = []
+    starts = []
+    length = 0
+    previous = ""
     for token in tokens:
-        junction = parts[-1][-1:] + token[:1]
-        space = " " if len(junction) == 2 and junction.isascii() and junction.isalnum() else ""
-        starts.append(at + len(space))
-        parts.append(space + token)
-        at += len(parts[-1])
+        junction = previous[-1:] + token[:1]
+        if len(junction) == 2 and junction.isascii() and junction.isalnum():
+            parts.append(" ")
+            length += 1
+        starts.append(length)
+        parts.append(token)
+        length += len(token)
+        previous = token
     return "".join(parts), starts

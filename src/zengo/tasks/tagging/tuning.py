@@ -1,174 +1,185 @@
-"""Labelled sentences held out: scoring a tagger on them, and choosing how it decodes."""
+"""`Tuner`: judging models on dev data, and choosing their threshold and temperature there."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.errors import InputError
 from zengo.base.shards import Workers, cut
-from zengo.base.strings import Strings, Vocabulary
 from zengo.corpus.table import Table
+from zengo.spans.evaluation import main_score
 from zengo.spans.label_encoder import LabelEncoder
-from zengo.spans.metrics import Report, headline, matches, score
-from zengo.spans.probability import candidates, probabilities
-from zengo.spans.scheme import tags_in
-from zengo.tasks.tagging.labeller import Analysis, Decoder, Labeller, annotation_of, tokens_at_once
+from zengo.tasks.tagging.evaluation import Evaluator
+from zengo.tasks.tagging.options import TaggerOptions
+from zengo.tasks.tagging.predictions import Predictions
+from zengo.tasks.tagging.predictor import Predictor, batch_tokens_for
 
 T = TypeVar("T")
+
+#: Dev data is cut in two at least, so that two cores share it, unless it has fewer tokens.
+_FEWEST_TOKENS_TO_CUT = 4096
+#: The log loss is measured at these, and between them it is taken from a polynomial.
 _LOG_TEMPERATURES = np.log([0.7, 1.0, 1.4, 2.0, 2.8])
-_DOUBT = 5  # The cost of a log temperature's square, which keeps a small dev set from straying.
+#: The polynomial is searched at so many points, which are about 1% apart.
+_INTERPOLATED_TEMPERATURES = 141
+#: The penalty on a log temperature's square, which keeps a small dev set from straying.
+_TEMPERATURE_PENALTY = 5
+#: It is added to a probability, so that a sure mistake has a finite loss.
+_LEAST_PROBABILITY = 1e-6
 
 
-class Scorer:
-    """A table's gold labels, ready to score predictions against."""
+class Tuned(NamedTuple):
+    """A predictor with the threshold and the temperature that suit the dev data best."""
 
-    def __init__(self, table: Table, coding: LabelEncoder, unlabelled: str | None) -> None:
-        assert table.labels is not None
-        annotation_of(table, unlabelled).require_complete()
-        if not table.tokens:
-            raise InputError("there is nothing to score: the data has no tokens")
-        is_from_spans = table.extra_spans is not None and coding.scheme is not None
-        #: Spans at offsets are given to us in IOB2, whatever the scheme that the model writes.
-        self.coding = LabelEncoder(coding.labels, "iob2") if is_from_spans else coding
-        labels = Vocabulary(Strings.of(self.coding.names))
-        self.gold = labels.add(table.labels)
-        self.names = labels.strings.tolist()
-        self._table = table
-        if self.gold.min() >= len(self.coding.names) and not is_from_spans:
-            found, known = table.labels.text(0), ", ".join(coding.names[:3])
-            raise InputError(
-                f"{table.place(0)}: the labels, such as {found!r}, are none of the model's "
-                f"({known}, ...); is this the right column?"
-            )
+    predictor: Predictor
+    dev_score: float
+    temperature: float
 
-    def numbers(self, steps: Array) -> Array:
-        """Return each token's number among the names, given its model label."""
-        return self.coding.write(steps, self._table.bounds)
-
-    def report(self, predicted: Array, strict: bool = False, scheme: str = "auto") -> Report:
-        """For numbers among the names."""
-        if scheme == "auto":
-            scheme = self.coding.scheme or "none"
-        table = self._table
-        sides = self.gold, predicted
-        extra = table.extra_spans or ()
-        return score(self.names, *sides, table.bounds, table.place, strict, scheme, extra=extra)
+    def summary(self) -> dict[str, Any]:
+        """Return what a tagger's summary says about the tuning."""
+        return {
+            "dev_score": self.dev_score,
+            "temperature": self.temperature,
+            "threshold": self.predictor.threshold,
+        }
 
 
-class Dev:
+class _Decoding(NamedTuple):
+    """What one threshold predicts for each batch of the dev data, and how well that scores."""
+
+    threshold: float | None
+    paths: Sequence[Array]
+    dev_score: float
+
+
+class Tuner:
+    """Dev data, cut into batches once for all the models that are tried on it.
+
+    `scores_per_token` is that of the scorers that will be tried, if it is more than one for each
+    label.
+    """
+
     def __init__(
         self,
         table: Table,
-        coding: LabelEncoder,
-        unlabelled: str | None,
+        label_encoder: LabelEncoder,
+        options: TaggerOptions,
         workers: Workers,
-        whole_sequence: bool = False,
-        positional: bool = False,
+        scores_per_token: int | None = None,
     ) -> None:
-        targets = table.targets(whole_sequence)
-        self._scorer = Scorer(targets, coding, unlabelled)
-        self._coding = coding
+        self._label_encoder = label_encoder
         self._workers = workers
-        runs = cut(
-            table.bounds, min(tokens_at_once(coding, positional), max(table.tokens // 2 + 1, 4096))
+        targets = table.targets(options.labels_whole_sequences)
+        self._evaluator = Evaluator(targets, label_encoder, options.unlabelled)
+
+        batch_tokens = min(
+            batch_tokens_for(scores_per_token or len(label_encoder.labels)),
+            max(table.tokens // 2 + 1, _FEWEST_TOKENS_TO_CUT),
         )
-        self._parts = [table.part(*run) for run in runs]
-        self._bounds = targets.bounds
-        self._part_bounds = [part.targets(whole_sequence).bounds for part in self._parts]
-        self._quality([np.zeros(targets.tokens, np.int64)])  # Faults show now.
+        self._batches = [table.part(first, end) for first, end in cut(table.bounds, batch_tokens)]
+        self._target_bounds = [
+            batch.targets(options.labels_whole_sequences).bounds for batch in self._batches
+        ]
+        # Scoring anything shows faults in the labels now, and not after the first fit.
+        self._score_paths([np.zeros(targets.tokens, np.int64)])
 
-    def quality(self, labeller: Labeller) -> float:
-        """F1, or accuracy for plain labels."""
-        return self._quality(
-            self._workers.map(lambda part: labeller.analyse(part).steps, self._parts)
-        )
+    def score(self, predictor: Predictor) -> float:
+        """Return a predictor's F1, or its accuracy if the labels are plain."""
+        paths = self._workers.map(lambda batch: predictor.predict(batch).path, self._batches)
+        return self._score_paths(paths)
 
-    def tuned(
-        self, labeller: Labeller, thresholds: Sequence[float | None]
-    ) -> tuple[float, Labeller, float]:
-        """The best quality among these ways to decode, the labeller that reaches it, and the
-        temperature applied to make its predicted spans' probabilities true."""
-        scores, temperature = self._workers.map(labeller.model.scores, self._parts), 1.0
-        quality, threshold, steps = self._best_decoding(labeller, scores, temperature, thresholds)
-        # The temperature depends on which spans are predicted, and that on the temperature.
-        for _ in range(1 if len(thresholds) == 1 else 2):
-            temperature = self._temperature(labeller, scores, steps)
-            quality, threshold, steps = self._best_decoding(
-                labeller, scores, temperature, thresholds
-            )
-        tuned = replace(
-            labeller, model=labeller.model.with_temperature(temperature), threshold=threshold
-        )
-        return quality, tuned, temperature
+    def tune(self, predictor: Predictor, thresholds: Sequence[float | None]) -> Tuned:
+        """Choose the best of these thresholds, and calibrate the predicted spans' probabilities."""
+        scores = self._workers.map(predictor.scorer.scores, self._batches)
+        temperature = 1.0
+        decoding = self._best_decoding(predictor, scores, temperature, thresholds)
+        # The temperature depends on which spans are predicted, and a threshold's spans on it.
+        rounds = 1 if len(thresholds) == 1 else 2
+        for _ in range(rounds):
+            temperature = self._best_temperature(predictor, scores, decoding.paths)
+            decoding = self._best_decoding(predictor, scores, temperature, thresholds)
+        scorer = predictor.scorer.with_temperature(temperature)
+        tuned = replace(predictor, scorer=scorer, threshold=decoding.threshold)
+        return Tuned(tuned, decoding.dev_score, temperature)
 
-    def _quality(self, steps: Sequence[Array]) -> float:
-        return headline(self._scorer.report(self._scorer.numbers(np.concatenate(steps))))
+    def _score_paths(self, paths: Sequence[Array]) -> float:
+        predicted = self._evaluator.label_ids(np.concatenate(paths))
+        return main_score(self._evaluator.report(predicted))
 
-    def _each(
+    def _query_batches(
         self,
-        query: Callable[[Analysis, int], T],
-        labeller: Labeller,
+        query: Callable[[Predictions, int], T],
+        predictor: Predictor,
         scores: list[Array],
         temperature: float,
     ) -> list[T]:
-        def work(part: int) -> T:
-            with_temperature = Decoder(
-                self._coding, labeller.decoder(self._parts[part]).transitions / temperature
-            )
-            return query(
-                Analysis(with_temperature, scores[part] / temperature, self._part_bounds[part]),
-                part,
-            )
+        """Return `query(predictions, number)` for each batch, with its scores at a temperature."""
 
-        return self._workers.map(work, list(range(len(scores))))
+        def query_batch(number: int) -> T:
+            transitions = predictor.scorer.transitions_for(self._batches[number])
+            predictions = Predictions(
+                scores[number] / temperature,
+                transitions.with_temperature(temperature),
+                self._target_bounds[number],
+                self._label_encoder,
+            )
+            return query(predictions, number)
+
+        return self._workers.map(query_batch, list(range(len(scores))))
 
     def _best_decoding(
         self,
-        labeller: Labeller,
+        predictor: Predictor,
         scores: list[Array],
         temperature: float,
         thresholds: Sequence[float | None],
-    ) -> tuple[float, float | None, Sequence[Array]]:
-        def decode(analysis: Analysis, _: int) -> list[Array]:
-            least = min((t for t in thresholds if t is not None), default=1)
-            found = candidates(analysis.chain.batch, self._coding.spans, least)
-            return [
-                analysis.steps if t is None else analysis.steps_above(t, *found) for t in thresholds
-            ]
+    ) -> _Decoding:
+        """Return the first of the thresholds that score best."""
+        lowest = min((threshold for threshold in thresholds if threshold is not None), default=1)
 
-        decodings = zip(*self._each(decode, labeller, scores, temperature), strict=True)
-        trials = [
-            (self._quality(steps), t, steps) for t, steps in zip(thresholds, decodings, strict=True)
+        def path_for_each_threshold(predictions: Predictions, number: int) -> list[Array]:
+            spans, probabilities = predictions.candidate_spans(lowest)
+            paths = []
+            for threshold in thresholds:
+                if threshold is None:
+                    paths.append(predictions.path)
+                else:
+                    paths.append(predictions.path_above(threshold, spans, probabilities))
+            return paths
+
+        by_batch = self._query_batches(path_for_each_threshold, predictor, scores, temperature)
+        by_threshold = zip(*by_batch, strict=True)
+        decodings = [
+            _Decoding(threshold, paths, self._score_paths(paths))
+            for threshold, paths in zip(thresholds, by_threshold, strict=True)
         ]
-        return max(trials, key=lambda trial: trial[0])
+        return max(decodings, key=lambda decoding: decoding.dev_score)
 
-    def _temperature(
-        self, labeller: Labeller, scores: list[Array], steps: Sequence[Array]
+    def _best_temperature(
+        self, predictor: Predictor, scores: list[Array], paths: Sequence[Array]
     ) -> float:
-        """The one that gives the least log loss on whether each predicted span is right."""
-        labels, bounds = self._coding.spans, self._bounds
-        spans = [labels.spans(*part) for part in zip(steps, self._part_bounds, strict=True)]
-        predicted = self._scorer.numbers(np.concatenate(steps))
-        right = self._scorer.gold == predicted
-        if scheme := self._scorer.coding.scheme:
-            true, found = (
-                tags_in(self._scorer.names, ids, bounds, scheme).spans()
-                for ids in (self._scorer.gold, predicted)
-            )
-            right = matches(true, found)
+        """Return the temperature that best predicts, by log loss, which spans are right."""
+        span_labels = self._label_encoder.span_labels
+        spans = [
+            span_labels.spans(path, bounds)
+            for path, bounds in zip(paths, self._target_bounds, strict=True)
+        ]
+        is_right = self._evaluator.are_spans_right(self._evaluator.label_ids(np.concatenate(paths)))
 
-        def chances_of(analysis: Analysis, part: int) -> Array:
-            return probabilities(analysis.chain.batch, labels, spans[part])
+        def span_probabilities(predictions: Predictions, number: int) -> Array:
+            return predictions.probabilities_of(spans[number])
 
         losses = []
         for log_temperature in _LOG_TEMPERATURES:
-            chances = np.concatenate(
-                self._each(chances_of, labeller, scores, np.exp(log_temperature))
-            )
-            losses.append(-np.log(np.where(right, chances, 1 - chances) + 1e-6).sum())
-        fine = np.linspace(_LOG_TEMPERATURES[0], _LOG_TEMPERATURES[-1], 141)
-        curve = np.polynomial.Polynomial.fit(_LOG_TEMPERATURES, losses, len(losses) - 1)(fine)
-        return round(float(np.exp(fine[np.argmin(curve + _DOUBT * fine**2)])), 2)
+            temperature = np.exp(log_temperature)
+            by_batch = self._query_batches(span_probabilities, predictor, scores, temperature)
+            probabilities = np.concatenate(by_batch)
+            likelihoods = np.where(is_right, probabilities, 1 - probabilities)
+            losses.append(-np.log(likelihoods + _LEAST_PROBABILITY).sum())
+
+        loss_at = np.polynomial.Polynomial.fit(_LOG_TEMPERATURES, losses, deg=len(losses) - 1)
+        grid = np.linspace(_LOG_TEMPERATURES[0], _LOG_TEMPERATURES[-1], _INTERPOLATED_TEMPERATURES)
+        penalised_losses = loss_at(grid) + _TEMPERATURE_PENALTY * grid**2
+        return round(float(np.exp(grid[np.argmin(penalised_losses)])), 2)

@@ -1,45 +1,51 @@
-"""The kinds of tagger, by name. Each is imported only when it is used."""
+"""The registry of backends: the kinds of model that can score a tagger's tokens.
 
-from collections.abc import Mapping
+To add one, write a subclass of `interface.Backend` and list it in `BACKENDS`. Its model names and
+its options then work in `Tagger`, in `zengo train` and its help, and in model files.
+"""
+
+import functools
+from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
-from zengo.base.modelfile import Contents
-from zengo.base.settings import settings_of
-from zengo.spans.label_encoder import LabelEncoder
-from zengo.tasks.tagging.labeller import Scoring
-from zengo.tasks.tagging.options import LabelOptions, MarkovOptions, Options
+from zengo.tasks.tagging.backends.interface import Backend
+
+#: Each is "module:class". A command imports all of these modules for its help, so they should
+#: leave Numba and PyTorch to be imported by `fit` and `load`.
+BACKENDS = [
+    "zengo.tasks.tagging.backends.crf:CRFBackend",
+    "zengo.tasks.tagging.backends.hmm:HMMBackend",
+    "zengo.tasks.tagging.backends.neural:NeuralBackend",
+]
 
 
-def is_network(model: str) -> bool:
-    return model not in ("crf", "hmm")
+def all_backends() -> list[Backend[Any]]:
+    """Return every backend, in the order of the registry."""
+    return list(_each_backend())
 
 
-def options_for(model: str, given: Mapping[str, Any]) -> LabelOptions:
-    if model == "crf":
-        return settings_of(Options, given, "a crf tagger")
-    if model == "hmm":
-        return settings_of(MarkovOptions, given, "an hmm tagger")
-    from zengo.tasks.tagging.backends.neural.options import NETWORKS, NetworkOptions
-
-    if not all(name in NETWORKS for name in str(model).split("+")):
-        raise InputError(f"model must be one of crf, hmm, {', '.join(NETWORKS)}, not {model!r}")
-    options = settings_of(NetworkOptions, given, f"a {model} tagger")
-    options.check(model)
-    require_extra("torch", "neural", "a neural network")
-    return options
+def is_tagger_model(model: str) -> bool:
+    """Tell whether some backend answers to this model name."""
+    return any(backend.answers_to(model) for backend in _each_backend())
 
 
-def scoring_from(contents: Contents, model: str, options: Any, coding: LabelEncoder) -> Scoring:
-    if is_network(model):
-        from zengo.tasks.tagging.backends.neural.scoring import NetworkScoring
+def backend_for(model: str) -> Backend[Any]:
+    """Return the backend that answers to a model name, such as "crf" or "cnn+bilstm"."""
+    for backend in _each_backend():
+        if backend.answers_to(model):
+            return backend
+    names = [name for backend in _each_backend() for name in backend.model_names]
+    raise InputError(f"model must be one of {', '.join(names)}, not {model!r}")
 
-        return NetworkScoring.from_contents(contents, model, options, coding)
-    if isinstance(options, MarkovOptions):
-        from zengo.tasks.tagging.backends.hmm.scoring import MarkovScoring
 
-        return MarkovScoring.from_contents(contents, coding.constraints())
-    from zengo.tasks.tagging.backends.crf.scoring import FeatureScoring
+def _each_backend() -> Iterator[Backend[Any]]:
+    return map(_imported, BACKENDS)
 
-    return FeatureScoring.from_contents(contents)
+
+@functools.cache
+def _imported(entry: str) -> Backend[Any]:
+    module, _, name = entry.partition(":")
+    backend: Backend[Any] = getattr(import_module(module), name)()
+    return backend

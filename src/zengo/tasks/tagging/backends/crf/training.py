@@ -1,214 +1,237 @@
 """Training a CRF tagger, and choosing its settings on dev data."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers
-from zengo.corpus.remote import RemoteTable
-from zengo.corpus.table import Table
-from zengo.crf.crfpp import TemplateFile, read_templates
-from zengo.crf.lexicon import NO_CLASS, Lexicon, Sighted, parts_of
-from zengo.crf.losses import Target
-from zengo.crf.pairs import MOST_LABELS
-from zengo.crf.support import Selection
-from zengo.crf.templates import Templates, default_templates
-from zengo.crf.training import (
-    MARGIN,
-    OBJECTIVES,
-    Examples,
-    Named,
-    Reporter,
-    Trainer,
-    f_settings,
-    shard_runs,
-)
-from zengo.optim.lbfgs import Settings
-from zengo.spans.label_encoder import LabelEncoder
-from zengo.tasks.tagging.backends.crf.scoring import FeatureScoring
-from zengo.tasks.tagging.corpora import kept_tables
-from zengo.tasks.tagging.gazetteer import Gazetteer
-from zengo.tasks.tagging.labeller import Labeller
-from zengo.tasks.tagging.options import Options, Progress, describe
-from zengo.tasks.tagging.targets import Survey, Targets
-from zengo.tasks.tagging.tuning import Dev
+from zengo.crf.features.crfpp_templates import TemplateSet, read_crfpp_templates
+from zengo.crf.features.edge_features import MOST_EDGE_LABELS
+from zengo.crf.features.templates import FeatureTemplates, default_templates
+from zengo.crf.training.batch import BatchTrainer, expected_f1_settings
+from zengo.crf.training.feature_selection import FeatureSelection
+from zengo.crf.training.objectives import DEFAULT_MARGIN, OBJECTIVES
+from zengo.crf.training.shards import shard_ranges
+from zengo.optim.lbfgs import LbfgsSettings, Reporter
+from zengo.tasks.progress import Progress
+from zengo.tasks.tagging.backends.crf.options import DEFAULT_MAX_ITERATIONS, PENALTIES, CRFOptions
+from zengo.tasks.tagging.backends.crf.scorer import CRFScorer, EdgeFeatures
+from zengo.tasks.tagging.backends.crf.shards import LabelledShard, featurise
+from zengo.tasks.tagging.data.targets import LabelInventory
+from zengo.tasks.tagging.description import describe_settings
+from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.training_job import FitResult, TrainingJob
+from zengo.tasks.tagging.tuning import Tuner
 
-#: (c1, c2): the default, then the others to try on dev data.
-PENALTIES = (0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02)
-SETTINGS = Settings(max_iterations=150, delta=1e-3)
-SELECTION = Selection(all_states_from=100, all_transitions=True)
+#: A fit ends once ten iterations have lowered the loss by less than this share.
+_LEAST_IMPROVEMENT = 1e-3
+#: An attribute that is seen so often gets a weight for every label, and not only for its own.
+_ALL_LABELS_FROM_COUNT = 100
 
 
 class _Trial(NamedTuple):
-    quality: float
-    labeller: Labeller
+    """One of the models that dev data chooses among."""
+
+    predictor: Predictor
+    #: It is 0 if there is no dev data.
+    dev_score: float
+    settings: LbfgsSettings
+    #: The optimiser's weights, from which a later fit starts.
     weights: Array
-    facts: dict[str, Any]
+    #: What the tagger's summary will say of this model.
+    summary: dict[str, Any]
 
 
-class Fitting:
-    """With dev data: choose the penalties by likelihood, try the other objectives from there, and
-    keep whichever model and decoding score best. Options that are given stay fixed."""
+class CRFTraining:
+    """The fits that make one CRF tagger.
 
-    def __init__(
-        self,
-        corpus: Table | RemoteTable,
-        gazetteer: Gazetteer | None,
-        dev: Table | None,
-        options: Options,
-        workers: Workers,
-        progress: Callable[[Progress], None],
-    ) -> None:
-        self._progress, self._stage = progress, 0
-        width = corpus.width
-        listed = TemplateFile(default_templates(width + bool(gazetteer)), [], True)
-        if options.template is not None:
-            listed = read_templates(options.template, width, options.encoding)
-            listed.states.extend(f"column{width + 1}[{x}]" for x in (-1, 0, 1) if gazetteer)
+    Without dev data there is one. With it, the penalties are chosen under the likelihood, the
+    other objectives are tried from there, and whichever model and decoding score best are kept.
+    Options that the user gave stay fixed.
+    """
+
+    def __init__(self, job: TrainingJob[CRFOptions]) -> None:
+        self._progress = job.progress
+        options, corpus, workers = job.options, job.data.table, job.workers
+        template_set = _template_set(job)
+        has_edge_features = bool(template_set.edge_templates)
         # A span type's labels come to at most twice as many in the model.
-        runs = shard_runs(corpus.bounds, (2 * corpus.label_count) ** (1 + bool(listed.pairs)))
-        tables = kept_tables(corpus, runs, gazetteer, workers)
-        self._coding, columns, in_part, self._summary = Survey.of(tables, options, workers)
-        self._plan(options, in_part, dev is not None, bool(listed.pairs))
-        self._templates = Templates(listed.states, columns)
-        self._pairs = Templates(listed.pairs, columns) if listed.pairs else None
-        if dev is not None:
-            dev.require_width(columns, "the training data has")
-        self._dev = (
-            None
-            if dev is None
-            else Dev(dev, self._coding, options.unlabelled, workers, False, bool(listed.pairs))
+        most_labels = 2 * corpus.label_count
+        ranges = shard_ranges(corpus.bounds, most_labels**2 if has_edge_features else most_labels)
+        tables = job.shard(corpus, ranges)
+        self._inventory = inventory = LabelInventory.of(tables, options, workers)
+        label_encoder = inventory.label_encoder
+
+        self._grid = _settings_to_try(options, job.dev is not None)
+        self._objectives = _objectives_to_try(job, inventory, has_edge_features)
+        self._thresholds = options.candidate_thresholds(label_encoder)
+        self._stages_begun = 0
+
+        self._templates = FeatureTemplates(template_set.state_templates, inventory.n_columns)
+        self._edge_templates = None
+        if has_edge_features:
+            self._edge_templates = FeatureTemplates(
+                template_set.edge_templates, inventory.n_columns
+            )
+
+        self._tuner = None
+        if job.dev is not None:
+            job.dev.require_width(inventory.n_columns, "the training data has")
+            n_labels = len(label_encoder.labels)
+            scores_per_token = n_labels**2 if has_edge_features else n_labels
+            self._tuner = Tuner(job.dev, label_encoder, options, workers, scores_per_token)
+
+        first_tokens = [int(corpus.bounds[first]) for first, _ in ranges]
+        labelled = workers.keep(
+            LabelledShard.of,
+            list(zip(tables, first_tokens, strict=True)),
+            corpus.tokens,
+            label_encoder,
+            options.unlabelled,
+        )
+        self._tag_dictionary, shards = featurise(
+            labelled, self._templates, self._edge_templates, label_encoder, workers
+        )
+        selection = FeatureSelection(
+            all_states_from=_ALL_LABELS_FROM_COUNT,
+            all_transitions=True,
+            any_transitions=template_set.has_transitions,
+        )
+        self._trainer = BatchTrainer(
+            shards, list(label_encoder.labels), selection, workers, label_encoder.constraints()
         )
 
-        places = [
-            (table, int(corpus.bounds[first]))
-            for table, (first, _) in zip(tables, runs, strict=True)
-        ]
-        shards = workers.keep(_labelled, places, corpus.tokens, self._coding, options.unlabelled)
-        self._lexicon, held_out = Lexicon.learn(
-            workers.over(_sighted, shards, self._coding), self._coding.classes()[0]
-        )
-        examples = workers.keep(
-            _examples, shards, self._templates, self._pairs, self._lexicon, held_out
-        )
-        selection = SELECTION._replace(any_transitions=listed.transitions)
-        self._trainer = Trainer(
-            examples, [*self._coding.labels], selection, workers, self._coding.constraints()
-        )
-
-    def run(self) -> tuple[Labeller, dict[str, Any]]:
-        """The chosen labeller, and a summary of how it came about."""
-        trainer, trials = self._trainer, list[_Trial]()
-        for settings in self._grid:
-            facts = {"c1": float(settings.c1), "c2": float(settings.c2), "objective": "likelihood"}
-            start = trials[-1].weights if trials else None
-            result = trainer.fit(settings, self._reporter(facts, settings), start)
-            trials.append(self._trial(result.weights, facts))
-        base, settings = max(zip(trials, self._grid, strict=True), key=lambda pair: pair[0].quality)
-
-        trials = [base] if "likelihood" in self._objectives else []
+    def run(self) -> FitResult:
+        """Make every fit, and return the best model."""
+        base = _best(self._fit_each_penalty())
+        trials = []
+        if "likelihood" in self._objectives:
+            trials.append(base)
         if "softmax-margin" in self._objectives:
-            facts = base.facts | {"objective": "softmax-margin", "margin": MARGIN}
-            result = trainer.fit(settings, self._reporter(facts, settings), base.weights, MARGIN)
-            trials.append(self._trial(result.weights, facts))
+            trials.append(self._fit_softmax_margin(base))
         if "f1" in self._objectives:
-            facts, settings = base.facts | {"objective": "f1"}, f_settings(settings)
-            report = self._reporter(facts, settings)
-            result = trainer.fit_for_f(settings, report, base.weights, self._coding.spans)
-            trials.append(self._trial(result.weights, facts))
-        best = max(map(self._decoded, trials), key=lambda trial: trial.quality)
-        return best.labeller, self._summary | best.facts | {"threshold": best.labeller.threshold}
+            trials.append(self._fit_expected_f1(base))
+        best = _best([self._with_decoding(trial) for trial in trials])
+        summary = self._inventory.summary | best.summary | {"threshold": best.predictor.threshold}
+        return FitResult(best.predictor, summary)
 
-    def _plan(self, options: Options, in_part: bool, has_dev: bool, positional: bool) -> None:
-        given = {name: getattr(options, name) for name in ("c1", "c2", "max_iterations")}
-        fixed = {name: value for name, value in given.items() if value is not None}
-        grid = (replace(replace(SETTINGS, c1=c1, c2=c2), **fixed) for c1, c2 in PENALTIES)
-        tried = slice(0, None if has_dev else 1)
-        self._grid = list(dict.fromkeys(grid))[tried]
+    def _fit_each_penalty(self) -> list[_Trial]:
+        """Maximise the likelihood under each setting, starting from the weights of the last."""
+        trials = []
+        weights = None
+        for settings in self._grid:
+            summary = {
+                "c1": float(settings.c1),
+                "c2": float(settings.c2),
+                "objective": "likelihood",
+            }
+            report = self._begin_stage(summary, settings)
+            weights = self._trainer.fit(settings, report, weights).weights
+            trials.append(self._trial(weights, settings, summary))
+        return trials
 
-        self._objectives = [checked_choice("objective", options.objective, "auto", *OBJECTIVES)]
-        if options.objective == "f1" and in_part:
-            raise InputError("the f1 objective needs complete labels")
-        if options.objective == "auto":
-            suits_f = self._coding.scheme and not in_part
-            self._objectives = [name for name in list(OBJECTIVES)[tried] if suits_f or name != "f1"]
-        if positional:
-            if (
-                in_part
-                or options.objective not in ("auto", "likelihood")
-                or len(self._coding.labels) > MOST_LABELS
-            ):
-                raise InputError(
-                    f"bigram templates with macros need complete labels, at most {MOST_LABELS} of "
-                    "them, and the likelihood objective"
-                )
-            self._objectives = ["likelihood"]
-        self._stages = len(self._grid) + len({*self._objectives} - {"likelihood"})
+    def _fit_softmax_margin(self, base: _Trial) -> _Trial:
+        summary = base.summary | {"objective": "softmax-margin", "margin": DEFAULT_MARGIN}
+        report = self._begin_stage(summary, base.settings)
+        result = self._trainer.fit(base.settings, report, base.weights, DEFAULT_MARGIN)
+        return self._trial(result.weights, base.settings, summary)
 
-        self._thresholds = options.thresholds(self._coding.spans.outside is not None)
+    def _fit_expected_f1(self, base: _Trial) -> _Trial:
+        summary = base.summary | {"objective": "f1"}
+        settings = expected_f1_settings(base.settings)
+        report = self._begin_stage(summary, settings)
+        span_labels = self._inventory.label_encoder.span_labels
+        result = self._trainer.fit_expected_f1(settings, report, base.weights, span_labels)
+        return self._trial(result.weights, settings, summary)
 
-    def _reporter(self, facts: dict[str, Any], settings: Settings) -> Reporter:
-        stage, self._stage = self._stage, self._stage + 1
-        state = Progress(stage, self._stages, describe(facts), 0, settings.max_iterations)
-        return lambda iteration: self._progress(state._replace(iteration=iteration.num))
+    def _begin_stage(self, summary: dict[str, Any], settings: LbfgsSettings) -> Reporter:
+        """Return the callback that reports the iterations of the next fit."""
+        other_objectives = set(self._objectives) - {"likelihood"}
+        start = Progress(
+            stage=self._stages_begun,
+            stages=len(self._grid) + len(other_objectives),
+            description=describe_settings(summary),
+            iteration=0,
+            iterations=settings.max_iterations,
+        )
+        self._stages_begun += 1
+        return lambda iteration: self._progress(start._replace(iteration=iteration.num))
 
-    def _trial(self, weights: Array, facts: dict[str, Any]) -> _Trial:
-        pairs = None if self._pairs is None else (self._pairs, self._trainer.pair_weights(weights))
-        model = FeatureScoring(self._templates, self._lexicon, self._trainer.model(weights), pairs)
-        labeller = Labeller(model, self._coding)
-        quality = 0.0 if self._dev is None else self._dev.quality(labeller)
-        return _Trial(quality, labeller, weights, facts)
+    def _trial(self, weights: Array, settings: LbfgsSettings, summary: dict[str, Any]) -> _Trial:
+        """Make a model of the optimiser's weights, and score its best paths."""
+        edge_features = None
+        if self._edge_templates is not None:
+            edge_features = EdgeFeatures(self._edge_templates, self._trainer.edge_weights(weights))
+        crf = self._trainer.model(weights)
+        scorer = CRFScorer(self._templates, self._tag_dictionary, crf, edge_features)
+        predictor = Predictor(scorer, self._inventory.label_encoder)
+        dev_score = 0.0 if self._tuner is None else self._tuner.score(predictor)
+        return _Trial(predictor, dev_score, settings, weights, summary)
 
-    def _decoded(self, trial: _Trial) -> _Trial:
-        if self._dev is None:
-            return trial._replace(labeller=replace(trial.labeller, threshold=self._thresholds[0]))
-        quality, labeller, temperature = self._dev.tuned(trial.labeller, self._thresholds)
-        facts = trial.facts | {"temperature": temperature, "dev_score": quality}
-        return _Trial(quality, labeller, trial.weights, facts)
-
-
-class _Labelled(NamedTuple):
-    table: Table
-    targets: Targets
-    parts: Array
-
-
-def _labelled(
-    table: Table, before: int, tokens: int, coding: LabelEncoder, unlabelled: str | None
-) -> _Labelled:
-    return _Labelled(
-        table, Targets.of(table, coding, unlabelled), parts_of(table.bounds, before, tokens)
-    )
+    def _with_decoding(self, trial: _Trial) -> _Trial:
+        """Return a trial with its threshold and, if there is dev data, its temperature."""
+        if self._tuner is None:
+            return trial._replace(predictor=replace(trial.predictor, threshold=self._thresholds[0]))
+        tuned = self._tuner.tune(trial.predictor, self._thresholds)
+        summary = trial.summary | {"temperature": tuned.temperature, "dev_score": tuned.dev_score}
+        return trial._replace(predictor=tuned.predictor, dev_score=tuned.dev_score, summary=summary)
 
 
-def _sighted(shard: _Labelled, coding: LabelEncoder) -> Sighted:
-    """A set of labels has a class in the lexicon only if they all have the same."""
-    (names, classes), (choices, gold) = coding.classes(), shard.targets
-    lowest = np.where(choices, classes, len(names)).min(axis=1)
-    highest = (choices * classes).max(axis=1)
-    return Sighted.of(
-        shard.table.columns[0], np.where(lowest == highest, lowest, NO_CLASS)[gold], shard.parts
-    )
+def _best(trials: list[_Trial]) -> _Trial:
+    """Return the first of the trials that score best."""
+    return max(trials, key=lambda trial: trial.dev_score)
 
 
-def _examples(
-    shard: _Labelled,
-    templates: Templates,
-    pairs: Templates | None,
-    lexicon: Lexicon,
-    held_out: Array,
-) -> Examples:
-    columns, bounds = shard.table.word_columns(templates.columns), shard.table.bounds
-    usual = lexicon.held_out_view(columns[0], shard.parts, held_out)
-    target = Target.of(bounds, shard.targets.gold, np.ones(len(bounds) - 1), shard.targets.choices)
+def _template_set(job: TrainingJob[CRFOptions]) -> TemplateSet:
+    """Return the built-in templates or those of the user's file, with any gazetteer's column."""
+    width = job.data.table.width
+    has_gazetteer = job.gazetteer is not None
+    if job.options.template is None:
+        state_templates = default_templates(width + 1 if has_gazetteer else width)
+        return TemplateSet(state_templates, edge_templates=[], has_transitions=True)
+    template_set = read_crfpp_templates(job.options.template, width, job.options.encoding)
+    if has_gazetteer:
+        template_set.state_templates.extend(f"column{width + 1}[{at}]" for at in (-1, 0, 1))
+    return template_set
 
-    def named(own: Templates) -> Named:
-        return Named.of(partial(own.features, columns, bounds, usual))
 
-    return Examples(named(templates), target, None if pairs is None else named(pairs))
+def _settings_to_try(options: CRFOptions, has_dev: bool) -> list[LbfgsSettings]:
+    """Return the optimiser's settings for each different pair of penalties, the default first."""
+    iterations = options.max_iterations
+    grid = [
+        LbfgsSettings(
+            c1=c1 if options.c1 is None else options.c1,
+            c2=c2 if options.c2 is None else options.c2,
+            max_iterations=DEFAULT_MAX_ITERATIONS if iterations is None else iterations,
+            delta=_LEAST_IMPROVEMENT,
+        )
+        for c1, c2 in PENALTIES
+    ]
+    return list(dict.fromkeys(grid)) if has_dev else grid[:1]
+
+
+def _objectives_to_try(
+    job: TrainingJob[CRFOptions], inventory: LabelInventory, has_edge_features: bool
+) -> list[str]:
+    """Return the objective that the user chose, or else those that suit the data."""
+    objective = checked_choice("objective", job.options.objective, "auto", *OBJECTIVES)
+    if objective == "f1" and inventory.has_partial_labels:
+        raise InputError("the f1 objective needs complete labels")
+    if has_edge_features:
+        if (
+            inventory.has_partial_labels
+            or objective not in ("auto", "likelihood")
+            or len(inventory.label_encoder.labels) > MOST_EDGE_LABELS
+        ):
+            raise InputError(
+                f"bigram templates with macros need complete labels, at most {MOST_EDGE_LABELS} of "
+                "them, and the likelihood objective"
+            )
+        return ["likelihood"]
+    if objective != "auto":
+        return [objective]
+    if job.dev is None:
+        return ["likelihood"]
+    suits_f1 = inventory.label_encoder.scheme is not None and not inventory.has_partial_labels
+    return [name for name in OBJECTIVES if suits_f1 or name != "f1"]

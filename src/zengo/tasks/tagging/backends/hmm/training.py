@@ -1,6 +1,6 @@
-"""Training an HMM tagger: counting the labels given, and EM for those that are not."""
+"""Training an HMM tagger: counting the labels that are given, and EM for those that are not."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,137 +8,195 @@ import numpy as np
 from zengo.base.arrays import Array, edges, followers
 from zengo.base.shards import Workers, cut
 from zengo.base.strings import Strings, Vocabulary
-from zengo.corpus.remote import RemoteTable
+from zengo.corpus.loading.remote import RemoteTable
 from zengo.corpus.table import Table
-from zengo.hmm.discrete import Categorical
-from zengo.hmm.em import Observed, Passes
+from zengo.hmm.emissions.categorical import CategoricalEmissions
+from zengo.hmm.inference import Inference, Observations
 from zengo.spans.label_encoder import LabelEncoder
-from zengo.tasks.tagging.backends.hmm.scoring import MarkovScoring, Tallies
-from zengo.tasks.tagging.corpora import kept_tables
-from zengo.tasks.tagging.gazetteer import Gazetteer
-from zengo.tasks.tagging.labeller import Labeller
-from zengo.tasks.tagging.options import MarkovOptions, Progress
-from zengo.tasks.tagging.targets import Survey, Targets
-from zengo.tasks.tagging.tuning import Dev
+from zengo.tasks.progress import Progress
+from zengo.tasks.tagging.backends.hmm.options import HMMOptions
+from zengo.tasks.tagging.backends.hmm.scorer import (
+    BETWEEN_LABELS,
+    FROM_START,
+    TO_END,
+    EmissionCounts,
+    HMMScorer,
+)
+from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.training_job import FitResult, TrainingJob
+from zengo.tasks.tagging.tuning import Tuner
 
 _TOKENS_PER_SHARD = 1 << 17
 
 
-class _Counts(NamedTuple):
-    """Of pairs of labels, as the model has them; and of each column's values with each label."""
+class _ShardCounts(NamedTuple):
+    """The sufficient statistics of one shard."""
 
-    pairs: Array
-    columns: list[tuple[Strings, Array]]
+    #: It is laid out as `HMMScorer.transition_counts` is.
+    transitions: Array
+    #: For each column: its distinct values, and how often each has each label.
+    emissions: list[tuple[Strings, Array]]
 
 
-class MarkovFitting:
-    """Unlabelled text weighs in all as much as `text_weight` times the labelled text, or as
-    itself if that is less. EM on far more of it would pull the states away from what the labels
-    mean (Merialdo, 1994)."""
+class _Estimate(NamedTuple):
+    """The model after some iterations of EM."""
 
-    def __init__(
-        self,
-        corpus: Table | RemoteTable,
-        gazetteer: Gazetteer | None,
-        options: MarkovOptions,
-        workers: Workers,
-    ) -> None:
-        self._gazetteer, self._options, self._workers = gazetteer, options, workers
-        self._tables = self._kept(corpus)
-        self.coding, self._columns, self._partial, self._summary = Survey.of(
-            self._tables, options, workers
-        )
+    scorer: HMMScorer
+    iterations: int
+    #: It is 0 if there is no dev data.
+    dev_score: float
 
-    def run(
-        self,
-        text: Table | RemoteTable | None,
-        dev: Table | None,
-        progress: Callable[[Progress], None],
-    ) -> tuple[Labeller, dict[str, Any]]:
-        """With dev data, the best iteration is kept, which may be the start."""
-        coding, options, workers = self.coding, self._options, self._workers
-        thresholds = options.thresholds(coding.spans.outside is not None)
-        judge = None if dev is None else Dev(dev, coding, options.unlabelled, workers)
-        texts = self._kept(text) if text and text.tokens else []
-        weight = (
-            min(1, options.text_weight * self._summary["tokens"] / text.tokens)
-            if text and texts
-            else 0
-        )
 
-        def trial(iteration: int, before: MarkovScoring | None) -> tuple[float, int, MarkovScoring]:
-            labelled = workers.over(
-                _counts, self._tables, before if self._partial else None, coding, options.unlabelled
+class HMMTraining:
+    """The counting and the EM that make one HMM tagger.
+
+    All the unlabelled text weighs as much as `text_weight` times the labelled text, or as itself if
+    that is less. EM on far more of it would pull the states away from what the labels mean
+    (Merialdo, 1994).
+    """
+
+    def __init__(self, job: TrainingJob[HMMOptions]) -> None:
+        self._job = job
+        self._labelled_shards = self._shard(job.data.table)
+        self._inventory = LabelInventory.of(self._labelled_shards, job.options, job.workers)
+        self._label_encoder = label_encoder = self._inventory.label_encoder
+        self._thresholds = job.options.candidate_thresholds(label_encoder)
+
+        self._text_shards: list[Any] = []
+        self._text_weight = 0.0
+        if job.unlabelled_text is not None:
+            known_labels = label_encoder.output_labels
+            text = job.data.read_unlabelled(job.unlabelled_text, known_labels, job.workers)
+            if text.tokens:
+                self._text_shards = self._shard(text)
+                labelled_tokens = self._inventory.summary["tokens"]
+                self._text_weight = min(1, job.options.text_weight * labelled_tokens / text.tokens)
+
+        self._tuner = None
+        if job.dev is not None:
+            self._tuner = Tuner(job.dev, label_encoder, job.options, job.workers)
+
+    def run(self) -> FitResult:
+        """Return the last model, or with dev data the best, which may be the one before any EM."""
+        needs_em = bool(self._text_shards) or self._inventory.has_partial_labels
+        iterations = self._job.options.max_iterations if needs_em else 0
+        best = latest = self._estimate(None, iterations=0)
+        for iteration in range(iterations):
+            self._job.progress(
+                Progress(
+                    stage=0, stages=1, description="EM", iteration=iteration, iterations=iterations
+                )
             )
-            unlabelled = workers.over(_expected, texts, before) if before and texts else ()
-            model = self._model([(1, labelled), (weight, unlabelled)])
-            return judge.quality(Labeller(model, coding)) if judge else 0, iteration, model
+            latest = self._estimate(latest.scorer, iteration + 1)
+            if latest.dev_score >= best.dev_score:
+                best = latest
 
-        best = latest = trial(0, None)
-        for iteration in range(options.max_iterations if texts or self._partial else 0):
-            progress(Progress(0, 1, "EM", iteration, options.max_iterations))
-            best = max(best, latest := trial(iteration + 1, latest[2]), key=lambda x: x[:2])
-        labeller = Labeller(best[2], coding, thresholds[0])
-        summary = self._summary | {"iterations": best[1]}
-        if judge is None:
-            return labeller, summary
-        score, labeller, temperature = judge.tuned(labeller, thresholds)
-        return labeller, summary | {
-            "dev_score": score,
-            "temperature": temperature,
-            "threshold": labeller.threshold,
-        }
+        predictor = Predictor(best.scorer, self._label_encoder, self._thresholds[0])
+        summary = self._inventory.summary | {"iterations": best.iterations}
+        if self._tuner is None:
+            return FitResult(predictor, summary)
+        tuned = self._tuner.tune(predictor, self._thresholds)
+        return FitResult(tuned.predictor, summary | tuned.summary())
 
-    def _kept(self, corpus: Table | RemoteTable) -> list[Any]:
-        return kept_tables(
-            corpus, cut(corpus.bounds, _TOKENS_PER_SHARD), self._gazetteer, self._workers
+    def _shard(self, corpus: Table | RemoteTable) -> list[Any]:
+        return self._job.shard(corpus, cut(corpus.bounds, _TOKENS_PER_SHARD))
+
+    def _estimate(self, previous: HMMScorer | None, iterations: int) -> _Estimate:
+        """Return the model of the counts that the previous one expects, or of the certain ones."""
+        workers = self._job.workers
+        labelled_counts = workers.over(
+            _labelled_counts,
+            self._labelled_shards,
+            previous if self._inventory.has_partial_labels else None,
+            self._label_encoder,
+            self._job.options.unlabelled,
         )
+        weighted = [(1.0, labelled_counts)]
+        if previous is not None and self._text_shards:
+            text_counts = workers.over(_expected_counts, self._text_shards, previous)
+            weighted.append((self._text_weight, text_counts))
+        scorer = self._scorer_of(weighted)
 
-    def _model(self, weighted: list[tuple[float, Iterable[_Counts]]]) -> MarkovScoring:
-        labels = len(self.coding.labels)
-        pairs = np.zeros((labels + 1, labels + 1))
-        tallies = [Tallies.over(Vocabulary(), labels) for _ in range(self._columns)]
+        dev_score = 0.0
+        if self._tuner is not None:
+            dev_score = self._tuner.score(Predictor(scorer, self._label_encoder))
+        return _Estimate(scorer, iterations, dev_score)
+
+    def _scorer_of(self, weighted: Iterable[tuple[float, Iterable[_ShardCounts]]]) -> HMMScorer:
+        """Add up groups of shards' counts, each group with its weight."""
+        n_labels = len(self._label_encoder.labels)
+        transitions = np.zeros((n_labels + 1, n_labels + 1))
+        emissions = [
+            EmissionCounts.zeros(Vocabulary(), n_labels) for _ in range(self._inventory.n_columns)
+        ]
         for weight, shards in weighted:
-            for own in shards:
-                pairs += weight * own.pairs
-                tallies = [
-                    x.plus(values, weight * counts)
-                    for x, (values, counts) in zip(tallies, own.columns, strict=True)
+            for shard in shards:
+                transitions += weight * shard.transitions
+                emissions = [
+                    total.plus(values, weight * counts)
+                    for total, (values, counts) in zip(emissions, shard.emissions, strict=True)
                 ]
-        return MarkovScoring(tallies, pairs, self.coding.constraints())
+        return HMMScorer(emissions, transitions, self._label_encoder.constraints())
 
 
-def _counts(
-    table: Table, model: MarkovScoring | None, coding: LabelEncoder, unlabelled: str | None
-) -> _Counts:
-    """Expected under a model; or without one, of the tokens whose label is certain."""
-    choices, gold = Targets.of(table, coding, unlabelled)
-    if model is not None:
-        return _expected(table, model, gold, choices)
-    labels, certain = choices.argmax(axis=1)[gold], 1.0 * (choices.sum(axis=1) == 1)[gold]
-    later, (firsts, lasts) = followers(table.bounds), edges(table.bounds)
-    counts = _Counts(np.zeros((choices.shape[1] + 1,) * 2), [])
-    np.add.at(counts.pairs, (labels[later - 1], labels[later]), certain[later - 1] * certain[later])
-    np.add.at(counts.pairs[-1], labels[firsts], certain[firsts])
-    np.add.at(counts.pairs[:, -1], labels[lasts], certain[lasts])
-    for values, ids in map(Strings.distinct, table.columns):
-        counts.columns.append((values, np.zeros((values.size, choices.shape[1]))))
-        np.add.at(counts.columns[-1][1], (ids, labels), certain)
-    return counts
+def _labelled_counts(
+    table: Table, scorer: HMMScorer | None, label_encoder: LabelEncoder, unlabelled: str | None
+) -> _ShardCounts:
+    """Return the counts that a model expects given the labels, or with none, the certain ones."""
+    targets = Targets.of(table, label_encoder, unlabelled)
+    if scorer is None:
+        return _certain_counts(table, targets)
+    return _expected_counts(table, scorer, targets)
 
 
-def _expected(
-    table: Table, model: MarkovScoring, states: Array | None = None, choices: Array | None = None
-) -> _Counts:
-    logs, ids = model.emissions(table)
-    data = Observed(ids.astype(np.int64), table.bounds, states, choices)
-    counts = _Counts(np.zeros(model.pairs.shape), [])
-    found = Passes(Categorical(logs), model.links, data, Workers(1)).expectations()
-    counts.pairs[:-1, :-1] = found.transitions
-    counts.pairs[-1, :-1] = found.starts
-    counts.pairs[:-1, -1] = found.ends
-    examples = np.unique(ids, return_index=True)[1]
-    for values, own in (column.take(examples).distinct() for column in table.columns):
-        counts.columns.append((values, np.zeros((values.size, logs.shape[1]))))
-        np.add.at(counts.columns[-1][1], own, found.emissions[0])
-    return counts
+def _certain_counts(table: Table, targets: Targets) -> _ShardCounts:
+    """Count the tokens that can have only one label, and the pairs of such tokens."""
+    label_sets, set_ids = targets
+    n_labels = label_sets.shape[1]
+    labels = label_sets.argmax(axis=1)[set_ids]
+    weights = np.where(label_sets.sum(axis=1) == 1, 1.0, 0.0)[set_ids]
+
+    transitions = np.zeros((n_labels + 1, n_labels + 1))
+    later = followers(table.bounds)
+    earlier = later - 1
+    np.add.at(transitions, (labels[earlier], labels[later]), weights[earlier] * weights[later])
+    firsts, lasts = edges(table.bounds)
+    np.add.at(transitions[FROM_START], labels[firsts], weights[firsts])
+    np.add.at(transitions[TO_END], labels[lasts], weights[lasts])
+
+    emissions = []
+    for column in table.columns:
+        values, value_ids = column.distinct()
+        counts = np.zeros((values.size, n_labels))
+        np.add.at(counts, (value_ids, labels), weights)
+        emissions.append((values, counts))
+    return _ShardCounts(transitions, emissions)
+
+
+def _expected_counts(
+    table: Table, scorer: HMMScorer, targets: Targets | None = None
+) -> _ShardCounts:
+    """Return the counts that a model expects of a table, given any labels. This is EM's E step."""
+    log_emissions, type_ids = scorer.log_emissions(table)
+    observations = Observations(frames=type_ids.astype(np.int64), bounds=table.bounds)
+    if targets is not None:
+        observations = observations._replace(states=targets.set_ids, choices=targets.label_sets)
+    emission_model = CategoricalEmissions(log_emissions)
+    expected = Inference(emission_model, scorer.transitions, observations, Workers(1)).statistics()
+
+    transitions = np.zeros(scorer.transition_counts.shape)
+    transitions[BETWEEN_LABELS] = expected.transitions
+    transitions[FROM_START] = expected.starts
+    transitions[TO_END] = expected.ends
+
+    # The expectations are by type of token, so one token of each type shows its columns' values.
+    counts_by_type = expected.emissions[0]
+    _, one_token_of_each_type = np.unique(type_ids, return_index=True)
+    emissions = []
+    for column in table.columns:
+        values, value_ids = column.take(one_token_of_each_type).distinct()
+        counts = np.zeros((values.size, log_emissions.shape[1]))
+        np.add.at(counts, value_ids, counts_by_type)
+        emissions.append((values, counts))
+    return _ShardCounts(transitions, emissions)

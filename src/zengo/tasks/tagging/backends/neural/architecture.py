@@ -5,72 +5,110 @@ from typing import Any
 from torch import nn
 
 from zengo.nn import CNN, CRF, Backward, Bidirectional, Forward, Stack, Window
-from zengo.nn.contexts import Context
-from zengo.nn.labelling import LabellingNetwork, Member
+from zengo.nn.labelling.network import EnsembleMember, LabellingNetwork
+from zengo.nn.layers.context import Context
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.neural.options import recurrent_keywords
-from zengo.tasks.tagging.backends.neural.options import NetworkOptions, levels_of
-from zengo.tasks.tagging.backends.neural.readers import Reader
+from zengo.tasks.tagging.backends.neural.options import (
+    DEFAULT_LOOKAHEAD,
+    Level,
+    NetworkOptions,
+    levels_of,
+)
+from zengo.tasks.tagging.backends.neural.reader import Reader
 
-_USUAL_LOOKAHEAD = 2
+_DEFAULT_CNN_LAYERS = 3
+#: Each layer of these takes the whole of the one below, so they are stacked one by one.
+_STACKED_BY_LAYER = "window", "bidirectional"
 
 
 def labelling_network(
-    model: str, options: NetworkOptions, reader: Reader, coding: LabelEncoder
+    model: str, options: NetworkOptions, reader: Reader, label_encoder: LabelEncoder
 ) -> LabellingNetwork:
-    *lower, (top, cell) = levels_of(model)
-    tops = ["forward", "backward"] if top == "merged" else [top]
-    members = [_member([*lower, (x, cell)], options, reader, coding, top == "merged") for x in tops]
+    """Return the network of a model name, with new weights."""
+    *lower_levels, top = levels_of(model)
+    # A merged model is two whole networks, one for each direction, whose answers are combined.
+    is_merged = top.context == "merged"
+    tops = [Level("forward", top.cell), Level("backward", top.cell)] if is_merged else [top]
+
+    members = []
+    for member_top in tops:
+        embedder = reader.embedder()
+        n_labels = len(label_encoder.labels)
+        context = _stack([*lower_levels, member_top], embedder.width, n_labels, options)
+        can_stream = context.delay is not None and not is_merged and options.encoder is None
+        crf = _crf_layer(label_encoder) if _wants_crf(options, can_stream) else None
+        classifier = nn.Linear(context.width, n_labels) if options.whole_sequence else None
+        member = EnsembleMember(
+            embedder,
+            context,
+            crf=crf,
+            classifier=classifier,
+            input_dropout=options.dropout if reader.suits_dropout else 0.0,
+            output_dropout=options.dropout,
+        )
+        members.append(member)
     return LabellingNetwork(members)
 
 
-def _member(
-    levels: list[tuple[str, str | None]],
-    options: NetworkOptions,
-    reader: Reader,
-    coding: LabelEncoder,
-    merged: bool,
-) -> Member:
-    embedder, labels = reader.embedder(), len(coding.labels)
-    parts: list[Context] = []
-    for level, (name, cell) in enumerate(levels):
-        # Each of these layers takes the whole of the one below, so they are stacked one by one.
-        count = (options.layers or 1) if name in ("window", "bidirectional") else 1
-        for layer in range(count):
-            last = (level, layer) == (len(levels) - 1, count - 1) and not options.whole_sequence
-            inputs = parts[-1].width if parts else embedder.width
-            parts.append(_context(name, cell, inputs, labels if last else None, options))
-    context = Stack(*parts, dropout=options.dropout)
-
-    streams = context.delay is not None and not merged and options.encoder is None
-    wanted = options.output_layer
-    crf = None
-    if wanted == "crf" or (wanted == "auto" and not streams and not options.whole_sequence):
-        scheme = "bioes" if coding.scheme else "none"
-        # A model file holds the labels, from which the constraints follow.
-        crf = CRF(labels, True, labels=coding.labels, scheme=scheme, save_constraints=False)
-    classifier = nn.Linear(context.width, labels) if options.whole_sequence else None
-    below = options.dropout if reader.can_spare_inputs else 0.0
-    return Member(embedder, context, crf, classifier, (below, options.dropout))
+def _wants_crf(options: NetworkOptions, can_stream: bool) -> bool:
+    """Tell whether the output layer is a CRF, which would delay a stream's labels."""
+    if options.output_layer == "auto":
+        return not can_stream and not options.whole_sequence
+    return options.output_layer == "crf"
 
 
-def _context(
-    name: str, cell: str | None, inputs: int, outputs: int | None, options: NetworkOptions
+def _crf_layer(label_encoder: LabelEncoder) -> CRF:
+    # A model file holds the labels, from which the constraints follow.
+    return CRF(
+        len(label_encoder.labels),
+        batch_first=True,
+        labels=label_encoder.labels,
+        scheme="bioes" if label_encoder.scheme else "none",
+        save_constraints=False,
+    )
+
+
+def _stack(levels: list[Level], inputs: int, n_labels: int, options: NetworkOptions) -> Stack:
+    """Return the levels one above another. The last gives the labels' scores for each token."""
+    layers = []
+    for level in levels:
+        repeats = (options.layers or 1) if level.context in _STACKED_BY_LAYER else 1
+        layers += [level] * repeats
+
+    contexts = []
+    for number, level in enumerate(layers):
+        gives_scores = number == len(layers) - 1 and not options.whole_sequence
+        context = _context(level, inputs, n_labels if gives_scores else None, options)
+        contexts.append(context)
+        inputs = context.width
+    return Stack(*contexts, dropout=options.dropout)
+
+
+def _context(level: Level, inputs: int, outputs: int | None, options: NetworkOptions) -> Context:
+    if level.context in ("window", "cnn"):
+        return _feed_forward_context(level, inputs, outputs, options)
+
+    cell = level.cell or options.cell or "lstm"
+    keywords = recurrent_keywords(options) | {"outputs": outputs}
+    if level.context == "bidirectional":
+        return Bidirectional(inputs, options.hidden, cell, **keywords)
+    keywords["layers"] = options.layers or 1
+    if level.context == "backward":
+        return Backward(inputs, options.hidden, cell, **keywords)
+    lookahead = options.lookahead
+    if lookahead is None:
+        lookahead = DEFAULT_LOOKAHEAD if level.context == "lookahead" else 0
+    return Forward(inputs, options.hidden, cell, lookahead=lookahead, **keywords)
+
+
+def _feed_forward_context(
+    level: Level, inputs: int, outputs: int | None, options: NetworkOptions
 ) -> Context:
-    given = {"outputs": outputs, "reach": options.reach, "activation": options.activation}
-    settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    if name == "window":
-        return Window(inputs, options.hidden, **settings)
-    if name == "cnn":
-        layers = options.layers or 3
-        return CNN(inputs, options.hidden, layers=layers, dropout=options.dropout, **settings)
-    shape = inputs, options.hidden, cell or options.cell or "lstm"
-    settings = recurrent_keywords(options) | {"outputs": outputs}
-    if name == "bidirectional":
-        return Bidirectional(*shape, **settings)
-    settings["layers"] = options.layers or 1
-    if name == "backward":
-        return Backward(*shape, **settings)
-    usual = _USUAL_LOOKAHEAD if name == "lookahead" else 0
-    lookahead = usual if options.lookahead is None else options.lookahead
-    return Forward(*shape, lookahead=lookahead, **settings)
+    # What is left open keeps the layer's own default.
+    values = {"outputs": outputs, "reach": options.reach, "activation": options.activation}
+    keywords: dict[str, Any] = {name: value for name, value in values.items() if value is not None}
+    if level.context == "window":
+        return Window(inputs, options.hidden, **keywords)
+    layers = options.layers or _DEFAULT_CNN_LAYERS
+    return CNN(inputs, options.hidden, layers=layers, dropout=options.dropout, **keywords)

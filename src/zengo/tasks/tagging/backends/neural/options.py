@@ -1,69 +1,122 @@
-"""What a user can set for a neural tagger."""
+"""The names and the options of neural taggers."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
-from zengo.base.checks import checked_choice
+from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
-from zengo.base.settings import keep_as_text, require_counts
+from zengo.base.options import option
 from zengo.tasks.neural.options import CELLS, MOST_UNITS, RecurrentOptions
-from zengo.tasks.tagging.options import LabelOptions
+from zengo.tasks.tagging.options import TaggerOptions
+
+
+class Level(NamedTuple):
+    """One network of a stack: how it sees the tokens around each one, and any cell it names."""
+
+    context: str
+    cell: str | None
+
 
 CONTEXTS = "window", "cnn", "forward", "backward", "lookahead", "merged", "bidirectional"
-#: A model's name gives its context, and perhaps its cell.
-NETWORKS: dict[str, tuple[str, str | None]] = {
-    **{context: (context, None) for context in CONTEXTS},
-    **{cell: ("forward", cell) for cell in CELLS},
-    **{f"bi{cell}": ("bidirectional", cell) for cell in CELLS},
+#: What each model name stands for.
+NETWORKS = {
+    **{context: Level(context, None) for context in CONTEXTS},
+    **{cell: Level("forward", cell) for cell in CELLS},
+    **{f"bi{cell}": Level("bidirectional", cell) for cell in CELLS},
 }
-MOST_REACH = 512
+#: The tokens that the model "lookahead" reads ahead, unless it is told another number.
+DEFAULT_LOOKAHEAD = 2
+_FEED_FORWARD_CONTEXTS = {"window", "cnn"}
+_MOST_LEVELS = 4
+_MOST_REACH = 512
 
 
-def levels_of(model: str) -> list[tuple[str, str | None]]:
-    """The contexts that a name such as "cnn+bilstm" stacks, from the bottom."""
+def levels_of(model: str) -> list[Level]:
+    """Return the networks that a name such as "cnn+bilstm" stacks, from the bottom."""
     levels = [NETWORKS[name] for name in model.split("+")]
-    if len(levels) > 4 or any(context == "merged" for context, _ in levels[:-1]):
+    if len(levels) > _MOST_LEVELS or any(level.context == "merged" for level in levels[:-1]):
         raise InputError("a model stacks at most four contexts, and merged only as the last")
     return levels
 
 
 @dataclass(frozen=True)
-class NetworkOptions(RecurrentOptions, LabelOptions):
-    #: "crf", "softmax", or "auto": softmax for a network that can read a stream.
-    output_layer: str = "auto"
-    #: Tokens on each side that a window sees (3), or that each layer of a CNN does (1).
-    reach: int | None = None
-    lookahead: int | None = None
-    #: "words", "frames", or "auto": frames if the input columns hold numbers.
-    inputs: str = "auto"
-    #: Filters over each word's characters. With 0, words are read whole and exactly.
-    characters: int = 96
-    #: A text file of word vectors, and a Hugging Face model's name or folder.
-    vectors: str | None = None
-    encoder: str | None = None
-    whole_sequence: bool = False
+class NetworkOptions(RecurrentOptions, TaggerOptions):
+    """The options of a neural tagger."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        checked_choice("output_layer", self.output_layer, "auto", "crf", "softmax")
-        checked_choice("inputs", self.inputs, "auto", "words", "frames")
-        require_counts(self, reach=(0, MOST_REACH), lookahead=(0, MOST_REACH))
-        require_counts(self, characters=(0, MOST_UNITS))
-        LabelOptions.__post_init__(self)
-        keep_as_text(self, "vectors", "encoder")
+    output_layer: str = option(
+        "auto",
+        "What turns the network's scores into labels. With auto, it is softmax for a network that "
+        "can read a stream or that labels whole sequences, and crf for any other.",
+        choices=("auto", "crf", "softmax"),
+        needed_to_load=True,
+    )
+    reach: int | None = option(
+        None,
+        "How many tokens a window, or each layer of a CNN, sees on each side.",
+        check=partial(checked_count, least=0, most=_MOST_REACH),
+        default_text="3 for a window and 1 for a CNN",
+        needed_to_load=True,
+    )
+    lookahead: int | None = option(
+        None,
+        "How many tokens a forward network reads beyond the one that it labels.",
+        check=partial(checked_count, least=0, most=_MOST_REACH),
+        default_text=f"{DEFAULT_LOOKAHEAD} for the model lookahead, or else 0",
+        needed_to_load=True,
+    )
+    inputs: str = option(
+        "auto",
+        "Whether each token is a word or a frame of numbers. With auto, it is a frame if the "
+        "input columns hold numbers.",
+        choices=("auto", "words", "frames"),
+    )
+    characters: int = option(
+        96,
+        "How many filters read each word's characters. With 0, words are read only whole, and "
+        "exactly as they are written.",
+        check=partial(checked_count, least=0, most=MOST_UNITS),
+        needed_to_load=True,
+    )
+    vectors: str | None = option(
+        None,
+        "A text file of pretrained word vectors, which the network reads but does not change.",
+        is_path=True,
+        needed_to_load=True,
+        metavar="FILE",
+    )
+    encoder: str | None = option(
+        None,
+        "The name or the folder of a pretrained Hugging Face encoder, which is fine-tuned beneath "
+        "the network.",
+        is_path=True,
+        needed_to_load=True,
+        metavar="NAME",
+    )
+    whole_sequence: bool = option(
+        False,
+        "Give one label to each sequence, in place of one to each token.",
+        needed_to_load=True,
+    )
 
-    def check(self, model: str) -> None:
-        """A setting that this model would ignore is a mistake."""
+    @property
+    def labels_whole_sequences(self) -> bool:
+        return bool(self.whole_sequence)
+
+    def require_suited_to(self, model: str) -> None:
+        """Refuse an option that this model would ignore."""
         levels = levels_of(model)
-        contexts = {context for context, _ in levels}
-        recurrent = bool(contexts - {"window", "cnn"})
+        contexts = {level.context for level in levels}
+        is_recurrent = bool(contexts - _FEED_FORWARD_CONTEXTS)
         applies = {
-            "cell": recurrent and all(cell in (None, self.cell) for _, cell in levels),
-            "truncation": recurrent,
-            "reach": bool(contexts & {"window", "cnn"}),
+            "cell": is_recurrent and all(level.cell in (None, self.cell) for level in levels),
+            "truncation": is_recurrent,
+            "reach": bool(contexts & _FEED_FORWARD_CONTEXTS),
             "lookahead": bool(contexts & {"forward", "lookahead"}),
         }
-        for name, fits in applies.items():
-            if getattr(self, name) is not None and not fits:
-                raise InputError(f"{name}={getattr(self, name)} does not fit the model {model}")
+        values = self.values()
+        for name, does_apply in applies.items():
+            if values[name] is not None and not does_apply:
+                raise InputError(f"{name}={values[name]} does not fit the model {model}")
         if self.whole_sequence and self.output_layer == "crf":
             raise InputError("one label for a whole sequence needs the softmax output layer")

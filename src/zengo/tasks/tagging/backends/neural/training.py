@@ -1,194 +1,153 @@
 """Training a neural tagger."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from zengo.base.arrays import Array, take_pieces
-from zengo.base.errors import InputError
-from zengo.base.modelfile import Contents, FilePath
 from zengo.base.shards import Workers
 from zengo.corpus.table import Table
-from zengo.nn.adam import is_pretrained
-from zengo.nn.labelling import LabellingNetwork
-from zengo.nn.randomness import SeededWeights
-from zengo.nn.training import Checkpoint, Record, Training
-from zengo.nn.weights import arrays_of, built, checked_device, threads
-from zengo.tasks.neural.course import Batching, facts_of, held_out, progress_of
-from zengo.tasks.neural.identity import Ingredients, identity, values_of
+from zengo.nn.labelling.network import LabellingNetwork
+from zengo.nn.runtime.devices import checked_device
+from zengo.nn.runtime.randomness import SeededWeights
+from zengo.nn.runtime.weights import new_network
+from zengo.nn.training.checkpoint import Checkpoint
+from zengo.nn.training.trainer import NetworkTrainer, TrainingRecord
+from zengo.tasks.neural.batching import held_out_mask
+from zengo.tasks.neural.fingerprint import fingerprint, table_values
+from zengo.tasks.neural.reporting import progress_of, summary_of
 from zengo.tasks.tagging.backends.neural.architecture import labelling_network
-from zengo.tasks.tagging.backends.neural.encoded import padded_places
+from zengo.tasks.tagging.backends.neural.frame_reader import FrameReader, reads_frames
 from zengo.tasks.tagging.backends.neural.options import NetworkOptions
-from zengo.tasks.tagging.backends.neural.pieces import Pieces
-from zengo.tasks.tagging.backends.neural.readers import (
-    FrameReader,
-    Reader,
-    WordReader,
-    reads_frames,
-)
-from zengo.tasks.tagging.backends.neural.scoring import NetworkScoring
-from zengo.tasks.tagging.labeller import Labeller
-from zengo.tasks.tagging.options import Progress
-from zengo.tasks.tagging.targets import Survey, Targets
-from zengo.tasks.tagging.tuning import Dev
-
-Adopter = Callable[[Labeller, dict[str, Any]], None]
+from zengo.tasks.tagging.backends.neural.reader import Reader
+from zengo.tasks.tagging.backends.neural.scorer import NetworkScorer
+from zengo.tasks.tagging.backends.neural.task import LabellingTask
+from zengo.tasks.tagging.backends.neural.word_reader import WordReader
+from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.training_job import FitResult, TrainingJob
+from zengo.tasks.tagging.tuning import Tuner
 
 
-class NetworkFitting:
-    """The `TrainingTask` of a tagger. Dev data picks the epoch, the temperature and the decoding; a
-    slice of the training data, if there is no other, picks the first two."""
+class _Split(NamedTuple):
+    """The numbers of the sentences to train on, and the data to judge each epoch by."""
 
-    def __init__(
-        self,
-        model: str,
-        options: NetworkOptions,
-        table: Table,
-        dev: Table | None,
-        n_jobs: int | None,
-    ) -> None:
-        self._model = model
-        self._options = options
-        self._n_jobs = n_jobs
-        with threads(n_jobs):
-            self._prepare(table, dev)
+    training_sentences: Array
+    dev: Table | None
 
-    def _prepare(self, table: Table, dev: Table | None) -> None:
-        model, options = self._model, self._options
-        whole = options.whole_sequence
-        self._device = checked_device(options.device)
-        if not table.tokens:
-            raise InputError("there is nothing to train on: the data has no tokens")
-        coding, _, _, summary = Survey.of([table.targets(whole)], options, Workers(1), plain=whole)
-        targets = Targets.of(table.targets(whole), coding, options.unlabelled)
-        self._coding, self._summary = coding, summary | {"tokens": table.tokens}
-        self._thresholds = options.thresholds(coding.spans.outside is not None)
-        self._data = {
-            "the training data": values_of(table),
-            "the dev data": values_of(dev),
-            "the labels": (coding.labels, coding.scheme, *targets),
+
+class NetworkTraining:
+    """The epochs that make one neural tagger.
+
+    Dev data chooses the epoch, the temperature and the decoding. If there is none, a slice of the
+    training data chooses the first two.
+    """
+
+    def __init__(self, job: TrainingJob[NetworkOptions]) -> None:
+        self._job = job
+        options = job.options
+        device = checked_device(options.device)
+        one_thread = Workers(1)  # PyTorch has its own.
+
+        table = job.table()
+        labelled = table.targets(options.whole_sequence)
+        inventory = LabelInventory.of([labelled], options, one_thread)
+        self._label_encoder = label_encoder = inventory.label_encoder
+        self._summary = inventory.summary | {"tokens": table.tokens}
+        targets = Targets.of(labelled, label_encoder, options.unlabelled)
+        #: What a checkpoint must have been trained on. The tables are read only if there is one.
+        self._inputs = {
+            "the training data": table_values(table),
+            "the dev data": table_values(job.dev),
+            "the labels": (label_encoder.labels, label_encoder.scheme, *targets),
         }
+        self._thresholds = options.candidate_thresholds(label_encoder)
+        if job.dev is None:
+            self._thresholds = self._thresholds[:1]
 
-        kept = np.diff(table.bounds) > 0
-        if dev is None:
-            del self._thresholds[1:]
-            spare = held_out(len(kept)) & kept & (not targets.partial)
-            if spare.any() and (kept & ~spare).any():
-                dev, kept = table.take(np.flatnonzero(spare)), kept & ~spare
-        sentences = np.flatnonzero(kept)
-        gold = targets.gold[take_pieces(table.targets(whole).bounds, sentences)[1]]
+        sentences, dev = _split(table, targets, job.dev)
+        _, rows = take_pieces(labelled.bounds, sentences)
+        targets = targets._replace(set_ids=targets.set_ids[rows])
         table = table.take(sentences)
-        self._bounds, (self._choices, self._gold) = Pieces.of(
-            table.bounds, targets._replace(gold=gold), whole, coding.scheme is not None
-        )
-        self._is_open = self._choices.sum(axis=1) > 1
-        self._only_choice = self._choices.argmax(axis=1)
-        self._batching = Batching(np.diff(self._bounds), options.batch_size)
-        self.batch_items = len(self._gold) * self._batching.share
 
-        reader, pretrained = _learn_reader(table, options)
-        self._encoded = reader.encode(table, training=True)
-        if dev is not None and dev.tokens:
-            reader.encode(dev)  # Faults show now.
-        self._dev = None if dev is None else Dev(dev, coding, options.unlabelled, Workers(1), whole)
-        network = built(lambda: labelling_network(model, options, reader, coding), options.seed)
+        reader, encoder_weights = _learn_reader(table, options)
+        encoded = reader.encode(table, training=True)
+        has_spans = label_encoder.scheme is not None
+        self._task = LabellingTask(encoded, targets, has_spans, options, device, self._dev_score)
+        self._tuner = None
+        if dev is not None:
+            if dev.tokens:
+                reader.encode(dev)  # Any fault in it shows now, and not after the first epoch.
+            self._tuner = Tuner(dev, label_encoder, options, one_thread)
+
+        build = partial(labelling_network, job.model, options, reader, label_encoder)
+        network = new_network(build, options.seed)
         for name, module in network.named_modules():
             if name.endswith(".pretrained"):
-                module.load_state_dict(pretrained)
-        self._scoring = NetworkScoring(reader, network, coding.constraints(), options)
+                module.load_state_dict(encoder_weights)
+        self._scorer = NetworkScorer(reader, network, label_encoder.constraints(), options)
 
-    def run(
-        self,
-        adopt: Adopter,
-        progress: Callable[[Progress], None],
-        path: FilePath | None,
-        contents: Callable[[], Contents],
-    ) -> None:
-        """`adopt` is given the best labeller so far, however training ends; `contents` then
-        gives its model file."""
-        measure = "F1" if self._coding.scheme else "accuracy"
+    def run(self) -> Iterator[FitResult]:
+        """Yield the best model so far after each epoch, and at the end its tuned form."""
+        job = self._job
+        checkpoint = self._checkpoint()
+        trainer = NetworkTrainer(self._scorer.network, self._task, job.options)
+        if checkpoint is not None:
+            checkpoint.resume(trainer)
 
-        def adopt_best() -> None:
-            adopt(self._labeller(training.best), self._summary | facts_of(training.record))
+        for record in trainer.epochs(self._report):
+            best = FitResult(self._predictor(trainer.best), self._summary | summary_of(record))
+            yield best
+            if checkpoint is not None and job.checkpoint is not None:
+                checkpoint.save_if_due(trainer, partial(job.checkpoint.contents_of, best))
 
-        def saved() -> Contents:
-            adopt_best()
-            return contents()
+        if self._tuner is not None:
+            tuned = self._tuner.tune(best.predictor, self._thresholds)
+            yield FitResult(tuned.predictor, best.summary | tuned.summary())
 
-        def report(record: Record, done: float) -> None:
-            progress(progress_of(record, done, lambda score: f"{measure} {100 * score:.2f}"))
+    def _checkpoint(self) -> Checkpoint | None:
+        job = self._job
+        if job.checkpoint is None:
+            return None
+        inputs = {**self._inputs, **self._scorer.reader.pretrained_inputs(self._scorer.network)}
+        return Checkpoint(job.checkpoint.path, fingerprint(job.model, job.options, inputs))
 
-        with threads(self._n_jobs):
-            checkpoint = None
-            if path is not None:
-                ingredients = {**self._data, **_ingredients_of(self._scoring)}
-                digests = identity(self._model, self._options, ingredients)
-                checkpoint = Checkpoint(path, digests, saved)
-            training = Training(self._scoring.network, self, self._options)
-            training.run(report, adopt_best, checkpoint)
-            if self._dev is not None:
-                score, labeller, temperature = self._dev.tuned(
-                    self._labeller(training.best), self._thresholds
-                )
-                facts = {
-                    "dev_score": score,
-                    "temperature": temperature,
-                    "threshold": labeller.threshold,
-                }
-                adopt(labeller, self._summary | facts_of(training.record) | facts)
+    def _predictor(self, network: LabellingNetwork) -> Predictor:
+        scorer = replace(self._scorer, network=network)
+        return Predictor(scorer, self._label_encoder, self._thresholds[0])
 
-    def batches(self, rng: np.random.Generator) -> Sequence[Array]:
-        return self._batching.shuffled(rng)
+    def _dev_score(self, network: LabellingNetwork) -> float | None:
+        return None if self._tuner is None else self._tuner.score(self._predictor(network))
 
-    def loss(
-        self, network: LabellingNetwork, batch: Array, rng: np.random.Generator
-    ) -> tuple[torch.Tensor, int]:
-        places, lengths = padded_places(self._bounds, batch)
-        tokens = self._encoded.batch(places, lengths, self._device, rng)
-        whole = self._options.whole_sequence
-        rows = self._gold[batch[:, None] if whole else places.T]
-        gold = self._choices[rows] if self._is_open[rows].any() else self._only_choice[rows]
-        loss = network.loss(tokens, torch.from_numpy(gold).to(self._device))
-        return loss, len(batch) if whole else int(lengths.sum())
+    def _report(self, record: TrainingRecord, share_done: float) -> None:
+        measure = "F1" if self._label_encoder.scheme else "accuracy"
+        progress = progress_of(record, share_done, lambda score: f"{measure} {100 * score:.2f}")
+        self._job.progress(progress)
 
-    def quality(self, network: LabellingNetwork) -> float | None:
-        return None if self._dev is None else self._dev.quality(self._labeller(network))
 
-    def _labeller(self, network: LabellingNetwork) -> Labeller:
-        scoring, whole = replace(self._scoring, network=network), self._options.whole_sequence
-        return Labeller(scoring, self._coding, self._thresholds[0], whole)
+def _split(table: Table, targets: Targets, dev: Table | None) -> _Split:
+    """Leave out the empty sentences and, if there is no dev data, a slice to stand in for it."""
+    has_tokens = np.diff(table.bounds) > 0
+    if dev is None and not targets.is_partial:  # Partial labels cannot be scored.
+        is_held_out = held_out_mask(len(has_tokens)) & has_tokens
+        is_kept = has_tokens & ~is_held_out
+        if is_held_out.any() and is_kept.any():
+            return _Split(np.flatnonzero(is_kept), table.take(np.flatnonzero(is_held_out)))
+    return _Split(np.flatnonzero(has_tokens), dev)
 
 
 def _learn_reader(table: Table, options: NetworkOptions) -> tuple[Reader, dict[str, torch.Tensor]]:
-    """Also gives a pretrained encoder's weights."""
+    """Return the reader of this training data, and the weights of any pretrained encoder."""
     if reads_frames(table, options):
         return FrameReader.learn(table), {}
     if options.encoder is None:
-        return WordReader.learn(table, options, None), {}
-    from zengo.nn.hub import download
+        return WordReader.learn(table, options, encoder_config=None), {}
+    from zengo.nn.pretrained.hub import download
 
     with SeededWeights(options.seed):  # Any weights that its files lack are drawn at random.
         config, weights = download(options.encoder)
     return WordReader.learn(table, options, config), weights
-
-
-def _ingredients_of(scoring: NetworkScoring) -> Ingredients:
-    """Return what a network that is not yet trained has taken from other files than the data."""
-    reader = scoring.reader
-    if isinstance(reader, FrameReader):
-        return {}
-    ingredients: dict[str, Iterable[Any]] = {}
-    if reader.vectors is not None:
-        ingredients["the word vectors"] = *reader.vectors.words.strings.pack(), reader.vectors.rows
-    if reader.encoder is not None:
-        config, arrays = reader.parts()
-        weights = arrays_of(scoring.network.state_dict())
-        ingredients["the encoder"] = (
-            config,
-            arrays["tokenizer"],
-            *(weight for name, weight in weights.items() if is_pretrained(name)),
-        )
-    return ingredients

@@ -1,6 +1,5 @@
 """A tagger's probabilities, checked against the list of all a sentence's labellings."""
 
-import random
 from collections import Counter
 
 import numpy as np
@@ -32,22 +31,26 @@ def spans_of(labels):
     return [(start, end + 1, name) for name, start, end in get_entities(labels)]
 
 
-def test_span_probabilities(tagger, labellings):
+def test_a_spans_probability_is_that_of_the_labellings_that_have_it(tagger, labellings):
     expected = Counter()
     for labels, p in labellings:
         expected.update(dict.fromkeys(spans_of(labels), p))
     for span, p in expected.items():
         assert_allclose(tagger.span_probability(SENTENCE, *span), p, atol=1e-12)
-    _, found = tagger.spans([["no"], SENTENCE])
-    assert [span[:3] for span in found] == spans_of(labellings[0][0])
-    assert_allclose([s.probability for s in found], [expected[s[:3]] for s in found], atol=1e-12)
+    _, predicted = tagger.spans([["no"], SENTENCE])
+    assert [span[:3] for span in predicted] == spans_of(labellings[0][0])
+    assert_allclose(
+        [s.probability for s in predicted], [expected[s[:3]] for s in predicted], atol=1e-12
+    )
 
 
-def test_entropy_and_counts(tagger, labellings):
-    chances = np.array([p for _, p in labellings])
-    assert_allclose(tagger.entropy([SENTENCE, []]), [-chances @ np.log(chances), 0], atol=1e-12)
-    people = [sum(span[2] == "PER" for span in spans_of(labels)) for labels, _ in labellings]
-    one = np.bincount(people, chances)
+def test_entropy_and_counts_are_those_of_the_labellings(tagger, labellings):
+    probabilities = np.array([p for _, p in labellings])
+    assert_allclose(
+        tagger.entropy([SENTENCE, []]), [-probabilities @ np.log(probabilities), 0], atol=1e-12
+    )
+    people = [[name for _, _, name in spans_of(labels)].count("PER") for labels, _ in labellings]
+    one = np.bincount(people, probabilities)
     assert_allclose(tagger.counts([SENTENCE], "PER")[0].probabilities, one, atol=1e-12)
     assert_allclose(
         tagger.count([SENTENCE, [], SENTENCE], "PER").probabilities,
@@ -59,38 +62,29 @@ def test_entropy_and_counts(tagger, labellings):
 def test_fixed_labels_condition_the_distribution(tagger, labellings):
     fixed = [None, "I-LOC", {"O"}, None, None]
     agreeing = [(y, p) for y, p in labellings if y[1:3] == ["I-LOC", "O"]]
-    [(best, p)] = tagger.top([SENTENCE], 1, [fixed])[0]
-    assert best == agreeing[0][0] == tagger.predict([SENTENCE], [fixed])[0]
-    if tagger.labeller.coding.scheme == "iob2":  # In IOB1 a free neighbour can respell a label.
-        assert_allclose(p, agreeing[0][1] / sum(p for _, p in agreeing))
+    best_agreeing, its_probability = agreeing[0]
+    [(best, probability)] = tagger.top([SENTENCE], 1, [fixed])[0]
+    assert best == best_agreeing == tagger.predict([SENTENCE], [fixed])[0]
+    if tagger.scheme == "iob2":  # In IOB1 a free neighbour can respell a label.
+        assert_allclose(probability, its_probability / sum(p for _, p in agreeing))
     with pytest.raises(InputError, match="position 1: the model cannot give the label 'B-ORG'"):
         tagger.predict([["a", "b"]], [["O", "B-ORG"]])
 
 
 @pytest.mark.parametrize("threshold", [0.02, 0.2, 0.6])
-def test_decoding_for_f_maximises_the_expected_gain(threshold, tmp_path):
+def test_decoding_by_a_threshold_maximises_the_expected_gain(threshold, tmp_path):
     Tagger(c2=3, decoding=threshold).fit(*entity_corpus(60)).save(tmp_path / "m")
     tagger = zengo.load(tmp_path / "m")
     every = [spans_of(labels) for labels, _ in tagger.top([SENTENCE], 10**9)[0]]
     gain = {s: tagger.span_probability(SENTENCE, *s) - threshold for s in set().union(*every)}
-    assert spans_of(tagger.predict([SENTENCE])[0]) == max(
-        every, key=lambda spans: sum(map(gain.get, spans))
-    )
+    most_gainful = max(every, key=lambda spans: sum(map(gain.get, spans)))
+    assert spans_of(tagger.predict([SENTENCE])[0]) == most_gainful
     assert tagger.predict([SENTENCE], [[None, None, "B-LOC", None, None]])[0][2] == "B-LOC"
 
 
-def test_dev_data_finds_a_threshold_for_rare_spans_and_calibrates():
-    # "maybe" is a span 35% of the time: the best path never says so, and scores 0.
-    def corpus(seed):
-        rng = random.Random(seed)
-        return [["a", "maybe"]] * 2000, [
-            ["O", "B-X" if rng.random() < 0.35 else "O"] for _ in range(2000)
-        ]
-
-    tuned = Tagger().fit(*corpus(0), dev=corpus(1))
-    assert Tagger().fit(*corpus(0)).evaluate(*corpus(1))["f1"] == 0
-    assert tuned.evaluate(*corpus(1))["f1"] == tuned.summary["dev_score"] > 0.45
-    assert_allclose(tuned.spans([["a", "maybe"]])[0][0].probability, 0.35, atol=0.05)
+def test_confidences_are_the_probabilities_of_the_predicted_labels():
+    tagger = Tagger(c1=0, c2=1e-3).fit([["a"]] * 40, [["X"], ["X"], ["X"], ["Y"]] * 10)
+    assert tagger.confidences([["a"]]) == [[pytest.approx(0.75, abs=1e-3)]]
 
 
 def test_a_plain_label_is_a_span_of_one_token():

@@ -1,20 +1,23 @@
-"""Networks on tokens and sequences of any length."""
+"""Neural taggers on tokens and sequences of any length."""
 
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-import torch
 
 import zengo
 from tests.support.synthetic import entity_corpus
-from zengo.nn import decoder, embedder, labelling, piecewise
-from zengo.tasks.neural import course
-from zengo.tasks.tagging.backends.neural import pieces, scoring
+from zengo.nn.labelling.network import EnsembleMember
+from zengo.nn.layers import lazy_frames
+from zengo.tasks.neural import batching
+from zengo.tasks.tagging.backends.neural import pieces, scorer
 
 TRAIN = entity_corpus(60)
+
+
 SMALL = {"hidden": 12, "embedding": 8, "characters": 6, "learning_rate": 0.02, "n_jobs": 1}
+
 
 PEAKS = """
 import re
@@ -71,27 +74,28 @@ def test_a_sequence_read_in_pieces_gets_the_answers_of_one_read_whole(
     sentences = [tokens[:3], tokens[:50], tokens[50:78], [], tokens[78:84]]
     whole = tagger.confidences(sentences), tagger.hidden_states(sentences)
 
-    monkeypatch.setattr(scoring, "_LONGEST_READ_WHOLE", 5)
-    monkeypatch.setattr(scoring, "_BATCH_POSITIONS", 5)
-    monkeypatch.setattr(piecewise, "PIECE_LENGTH", 7)
+    monkeypatch.setattr(scorer, "_LONGEST_READ_WHOLE", 5)
+    monkeypatch.setattr(scorer, "_BATCH_POSITIONS", 5)
+    monkeypatch.setattr(lazy_frames, "PIECE_LENGTH", 7)
     in_pieces = tagger.confidences(sentences), tagger.hidden_states(sentences)
-    for found, expected in zip(in_pieces, whole, strict=True):
-        for own, theirs in zip(found, expected, strict=True):
-            np.testing.assert_allclose(own, theirs, atol=1e-5)
+    for answers, expected in zip(in_pieces, whole, strict=True):
+        for answer, whole_answer in zip(answers, expected, strict=True):
+            np.testing.assert_allclose(answer, whole_answer, atol=1e-5)
 
 
 def test_long_sequences_are_learnt_in_bounded_batches_though_cut_within_spans(monkeypatch):
     tokens, labels = ([item for sentence in side for item in sentence] for side in TRAIN)
     monkeypatch.setattr(pieces, "LONGEST_PIECE", 23)
-    monkeypatch.setattr(course, "MOST_POSITIONS", 46)
-    monkeypatch.setattr(course, "_POSITIONS_A_SEQUENCE", 1)
-    loss, sizes = labelling.Member.loss, []
+    monkeypatch.setattr(batching, "MOST_POSITIONS", 46)
+    monkeypatch.setattr(batching, "_POSITIONS_A_SEQUENCE", 1)
+    loss = EnsembleMember.loss
+    sizes = []
 
     def watched(member, batch, gold):
         sizes.append(int(batch.lengths.sum()))
         return loss(member, batch, gold)
 
-    monkeypatch.setattr(labelling.Member, "loss", watched)
+    monkeypatch.setattr(EnsembleMember, "loss", watched)
     tagger = zengo.Tagger("bilstm", epochs=20, dropout=0.1, **SMALL).fit([tokens], [labels])
     assert max(sizes) <= 46
     assert sum(sizes) == 20 * len(tokens)
@@ -104,62 +108,3 @@ def test_each_piece_of_a_long_sequence_is_given_its_one_label(monkeypatch):
     sequences = [["good"] * 35, ["bad"] * 4, ["fine"] * 21]
     tagger = zengo.Tagger("cnn", whole_sequence=True, epochs=40, dropout=0, **SMALL)
     assert tagger.fit(sequences, ["a", "b", "c"]).predict(sequences) == ["a", "b", "c"]
-
-
-def values_and_gradients(compute, module):
-    values = compute()
-    return values, torch.autograd.grad(values.square().sum(), [*module.parameters()])
-
-
-def test_spellings_taken_in_groups_have_the_same_values_and_gradients(monkeypatch):
-    spelling = embedder.Spelling(9, 4)
-    windows = torch.randint(9, (40, 5))
-    starts = torch.tensor([0, 3, 3, 20, 24, 25, 40])
-    together = values_and_gradients(lambda: spelling(windows, starts), spelling)
-    monkeypatch.setattr(embedder, "_CHARACTERS_AT_ONCE", 8)
-    grouped = values_and_gradients(lambda: spelling(windows, starts), spelling)
-    torch.testing.assert_close(grouped, together, rtol=1e-4, atol=1e-4)
-
-
-def test_a_loss_taken_in_parts_has_the_same_value_and_gradients(monkeypatch):
-    network = decoder.Decoder(7, 4, 5, "gru")
-    tokens = torch.randint(7, (3, 6))
-
-    def loss():
-        return network.loss(network(tokens, network.start(3, None)).features, tokens - 1, 0.1)
-
-    together = values_and_gradients(loss, network)
-    monkeypatch.setattr(decoder, "_MOST_SCORES", 20)
-    monkeypatch.setattr(decoder, "_SCORES_IN_A_PART", 30)
-    in_parts = values_and_gradients(loss, network)
-    torch.testing.assert_close(in_parts, together, rtol=1e-3, atol=1e-3)
-
-
-def test_a_language_model_with_no_truncation_does_not_unroll_its_whole_text():
-    model = zengo.LanguageModel(truncation=None, batch_size=1, hidden=4, layers=1, epochs=1)
-    assert model.fit("a b c\n" * 512).summary["steps"] == 2048 // 512
-
-
-def test_a_huge_word_is_unknown_to_a_generator():
-    model = zengo.LanguageModel(level="words", hidden=4, layers=1, epochs=1)
-    assert model.fit(["a " + "b" * 2000] * 4).vocabulary == ["\n", "<unk>", "a"]
-
-
-def test_running_out_of_memory_is_a_memory_error_of_one_line(monkeypatch):
-    tagger = zengo.Tagger("lstm", epochs=1, **SMALL).fit(*TRAIN)
-    language = zengo.LanguageModel(hidden=4, epochs=1).fit("a b")
-    translator = zengo.Translator(hidden=4, epochs=1).fit([("a", "b")])
-    monkeypatch.setattr(zengo.nn.Recurrent, "forward", lambda *_: torch.empty(1 << 58))
-    uses = [
-        lambda: tagger.predict([["a"]]),
-        lambda: tagger.hidden_states([["a"]]),
-        lambda: list(tagger.stream(["a"])),
-        lambda: tagger.fit(*TRAIN),
-        lambda: language.generate(["a"]),
-        lambda: language.hidden_states(["a"]),
-        lambda: language.fit("a b"),
-        lambda: translator.attention("a"),
-    ]
-    for use in uses:
-        with pytest.raises(MemoryError, match=r"^the network ran out of memory.*\Z"):
-            use()

@@ -1,0 +1,1 @@
+"""Sentences, corpora and labels, from the forms that users give to those that backends take."""

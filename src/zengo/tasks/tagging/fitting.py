@@ -1,0 +1,86 @@
+"""From what `Tagger.fit` is given to a backend's training, and back to the tagger."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from zengo.base.modelfile import Contents, FilePath
+from zengo.base.shards import Workers, workers_for
+from zengo.tasks.progress import ProgressCallback, ignore_progress
+from zengo.tasks.tagging.backends import backend_for
+from zengo.tasks.tagging.base import TaggerBase
+from zengo.tasks.tagging.data.training_data import TrainingData
+from zengo.tasks.tagging.gazetteer import Gazetteer
+from zengo.tasks.tagging.training_job import CheckpointFile, FitResult, TrainingJob
+
+
+def fit_tagger(
+    tagger: TaggerBase,
+    sentences: Any,
+    labels: Any = None,
+    *,
+    dev: Any = None,
+    unlabelled_text: Any = None,
+    progress: ProgressCallback | None = None,
+    checkpoint: FilePath | None = None,
+    client: Any = None,
+    enclose: Callable[[Contents], Contents] | None = None,
+) -> None:
+    """Train a tagger. The arguments are those of `Tagger.fit`.
+
+    A model that is built on a tagger gives `enclose`, which turns the contents of the tagger's file
+    into those of its own. The checkpoint then opens as that model.
+    """
+    options = tagger.options
+    with workers_for(client, tagger.n_jobs) as workers:
+        _require_capabilities(tagger, unlabelled_text, checkpoint, workers)
+        gazetteer = None
+        if options.gazetteer:
+            gazetteer = Gazetteer.read(options.gazetteer, options.encoding)
+        data = TrainingData.read(sentences, labels, options, tagger._analyzer, workers)
+
+        def checkpoint_contents(result: FitResult) -> Contents:
+            snapshot = tagger._copy()
+            _adopt(snapshot, result, data, gazetteer)
+            return snapshot.contents() if enclose is None else enclose(snapshot.contents())
+
+        job = TrainingJob(
+            model=tagger.model,
+            options=options,
+            data=data,
+            gazetteer=gazetteer,
+            workers=workers,
+            n_jobs=tagger.n_jobs,
+            progress=progress or ignore_progress,
+            unlabelled_text=unlabelled_text,
+        )
+        if dev is not None:
+            job.dev = job.with_gazetteer(data.read_dev(dev))
+        if checkpoint is not None:
+            job.checkpoint = CheckpointFile(checkpoint, checkpoint_contents)
+
+        for result in backend_for(tagger.model).fit(job):
+            _adopt(tagger, result, data, gazetteer)
+
+
+def _require_capabilities(
+    tagger: TaggerBase, unlabelled_text: Any, checkpoint: FilePath | None, workers: Workers
+) -> None:
+    """Refuse, before any data is read, what this kind of tagger cannot do."""
+    capabilities = tagger.capabilities
+    if unlabelled_text is not None and not capabilities.unlabelled_text:
+        raise tagger._unsupported("does not learn from unlabelled text")
+    if checkpoint is not None and not capabilities.checkpoints:
+        raise tagger._unsupported("is not trained with a checkpoint")
+    if workers.remote and not capabilities.clusters:
+        raise tagger._unsupported("is not trained on a cluster")
+
+
+def _adopt(
+    tagger: TaggerBase, result: FitResult, data: TrainingData, gazetteer: Gazetteer | None
+) -> None:
+    """Make a tagger predict with what a backend trained, and read text as its data was read."""
+    tagger._predictor = replace(result.predictor, gazetteer=gazetteer)
+    tagger.summary = result.summary
+    tagger.tokeniser = data.read_options.tokeniser
+    tagger._layout = data.read_options.layout

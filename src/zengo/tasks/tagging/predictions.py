@@ -1,0 +1,203 @@
+"""`Predictions`: every query about a batch of sentences, worked out from their scores."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from zengo import engine  # Its names load on first use, and the best path needs few of them.
+from zengo.base.arrays import Array, bounds_of, pieces
+from zengo.base.checks import checked_count
+from zengo.base.errors import InputError
+from zengo.base.lazy import lazy
+from zengo.base.sequences import bounds_in
+from zengo.spans.counts import Counts
+from zengo.spans.label_encoder import LabelEncoder
+from zengo.spans.probability import (
+    best_disjoint_spans,
+    path_spans,
+    probable_spans,
+    span_probabilities,
+)
+from zengo.spans.span import Span, Spans
+
+if TYPE_CHECKING:
+    from zengo.engine import Chain, ChainBatch, Transitions
+
+#: A span's first token, the token after its last, and its type.
+SpanQuery = tuple[int, int, str]
+
+
+class Predictions:
+    """The distribution over the labellings of some sentences. Nothing is computed until asked for.
+
+    Parameters
+    ----------
+    scores
+        Each token's score for each model label, with the start and end scores included.
+    transitions
+        The scores for one model label following another.
+    bounds
+        Where each sentence starts among the tokens, and where the last one ends.
+    label_encoder
+        The model labels, and how they are written for users.
+    threshold
+        Predict the disjoint spans that maximise Σ (probability - threshold). With None, predict
+        the best path.
+    is_fixed
+        For each token, whether the user has limited its labels.
+    """
+
+    #: Whether each answer is one value for a sentence, in place of one for each of its tokens.
+    whole_sequence = False
+
+    def __init__(
+        self,
+        scores: Array,
+        transitions: "Transitions",
+        bounds: Array,
+        label_encoder: LabelEncoder,
+        threshold: float | None = None,
+        is_fixed: Array | None = None,
+    ) -> None:
+        self.bounds = bounds
+        self.label_encoder = label_encoder
+        self._scores = scores
+        self._transitions = transitions
+        self._threshold = threshold
+        self._is_fixed = is_fixed
+
+    @lazy
+    def chain(self) -> "Chain":
+        """The engine's structure for these sentences."""
+        return self._transitions.chain(self._scores, self.bounds, n_jobs=1)
+
+    @lazy
+    def batch(self) -> "ChainBatch":
+        """The chain's flat arrays, which keep the marginals once they are computed."""
+        return engine.batch_of(self.chain)
+
+    @lazy
+    def path(self) -> Array:
+        """The number of each token's predicted model label."""
+        if self._threshold is None:
+            return self._best_path()
+        spans, probabilities = self.candidate_spans(self._threshold)
+        path = self.path_above(self._threshold, spans, probabilities)
+        if self._is_fixed is not None:
+            # Only a whole path is sure to respect fixed labels, so those sentences take the best.
+            fixed_in_each_sentence = np.diff(bounds_of(self._is_fixed)[self.bounds])
+            takes_best = np.repeat(fixed_in_each_sentence > 0, np.diff(self.bounds))
+            path[takes_best] = self._best_path()[takes_best]
+        return path
+
+    def candidate_spans(self, threshold: float) -> tuple[Spans, Array]:
+        """Return every span that is more probable than the threshold, and their probabilities."""
+        return probable_spans(self.batch, self.label_encoder.span_labels, threshold)
+
+    def path_above(self, threshold: float, spans: Spans, probabilities: Array) -> Array:
+        """Return the model labels of the disjoint spans that gain most over the threshold."""
+        span_labels = self.label_encoder.span_labels
+        chosen = spans.take(best_disjoint_spans(spans, probabilities - threshold))
+        tokens, labels = span_labels.token_labels(chosen)
+        path = np.full(len(self._scores), span_labels.outside)
+        path[tokens] = labels
+        return path
+
+    def label_ids(self) -> Array:
+        """Return the number of each token's predicted label among those that users see."""
+        return self.label_encoder.output_ids(self.path, self.bounds)
+
+    def labels(self) -> list[Any]:
+        """Return each sentence's predicted labels."""
+        return self._written(self.path, self.bounds)
+
+    def confidences(self) -> list[Any]:
+        """Return, for each sentence, the probability of each token's predicted model label."""
+        marginals = self.batch.node_marginals[np.arange(len(self.path)), self.path]
+        return self._by_sentence(np.minimum(marginals, 1).tolist(), self.bounds)
+
+    def spans(self) -> list[list[Span]]:
+        """Return each sentence's predicted spans, with their probabilities."""
+        return path_spans(self.batch, self.label_encoder.span_labels, self.path)
+
+    def probabilities_at_span_starts(self) -> Array:
+        """Return, for each token, the probability of the predicted span that it starts, or 0."""
+        spans = self.label_encoder.span_labels.spans(self.path, self.bounds)
+        by_token = np.zeros(len(self.path))
+        by_token[spans.starts] = self.probabilities_of(spans)
+        return by_token
+
+    def probabilities_of(self, spans: Spans) -> Array:
+        """Return the probability of each span. Their tokens are counted through the whole batch."""
+        return span_probabilities(self.batch, self.label_encoder.span_labels, spans)
+
+    def span_probabilities(
+        self, queries: list[list[SpanQuery]], place: Callable[[int], str]
+    ) -> list[list[float]]:
+        """Return the probabilities of some spans of each sentence, which `place` names."""
+        spans = self.label_encoder.span_labels.checked_spans(queries, self.bounds, place)
+        return pieces(self.probabilities_of(spans).tolist(), bounds_in(queries))
+
+    def top(self, k: int) -> list[list[tuple[Any, float]]]:
+        """Return each sentence's k most probable labellings, with their probabilities."""
+        paths = self.batch.top(checked_count("k", k))
+        log_partitions = np.repeat(self.batch.log_partitions, np.diff(paths.structure_bounds))
+        path_probabilities = np.exp(np.minimum(paths.scores - log_partitions, 0))
+        labellings = self._written(self.batch.labels_of(paths), paths.bounds)
+        pairs = list(zip(labellings, path_probabilities.tolist(), strict=True))
+        return pieces(pairs, paths.structure_bounds)
+
+    def entropies(self) -> list[float]:
+        """Return the entropy of each sentence's labellings, in nats."""
+        entropies: list[float] = np.asarray(self.chain.entropy()).tolist()
+        return entropies
+
+    def counts(self, label: str, after: str | None = None) -> list[Counts]:
+        """Return, for each sentence, the distribution of its number of spans of a type.
+
+        With `after`, only the spans that come right after one of that type are counted.
+        """
+        encoder = self.label_encoder
+        span_type = encoder.span_labels.type_id(label)
+        # The count is an additive function, given as its values on tokens and on transitions.
+        count: Any
+        if after is None:
+            openings = encoder.span_labels.span_count(self.batch, span_type)
+            count = openings.nodes, openings.edges
+        else:
+            count = 0, np.outer(encoder.closing_indicator(after), encoder.opening_indicator(label))
+        return [Counts(np.trim_zeros(row, "b")) for row in self.chain.distribution(count)]
+
+    def _best_path(self) -> Array:
+        return self._transitions.best_paths(self._scores, self.bounds).labels
+
+    def _written(self, path: Array, bounds: Array) -> list[Any]:
+        """Return the labels that users see for some sequences of model labels."""
+        names = self.label_encoder.output_labels
+        ids = self.label_encoder.output_ids(path, bounds)
+        return self._by_sentence([names[i] for i in ids.tolist()], bounds)
+
+    def _by_sentence(self, values: list[Any], bounds: Array) -> list[Any]:
+        return pieces(values, bounds)
+
+
+class WholeSequencePredictions(Predictions):
+    """Predictions of one label for each sequence, which is scored as if it were a single token."""
+
+    whole_sequence = True
+
+    def spans(self) -> list[list[Span]]:
+        raise _no_spans()
+
+    def span_probabilities(
+        self, queries: list[list[SpanQuery]], place: Callable[[int], str]
+    ) -> list[list[float]]:
+        raise _no_spans()
+
+    def _by_sentence(self, values: list[Any], bounds: Array) -> list[Any]:
+        return values
+
+
+def _no_spans() -> InputError:
+    return InputError("this tagger labels whole sequences, so it has no spans")

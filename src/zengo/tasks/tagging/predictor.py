@@ -1,0 +1,108 @@
+"""`Predictor`: all that a trained tagger needs to get from a table of tokens to predictions."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from zengo.base.errors import InputError
+from zengo.base.lazy import lazy
+from zengo.base.modelfile import Contents, require
+from zengo.corpus.table import Table
+from zengo.spans.annotation import Annotation
+from zengo.spans.label_encoder import LabelEncoder
+from zengo.tasks.tagging.backends.interface import TokenScorer
+from zengo.tasks.tagging.data.annotations import require_some_labelling
+from zengo.tasks.tagging.predictions import Predictions, WholeSequencePredictions
+
+if TYPE_CHECKING:
+    from zengo.tasks.tagging.gazetteer import Gazetteer
+
+#: A batch has at most so many tokens, and so many scores, which are 32 MB.
+_MOST_TOKENS_IN_A_BATCH = 40_000
+_MOST_SCORES_IN_A_BATCH = 1 << 22
+#: How many of a column's values are looked at to tell whether they are labels.
+_SAMPLE_TOKENS = 500
+#: Tuning chooses a temperature well within these, so a file with any other is damaged.
+_LOWEST_TEMPERATURE = 0.01
+_HIGHEST_TEMPERATURE = 100
+
+
+def batch_tokens_for(scores_per_token: int) -> int:
+    """Return how many tokens can be scored at once in little memory."""
+    return min(_MOST_TOKENS_IN_A_BATCH, _MOST_SCORES_IN_A_BATCH // scores_per_token + 1)
+
+
+def saved_temperature(contents: Contents) -> float:
+    """Return the temperature that a scorer put in its model file."""
+    temperature = float(contents.config["temperature"])
+    require(_LOWEST_TEMPERATURE < temperature < _HIGHEST_TEMPERATURE, "temperature")
+    return temperature
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A backend's scorer, with the labels that it scores and the way to choose among them."""
+
+    scorer: TokenScorer
+    label_encoder: LabelEncoder
+    #: The probability above which a span is predicted, or None for the best path.
+    threshold: float | None = None
+    #: It adds one input column, which the scorer reads as its last.
+    gazetteer: "Gazetteer | None" = None
+
+    @property
+    def n_columns(self) -> int:
+        """How many input columns a table must have."""
+        if self.gazetteer is None:
+            return self.scorer.n_columns
+        return self.scorer.n_columns - 1
+
+    @lazy
+    def batch_tokens(self) -> int:
+        """About how many tokens to pass to `predict` at a time."""
+        return batch_tokens_for(self.scorer.scores_per_token)
+
+    def predict(self, table: Table, fixed: Annotation | None = None) -> Predictions:
+        """Score a table's tokens, allowing only the labellings that agree with any fixed labels."""
+        table = self.scorer_input(table)
+        scorer, encoder = self.scorer, self.label_encoder
+        scores = scorer.scores(table)
+        transitions = scorer.transitions_for(table)
+        if scorer.whole_sequence:
+            one_row_each = np.arange(len(table.bounds))
+            return WholeSequencePredictions(scores, transitions, one_row_each, encoder)
+        if fixed is None:
+            return Predictions(scores, transitions, table.bounds, encoder, self.threshold)
+
+        label_sets, set_ids = fixed.allowed(encoder.labels, encoder.scheme)
+        label_scores = scores[:, : len(encoder.labels)]
+        label_scores[~label_sets[set_ids]] = -np.inf
+        is_fixed = np.asarray(~label_sets.all(axis=1))[set_ids]
+        predictions = Predictions(
+            scores, transitions, table.bounds, encoder, self.threshold, is_fixed
+        )
+        require_some_labelling(predictions.chain, fixed.place)
+        return predictions
+
+    def scorer_input(self, table: Table) -> Table:
+        """Return a table as the scorer reads it, which is with any gazetteer's column."""
+        if self.gazetteer is None:
+            return table
+        return self.gazetteer.marked(replace(table, columns=table.word_columns(self.n_columns)))
+
+    def require_inputs(self, table: Table) -> None:
+        """Refuse a file that has labels in place of the model's last input column."""
+        if table.width != self.n_columns or table.width == 1 or not table.tokens:
+            return
+        names = self.label_encoder.output_labels
+        # A full stop is a part-of-speech tag, and often an input too.
+        labels = set(names) - {"."}
+        sample = table.columns[-1].take(slice(_SAMPLE_TOKENS)).tolist()
+        is_mostly_labels = sum(value in labels for value in sample) > len(sample) / 2
+        if is_mostly_labels and (self.gazetteer or not self.scorer.has_seen_as_input(names)):
+            raise InputError(
+                f"{table.place(0)}: the model reads {self.n_columns} input columns, but the last "
+                "of them here holds its labels; an input column is missing, or was left out and "
+                "needs --input-columns all"
+            )
