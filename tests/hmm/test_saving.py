@@ -16,6 +16,7 @@ from tests.support.hmms import (
     ignore_early_stops,
 )
 from tests.support.paths import DATA
+from zengo.hmm.loading import parameters_of
 
 pytestmark = ignore_early_stops
 
@@ -45,3 +46,10 @@ def test_a_released_multinomial_pickle_samples_with_the_total_of_its_training_ro
         model = pickle.loads(archive.read("multinomial-hmm.pickle"))
     counts, _ = model.sample(3)
     assert counts.sum(axis=1).tolist() == [4, 4, 4]
+
+
+def test_the_parameters_are_listed_as_users_read_them():
+    model, _ = fitted("GaussianHMM")
+    parameters = parameters_of(model)
+    assert list(parameters) == ["startprob_", "transmat_", "means_", "covars_"]
+    assert parameters["covars_"].shape == (3, 3, 3)

@@ -116,6 +116,8 @@ class CovarianceType(ABC):
 
 
 class _Variances(CovarianceType):
+    """The types whose features are independent, so that only variances are kept."""
+
     has_matrices = False
 
     def gaussians(self, means: Array, covariances: Array) -> Gaussians:
@@ -153,7 +155,7 @@ class _Variances(CovarianceType):
         return None
 
 
-class Diagonal(_Variances):
+class DiagonalCovariances(_Variances):
     """Each Gaussian has a variance for each feature."""
 
     name = "diag"
@@ -172,7 +174,7 @@ class Diagonal(_Variances):
         return self._variance_rows(values, n_states)
 
 
-class Spherical(_Variances):
+class SphericalCovariances(_Variances):
     """Each Gaussian has one variance. The compact form may repeat it for each feature."""
 
     name = "spherical"
@@ -207,6 +209,8 @@ class Spherical(_Variances):
 
 
 class _Matrices(CovarianceType):
+    """The types that keep whole matrices."""
+
     has_matrices = True
 
     def gaussians(self, means: Array, covariances: Array) -> Gaussians:
@@ -243,7 +247,7 @@ class _Matrices(CovarianceType):
         return n_matrices * n_features * (n_features + 1) // 2
 
 
-class Full(_Matrices):
+class FullCovariances(_Matrices):
     """Each Gaussian has a matrix of its own."""
 
     name = "full"
@@ -259,7 +263,7 @@ class Full(_Matrices):
         return compact  # It is not a copy, so a user can set one state's matrix in place.
 
 
-class Tied(_Matrices):
+class TiedCovariances(_Matrices):
     """One matrix is shared: by all the states of a `GaussianHMM`, or within a `GMMHMM`'s state."""
 
     name = "tied"
@@ -288,7 +292,15 @@ class Tied(_Matrices):
         return np.tile(compact, (n_states, 1, 1))
 
 
-_TYPES = {each.name: each for each in (Spherical(), Diagonal(), Full(), Tied())}
+_TYPES = {
+    each.name: each
+    for each in (
+        SphericalCovariances(),
+        DiagonalCovariances(),
+        FullCovariances(),
+        TiedCovariances(),
+    )
+}
 
 
 def covariance_type_named(name: str) -> CovarianceType:

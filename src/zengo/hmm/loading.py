@@ -1,8 +1,9 @@
-"""Reopening the HMM in a model file."""
+"""Reopening the HMM in a model file, and listing what it holds."""
 
 from typing import Any
 
 from zengo.base import modelfile
+from zengo.base.arrays import Array
 from zengo.base.modelfile import Contents
 from zengo.hmm.models.base import BaseHMM
 from zengo.hmm.models.categorical import CategoricalHMM
@@ -26,3 +27,8 @@ def hmm_from_contents(contents: Contents) -> BaseHMM[Any]:
     name = contents.config["class"]
     modelfile.require(name in _MODELS, "class")
     return _MODELS[name]._from_contents(contents)
+
+
+def parameters_of(model: BaseHMM[Any]) -> dict[str, Array]:
+    """Return a fitted model's parameters, by the names of their attributes."""
+    return model._parameter_values()

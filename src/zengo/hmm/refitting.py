@@ -19,7 +19,8 @@ def is_as_fitted(
 ) -> bool:
     """Tell whether a parameter is as a fit left it, but for the order of the states.
 
-    The parameter `emission_name` shows that order, since no two states have the same row of it.
+    `present` and `fitted` hold parameters by name. The one named `emission_name` shows the order,
+    since no two states have the same row of it.
     """
     if present[name].shape != fitted[name].shape:
         return False

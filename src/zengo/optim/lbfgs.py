@@ -219,6 +219,7 @@ class _Lbfgs:
     gradient_norm: float
     weight_norm: float
     active_weights: int
+    _trial_norm: float
 
     def __init__(
         self,

@@ -72,6 +72,8 @@ class _Keywords(TypedDict, total=False):
 
 
 class _Settings(NamedTuple):
+    """The keywords that the three public functions share, and describe."""
+
     beta: float
     groups: ArrayLike | None
     method: str
@@ -148,7 +150,9 @@ def expected_f(
     >>> round(zengo.expected_f(lattice, correct=[1, 0, 0], predicted=[1, 1, 1], gold=1), 6)
     0.5
     """
-    settings = _Settings(beta, groups, method, tolerance, order, gradient)
+    settings = _Settings(
+        beta=beta, groups=groups, method=method, tolerance=tolerance, order=order, gradient=gradient
+    )
     adapter = adapter_of(structure)
     n_correct = adapter.function(correct, "correct")
     n_predicted = adapter.function(predicted, "predicted")
@@ -215,7 +219,9 @@ def expected_label_f(
     >>> round(zengo.expected_label_f(chain, gold=[1, 0], outside=0), 4)
     0.4167
     """
-    settings = _Settings(beta, groups, method, tolerance, order, gradient)
+    settings = _Settings(
+        beta=beta, groups=groups, method=method, tolerance=tolerance, order=order, gradient=gradient
+    )
     batch = batch_of(chain)
     gold_ids = adapter_of(chain).stacked_labels(gold)
     n_tokens, n_labels = batch.scores.shape
@@ -291,7 +297,9 @@ def expected_span_f(
     >>> round(zengo.expected_span_f(chain, gold=[1, 0], labels=["O", "B-X", "I-X"]), 6)
     0.5
     """
-    settings = _Settings(beta, groups, method, tolerance, order, gradient)
+    settings = _Settings(
+        beta=beta, groups=groups, method=method, tolerance=tolerance, order=order, gradient=gradient
+    )
     batch = batch_of(chain)
     gold_ids = adapter_of(chain).stacked_labels(gold)
     if len(labels) != batch.n_labels:

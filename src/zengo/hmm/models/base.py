@@ -129,10 +129,7 @@ class BaseHMM(HMMQueries, Generic[Summary]):
         sklearn.exceptions.ConvergenceWarning
             If `n_iter` ends the fit before it has converged, unless `tol` is negative.
         """
-        self._n_states()
-        checked_count("n_iter", self.n_iter, least=0)
-        checked_count("n_init", self.n_init)
-        checked_choice("implementation", self.implementation, "log", "scaling")
+        self._check_em_settings()
         guessed = {letter for letter in self._PARAMETERS if self._needs_guess(letter)}
         with workers_for(client, self.n_jobs) as workers:
             data = self._training_data(X, lengths, states, workers)
@@ -156,8 +153,7 @@ class BaseHMM(HMMQueries, Generic[Summary]):
             The file to write. It keeps `random_state` only if that is a number.
         """
         self._check_parameters()
-        values = self.get_params()
-        values |= {name: getattr(self, name) for name in self._PARAMETERS.values()}
+        values = self.get_params() | self._parameter_values()
         if not np.isscalar(values["random_state"]):
             values["random_state"] = None
         arrays = {name: np.asarray(value) for name, value in values.items() if np.ndim(value)}
@@ -186,9 +182,16 @@ class BaseHMM(HMMQueries, Generic[Summary]):
 
     from_contents = _from_contents  # SHIM
 
+    def _check_em_settings(self) -> None:
+        self._checked_n_states()
+        checked_count("n_iter", self.n_iter, least=0)
+        checked_count("n_init", self.n_init)
+        checked_choice("implementation", self.implementation, "log", "scaling")
+
     def _training_data(
         self, X: Any, lengths: ArrayLike | None, states: ArrayLike | None, workers: Workers
     ) -> _TrainingData:
+        """Check the arguments of `fit`, and put the data where the E-step will run."""
         are_loaders = isinstance(X, list | tuple) and len(X) > 0 and all(map(callable, X))
         if are_loaders:
             parts = DistributedObservations.load(X, self._checked_observations, workers)

@@ -31,7 +31,8 @@ _MIN_DENOMINATOR = 1e-5
 class GaussianHMM(BaseGaussianHMM):
     """A hidden Markov model in which each state emits from one Gaussian.
 
-    `X` has a row of real numbers for each frame. NaN is a missing value.
+    `X` has a row of real numbers for each frame. NaN is a missing value. The fitted parameters are
+    the attributes below, and the property `covars_`.
 
     Parameters
     ----------
@@ -204,7 +205,7 @@ class GaussianHMM(BaseGaussianHMM):
         shape = np.shape(self.means_)
         prior_means = checked_broadcast("means_prior", self.means_prior, shape)
         prior_weights = checked_broadcast("means_weight", self.means_weight, shape)
-        moments = self._moments_by_state(list(statistics))
+        moments = self._moments_by_state(statistics)
         update = self._mean_update(moments, prior_means[:, None], prior_weights[:, None])
         if "c" in self.params:
             scatter = self._scatter_about_new_means(moments, update.shifts) + update.prior_scatter

@@ -1,6 +1,7 @@
 """What `GaussianHMM` and `GMMHMM` share. The first is treated as having mixtures of one."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ class BaseGaussianHMM(BaseHMM[DataSummary]):
         """Return a little scatter on the data's own scale, which keeps covariances regular."""
         return self._covariance_type.diagonal_scatter(_PRIOR_SHARE * summary.noise_variances)
 
-    def _moments_by_state(self, statistics: list[Array]) -> GaussianMoments:
+    def _moments_by_state(self, statistics: Sequence[Array]) -> GaussianMoments:
         """Return the moments with their axis of Gaussians split into (states, mixture)."""
         return GaussianMoments(
             *(moment.reshape(self.n_components, -1, *moment.shape[1:]) for moment in statistics)

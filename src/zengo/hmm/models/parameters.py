@@ -109,18 +109,22 @@ class HMMParameters(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _transitions(self) -> Transitions:
         """Return the logs of the start and transition probabilities, checked."""
-        n_states = self._n_states()
+        n_states = self._checked_n_states()
         start = self._checked_probabilities("startprob_", (n_states,))
         matrix = self._checked_probabilities("transmat_", (n_states, n_states))
         return make_transitions(log_probabilities(matrix), log_probabilities(start))
 
-    def _n_states(self) -> int:
+    def _checked_n_states(self) -> int:
         return checked_count("n_components", self.n_components, most=MOST_LABELS)
 
     def _check_parameters(self) -> None:
         """Raise an error if a parameter is missing or is not valid."""
         self._transitions()
         self._emissions()
+
+    def _parameter_values(self) -> dict[str, Array]:
+        """Return each parameter as users read it, by the name of its attribute."""
+        return {name: getattr(self, name) for name in self._PARAMETERS.values()}
 
     def _stored(self, name: str) -> Any:
         """Return a parameter in the form in which it is kept, or None if it is not set."""
