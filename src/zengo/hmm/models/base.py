@@ -182,6 +182,10 @@ class BaseHMM(HMMQueries, Generic[Summary]):
 
     from_contents = _from_contents  # SHIM
 
+    @property  # SHIM
+    def LETTERS(self) -> dict[str, str]:  # SHIM
+        return self._PARAMETERS  # SHIM
+
     def _check_em_settings(self) -> None:
         self._checked_n_states()
         checked_count("n_iter", self.n_iter, least=0)
