@@ -591,7 +591,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Pickles from earlier releases lack what has been added since, and name the cache `_read`.
-        added = {
+        added: dict[str, Any] = {
             "_learner": None,
             "_cache": {},
             "objective": "likelihood",

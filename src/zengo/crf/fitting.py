@@ -29,7 +29,7 @@ _HOLDOUT_GROUP = 1
 NO_HOLDOUT = -1
 
 
-class FitResult(NamedTuple):
+class TrainingOutcome(NamedTuple):
     """A fitted model, and the state from which an online algorithm can go on."""
 
     model: CRFModel
@@ -43,12 +43,14 @@ def fit(
     start: CRFModel | None = None,
     n_jobs: int | None = None,
     client: Any = None,
-) -> FitResult:
+) -> TrainingOutcome:
     """Train until the algorithm stops, from the weights of `start` if there is one."""
     recorder.record_start()
     if isinstance(config.settings, LbfgsSettings):
         with workers_for(client, n_jobs) as workers:
-            return FitResult(_fit_by_lbfgs(data, config, config.settings, recorder, start, workers))
+            return TrainingOutcome(
+                _fit_by_lbfgs(data, config, config.settings, recorder, start, workers)
+            )
 
     if not isinstance(data, Dataset) or client is not None:
         raise InputError(
@@ -59,7 +61,7 @@ def fit(
     if shard is None:
         raise InputError(NOTHING_TO_TRAIN_ON)
     learner.fit(shard, config.selection, recorder)
-    return FitResult(learner.model(), learner)
+    return TrainingOutcome(learner.model(), learner)
 
 
 def online_settings(config: TrainingConfig) -> OnlineSettings:

@@ -69,7 +69,8 @@ class EdgeDesignMatrix(NamedTuple):
         np.add.at(tables.ravel(), self.cells, weights[self.weight_ids].astype(np.float64))
         return tables
 
-    transitions = transition_scores  # SHIM
+    def transitions(self, weights: Array, shared: Array) -> Array:  # SHIM
+        return self.transition_scores(weights, shared)
 
     def gradient(self, table_gradient: Array, n_weights: int) -> Array:
         """Return the gradient by weight, from the gradient by each cell of the tables."""

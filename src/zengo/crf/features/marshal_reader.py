@@ -94,7 +94,8 @@ _FIRST_OFFSET = 2
 # The columns of the stack, which has a row for each container that surrounds the current one: how
 # many of its elements have been read, its size, the length of its names' prefix, and the
 # `following` of the container that is open inside it.
-_INDEX, _SIZE, _PREFIX_LENGTH, _RESUME_AT = range(4)
+_STACK_COLUMNS = 4
+_INDEX, _SIZE, _PREFIX_LENGTH, _RESUME_AT = range(_STACK_COLUMNS)
 #: This is the size of a dict, which does not say how many entries it has.
 _UNTIL_DICT_END = -1
 #: This is the `following` of a container that ends where its last element does.
@@ -107,7 +108,7 @@ def read_builtins(sequences: list[list[Any]]) -> NamedFeatures | None:
         stream = as_bytes(marshal.dumps(sequences, _MARSHAL_VERSION))
     except ValueError:
         return None
-    stack = np.empty((DEEPEST_NESTING + 1, _RESUME_AT + 1), np.int64)
+    stack = np.empty((DEEPEST_NESTING + 1, _STACK_COLUMNS), np.int64)
     bounds = np.empty(len(sequences) + 1, np.int64)
     entry_bounds = np.empty(sum(map(len, sequences)) + 1, np.int64)
     # No object that can be numbered is shorter than two bytes.

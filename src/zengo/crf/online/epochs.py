@@ -1,29 +1,31 @@
-"""A batch of sequences and the weights that it can touch, laid out for the online kernel."""
+"""Passes of the online kernel over one batch, and what the kernel leaves for Python to do."""
 
 import math
 
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.simd import padded_rows, padded_width
+from zengo.base.simd import padded_width
+from zengo.crf.online.layout import (
+    NO_SLOT,
+    OnlineData,
+    WeightMatrices,
+    allocate_scratch,
+    padded_zeros,
+    slots_of_features,
+)
 from zengo.crf.online.updates import (
     L2SGD,
     LOSS,
     SCALE,
     SMALLEST_SCALE,
-    OnlineData,
-    Scratch,
     UpdateRule,
-    WeightMatrices,
     learn_sequences,
 )
 from zengo.crf.training.design_matrix import TRAINING_DTYPE, DesignMatrix
 from zengo.crf.training.feature_selection import SelectedFeatures
 from zengo.crf.training.shards import TrainingShard
-from zengo.engine import make_transitions, sequence_scratch
-
-#: The slot of a weight whose attribute has only the value 0 in the batch, and so cannot change.
-_NO_SLOT = -1
+from zengo.engine import make_transitions
 
 
 class EpochRunner:
@@ -61,7 +63,7 @@ class EpochRunner:
         )
         self._initial_values = values
         self._initial_auxiliary = auxiliary
-        self._slots = _slots_of_features(design, selected, width)
+        self._slots = slots_of_features(design, selected, width)
 
         n_rows = design.n_dense_rows + design.n_labels + len(design.weight_ids) // width + 1
         self.weights = WeightMatrices(
@@ -69,11 +71,11 @@ class EpochRunner:
             auxiliary=self._as_matrix(auxiliary, n_rows),
             mask=self._as_matrix(np.ones(len(values)), n_rows),
         )
-        self._scratch = _allocate_scratch(self._data, n_rows * width)
+        self._scratch = allocate_scratch(self._data, n_rows * width)
 
     def feature_weights(self) -> tuple[Array, Array]:
         """Return the current `values` and `auxiliary`, with an element for each feature."""
-        has_slot = self._slots != _NO_SLOT
+        has_slot = self._slots != NO_SLOT
         values = self.weights.values.ravel()[self._slots]
         auxiliary = self.weights.auxiliary.ravel()[self._slots]
         return (
@@ -110,8 +112,8 @@ class EpochRunner:
 
     def _as_matrix(self, by_feature: Array, n_rows: int) -> Array:
         """Return a matrix that has each feature's number in its slot, and 0 elsewhere."""
-        has_slot = self._slots != _NO_SLOT
-        matrix = _padded_zeros(n_rows, self._data.n_labels)
+        has_slot = self._slots != NO_SLOT
+        matrix = padded_zeros(n_rows, self._data.n_labels)
         matrix.ravel()[self._slots[has_slot]] = by_feature[has_slot]
         return matrix
 
@@ -136,40 +138,3 @@ class EpochRunner:
         self._scratch.scores[:length, :n_labels] = -posterior.marginals
         self._scratch.transition_residuals[:, :n_labels] = -posterior.edge_marginals
         return float(posterior.log_partitions[0])
-
-
-def _slots_of_features(design: DesignMatrix, selected: SelectedFeatures, width: int) -> Array:
-    """Return each selected feature's slot in the matrix of weights, or `_NO_SLOT`."""
-    state_slots = np.full(len(selected.labels), _NO_SLOT)
-    first_local_slot = (design.n_dense_rows + design.n_labels) * width
-    state_slots[design.weight_ids] = first_local_slot + np.arange(len(design.weight_ids))
-    dense_weight_ids = design.weight_ids[: len(design.table_cells)]
-    state_slots[dense_weight_ids] = design.table_cells
-
-    previous, labels = np.nonzero(selected.transitions)
-    transition_slots = (design.n_dense_rows + previous) * width + labels
-    return np.append(state_slots, transition_slots)
-
-
-def _allocate_scratch(data: OnlineData, n_slots: int) -> Scratch:
-    longest = int(np.diff(data.bounds).max())
-    # Δ lists a slot for each sparse entry, and one for each of the two paths for each dense entry
-    # and each transition.
-    dense_entries = np.diff(data.entries.dense_bounds[data.bounds])
-    sparse_entries = np.diff(data.sparse_bounds)
-    most_listed = int((2 * dense_entries + sparse_entries).max()) + 2 * longest
-    return Scratch(
-        scores=_padded_zeros(longest, data.n_labels),
-        transition_residuals=_padded_zeros(data.n_labels, data.n_labels),
-        predicted=np.zeros(longest, data.gold.dtype),
-        engine=sequence_scratch(data.n_labels, longest),
-        delta=np.zeros(n_slots, TRAINING_DTYPE),
-        delta_slots=np.empty(most_listed, np.int64),
-        delta_values=np.empty(most_listed, TRAINING_DTYPE),
-    )
-
-
-def _padded_zeros(n_rows: int, n_labels: int) -> Array:
-    matrix = padded_rows(n_rows, n_labels, TRAINING_DTYPE)
-    matrix[:] = 0
-    return matrix

@@ -32,31 +32,25 @@ m = √e if it is error sensitive and otherwise m = 1. Its types 1 and 2 hold ba
 
     w ← w + ω τ Δ        where τ = L / |Δ|²,  min(c, L / |Δ|²)  or  L / (|Δ|² + 1 / 2c)
 
-AROW (Crammer and others, 2009) has m = e. It keeps a variance s for each weight, which shrinks each
+AROW (Crammer and others, 2009) has m = e. It keeps a variance for each weight, which shrinks each
 time that the weight moves, so that a well-known weight moves little::
 
-    wᵢ ← wᵢ + ω τ sᵢ Δᵢ        where τ = L / (Σⱼ sⱼ Δⱼ² + gamma)
-    sᵢ ← 1 / (1 / sᵢ + Δᵢ² / gamma)
+    wᵢ ← wᵢ + ω τ varᵢ Δᵢ        where τ = L / (Σⱼ varⱼ Δⱼ² + gamma)
+    varᵢ ← 1 / (1 / varᵢ + Δᵢ² / gamma)
 
-All but the perceptron's are therefore τ = min(largest step, L / (Σⱼ sⱼ Δⱼ² + damping)), with s = 1
-outside AROW.
+So one formula serves pa and AROW, if every variance of pa is 1::
+
+    τ = min(largest step, L / (Σⱼ varⱼ Δⱼ² + damping))
 
 Averaging
 ---------
 The model of ap and pa is the mean of the weights over all steps. Adding w to a sum at each step
-would touch every weight. But if step t changes w by δₜ, then of the T vectors w₀, ..., w_{T-1} the
-last T - t include δₜ, so their mean is::
+would touch every weight. But say that step t changes w by δₜ, and that the next step is number T.
+Of the T vectors so far, from w₀ on, the last T - t include δₜ. So their mean is::
 
     w₀ + Σₜ (T - t) δₜ / T  =  w - (Σₜ t δₜ) / T
 
 So it is enough to keep Σₜ t δₜ, which changes only where w does.
-
-Layout
-------
-The weights are one matrix whose rows are padded to whole vectors. It has a row for each dense
-attribute of the `DesignMatrix`, then a row of transitions from each label, and then the local
-weights end to end, of which those of the sparse attributes are used. A *slot* is an index into the
-flattened matrix.
 """
 
 import math
@@ -67,21 +61,29 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import accumulate, lanes, load, prefetch, splat, store
-from zengo.crf.training.design_matrix import DesignEntries, dense_entries_of, value_of
-from zengo.engine import SequenceScratch, decode_sequence, negated_marginals
+from zengo.crf.online.layout import (
+    OnlineData,
+    Scratch,
+    WeightMatrices,
+    sparse_cell,
+    sparse_slot,
+)
+from zengo.crf.training.design_matrix import dense_entries_of, value_of
+from zengo.engine import decode_sequence, negated_marginals
 
 L2SGD, PERCEPTRON, PASSIVE_AGGRESSIVE, AROW = range(4)
 
 # The indices of the counters, which the kernel keeps from call to call in one float64 array: the
 # next step's number t; the lazy scale; the loss so far; and minus the current gold path's score.
-STEP, SCALE, LOSS, _NEGATED_GOLD_SCORE = range(4)
+_N_COUNTERS = 4
+STEP, SCALE, LOSS, _NEGATED_GOLD_SCORE = range(_N_COUNTERS)
 #: Below this, the scale must be multiplied into the weights.
 SMALLEST_SCALE = 1e-6
 
 
 def new_counters() -> Array:
     """Return the counters as they are before the first step."""
-    counters = np.zeros(_NEGATED_GOLD_SCORE + 1)
+    counters = np.zeros(_N_COUNTERS)
     counters[STEP] = 1
     counters[SCALE] = 1
     return counters
@@ -99,46 +101,6 @@ class UpdateRule(NamedTuple):
     damping: float = 0.0
     #: For pa: whether more errors ask for a larger margin.
     error_sensitive: bool = True
-
-
-class OnlineData(NamedTuple):
-    """A batch of training sequences, as the kernel reads it."""
-
-    bounds: Array
-    gold: Array
-    sequence_weights: Array
-    entries: DesignEntries
-    #: Sequence s has the sparse entries `sparse_bounds[s]:sparse_bounds[s + 1]`.
-    sparse_bounds: Array
-    #: The row of the weights that has the transitions from label 0.
-    first_transition_row: int
-    n_labels: int
-
-
-class WeightMatrices(NamedTuple):
-    """Three matrices, each laid out as the module's docstring says."""
-
-    values: Array
-    #: Σₜ t δₜ for the algorithms that average, and the variance s for AROW.
-    auxiliary: Array
-    #: 1 where a feature has a weight, and 0 in the other cells, which must stay 0.
-    mask: Array
-
-
-class Scratch(NamedTuple):
-    """Working memory, large enough for any one sequence."""
-
-    #: A sequence's scores, which become its gold labels less the predicted or the expected ones.
-    scores: Array
-    #: The same difference for transitions, summed over the sequence.
-    transition_residuals: Array
-    predicted: Array
-    engine: SequenceScratch
-    #: Δ, by slot. It is all 0 between sequences.
-    delta: Array
-    #: The slots in which Δ may be other than 0, and its values there.
-    delta_slots: Array
-    delta_values: Array
 
 
 @kernel
@@ -215,19 +177,6 @@ def learn_sequences(
 
 
 @helper
-def _sparse_slot(data: OnlineData, entry: int, width: int) -> np.uint64:
-    """Return the slot of a sparse entry's weight."""
-    first_slot = (data.first_transition_row + data.n_labels) * width
-    return np.uint64(first_slot + data.entries.sparse_weights[entry])
-
-
-@helper
-def _sparse_cell(data: OnlineData, entry: int, first_token: int, width: int) -> np.uint64:
-    """Return a sparse entry's cell, in the flattened scores of its own sequence alone."""
-    return np.uint64(data.entries.sparse_cells[entry] - first_token * width)
-
-
-@helper
 def _score_sequence(data: OnlineData, s: int, values: Array, scale: float, scores: Array) -> None:
     """Fill `scores` with those that the weights scale · values give to sequence s."""
     entries = data.entries
@@ -237,7 +186,7 @@ def _score_sequence(data: OnlineData, s: int, values: Array, scale: float, score
     flat_scores = scores.reshape(-1)
     sparse_entries = range(data.sparse_bounds[s], data.sparse_bounds[s + 1])
     for entry in sparse_entries:
-        prefetch(flat_values, np.int64(_sparse_slot(data, entry, width)))
+        prefetch(flat_values, np.int64(sparse_slot(data, entry, width)))
 
     for t in range(len(scores)):
         dense_entries = dense_entries_of(entries, first_token + t)
@@ -249,9 +198,9 @@ def _score_sequence(data: OnlineData, s: int, values: Array, scale: float, score
             store(scores, t, column, score * scale)
 
     for entry in sparse_entries:
-        weight = flat_values[_sparse_slot(data, entry, width)] * np.float32(scale)
+        weight = flat_values[sparse_slot(data, entry, width)] * np.float32(scale)
         value = value_of(entries.sparse_values, entry)
-        flat_scores[_sparse_cell(data, entry, first_token, width)] += value * weight
+        flat_scores[sparse_cell(data, entry, first_token, width)] += value * weight
 
 
 @helper
@@ -314,9 +263,9 @@ def _add_gradient(
     flat_values = values.reshape(-1)
     flat_residuals = residuals.reshape(-1)
     for entry in range(data.sparse_bounds[s], data.sparse_bounds[s + 1]):
-        residual = flat_residuals[_sparse_cell(data, entry, first_token, width)]
+        residual = flat_residuals[sparse_cell(data, entry, first_token, width)]
         value = value_of(entries.sparse_values, entry)
-        flat_values[_sparse_slot(data, entry, width)] += value * (residual * np.float32(step))
+        flat_values[sparse_slot(data, entry, width)] += value * (residual * np.float32(step))
 
 
 @helper
@@ -350,9 +299,9 @@ def _list_delta(data: OnlineData, s: int, mask: Array, residuals: Array, scratch
 
     flat_residuals = residuals.reshape(-1)
     for entry in range(data.sparse_bounds[s], data.sparse_bounds[s + 1]):
-        residual = flat_residuals[_sparse_cell(data, entry, first_token, width)]
+        residual = flat_residuals[sparse_cell(data, entry, first_token, width)]
         if residual:
-            slot = np.int64(_sparse_slot(data, entry, width))
+            slot = np.int64(sparse_slot(data, entry, width))
             amount = residual * value_of(entries.sparse_values, entry)
             n_slots = _add_to_delta(scratch, n_slots, slot, amount)  # type: ignore[arg-type]
     return n_slots

@@ -1,4 +1,9 @@
-"""Training by L-BFGS, and what the online algorithms share with it."""
+"""Training by L-BFGS, and what the online algorithms share with it.
+
+A `dataset` is cut into `shards`. Their features are counted and chosen (`feature_selection`), and
+given one numbering (`feature_index`). Each shard then becomes a `design_matrix`, through which
+`batch` minimises one of the `objectives`. The `log` records that, with scores on any `holdout`.
+"""
 
 # SHIM: all below
 from zengo.crf.training.batch import BatchTrainer as Trainer

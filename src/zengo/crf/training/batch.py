@@ -26,8 +26,8 @@ from zengo.spans.labels import SpanLabels
 
 IterationCallback = Callable[[Iteration], None]
 
-#: A weight's natural size is its feature's count to this power. Scaling fully by frequency, with
-#: -0.5, converges more slowly, because frequent attributes are nearly collinear.
+#: A weight's natural size is its feature's count to this power. Scaling fully by frequency
+#: converges more slowly, because frequent attributes are nearly collinear.
 _FREQUENCY_EXPONENT = -0.125
 #: Edge features are not counted, so each gets the natural size of one that occurs about 16 times.
 _EDGE_WEIGHT_SIZE = 0.7

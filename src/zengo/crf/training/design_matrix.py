@@ -130,7 +130,7 @@ class DesignMatrix:
         return local_gradient
 
     def add_gradient(self, local_gradient: Array, gradient: Array) -> None:
-        """Add what `gradient` returned into the gradient by all the state features' weights."""
+        """Add a gradient by local weight into the gradient by all the state features' weights."""
         _scatter_add(gradient, self.weight_ids, local_gradient)
 
 
