@@ -29,7 +29,7 @@ from zengo.morph.dictionary.spellings import composed, respelt_entries
 from zengo.morph.options import AnalysisOutputOptions, AnalyzerOptions, CostOptions
 from zengo.morph.revisions import FIRST_REVISION, REVISION, first_revision_searcher
 from zengo.morph.search.normalisation import nfkc
-from zengo.morph.search.searcher import SearchSettings
+from zengo.morph.search.searcher import SearchRules
 from zengo.morph.search.text_searchers import NormalisingSearcher, TextSearcher
 from zengo.morph.search.words import WordTable
 from zengo.morph.tokens import TokenFactory, Tokens
@@ -146,13 +146,13 @@ class Analyzer:
 
         user_words = read_user_dictionaries(dictionary, user_paths, skip_bad_rows, encoding)
         user_words = with_other_spellings(user_words, [nfkc] if normalize else [])
-        settings = SearchSettings(
+        rules = SearchRules(
             max_grouping=options.max_grouping,
             astral_classes=options.astral_classes,
             split_compounds=options.split_compounds,
         )
         self._searcher = searcher_with_user_words(
-            dictionary, user_words + composed_source_words, settings
+            dictionary, user_words + composed_source_words, rules
         )
 
     @property
@@ -512,7 +512,7 @@ class Analyzer:
             normalize=self.normalize,
             fields=self.fields,
             n_jobs=self.n_jobs,
-            **self._searcher.settings._asdict(),
+            **self._searcher.rules._asdict(),
         )
 
 

@@ -18,7 +18,7 @@ def old_searcher(analyzer):
     searcher, user = analyzer._searcher, analyzer._searcher.user
     return SimpleNamespace(
         analyzer=analyzer,
-        rules=searcher.settings,
+        rules=searcher.rules,
         size=searcher.n_entries,
         find=searcher.best_words,
         unknown_features=searcher.unknown_features,

@@ -47,7 +47,7 @@ def analyzer_arguments(analyzer: Analyzer) -> dict[str, Any] | None:
         return None
     return {
         **analyzer._file_arguments,
-        **analyzer._searcher.settings._asdict(),
+        **analyzer._searcher.rules._asdict(),
         "normalize": analyzer.normalize,
         "fields": list(analyzer.fields),
     }

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from zengo.morph.dictionary.dictionary import Dictionary
 from zengo.morph.dictionary.lexicon import EntryTable, Lexicon
-from zengo.morph.search.searcher import DEFAULT_GROUPING, Searcher, SearchSettings
+from zengo.morph.search.searcher import DEFAULT_GROUPING, Searcher, SearchRules
 from zengo.morph.user_dictionary import compile_user_lexicon
 
 FIRST_REVISION = 1
@@ -19,14 +19,14 @@ REVISION = 2
 
 def first_revision_searcher(searcher: Searcher, user: Lexicon) -> Searcher:
     """Return a searcher like this one, of these users' words, that reads the dicrc as then."""
-    grouping = searcher.settings.max_grouping or _dicrc_grouping(searcher.dictionary)
-    return Searcher(searcher.dictionary, user, searcher.settings._replace(max_grouping=grouping))
+    grouping = searcher.rules.max_grouping or _dicrc_grouping(searcher.dictionary)
+    return Searcher(searcher.dictionary, user, searcher.rules._replace(max_grouping=grouping))
 
 
 def first_revision_user_lexicon(dictionary: Dictionary, tables: Iterable[EntryTable]) -> Lexicon:
     """Compile users' entries as revision 1 did."""
-    settings = SearchSettings(max_grouping=_dicrc_grouping(dictionary))
-    return compile_user_lexicon(Searcher(dictionary, settings=settings), tables)
+    rules = SearchRules(max_grouping=_dicrc_grouping(dictionary))
+    return compile_user_lexicon(Searcher(dictionary, rules=rules), tables)
 
 
 def _dicrc_grouping(dictionary: Dictionary) -> int:

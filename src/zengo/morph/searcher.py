@@ -2,6 +2,6 @@
 
 # SHIM
 from zengo.morph.search.searcher import Searcher as Searcher
-from zengo.morph.search.searcher import SearchSettings
+from zengo.morph.search.searcher import SearchRules
 
-Rules = SearchSettings
+Rules = SearchRules

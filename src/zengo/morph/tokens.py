@@ -51,7 +51,7 @@ class Token(NamedTuple):
 
     @property
     def lemma(self) -> str | None:
-        """The dictionary form, or None if the entry has none, as most unknown words do not."""
+        """The dictionary form, or None if the entry has none, as is usual for an unknown word."""
         return self.features.get("lemma")
 
     @property

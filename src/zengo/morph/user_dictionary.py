@@ -17,7 +17,7 @@ from zengo.morph.dictionary.lexicon import COST, LEFT_ID, POS_ID, RIGHT_ID, Entr
 from zengo.morph.dictionary.lexicon_file import LexiconType, read_header, read_lexicon
 from zengo.morph.dictionary.settings import listed_user_dictionaries
 from zengo.morph.dictionary.spellings import NormalForm, composed, respelt_entries
-from zengo.morph.search.searcher import Searcher, SearchSettings
+from zengo.morph.search.searcher import Searcher, SearchRules
 
 #: In nats: how much likelier a word with a blank cost is made than the dictionary's analysis of it.
 _HEAD_START = 2.5
@@ -57,11 +57,11 @@ def with_other_spellings(
 
 
 def searcher_with_user_words(
-    dictionary: Dictionary, tables: Sequence[EntryTable], settings: SearchSettings
+    dictionary: Dictionary, tables: Sequence[EntryTable], rules: SearchRules
 ) -> Searcher:
     """Return a searcher of a dictionary and of users' entries, as its dicrc asks."""
     user = compile_user_lexicon(Searcher(dictionary), tables) if tables else None
-    return Searcher(dictionary, user, settings, dictionary.settings.get("unk-feature", ""))
+    return Searcher(dictionary, user, rules, dictionary.settings.get("unk-feature", ""))
 
 
 def compile_user_lexicon(searcher: Searcher, tables: Iterable[EntryTable]) -> Lexicon:

@@ -36,7 +36,7 @@ from zengo.morph.output.macro_writer import fits_columns, macro_writer
 from zengo.morph.output.node_writer import NodeWriter
 from zengo.morph.search.node_lattice import NodeLattice
 from zengo.morph.search.partial import NO_ENTRY, read_partial_input, unconstrained
-from zengo.morph.search.searcher import MOST_GROUPING, Searcher, SearchSettings
+from zengo.morph.search.searcher import MOST_GROUPING, Searcher, SearchRules
 from zengo.morph.search.words import END, ENTRY, ORIGIN, START
 from zengo.morph.user_dictionary import (
     read_user_dictionaries,
@@ -333,7 +333,7 @@ def _searcher_for(dictionary: Dictionary) -> Searcher:
     if grouping < 0:  # MeCab reads it as unsigned, and 0 as its default.
         grouping = MOST_GROUPING
     user_words = with_other_spellings(read_user_dictionaries(dictionary))
-    return searcher_with_user_words(dictionary, user_words, SearchSettings(grouping or None))
+    return searcher_with_user_words(dictionary, user_words, SearchRules(grouping or None))
 
 
 def _compiled_info(path: str) -> dict[str, Any] | None:

@@ -30,7 +30,7 @@ class EntryDefaults:
         self._dictionary = dictionary
         self._vocabulary = FieldVocabulary()
         self._tag_length = tag_length(dictionary.field_names)
-        # The first unknown entry for kanji is a common noun in every dictionary that is in use.
+        # The first unknown entry for kanji is taken to be a plain noun, as it is in IPADIC.
         kanji_class = dictionary.characters.main_class("漢")
         self._noun_entry = int(dictionary.unknown_bounds[kanji_class, 0])
 

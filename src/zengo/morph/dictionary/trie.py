@@ -43,7 +43,7 @@ class TrieItems(NamedTuple):
 
 
 def build_trie(keys: Strings, values: Array) -> Array:
-    """Return the cells of a trie, shaped (cells, 2). The keys are sorted, distinct and filled."""
+    """Return the cells of a trie, shaped (cells, 2). Keys are sorted, distinct, not empty."""
     if not keys.size:
         return np.zeros((EMPTY_TRIE_CELLS, 2), np.int32)
     key_bytes = int((keys.ends - keys.starts).sum())

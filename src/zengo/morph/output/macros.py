@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     \\.                                       # an escape
     | %(?:f|F\\?.) \[ \d{1,4}(?:,\d{1,4})* \]  # some fields, perhaps with a separator
     | %ph[lr]                                 # a context id
-    | %pp[icP]\\?.                            # the paths into a node, with a separator
+    | %pp[icP]\\?.                            # the connections into a node, and a separator
     | %p. | %.?                               # any other macro, known or not
     | [^%\\]+ | \\                            # plain text
     """,

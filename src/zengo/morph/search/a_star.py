@@ -12,6 +12,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 
+#: As in MeCab, the first node is BOS and the last is EOS.
 BOS_NODE = 0
 
 #: MeCab's search may try every mix of tied words, which grows exponentially. It is followed for so

@@ -10,7 +10,6 @@ engine's `Lattice` cannot give that output:
   (see `a_star`). The engine's k best paths have a fixed rule for ties, which is another order.
 
 Everything else about a text's lattice goes through `scored_lattice`, and so through the engine.
-As in MeCab, a "path" into a node is a single connection from one of its predecessors.
 """
 
 from collections import defaultdict

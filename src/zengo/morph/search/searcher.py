@@ -36,7 +36,7 @@ _CANDIDATES_PER_BYTE = 4
 _unpack_words = struct.Struct("4x3i8x").iter_unpack
 
 
-class SearchSettings(NamedTuple):
+class SearchRules(NamedTuple):
     """Departures from MeCab's search. `AnalyzerOptions` explains them."""
 
     max_grouping: int | None = None
@@ -44,7 +44,7 @@ class SearchSettings(NamedTuple):
     split_compounds: bool = False
 
 
-_AS_MECAB = SearchSettings()
+_AS_MECAB = SearchRules()
 
 
 class _ShortSearch(NamedTuple):
@@ -67,15 +67,15 @@ class Searcher:
         self,
         dictionary: Dictionary,
         user: Lexicon | None = None,
-        settings: SearchSettings = _AS_MECAB,
+        rules: SearchRules = _AS_MECAB,
         unknown_features: str = "",
     ) -> None:
         self.dictionary = dictionary
         self.user = Lexicon.compile(EntryTable.empty()) if user is None else user
-        self.settings = settings
+        self.rules = rules
         self.unknown_features = unknown_features
         #: The most characters in a run that is one unknown word.
-        self.longest_group = min(settings.max_grouping or DEFAULT_GROUPING, MOST_GROUPING) + 1
+        self.longest_group = min(rules.max_grouping or DEFAULT_GROUPING, MOST_GROUPING) + 1
 
         unknown = dictionary.unknown
         if unknown_features:
@@ -92,25 +92,25 @@ class Searcher:
             user_trie=self.user.trie,
             other_entries=np.concatenate([self.user.entries, unknown.entries]),
             connections=dictionary.connections,
-            rules=self._rules(),
+            rules=self._rule_table(),
         )
         self._per_thread = threading.local()
 
-    def _rules(self) -> Array:
+    def _rule_table(self) -> Array:
         """Return the kernel's `rules`, whose layout is in `workspace`."""
         infos = self.dictionary.characters.infos
         # MeCab reads every character past U+FFFF as U+0000.
-        astral_stand_ins = "漢☆" if self.settings.astral_classes else "\0\0"
+        astral_stand_ins = "漢☆" if self.rules.astral_classes else "\0\0"
         parts: list[Array] = [
             infos,
             infos[[ord(character) for character in astral_stand_ins]],
-            np.array([self.longest_group, self.settings.split_compounds]),
+            np.array([self.longest_group, self.rules.split_compounds]),
             self.dictionary.unknown_bounds.ravel() + self.user.size,
         ]
         return np.concatenate(parts).astype(np.int32)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.dictionary, self.user, self.settings, self.unknown_features)
+        return Searcher, (self.dictionary, self.user, self.rules, self.unknown_features)
 
     def merged_dictionary(self) -> Dictionary:
         """Return the dictionary with the users' words among its own."""

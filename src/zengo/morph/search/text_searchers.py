@@ -41,7 +41,7 @@ class TextSearcher:
             theta = 1 / self.searcher.dictionary.cost_factor
         if not 0 <= theta <= _MOST_THETA:
             raise InputError(f"theta must be from 0 to a million, not {theta!r}")
-        if self.searcher.settings.split_compounds:
+        if self.searcher.rules.split_compounds:
             raise InputError("split_compounds distorts the costs, so it has no probabilities")
         return theta
 

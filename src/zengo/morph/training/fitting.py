@@ -24,8 +24,7 @@ _DEFAULT_C2 = 0.5
 #: With dev data these are tried too, each starting from the weights that the last one gave.
 _OTHER_C2 = 1.5, 0.15
 _LBFGS_MEMORIES = 12
-#: A fit stops when some iterations gain less than this share of the loss. Costs are rounded to
-#: whole numbers, so more precision would be lost anyway.
+#: A fit stops when a period of iterations gains less than this share of the loss.
 _LEAST_GAIN = 2e-3
 #: The expected F-measure is raised for at most so many iterations, and its gain is judged over
 #: fewer of them than the likelihood's.
@@ -76,7 +75,7 @@ def train_costs(
     """Learn costs for a searcher's dictionary, with its users' words merged into it."""
     log = _IterationLog(progress)
     with Workers(n_jobs) as workers:
-        merged = Searcher(searcher.merged_dictionary(), settings=searcher.settings)
+        merged = Searcher(searcher.merged_dictionary(), rules=searcher.rules)
         problem = CostProblem(merged, names, gold, options.from_scratch, workers)
         fit = _fit_likelihood(problem, options, dev_scorer, log)
         if not fit.has_converged:

@@ -98,7 +98,7 @@ def _fold_arcs(searcher: Searcher, grader: "_Grader", new: NewEntries, fold: sli
     other_rows = np.delete(row_of_word, slice(first_word, gold.bounds[fold.stop]))
     seen_rows = np.unique(other_rows[other_rows != NO_ROW])
     lexicon, order = Lexicon.compile_with_order(new.table.take(seen_rows))
-    arcs, grades = grader.graded_arcs(Searcher(dictionary, lexicon, searcher.settings), fold)
+    arcs, grades = grader.graded_arcs(Searcher(dictionary, lexicon, searcher.rules), fold)
     # The fold's searcher has its own numbering of entries.
     corpus_entries = np.concatenate(
         [

@@ -26,7 +26,7 @@ _ARCS_PER_SHARD = 1 << 15
 #: A connection is packed into one number as left id · _ID_LIMIT + right id.
 _ID_LIMIT = 1 << 16
 _F_TOLERANCE = 1e-5
-#: L-BFGS takes a weight's natural size to be this power of how often gold paths have its feature.
+#: L-BFGS takes a weight's natural size to be (1 + its feature's count in gold paths) to this.
 _SCALE_POWER = -0.25
 
 
@@ -44,20 +44,25 @@ class _LatticeShard:
         #: The entries that it uses.
         self.entries, self._entry_of_arc = np.unique(arcs.entries, return_inverse=True)
 
-        left_ids, lefts = np.unique(entries.left.of_entries[arcs.entries], return_inverse=True)
-        right_ids, rights = np.unique(entries.right.of_entries[arcs.entries], return_inverse=True)
+        # The engine's matrix of connections has only the ids that occur, as [right, left].
+        arc_left_ids = entries.left.of_entries[arcs.entries]
+        arc_right_ids = entries.right.of_entries[arcs.entries]
+        left_ids, left_contexts = np.unique(arc_left_ids, return_inverse=True)
+        right_ids, right_contexts = np.unique(arc_right_ids, return_inverse=True)
         self._matrix_shape = len(right_ids), len(left_ids)
         self._lattice = Lattice(
             arcs.sources,
             arcs.targets,
             np.zeros(len(arcs.entries)),
-            lefts,
-            rights,
+            left_contexts,
+            right_contexts,
             np.zeros(self._matrix_shape),
             np.bincount(self._sentences.searchsorted(arcs.sentences)),
             n_jobs=1,
         )
-        self._used_cells = np.flatnonzero(self._lattice.transition_marginals())
+        connection_marginals = self._lattice.transition_marginals()
+        assert connection_marginals is not None
+        self._used_cells = np.flatnonzero(connection_marginals)
         rows, columns = np.divmod(self._used_cells, len(left_ids))
         #: The connections that some path takes, packed.
         self.connections = left_ids[columns] * _ID_LIMIT + right_ids[rows]

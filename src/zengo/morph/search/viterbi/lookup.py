@@ -58,7 +58,7 @@ def decode_text(data: Array, start: int, end: int, rules: Array, characters: Arr
             for byte in range(1, n_bytes):
                 code = (code << 6) | (data[np.uint64(start + byte)] & 0x3F)
 
-        is_astral_kanji = (code >> 17) == 1
+        is_astral_kanji = (code >> 17) == 1  # That is, from U+20000 to U+3FFFF.
         if code < CODE_LIMIT:
             info_index = code
         else:

@@ -53,12 +53,13 @@ def _forward(
         if at_origin.ending_node == NONE and not at_origin.mark & LOOK_UP:
             origin += 1
             continue
-        start = origin
+        start = origin  # The next words start after any spaces.
         while characters[np.uint64(start)].info & space_classes:
             start += characters[np.uint64(start)].run
         if start == work.length:
             break
 
+        # Look up the known surfaces, for a window of positions at a time.
         if not window.start <= start < window.stop:
             window = range(start, min(start + _WINDOW, work.length))
             for position in window:
@@ -74,6 +75,7 @@ def _forward(
             if 2 * n_nodes > len(work.nodes):  # It would soon have to be done again.
                 return FULL
 
+        # Make a node for each unknown word that starts here, and then for each known one.
         predecessors = list_predecessors(work, origin, start)
         first = characters[np.uint64(start)]
         if first.first_match == NONE or first.info & INVOKE:
@@ -89,7 +91,7 @@ def _forward(
             else:
                 entries = system_entries
                 first_entry = 0
-            first_row = (match.match_value >> COUNT_BITS) & MOST_ENTRIES
+            first_row = (match.match_value >> COUNT_BITS) & MOST_ENTRIES  # Less the users' bit.
             rows = range(first_row, first_row + (match.match_value & COUNT_MASK))
             n_nodes = add_nodes(
                 work, n_nodes, predecessors, match.match_end, entries, rows, first_entry, False
