@@ -22,18 +22,6 @@ class TemplateSet(NamedTuple):
     #: Whether pairs of labels have weights of their own, which a B line with no macro asks for.
     has_transitions: bool
 
-    @property
-    def states(self) -> list[str]:  # SHIM
-        return self.state_templates
-
-    @property
-    def pairs(self) -> list[str]:  # SHIM
-        return self.edge_templates
-
-    @property
-    def transitions(self) -> bool:  # SHIM
-        return self.has_transitions
-
 
 class _Macro(NamedTuple):
     """CRF++'s `%x[row,column]`. The row is relative to the token, and columns count from 0."""

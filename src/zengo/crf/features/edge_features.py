@@ -69,9 +69,6 @@ class EdgeDesignMatrix(NamedTuple):
         np.add.at(tables.ravel(), self.cells, weights[self.weight_ids].astype(np.float64))
         return tables
 
-    def transitions(self, weights: Array, shared: Array) -> Array:  # SHIM
-        return self.transition_scores(weights, shared)
-
     def gradient(self, table_gradient: Array, n_weights: int) -> Array:
         """Return the gradient by weight, from the gradient by each cell of the tables."""
         return np.bincount(self.weight_ids, table_gradient.ravel()[self.cells], n_weights)

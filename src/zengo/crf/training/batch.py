@@ -156,9 +156,6 @@ class BatchTrainer:
         codes = self._index.edge_codes[is_kept]
         return EdgeWeights(self._index.edge_attributes, codes, values[is_kept].astype(np.float64))
 
-    fit_for_f = fit_expected_f1  # SHIM
-    pair_weights = edge_weights  # SHIM
-
     def weights_from(self, model: CRFModel) -> Array:
         """Return a vector with another model's weights, for the features that both have."""
         selected = self._index.selected
