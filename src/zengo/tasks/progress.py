@@ -19,6 +19,14 @@ class Progress(NamedTuple):
         How many of this stage's steps are done.
     iterations : int
         The most steps that this stage can take.
+
+    Examples
+    --------
+    >>> from zengo import Tagger
+    >>> reports = []
+    >>> tagger = Tagger().fit([["a", "b"]], [["X", "Y"]], progress=reports.append)
+    >>> reports[0].description
+    'likelihood c1=0.02 c2=0.5'
     """
 
     stage: int

@@ -81,7 +81,7 @@ class Pronouncer(Saved):
     def __init__(
         self, tagger: str = "bilstm", *, n_jobs: int | None = None, **options: Any
     ) -> None:
-        #: The options that the user gave, as opposed to those that are chosen here.
+        #: The options that the user gave, and not this class. Released pickles name it so.
         self._given = options
         available = backend_for(tagger).options_type.names()
         defaults = {name: value for name, value in NETWORK_DEFAULTS.items() if name in available}

@@ -18,6 +18,14 @@ class DescriptionTable(NamedTuple):
         The name of each column.
     rows : list of tuple
         A number or a string for each column.
+
+    Examples
+    --------
+    >>> from zengo import Tagger
+    >>> tagger = Tagger().fit([["a", "b"]] * 9, [["X", "Y"]] * 9)
+    >>> features, transitions = tagger.describe(top=3).tables
+    >>> features.headings, len(features.rows)
+    (('weight', 'label', 'attribute'), 3)
     """
 
     title: str
@@ -34,6 +42,12 @@ class Description(NamedTuple):
         What kind of model it is, and then its labels and settings.
     tables : list of DescriptionTable
         Its heaviest weights, if single weights mean anything in this kind of model.
+
+    Examples
+    --------
+    >>> from zengo import Tagger
+    >>> Tagger("hmm").fit([["a", "b"]], [["X", "Y"]]).describe().lines[1]
+    'plain labels: X Y'
     """
 
     lines: list[str]

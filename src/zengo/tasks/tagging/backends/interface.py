@@ -48,6 +48,12 @@ class Capabilities:
         It can give one label to a whole sequence.
     own_threads : bool
         It spreads one batch over the cores itself, so batches are not run side by side.
+
+    Examples
+    --------
+    >>> from zengo import Tagger
+    >>> Tagger("hmm").capabilities.unlabelled_text
+    True
     """
 
     checkpoints: bool = False

@@ -14,8 +14,6 @@ from zengo.tasks.neural import batching
 from zengo.tasks.tagging.backends.neural import pieces, scorer
 
 TRAIN = entity_corpus(60)
-
-
 SMALL = {"hidden": 12, "embedding": 8, "characters": 6, "learning_rate": 0.02, "n_jobs": 1}
 
 
@@ -87,7 +85,7 @@ def test_long_sequences_are_learnt_in_bounded_batches_though_cut_within_spans(mo
     tokens, labels = ([item for sentence in side for item in sentence] for side in TRAIN)
     monkeypatch.setattr(pieces, "LONGEST_PIECE", 23)
     monkeypatch.setattr(batching, "MOST_POSITIONS", 46)
-    monkeypatch.setattr(batching, "_POSITIONS_A_SEQUENCE", 1)
+    monkeypatch.setattr(batching, "_POSITIONS_PER_SEQUENCE", 1)
     loss = EnsembleMember.loss
     sizes = []
 

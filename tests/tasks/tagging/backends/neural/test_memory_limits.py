@@ -9,8 +9,6 @@ from zengo.nn.decoding import decoder
 from zengo.nn.labelling import embedder
 
 TRAIN = entity_corpus(60)
-
-
 SMALL = {"hidden": 12, "embedding": 8, "characters": 6, "learning_rate": 0.02, "n_jobs": 1}
 
 
@@ -34,7 +32,8 @@ def test_a_loss_taken_in_parts_has_the_same_value_and_gradients(monkeypatch):
     tokens = torch.randint(7, (3, 6))
 
     def loss():
-        return network.loss(network(tokens, network.start(3, None)).features, tokens - 1, 0.1)
+        features = network(tokens, network.initial_state(3)).features
+        return network.loss(features, tokens - 1, 0.1)
 
     together = values_and_gradients(loss, network)
     monkeypatch.setattr(decoder, "_MOST_SCORES", 20)
@@ -57,7 +56,7 @@ def test_running_out_of_memory_is_a_memory_error_of_one_line(monkeypatch):
     tagger = zengo.Tagger("lstm", epochs=1, **SMALL).fit(*TRAIN)
     language = zengo.LanguageModel(hidden=4, epochs=1).fit("a b")
     translator = zengo.Translator(hidden=4, epochs=1).fit([("a", "b")])
-    monkeypatch.setattr(zengo.nn.Recurrent, "forward", lambda *_: torch.empty(1 << 58))
+    monkeypatch.setattr(zengo.nn.Recurrent, "forward", lambda *_, **__: torch.empty(1 << 58))
     uses = [
         lambda: tagger.predict([["a"]]),
         lambda: tagger.hidden_states([["a"]]),

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from zengo.base.arrays import Array
-from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require
 from zengo.base.strings import ABSENT, Strings
 from zengo.corpus.table import Table
@@ -12,7 +11,7 @@ from zengo.crf.features.edge_features import EdgeWeights
 from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import TAG_DICTIONARY_VIEW, FeatureTemplates
 from zengo.crf.model import CRFModel
-from zengo.engine import Transitions, make_transitions
+from zengo.engine import Transitions
 from zengo.tasks.tagging.backends.interface import TokenScorer
 from zengo.tasks.tagging.description import Description
 
@@ -37,9 +36,9 @@ class CRFScorer(TokenScorer):
     def n_columns(self) -> int:
         return self.templates.columns
 
-    @lazy
+    @property
     def transitions(self) -> Transitions:
-        return make_transitions(*self.crf.links)  # SHIM
+        return self.crf.transitions
 
     @property
     def scores_per_token(self) -> int:

@@ -90,7 +90,7 @@ def _context(level: Level, inputs: int, outputs: int | None, options: NetworkOpt
         return _feed_forward_context(level, inputs, outputs, options)
 
     cell = level.cell or options.cell or "lstm"
-    keywords = recurrent_keywords(options) | {"outputs": outputs}
+    keywords: dict[str, Any] = {**recurrent_keywords(options), "outputs": outputs}
     if level.context == "bidirectional":
         return Bidirectional(inputs, options.hidden, cell, **keywords)
     keywords["layers"] = options.layers or 1

@@ -57,7 +57,7 @@ class NetworkScorer(TokenScorer):
 
     @lazy
     def transitions(self) -> Transitions:
-        """They are copied from the network once, so training makes a new scorer for each use."""
+        # They are copied from the network only once, so training makes a new scorer for each use.
         return self.network.transitions(self.constraints).with_temperature(self.temperature)
 
     @torch.no_grad()
