@@ -46,3 +46,11 @@ def test_setting_the_decoding_takes_effect_and_is_saved(tmp_path):
 def test_an_option_that_cannot_take_effect_cannot_be_set(tagger, name):
     with pytest.raises(AttributeError, match=name):
         setattr(tagger, name, None)
+
+
+def test_a_limit_on_iterations_may_be_written_as_a_float(tmp_path):
+    Tagger(max_iterations=2e0).fit(TOKENS, LABELS).save(tmp_path / "m")
+    whole = Tagger(max_iterations=2).fit(TOKENS, LABELS)
+    assert zengo.load(tmp_path / "m").entropy(TOKENS) == whole.entropy(TOKENS)
+    with pytest.raises(InputError, match="max_iterations must be"):
+        Tagger(max_iterations=-1)

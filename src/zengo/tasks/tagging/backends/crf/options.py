@@ -1,10 +1,9 @@
 """The options of a CRF tagger."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from zengo.base.checks import checked_count, checked_non_negative
+from zengo.base.checks import checked_non_negative
 from zengo.base.options import option
 from zengo.corpus.options import ALL_COLUMNS
 from zengo.tasks.tagging.options import TaggerOptions
@@ -13,6 +12,12 @@ from zengo.tasks.tagging.options import TaggerOptions
 PENALTIES = (0.02, 0.5), (0.02, 2.0), (0.3, 0.3), (0.02, 0.1), (0.1, 0.02)
 DEFAULT_MAX_ITERATIONS = 150
 _DEFAULT_C1, _DEFAULT_C2 = PENALTIES[0]
+
+
+def _checked_iterations(name: str, value: Any) -> Any:
+    """Check a limit, and keep its type. Model files may hold a float, such as 1e3."""
+    checked_non_negative(name, value)
+    return value
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,8 @@ class CRFOptions(TaggerOptions):
     )
     max_iterations: int | None = option(
         None,
-        "The most iterations of L-BFGS in each fit.",
-        check=partial(checked_count, least=0),
+        "The most iterations of L-BFGS in each fit, or 0 for no limit.",
+        check=_checked_iterations,
         default_text=str(DEFAULT_MAX_ITERATIONS),
     )
     objective: str = option(
