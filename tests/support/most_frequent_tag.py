@@ -10,9 +10,9 @@ from zengo.base.options import option
 from zengo.base.strings import Vocabulary
 from zengo.tasks.tagging.backends.interface import Backend, TokenScorer
 from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.fit_job import TrainedModel
 from zengo.tasks.tagging.options import TaggerOptions
 from zengo.tasks.tagging.predictor import Predictor
-from zengo.tasks.tagging.training_job import FitResult
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class FrequencyBackend(Backend):
 
         scorer = FrequencyScorer(words, np.log(counts), label_encoder)
         threshold = job.options.candidate_thresholds(label_encoder)[0]
-        yield FitResult(Predictor(scorer, label_encoder, threshold), inventory.summary)
+        yield TrainedModel(Predictor(scorer, label_encoder, threshold), inventory.summary)
 
     def load(self, contents, model, options, label_encoder):
         words = contents.vocabulary("word")

@@ -10,8 +10,8 @@ from zengo.tasks.progress import ProgressCallback, ignore_progress
 from zengo.tasks.tagging.backends import backend_for
 from zengo.tasks.tagging.base import TaggerBase
 from zengo.tasks.tagging.data.training_data import TrainingData
+from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
 from zengo.tasks.tagging.gazetteer import Gazetteer
-from zengo.tasks.tagging.training_job import CheckpointFile, FitResult, TrainingJob
 
 
 def fit_tagger(
@@ -39,12 +39,12 @@ def fit_tagger(
             gazetteer = Gazetteer.read(options.gazetteer, options.encoding)
         data = TrainingData.read(sentences, labels, options, tagger._analyzer, workers)
 
-        def checkpoint_contents(result: FitResult) -> Contents:
+        def checkpoint_contents(trained: TrainedModel) -> Contents:
             snapshot = tagger._copy()
-            _adopt(snapshot, result, data, gazetteer)
+            _adopt(snapshot, trained, data, gazetteer)
             return snapshot.contents() if enclose is None else enclose(snapshot.contents())
 
-        job = TrainingJob(
+        job = FitJob(
             model=tagger.model,
             options=options,
             data=data,
@@ -59,8 +59,8 @@ def fit_tagger(
         if checkpoint is not None:
             job.checkpoint = CheckpointFile(checkpoint, checkpoint_contents)
 
-        for result in backend_for(tagger.model).fit(job):
-            _adopt(tagger, result, data, gazetteer)
+        for trained in backend_for(tagger.model).fit(job):
+            _adopt(tagger, trained, data, gazetteer)
 
 
 def _require_capabilities(
@@ -77,10 +77,10 @@ def _require_capabilities(
 
 
 def _adopt(
-    tagger: TaggerBase, result: FitResult, data: TrainingData, gazetteer: Gazetteer | None
+    tagger: TaggerBase, trained: TrainedModel, data: TrainingData, gazetteer: Gazetteer | None
 ) -> None:
     """Make a tagger predict with what a backend trained, and read text as its data was read."""
-    tagger._predictor = replace(result.predictor, gazetteer=gazetteer)
-    tagger.summary = result.summary
+    tagger._predictor = replace(trained.predictor, gazetteer=gazetteer)
+    tagger.summary = trained.summary
     tagger.tokeniser = data.read_options.tokeniser
     tagger._layout = data.read_options.layout

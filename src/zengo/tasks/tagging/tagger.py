@@ -1,9 +1,8 @@
-"""`Tagger`: making one, training it, scoring it and saving it.
+"""`Tagger`: making one, training it, scoring it and describing it.
 
 Its queries are inherited from `sentence_queries` and `file_queries`, and its state from `base`.
 """
 
-import textwrap
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,53 +10,29 @@ from zengo.base import modelfile
 from zengo.base.checks import checked_count
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.options import docstring_entries, with_docstring_entries
-from zengo.base.sequences import MOST_LABELS
 from zengo.corpus.io.files import Encoding
-from zengo.corpus.options import ColumnLayout
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.evaluation import Evaluation
-from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.progress import ProgressCallback
 from zengo.tasks.tagging import dictionaries
-from zengo.tasks.tagging.backends import all_backends, backend_for
+from zengo.tasks.tagging.backends import backend_for
+from zengo.tasks.tagging.backends.docstrings import backend_option_entries, model_entries
 from zengo.tasks.tagging.base import predictor_of, read_options_for
 from zengo.tasks.tagging.description import Description, listed_settings
 from zengo.tasks.tagging.file_queries import FileQueries
-from zengo.tasks.tagging.gazetteer import Gazetteer
-from zengo.tasks.tagging.options import DictionaryOptions, TaggerOptions, threshold_of
-from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.model_file import restore_training, tagger_contents
+from zengo.tasks.tagging.options import DictionaryOptions, TaggerOptions
 from zengo.tasks.tagging.sentence_queries import Labels, Sentences
 
 if TYPE_CHECKING:
     from zengo.morph.analyzer import Analyzer
 
 
-def _model_entries() -> str:
-    """Return a docstring's list of the model names that each backend answers to."""
-    items = []
-    for backend in all_backends():
-        names = ", ".join(f'"{name}"' for name in backend.model_names)
-        items.append(f"- {names}: {backend.summary}")
-    return "\n".join(items)
-
-
-def _backend_option_entries() -> str:
-    """Return the docstring entries of each backend's own options."""
-    entries = []
-    for backend in all_backends():
-        shared = TaggerOptions.names()
-        for declaration in backend.options_type.declarations():
-            if declaration.name not in shared:
-                entries.append(declaration.docstring_entry())
-                entries.append(textwrap.indent(f"({backend.title} only.)", "    "))
-    return "\n".join(entries)
-
-
 @with_docstring_entries(
-    models=_model_entries(),
+    models=model_entries(),
     dictionary_options=docstring_entries(DictionaryOptions),
     shared_options=docstring_entries(TaggerOptions),
-    backend_options=_backend_option_entries(),
+    backend_options=backend_option_entries(),
 )
 class Tagger(FileQueries):
     """A sequence labeller, which learns from labelled sentences and gives exact probabilities.
@@ -346,33 +321,13 @@ class Tagger(FileQueries):
 
     def contents(self) -> Contents:
         """Return what this tagger's model file holds."""
-        predictor = predictor_of(self)
-        config = {
-            "model": self.model,
-            "options": modelfile.plain_settings(self.options.saved_values()),
-            "labels": predictor.label_encoder.labels,
-            "scheme": predictor.label_encoder.scheme,
-            "threshold": predictor.threshold,
-            "tokeniser": self.tokeniser.settings(),
-            "opens_outside": predictor.label_encoder.opens_outside,
-            "layout": self._layout.settings(),
-            "summary": self.summary,
-        }
-        scorer = predictor.scorer.contents()
-        gazetteer_arrays = predictor.gazetteer.arrays() if predictor.gazetteer else {}
-        return Contents("tagger", scorer.config | config, scorer.arrays | gazetteer_arrays)
+        return tagger_contents(self)
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Self:
         """Rebuild a tagger from what `contents` gave."""
-        config = contents.config
-        tagger = cls(config["model"], **config["options"])
-        tagger._predictor = _saved_predictor(contents, tagger.model, tagger.options)
-        tagger.tokeniser = dictionaries.saved_tokeniser(config["tokeniser"])
-        tagger.summary = dict(config["summary"])
-        # Until 0.3.0 a model remembered only its CoNLL-U or KNP column.
-        layout = config["layout"] if "layout" in config else {"column": config["conllu_column"]}
-        tagger._layout = ColumnLayout.from_settings(layout)
+        tagger = cls(contents.config["model"], **contents.config["options"])
+        restore_training(tagger, contents)
         return tagger
 
     def _unsaved(self) -> dict[str, Any]:
@@ -391,24 +346,6 @@ class Tagger(FileQueries):
 
     def reading_options(self, labelled: bool | None, **given: Any) -> Any:  # SHIM
         return read_options_for(self, given, needs_labels=bool(labelled))
-
-
-def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> Predictor:
-    """Return the predictor that a model file describes."""
-    config = contents.config
-    labels = [str(label) for label in config["labels"]]
-    modelfile.require(0 < len(set(labels)) == len(labels) <= MOST_LABELS, "labels")
-    label_encoder = LabelEncoder(labels, config["scheme"], bool(config.get("opens_outside")))
-
-    scorer = backend_for(model).load(contents, model, options, label_encoder)
-    modelfile.require(scorer.transitions.allows_every_length(), "transitions")
-
-    threshold = threshold_of(config["threshold"] or "viterbi")
-    modelfile.require(
-        threshold is None or label_encoder.span_labels.outside is not None, "threshold"
-    )
-    gazetteer = Gazetteer.from_contents(contents) if options.gazetteer else None
-    return Predictor(scorer, label_encoder, threshold, gazetteer)
 
 
 def _unpickle(data: bytes) -> Tagger:  # Released pickles name it so.

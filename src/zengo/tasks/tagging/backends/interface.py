@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from zengo.corpus.table import Table
     from zengo.engine import Transitions
     from zengo.spans.label_encoder import LabelEncoder
-    from zengo.tasks.tagging.training_job import FitResult, TrainingJob
+    from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 
 OptionsT = TypeVar("OptionsT", bound=TaggerOptions)
 
@@ -79,7 +79,7 @@ class Backend(ABC, Generic[OptionsT]):
     capabilities: ClassVar[Capabilities] = Capabilities()
 
     @abstractmethod
-    def fit(self, job: TrainingJob[OptionsT]) -> Iterator[FitResult]:
+    def fit(self, job: FitJob[OptionsT]) -> Iterator[TrainedModel]:
         """Train a model, and yield it.
 
         A long training may first yield its best model so far, any number of times. The tagger

@@ -51,7 +51,7 @@ class LabelInventory(NamedTuple):
 
     @classmethod
     def of(cls, shards: list[Any], options: TaggerOptions, workers: Workers) -> Self:
-        """Go through some tables, or the shards that `TrainingJob.shard` gave."""
+        """Go through some tables, or the shards that `FitJob.shard` gave."""
         evidence = SchemeEvidence.empty()
         summary = {"sentences": 0, "tokens": 0}
         has_partial_labels = False

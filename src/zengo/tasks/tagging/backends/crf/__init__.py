@@ -11,7 +11,7 @@ from zengo.tasks.tagging.backends.interface import Backend, Capabilities, TokenS
 if TYPE_CHECKING:
     from zengo.base.modelfile import Contents
     from zengo.spans.label_encoder import LabelEncoder
-    from zengo.tasks.tagging.training_job import FitResult, TrainingJob
+    from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 
 
 class CRFBackend(Backend[CRFOptions]):
@@ -23,7 +23,7 @@ class CRFBackend(Backend[CRFOptions]):
     options_type = CRFOptions
     capabilities = Capabilities(clusters=True)
 
-    def fit(self, job: TrainingJob[CRFOptions]) -> Iterator[FitResult]:
+    def fit(self, job: FitJob[CRFOptions]) -> Iterator[TrainedModel]:
         from zengo.tasks.tagging.backends.crf.training import CRFTraining
 
         yield CRFTraining(job).run()

@@ -1,5 +1,6 @@
 """Training a CRF tagger, and choosing its settings on dev data."""
 
+import sys
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -20,8 +21,8 @@ from zengo.tasks.tagging.backends.crf.scorer import CRFScorer, EdgeFeatures
 from zengo.tasks.tagging.backends.crf.shards import LabelledShard, featurise
 from zengo.tasks.tagging.data.targets import LabelInventory
 from zengo.tasks.tagging.description import describe_settings
+from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
-from zengo.tasks.tagging.training_job import FitResult, TrainingJob
 from zengo.tasks.tagging.tuning import Tuner
 
 #: A fit ends once ten iterations have lowered the loss by less than this share.
@@ -51,7 +52,7 @@ class CRFTraining:
     Options that the user gave stay fixed.
     """
 
-    def __init__(self, job: TrainingJob[CRFOptions]) -> None:
+    def __init__(self, job: FitJob[CRFOptions]) -> None:
         self._progress = job.progress
         options, corpus, workers = job.options, job.data.table, job.workers
         template_set = _template_set(job)
@@ -102,7 +103,7 @@ class CRFTraining:
             shards, list(label_encoder.labels), selection, workers, label_encoder.constraints()
         )
 
-    def run(self) -> FitResult:
+    def run(self) -> TrainedModel:
         """Make every fit, and return the best model."""
         base = _best(self._fit_each_penalty())
         trials = []
@@ -114,7 +115,7 @@ class CRFTraining:
             trials.append(self._fit_expected_f1(base))
         best = _best([self._with_decoding(trial) for trial in trials])
         summary = self._inventory.summary | best.summary | {"threshold": best.predictor.threshold}
-        return FitResult(best.predictor, summary)
+        return TrainedModel(best.predictor, summary)
 
     def _fit_each_penalty(self) -> list[_Trial]:
         """Maximise the likelihood under each setting, starting from the weights of the last."""
@@ -153,7 +154,7 @@ class CRFTraining:
             stages=len(self._grid) + len(other_objectives),
             description=describe_settings(summary),
             iteration=0,
-            iterations=settings.max_iterations,
+            iterations=settings.max_iterations or sys.maxsize,  # A limit of 0 is none.
         )
         self._stages_begun += 1
         return lambda iteration: self._progress(start._replace(iteration=iteration.num))
@@ -183,7 +184,7 @@ def _best(trials: list[_Trial]) -> _Trial:
     return max(trials, key=lambda trial: trial.dev_score)
 
 
-def _template_set(job: TrainingJob[CRFOptions]) -> TemplateSet:
+def _template_set(job: FitJob[CRFOptions]) -> TemplateSet:
     """Return the built-in templates or those of the user's file, with any gazetteer's column."""
     width = job.data.table.width
     has_gazetteer = job.gazetteer is not None
@@ -212,7 +213,7 @@ def _settings_to_try(options: CRFOptions, has_dev: bool) -> list[LbfgsSettings]:
 
 
 def _objectives_to_try(
-    job: TrainingJob[CRFOptions], inventory: LabelInventory, has_edge_features: bool
+    job: FitJob[CRFOptions], inventory: LabelInventory, has_edge_features: bool
 ) -> list[str]:
     """Return the objective that the user chose, or else those that suit the data."""
     objective = checked_choice("objective", job.options.objective, "auto", *OBJECTIVES)

@@ -11,7 +11,7 @@ from zengo.tasks.tagging.backends.interface import Backend, Capabilities, TokenS
 if TYPE_CHECKING:
     from zengo.base.modelfile import Contents
     from zengo.spans.label_encoder import LabelEncoder
-    from zengo.tasks.tagging.training_job import FitResult, TrainingJob
+    from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 
 
 class HMMBackend(Backend[HMMOptions]):
@@ -23,7 +23,7 @@ class HMMBackend(Backend[HMMOptions]):
     options_type = HMMOptions
     capabilities = Capabilities(clusters=True, unlabelled_text=True)
 
-    def fit(self, job: TrainingJob[HMMOptions]) -> Iterator[FitResult]:
+    def fit(self, job: FitJob[HMMOptions]) -> Iterator[TrainedModel]:
         from zengo.tasks.tagging.backends.hmm.training import HMMTraining
 
         yield HMMTraining(job).run()

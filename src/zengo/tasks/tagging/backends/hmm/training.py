@@ -23,8 +23,8 @@ from zengo.tasks.tagging.backends.hmm.scorer import (
     HMMScorer,
 )
 from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
-from zengo.tasks.tagging.training_job import FitResult, TrainingJob
 from zengo.tasks.tagging.tuning import Tuner
 
 _TOKENS_PER_SHARD = 1 << 17
@@ -56,7 +56,7 @@ class HMMTraining:
     (Merialdo, 1994).
     """
 
-    def __init__(self, job: TrainingJob[HMMOptions]) -> None:
+    def __init__(self, job: FitJob[HMMOptions]) -> None:
         self._job = job
         self._labelled_shards = self._shard(job.data.table)
         self._inventory = LabelInventory.of(self._labelled_shards, job.options, job.workers)
@@ -77,7 +77,7 @@ class HMMTraining:
         if job.dev is not None:
             self._tuner = Tuner(job.dev, label_encoder, job.options, job.workers)
 
-    def run(self) -> FitResult:
+    def run(self) -> TrainedModel:
         """Return the last model, or with dev data the best, which may be the one before any EM."""
         needs_em = bool(self._text_shards) or self._inventory.has_partial_labels
         iterations = self._job.options.max_iterations if needs_em else 0
@@ -95,9 +95,9 @@ class HMMTraining:
         predictor = Predictor(best.scorer, self._label_encoder, self._thresholds[0])
         summary = self._inventory.summary | {"iterations": best.iterations}
         if self._tuner is None:
-            return FitResult(predictor, summary)
+            return TrainedModel(predictor, summary)
         tuned = self._tuner.tune(predictor, self._thresholds)
-        return FitResult(tuned.predictor, summary | tuned.summary())
+        return TrainedModel(tuned.predictor, summary | tuned.summary())
 
     def _shard(self, corpus: Table | RemoteTable) -> list[Any]:
         return self._job.shard(corpus, cut(corpus.bounds, _TOKENS_PER_SHARD))

@@ -13,7 +13,7 @@ from zengo.tasks.tagging.backends.neural.options import NETWORKS, NetworkOptions
 if TYPE_CHECKING:
     from zengo.base.modelfile import Contents
     from zengo.spans.label_encoder import LabelEncoder
-    from zengo.tasks.tagging.training_job import FitResult, TrainingJob
+    from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 
 
 class NeuralBackend(Backend[NetworkOptions]):
@@ -32,7 +32,7 @@ class NeuralBackend(Backend[NetworkOptions]):
         own_threads=True,
     )
 
-    def fit(self, job: TrainingJob[NetworkOptions]) -> Iterator[FitResult]:
+    def fit(self, job: FitJob[NetworkOptions]) -> Iterator[TrainedModel]:
         from zengo.tasks.tagging.backends.neural.training import NetworkTraining
 
         with self.limit_threads(job.n_jobs):

@@ -28,8 +28,8 @@ from zengo.tasks.tagging.backends.neural.scorer import NetworkScorer
 from zengo.tasks.tagging.backends.neural.task import LabellingTask
 from zengo.tasks.tagging.backends.neural.word_reader import WordReader
 from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
-from zengo.tasks.tagging.training_job import FitResult, TrainingJob
 from zengo.tasks.tagging.tuning import Tuner
 
 
@@ -47,7 +47,7 @@ class NetworkTraining:
     training data chooses the first two.
     """
 
-    def __init__(self, job: TrainingJob[NetworkOptions]) -> None:
+    def __init__(self, job: FitJob[NetworkOptions]) -> None:
         self._job = job
         options = job.options
         device = checked_device(options.device)
@@ -91,7 +91,7 @@ class NetworkTraining:
                 module.load_state_dict(encoder_weights)
         self._scorer = NetworkScorer(reader, network, label_encoder.constraints(), options)
 
-    def run(self) -> Iterator[FitResult]:
+    def run(self) -> Iterator[TrainedModel]:
         """Yield the best model so far after each epoch, and at the end its tuned form."""
         job = self._job
         checkpoint = self._checkpoint()
@@ -100,14 +100,14 @@ class NetworkTraining:
             checkpoint.resume(trainer)
 
         for record in trainer.epochs(self._report):
-            best = FitResult(self._predictor(trainer.best), self._summary | summary_of(record))
+            best = TrainedModel(self._predictor(trainer.best), self._summary | summary_of(record))
             yield best
             if checkpoint is not None and job.checkpoint is not None:
                 checkpoint.save_if_due(trainer, partial(job.checkpoint.contents_of, best))
 
         if self._tuner is not None:
             tuned = self._tuner.tune(best.predictor, self._thresholds)
-            yield FitResult(tuned.predictor, best.summary | tuned.summary())
+            yield TrainedModel(tuned.predictor, best.summary | tuned.summary())
 
     def _checkpoint(self) -> Checkpoint | None:
         job = self._job

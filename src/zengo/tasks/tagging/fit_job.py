@@ -16,7 +16,7 @@ from zengo.tasks.tagging.gazetteer import Gazetteer
 from zengo.tasks.tagging.predictor import Predictor
 
 
-class FitResult(NamedTuple):
+class TrainedModel(NamedTuple):
     """What a backend's training produced."""
 
     predictor: Predictor
@@ -28,12 +28,12 @@ class CheckpointFile(NamedTuple):
     """Where training saves its best model so far."""
 
     path: FilePath
-    #: It gives what the model file of a result holds.
-    contents_of: Callable[[FitResult], Contents]
+    #: It gives what the file of a trained model holds.
+    contents_of: Callable[[TrainedModel], Contents]
 
 
 @dataclass
-class TrainingJob(Generic[OptionsT]):
+class FitJob(Generic[OptionsT]):
     """All that `Backend.fit` needs. What the backend's capabilities do not cover is never given."""
 
     model: str

@@ -1,0 +1,61 @@
+"""What a tagger's model file holds, besides the part that its backend's scorer writes."""
+
+from zengo.base import modelfile
+from zengo.base.modelfile import Contents
+from zengo.base.sequences import MOST_LABELS
+from zengo.corpus.options import ColumnLayout
+from zengo.spans.label_encoder import LabelEncoder
+from zengo.tasks.tagging import dictionaries
+from zengo.tasks.tagging.backends import backend_for
+from zengo.tasks.tagging.base import TaggerBase, predictor_of
+from zengo.tasks.tagging.gazetteer import Gazetteer
+from zengo.tasks.tagging.options import TaggerOptions, threshold_of
+from zengo.tasks.tagging.predictor import Predictor
+
+
+def tagger_contents(tagger: TaggerBase) -> Contents:
+    """Return what a trained tagger's file holds."""
+    predictor = predictor_of(tagger)
+    config = {
+        "model": tagger.model,
+        "options": modelfile.plain_settings(tagger.options.saved_values()),
+        "labels": predictor.label_encoder.labels,
+        "scheme": predictor.label_encoder.scheme,
+        "threshold": predictor.threshold,
+        "tokeniser": tagger.tokeniser.settings(),
+        "opens_outside": predictor.label_encoder.opens_outside,
+        "layout": tagger._layout.settings(),
+        "summary": tagger.summary,
+    }
+    scorer = predictor.scorer.contents()
+    gazetteer_arrays = predictor.gazetteer.arrays() if predictor.gazetteer else {}
+    return Contents("tagger", scorer.config | config, scorer.arrays | gazetteer_arrays)
+
+
+def restore_training(tagger: TaggerBase, contents: Contents) -> None:
+    """Give a new tagger, which has a file's model and options, all that training gave that one."""
+    config = contents.config
+    tagger._predictor = _saved_predictor(contents, tagger.model, tagger.options)
+    tagger.tokeniser = dictionaries.saved_tokeniser(config["tokeniser"])
+    tagger.summary = dict(config["summary"])
+    # Until 0.3.0 a model remembered only its CoNLL-U or KNP column.
+    layout = config["layout"] if "layout" in config else {"column": config["conllu_column"]}
+    tagger._layout = ColumnLayout.from_settings(layout)
+
+
+def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> Predictor:
+    """Return the predictor that a model file describes."""
+    config = contents.config
+    labels = [str(label) for label in config["labels"]]
+    modelfile.require(0 < len(set(labels)) == len(labels) <= MOST_LABELS, "labels")
+    label_encoder = LabelEncoder(labels, config["scheme"], bool(config.get("opens_outside")))
+
+    scorer = backend_for(model).load(contents, model, options, label_encoder)
+    modelfile.require(scorer.transitions.allows_every_length(), "transitions")
+
+    threshold = threshold_of(config["threshold"] or "viterbi")
+    modelfile.require(
+        threshold is None or label_encoder.span_labels.outside is not None, "threshold"
+    )
+    gazetteer = Gazetteer.from_contents(contents) if options.gazetteer else None
+    return Predictor(scorer, label_encoder, threshold, gazetteer)
