@@ -1,3 +1,5 @@
+"""`python -m zengo`, which is the same as the command `zengo`."""
+
 from zengo.cli import run
 
 run()

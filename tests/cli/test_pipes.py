@@ -10,15 +10,20 @@ from tests.support.commands import command, last_words, running
 from tests.support.miniature import write_dictionary
 from tests.support.synthetic import CONLLU, column_text, entity_corpus
 
+
+def numbered_lines(tokens):
+    return "".join(f"{number} {token}\n" for number, token in enumerate(tokens, 1)) + "\n"
+
+
 TOKENS, LABELS = entity_corpus(12, seed=1)
-SENTENCES = [column_text([x], [y]) for x, y in zip(TOKENS, LABELS, strict=True)]
+SENTENCES = [column_text([tokens], [labels]) for tokens, labels in zip(TOKENS, LABELS, strict=True)]
 REQUESTS = {
-    "raw text": [" ".join(x) + "\n" for x in TOKENS],
+    "raw text": [" ".join(tokens) + "\n" for tokens in TOKENS],
     "columns": ["-DOCSTART- O\n\n" + SENTENCES[0], *SENTENCES[1:]],
-    "bare tokens": [column_text([x]) for x in TOKENS],
-    "numbered": [column_text([[*map(str, range(1, len(x) + 1))]], [x]) for x in TOKENS],
+    "bare tokens": [column_text([tokens]) for tokens in TOKENS],
+    "numbered": [numbered_lines(tokens) for tokens in TOKENS],
     "hash first": ["# Anna flew to Oslo\n", "Bo lives in Lima .\n"],
-    "JSON Lines": [json.dumps({"tokens": x}) + "\n" for x in TOKENS],
+    "JSON Lines": [json.dumps({"tokens": tokens}) + "\n" for tokens in TOKENS],
     "CoNLL-U": [CONLLU] * 3,
 }
 
@@ -83,7 +88,8 @@ def test_a_mistake_ends_the_command_while_the_pipe_is_open(folder):
 
 
 def test_a_format_that_proves_wrong_is_an_error_and_can_be_named(folder):
-    first, rest = "Anna NNP\n", "lives VBZ\nin IN\nOslo NNP\n\nBo NNP\nlives VBZ\n\n"
+    first = "Anna NNP\n"
+    rest = "lives VBZ\nin IN\nOslo NNP\n\nBo NNP\nlives VBZ\n\n"
     with running(folder, "tag model") as process:
         send(process, first)
         assert json.loads(process.stdout.readline())["text"] == "Anna NNP"

@@ -8,24 +8,53 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from typing import NamedTuple
+
+#: A command that runs this long is taken to hang.
+_TIME_LIMIT_SECONDS = 120
+
+
+class Outcome(NamedTuple):
+    """How a command ended, and what it wrote to standard output and to standard error."""
+
+    status: int
+    output: str
+    errors: str
 
 
 def outcome(folder, line, stdin="", python=()):
-    """Return the exit status, the standard output and the standard error."""
+    """Run a command line in a folder. `python` has any options for the interpreter."""
     done = subprocess.run(
         [sys.executable, *python, "-m", "zengo", *shlex.split(line)],
         cwd=folder,
         input=stdin.encode(),
         capture_output=True,
     )
-    return done.returncode, done.stdout.decode(), done.stderr.decode()
+    return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
 def command(folder, line, stdin="", status=0, python=()):
-    """Return the standard output, or the standard error of a command that is to fail."""
-    found, output, errors = outcome(folder, line, stdin, python)
-    assert found == status, errors
-    return errors if status or python else output
+    """Run a command line, check its exit status, and return its standard output.
+
+    Its standard error is returned instead if it is to fail, or if the interpreter has options,
+    since `-X importtime` and the like write there.
+    """
+    result = outcome(folder, line, stdin, python)
+    assert result.status == status, result.errors
+    return result.errors if status or python else result.output
+
+
+def in_shell(folder, line, **settings):
+    """Run a command line that has redirections. Return its status and its `last_words`."""
+    done = subprocess.run(
+        f"{shlex.quote(sys.executable)} -m zengo {line}",
+        shell=True,
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        **settings,
+    )
+    return done.returncode, last_words(done.stderr)
 
 
 @contextmanager
@@ -45,7 +74,7 @@ def running(folder, line, **environment):
         encoding="utf-8",
         preexec_fn=heed_interrupts,
     ) as process:
-        watchdog = threading.Timer(120, process.kill)
+        watchdog = threading.Timer(_TIME_LIMIT_SECONDS, process.kill)
         watchdog.start()
         try:
             yield process
@@ -60,19 +89,29 @@ def last_words(errors):
 
 
 def scores(folder, arguments):
+    """Return the scores that `zengo eval` gives with these arguments."""
     return json.loads(command(folder, f"eval {arguments} --json"))
 
 
 def found_spans(output):
     """Return the text and the label of each span, for each line that `zengo tag` wrote."""
-    records = map(json.loads, output.splitlines())
-    return [
-        [(x["text"], x["label"]) for x in y.get("predicted_spans", y.get("spans"))] for y in records
-    ]
+    spans_by_line = []
+    for record in map(json.loads, output.splitlines()):
+        spans = record.get("predicted_spans", record.get("spans"))
+        spans_by_line.append([(span["text"], span["label"]) for span in spans])
+    return spans_by_line
+
+
+def file_contents(folder):
+    """Return the bytes of each file in a folder and below it, by its path."""
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def write_files(folder, files):
-    """Each content is text, bytes, or a list of records to write as JSON Lines."""
+    """Write files by their names, and return the folder.
+
+    Each content is text, bytes, or a list of records to write as JSON Lines.
+    """
     for name, content in files.items():
         if isinstance(content, list):
             content = "".join(json.dumps(record) + "\n" for record in content)

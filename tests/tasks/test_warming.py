@@ -31,23 +31,28 @@ COMMANDS = [
     "compile dictionary -o compiled",
     "train gold.txt --model morph -d dictionary --objective f1 -o trained",
 ]
+#: It saves the signatures that each kernel has after `warm`, and those after the commands.
 PROGRAM = """
 import importlib, json, pkgutil, sys
 import zengo
 from zengo.base.kernel_cache import KernelCache
-from zengo.cli.commands import app
+from zengo.cli.commands import run_command
 
 def signatures():
-    names = (x.name for x in pkgutil.walk_packages(zengo.__path__, "zengo."))
-    modules = [importlib.import_module(x) for x in names if not x.endswith(("__main__", "kernels"))]
-    values = (value for module in modules for value in vars(module).values())
-    kernels = [x for x in values if isinstance(getattr(x, "_cache", None), KernelCache)]
-    return {f"{x.__module__}.{x.__name__}": [*map(str, x.signatures)] for x in kernels}
+    kernels = {}
+    for module in pkgutil.walk_packages(zengo.__path__, "zengo."):
+        if module.name.endswith("__main__") or "gpu" in module.name or "triton" in module.name:
+            continue
+        for value in vars(importlib.import_module(module.name)).values():
+            if isinstance(getattr(value, "_cache", None), KernelCache):
+                name = f"{value.__module__}.{value.__name__}"
+                kernels[name] = [str(signature) for signature in value.signatures]
+    return kernels
 
 zengo.warm()
 warmed = signatures()
 for line in sys.argv[1:]:
-    app(line.split(), standalone_mode=False)
+    run_command(line.split())
 with open("signatures.json", "w") as file:
     json.dump([warmed, signatures()], file)
 """

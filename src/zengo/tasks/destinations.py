@@ -7,19 +7,19 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any, cast
+from typing import IO, Any, BinaryIO, cast
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath, check_writable, draft_for, write_durably
-from zengo.corpus.files import STANDARD_STREAM
-from zengo.corpus.outputs import check_standard_output, require_not_input
+from zengo.corpus.io.files import STANDARD_STREAM
+from zengo.corpus.io.outputs import check_standard_output, require_not_input
 
 #: A path, a binary or text stream, or for standard output None or "-".
 Destination = FilePath | IO[Any] | None
 
 
 @contextmanager
-def opened_destination(destination: Destination, inputs: list[FilePath]) -> Iterator[IO[bytes]]:
+def opened_destination(destination: Destination, inputs: list[FilePath]) -> Iterator[BinaryIO]:
     """Give a binary stream for results in UTF-8, if the destination is none of the inputs.
 
     A file gets the results only if the block ends without an error.
@@ -32,7 +32,15 @@ def opened_destination(destination: Destination, inputs: list[FilePath]) -> Iter
         with _written_whole(destination) as stream:
             yield stream
     else:
+        _check_open_file(destination, inputs)
         yield _as_binary(destination)
+
+
+def _check_open_file(stream: IO[Any], inputs: list[FilePath]) -> None:
+    """Refuse to append to a file that is being read, which would grow without end."""
+    name = getattr(stream, "name", None)  # Streams in memory have none.
+    if isinstance(name, str) and os.path.isfile(name):
+        require_not_input(name, inputs)
 
 
 def _check_new_file(path: FilePath, inputs: list[FilePath]) -> None:
@@ -47,23 +55,23 @@ def _check_new_file(path: FilePath, inputs: list[FilePath]) -> None:
 
 
 @contextmanager
-def _written_whole(path: FilePath) -> Iterator[IO[bytes]]:
+def _written_whole(path: FilePath) -> Iterator[BinaryIO]:
     # The work is done outside `draft_for`, which would blame the path for a missing input.
     with tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))) as results:
-        yield results
+        yield cast(BinaryIO, results)
         results.seek(0)
         with draft_for(path, "results") as draft:
             write_durably(draft, results)
             draft.replace(os.path.realpath(path))
 
 
-def _as_binary(stream: IO[Any]) -> IO[bytes]:
+def _as_binary(stream: IO[Any]) -> BinaryIO:
     if isinstance(stream, io.TextIOWrapper):
         stream.flush()
-        return stream.buffer  # So the output is UTF-8 whatever the locale.
+        return cast(BinaryIO, stream.buffer)  # So the output is UTF-8 whatever the locale.
     if isinstance(stream, io.TextIOBase):
-        return cast(IO[bytes], _DecodingWriter(stream))
-    return stream
+        return cast(BinaryIO, _DecodingWriter(stream))
+    return cast(BinaryIO, stream)
 
 
 class _DecodingWriter(io.RawIOBase):

@@ -1,4 +1,4 @@
-"""`load`: reopen whatever was saved."""
+"""Opening a saved model, whatever its kind."""
 
 import os
 from pathlib import Path
@@ -7,32 +7,72 @@ from typing import Any
 import zengo
 from zengo.base import modelfile
 from zengo.base.errors import InputError
-
-CLASSES = {
-    "crf": "CRF",
-    "tagger": "Tagger",
-    "g2p": "Pronouncer",
-    "lm": "LanguageModel",
-    "seq2seq": "Translator",
-    "caption": "Captioner",
-}
+from zengo.base.writing import FilePath
+from zengo.tasks.kinds import kind_named, kind_of
+from zengo.tasks.kinds.base import ModelHandler
 
 
-def load(path: modelfile.FilePath) -> Any:
-    """Whatever `save(path)` wrote, or a CRFsuite model as a `CRF`.
+def load(path: FilePath) -> Any:
+    """Open a model that `save` or `zengo train` wrote, or that CRFsuite trained.
 
-    Loading never runs code from the file."""
+    Loading never runs code from the file.
+
+    Parameters
+    ----------
+    path : path
+        A model file, or the folder of a Japanese dictionary.
+
+    Returns
+    -------
+    model
+        A `Tagger`, `CRF`, `Pronouncer`, `LanguageModel`, `Translator` or `Captioner`, or a model
+        of `zengo.hmm`, as it was saved. CRFsuite's file gives a `CRF`, and a folder an `Analyzer`.
+
+    Raises
+    ------
+    InputError
+        If the file is no model, is damaged, or needs a newer zengo.
+
+    Examples
+    --------
+    >>> import zengo
+    >>> tagger = zengo.Tagger().fit([["Ada", "sings"]], [["NOUN", "VERB"]])
+    >>> tagger.save("model.zengo")
+    >>> zengo.load("model.zengo").predict([["Ada", "sings"]])
+    [['NOUN', 'VERB']]
+    """
     if os.path.isdir(path):
         return zengo.Analyzer(Path(path))
     data = modelfile.read_bytes(path)
     if data.startswith(modelfile.CRFSUITE_MAGIC):
         return zengo.CRF.from_crfsuite(data, path)
     contents = modelfile.from_bytes(data, path)
-    if contents.kind == "hmm":
-        with modelfile.checking(path):
-            modelfile.require(contents.config["class"] in zengo.hmm.__all__, "class")
-            return getattr(zengo.hmm, contents.config["class"]).from_contents(contents)
-    if str(contents.kind) not in CLASSES:
+    kind = kind_named(contents.kind)
+    if kind is None:
         raise InputError(f"{path}: a model of kind {contents.kind!r} needs a newer zengo")
     with modelfile.checking(path):
-        return getattr(zengo, CLASSES[contents.kind]).from_contents(contents)
+        return kind.handler_type().from_contents(contents)
+
+
+def handler_for(
+    model: object, n_jobs: int | None = None, device: str | None = None
+) -> ModelHandler[Any]:
+    """Return the handler of a model, or of the model at a path, with any threads and device set."""
+    path = None
+    if isinstance(model, str | os.PathLike):
+        path = model
+        model = zengo.Analyzer(path) if _names_dictionary_package(path) else load(path)
+    handler = kind_of(model).handler_type()(model, path)
+    if n_jobs is not None:
+        handler.set_threads(n_jobs)
+    if device is not None:
+        handler.set_device(device)
+    return handler
+
+
+def _names_dictionary_package(path: FilePath) -> bool:
+    if os.path.exists(path):
+        return False
+    from zengo.morph.dictionary.locating import PACKAGES  # A model's file needs no such import.
+
+    return path in PACKAGES

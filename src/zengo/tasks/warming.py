@@ -1,9 +1,10 @@
 """`warm`: compiling every kernel ahead of its first use.
 
 A kernel is compiled for the types that it is called with, so each is reached here as users reach
-it, through a tiny job. A test checks that no kernel is missed.
+it, through the public calls of a tiny job. A test checks that no kernel is missed.
 """
 
+import io
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -17,7 +18,10 @@ from zengo.base.kernel_cache import KernelCache
 
 _TOKENS = [["Anna", "lives", "in", "New", "York"], ["Oslo", "likes", "Anna"]]
 _LABELS = [["B-PER", "O", "O", "B-LOC", "I-LOC"], ["B-LOC", "O", "B-PER"]]
-_DICTIONARY = {
+#: So many copies of those sentences count as bulk work, which has kernels of its own.
+_COPIES_FOR_BULK_WORK = 1000
+#: The sources of the smallest dictionary that MeCab's format allows.
+_DICTIONARY_FILES = {
     "dicrc": "cost-factor = 100\nbos-feature = BOS/EOS\n",
     "char.def": "DEFAULT 0 1 0\nSPACE 0 1 0\n0x0020 SPACE\n",
     "unk.def": "DEFAULT,0,0,900,X\nSPACE,0,0,900,X\n",
@@ -36,7 +40,7 @@ def warm(progress: Callable[[str], None] = lambda _: None) -> None:
     Parameters
     ----------
     progress : callable, optional
-        It is given the name of each group of kernels as that starts.
+        It is given the name of each group of kernels as that group starts.
 
     Raises
     ------
@@ -44,38 +48,34 @@ def warm(progress: Callable[[str], None] = lambda _: None) -> None:
         If the cache cannot be written.
     """
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        for name, job in _JOBS.items():
-            progress(name)
-            job(Path(folder))
+        for group, warm_group in _GROUPS.items():
+            progress(group)
+            warm_group(Path(folder))
             if KernelCache.failure is not None:
                 raise OSError(KernelCache.failure)
 
 
-def _taggers(folder: Path) -> None:
+def _warm_reading(folder: Path) -> None:
+    corpus = folder / "columns.txt"
+    corpus.write_text("Anna B-PER\nlives O\n\n")
+    zengo.read(corpus)
+
+
+def _warm_taggers(folder: Path) -> None:
+    corpus = folder / "to-tag.txt"
+    corpus.write_text("Anna B-PER\nlives O\n\n")
     for model in ("crf", "hmm"):
         tagger = zengo.Tagger(model, max_iterations=2)
         tagger.fit(_TOKENS * 3, _LABELS * 3, dev=(_TOKENS, _LABELS))
         tagger.spans(["Anna lives in Oslo."])
-        tagger.predict(_TOKENS * 1000)  # Bulk work has kernels of its own.
+        tagger.predict(_TOKENS * _COPIES_FOR_BULK_WORK)
         tagger.entropy(_TOKENS)
         tagger.top(_TOKENS, 2)
         tagger.count(_TOKENS, "PER")
+        zengo.tag(tagger, corpus, io.BytesIO())
 
 
-def _files(folder: Path) -> None:
-    from zengo.corpus.opening import opened
-    from zengo.corpus.options import ReadOptions
-
-    path = folder / "columns.txt"
-    path.write_text("Anna B-PER\nlives O\n\n")
-    with opened(path, ReadOptions()) as file:
-        assert file is not None
-        block = file.reader.parse(next(file.chunks()))
-    assert block.relabel is not None
-    block.relabel(["O"], np.zeros(2, np.int64))
-
-
-def _crfs(folder: Path) -> None:
+def _warm_crfs(folder: Path) -> None:
     features = [[{"word": word, "length": len(word)} for word in tokens] for tokens in _TOKENS]
     for algorithm in ("lbfgs", "arow"):
         crf = zengo.CRF(algorithm, max_iterations=2).fit(features, _LABELS)
@@ -84,9 +84,8 @@ def _crfs(folder: Path) -> None:
     crf.save(folder / "model", format="crfsuite")
 
 
-def _engine(folder: Path) -> None:
-    scores = np.arange(6.0).reshape(3, 2)
-    chain = zengo.Chain(scores, np.eye(2))
+def _warm_engine(folder: Path) -> None:
+    chain = zengo.Chain(np.arange(6.0).reshape(3, 2), np.eye(2))
     lattice = zengo.Lattice([0, 1, 0], [1, 2, 2], [0.0, 0.0, 1.0])
     for structure in (chain, lattice):
         structure.log_partition()
@@ -96,21 +95,21 @@ def _engine(folder: Path) -> None:
         structure.top(2)
         structure.covariance(1, 1)
         structure.distribution(1)
-        for method in ("direct", "fft"):
-            structure.moments(1, 3, method=method, gradient=method == "direct")
-        for method in ("taylor", "quadrature"):
-            structure.expected_ratio(1, 1, 1.0, method=method, gradient=True)
+        structure.moments(1, 3, method="direct", gradient=True)
+        structure.moments(1, 3, method="fft")
+        structure.expected_ratio(1, 1, 1.0, method="taylor", gradient=True)
+        structure.expected_ratio(1, 1, 1.0, method="quadrature", gradient=True)
 
 
-def _hmms(folder: Path) -> None:
+def _warm_hmms(folder: Path) -> None:
     frames = np.random.default_rng(0).normal(size=(20, 2))
     symbols = (frames[:, :1] > 0).astype(int)
-    models = [
+    models_and_data = [
         (zengo.hmm.CategoricalHMM(2, n_iter=2), symbols),
         (zengo.hmm.GaussianHMM(2, "diag", n_iter=2), frames),
         (zengo.hmm.GaussianHMM(2, "full", n_iter=2), frames),
     ]
-    for model, data in models:
+    for model, data in models_and_data:
         model.fit(data)
         model.score(data)
         model.decode(data)
@@ -119,26 +118,25 @@ def _hmms(folder: Path) -> None:
         model.sample(2)
 
 
-def _japanese(folder: Path) -> None:
-    from zengo.morph.formats import Batch, Writer
-
+def _warm_analyzer(folder: Path) -> None:
     sources = folder / "sources"
     sources.mkdir()
-    for name, text in _DICTIONARY.items():
+    for name, text in _DICTIONARY_FILES.items():
         (sources / name).write_text(text, "utf-8")
-    user = folder / "user.csv"
-    user.write_text("猫,0,0,300,N\n", "utf-8")
-    zengo.Analyzer(sources, [user]).save(folder / "compiled")
-    analyzer = zengo.Analyzer(folder / "compiled", [user])
+    user_words = folder / "user.csv"
+    user_words.write_text("猫,0,0,300,N\n", "utf-8")
+    text_file = folder / "japanese.txt"
+    text_file.write_text("犬と猫\n", "utf-8")
+
+    zengo.Analyzer.compile(sources, folder / "compiled", [user_words])
+    analyzer = zengo.Analyzer(folder / "compiled", [user_words])
     analyzer("犬と猫")
     analyzer.analyze(["犬と猫", "鳥"])
     analyzer.lattice("犬と猫").top(2)
-    Writer(analyzer.searcher, analyzer.fields, None, False).write(
-        Batch(analyzer.prepared(["犬"])())
-    )
+    analyzer.analyze_files(text_file, io.BytesIO())
 
 
-def _layer(folder: Path) -> None:
+def _warm_layer(folder: Path) -> None:
     if find_spec("torch") is None:
         return
     import torch
@@ -154,13 +152,13 @@ def _layer(folder: Path) -> None:
             layer(emissions, tags)
 
 
-#: Each job is given a folder for its files.
-_JOBS = {
-    "files": _files,
-    "taggers": _taggers,
-    "CRFs": _crfs,
-    "chains and lattices": _engine,
-    "HMMs": _hmms,
-    "Japanese": _japanese,
-    "networks": _layer,
+#: Each function is given a folder for its files.
+_GROUPS = {
+    "files": _warm_reading,
+    "taggers": _warm_taggers,
+    "CRFs": _warm_crfs,
+    "chains and lattices": _warm_engine,
+    "HMMs": _warm_hmms,
+    "Japanese": _warm_analyzer,
+    "networks": _warm_layer,
 }

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from zengo.spans.scheme import Spans
+from zengo.spans.span import Spans
 from zengo.tasks.diagnosis.error_analysis import ErrorAnalysis
 
 RECALL = 1
@@ -12,7 +12,7 @@ A, B = 0, 1
 
 def spans(*rows):
     """Each row is a span's start, end and type."""
-    return Spans(*np.array(rows, np.int64).T)
+    return Spans.from_rows(rows)
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, locate_all
 from zengo.base.lazy import lazy
-from zengo.spans.metrics import matches
-from zengo.spans.scheme import Spans
+from zengo.spans.span import Spans
 
 BOOTSTRAP_SAMPLES = 1000
 #: The bootstrap's memory grows with what it draws from. So past this many sentences, it draws
@@ -16,7 +15,7 @@ BOOTSTRAP_SAMPLES = 1000
 _MOST_BLOCKS = 2000
 _INTERVAL_QUANTILES = [0.025, 0.975]
 _CALIBRATION_BINS = 10
-_NO_SPANS = Spans(*np.zeros((3, 0), np.int64))
+_NO_SPANS = Spans.from_rows([])
 
 
 class ScoreIntervals(NamedTuple):
@@ -61,7 +60,7 @@ class ErrorAnalysis:
     @lazy
     def is_correct(self) -> Array:
         """Whether each predicted span is a gold one."""
-        return np.asarray(matches(self.gold, self.predicted) | self._matches_extra_gold)
+        return np.asarray(self.predicted.is_among(self.gold) | self._matches_extra_gold)
 
     @lazy
     def all_gold(self) -> Spans:
@@ -70,7 +69,7 @@ class ErrorAnalysis:
 
     @lazy
     def _matches_extra_gold(self) -> Array:
-        is_predicted = matches(self.predicted, self.extra_gold)
+        is_predicted = self.extra_gold.is_among(self.predicted)
         return np.isin(self.predicted.starts, self.extra_gold.starts[is_predicted])
 
     def score_intervals(self) -> ScoreIntervals:
@@ -97,7 +96,7 @@ class ErrorAnalysis:
         sentences = len(self.bounds) - 1
         block_of_span = locate_all(self.bounds, spans.starts) * blocks // sentences
         counts = np.zeros((blocks, len(self.types) + 1))
-        np.add.at(counts, (block_of_span, spans.kinds), 1)
+        np.add.at(counts, (block_of_span, spans.type_ids), 1)
         counts[:, -1] = counts.sum(axis=1)
         return counts
 
@@ -108,18 +107,18 @@ class ErrorAnalysis:
         """
         no_partner = len(self.types)
         matrix = np.zeros((no_partner + 1, no_partner + 1), np.int64)
-        gold_types = self.gold.kinds
-        predicted_types = self.predicted.kinds
-        gold_is_paired = matches(_untyped(self.predicted), _untyped(self.gold))
-        predicted_is_paired = matches(_untyped(self.gold), _untyped(self.predicted))
+        gold_types = self.gold.type_ids
+        predicted_types = self.predicted.type_ids
+        gold_is_paired = _untyped(self.gold).is_among(_untyped(self.predicted))
+        predicted_is_paired = _untyped(self.predicted).is_among(_untyped(self.gold))
         is_false_alarm = ~predicted_is_paired & ~self._matches_extra_gold
 
         np.add.at(matrix, (gold_types[gold_is_paired], predicted_types[predicted_is_paired]), 1)
         np.add.at(matrix[:, no_partner], gold_types[~gold_is_paired], 1)
         np.add.at(matrix[no_partner], predicted_types[is_false_alarm], 1)
 
-        extra_types = self.extra_gold.kinds
-        extra_is_predicted = matches(self.predicted, self.extra_gold)
+        extra_types = self.extra_gold.type_ids
+        extra_is_predicted = self.extra_gold.is_among(self.predicted)
         np.add.at(matrix, (extra_types, np.where(extra_is_predicted, extra_types, no_partner)), 1)
         return matrix
 
@@ -151,4 +150,4 @@ class ErrorAnalysis:
 
 def _untyped(spans: Spans) -> Spans:
     """Return the spans all with one type, so that they match by their ends alone."""
-    return spans._replace(kinds=np.zeros_like(spans.kinds))
+    return spans._replace(type_ids=np.zeros_like(spans.type_ids))

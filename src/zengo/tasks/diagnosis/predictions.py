@@ -9,15 +9,14 @@ from zengo.base.errors import InputError
 from zengo.base.strings import Vocabulary
 from zengo.base.writing import FilePath
 from zengo.corpus.document import Document
-from zengo.corpus.options import ReadOptions
+from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
-from zengo.corpus.projection import document_of, with_text
-from zengo.corpus.reading import Corpus
-from zengo.corpus.sentence import Sentence
-from zengo.corpus.summary import evidence_of
-from zengo.corpus.table import Table
-from zengo.corpus.tabulating import Purpose
-from zengo.corpus.tokeniser import Tokeniser
+from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.sentence import Sentence, with_text
+from zengo.corpus.table import Table, scheme_evidence
+from zengo.corpus.tokenising.conversion import document_of
+from zengo.corpus.tokenising.tabulating import Purpose
+from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 _GOLD_FILE_ADVICE = "use zengo eval GOLD --predictions FILE"
 
@@ -36,8 +35,8 @@ def read_gold_and_predicted(
 
     With no `gold_paths`, the file of predictions must hold the gold labels too.
     """
-    predictions = Corpus.read_all(predictions_path, replace(options, predicted=True))
-    gold = Corpus.read_all(gold_paths, options) if gold_paths else predictions
+    predictions = ParsedCorpus.read_all(predictions_path, replace(options, predicted=True))
+    gold = ParsedCorpus.read_all(gold_paths, options) if gold_paths else predictions
     if _has_character_spans(predictions) or _has_character_spans(gold):
         table = _aligned_by_offsets(gold, predictions)
     else:
@@ -51,7 +50,7 @@ def read_gold_and_predicted(
     return table
 
 
-def _announce(corpus: Corpus, table: Table) -> None:
+def _announce(corpus: ParsedCorpus, table: Table) -> None:
     """Log what a corpus was read as, counting only the sentences that are scored."""
     corpus.summary.sentences = 0
     corpus.summary.tokens = 0
@@ -59,12 +58,12 @@ def _announce(corpus: Corpus, table: Table) -> None:
     corpus.announce(table, "auto", None)
 
 
-def _has_character_spans(corpus: Corpus) -> bool:
+def _has_character_spans(corpus: ParsedCorpus) -> bool:
     records = (record for block in corpus.blocks for record in block.records)
     return any(isinstance(record.item, Document) and record.is_annotated for record in records)
 
 
-def _aligned_by_tokens(gold: Corpus, predictions: Corpus) -> Table:
+def _aligned_by_tokens(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
     """Return the table of two corpora that both have a label on each token."""
     if all(block.table is not None for block in [*predictions.blocks, *gold.blocks]):
         predicted_table = predictions.table(Tokeniser(), Purpose.SCORING)
@@ -112,7 +111,7 @@ def _require_same_tokens(gold: Table, predicted: Table) -> None:
         raise InputError(f"{place}: a sentence starts here in only one of the files")
 
 
-def _aligned_by_offsets(gold: Corpus, predictions: Corpus) -> Table:
+def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
     """Return the table of two corpora, at least one of which has spans at character offsets.
 
     The gold spans are laid over the tokens of the predictions. One that does not fit those tokens
@@ -145,7 +144,7 @@ def _aligned_by_offsets(gold: Corpus, predictions: Corpus) -> Table:
 
 
 def _scheme_of(sentences: list[Sentence]) -> str:
-    return evidence_of(Table.of(sentences), None).scheme("auto") or "iob2"
+    return scheme_evidence(Table.of(sentences), None).choose_scheme("auto") or "iob2"
 
 
 def _as_document(item: Sentence | Document, scheme: str) -> Document:
@@ -161,10 +160,11 @@ def _with_tokens(document: Document, tokens: list[tuple[int, int]]) -> Document:
 
 
 def _table_of(records: list[Record], options: ReadOptions) -> Table:
-    return Corpus.of(ParsedChunk(records=records), options).table(Tokeniser(), Purpose.SCORING)
+    corpus = ParsedCorpus.of(ParsedChunk(records=records), options)
+    return corpus.table(Tokeniser(), Purpose.SCORING)
 
 
-def _paired_records(gold: Corpus, predictions: Corpus) -> list[_Pair]:
+def _paired_records(gold: ParsedCorpus, predictions: ParsedCorpus) -> list[_Pair]:
     """Return each gold record that can be scored, with the record of its predictions."""
     is_one_file = gold is predictions
     predicted_records = _records_with_text(predictions)
@@ -184,7 +184,7 @@ def _paired_records(gold: Corpus, predictions: Corpus) -> list[_Pair]:
     return pairs
 
 
-def _records_with_text(corpus: Corpus) -> list[Record]:
+def _records_with_text(corpus: ParsedCorpus) -> list[Record]:
     records = (record for block in corpus.blocks for record in block.all_records())
     return [record for record in records if not record.is_blank]
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from zengo.base.arrays import Array
 from zengo.base.strings import Strings
 from zengo.base.writing import FilePath, write_whole
-from zengo.corpus.outputs import check_output
+from zengo.corpus.io.outputs import check_output
 from zengo.corpus.table import Table
-from zengo.spans.metrics import Report, numbered_spans
-from zengo.spans.scheme import Spans, tags_in, type_name
+from zengo.spans.evaluation import Evaluation, numbered_spans
+from zengo.spans.span import Spans
+from zengo.spans.tags import Tags
 from zengo.tasks.diagnosis.error_analysis import ErrorAnalysis
 from zengo.tasks.diagnosis.html.page import REPORT, report_page
 
@@ -27,7 +26,7 @@ def write_report(
     table: Table,
     labels: Sequence[str],
     label_ids: tuple[Array, Array],
-    scores: Report,
+    scores: Evaluation,
     probabilities: Array | None = None,
 ) -> None:
     """Write a page with scores and their intervals, confusions, calibration and errors.
@@ -45,7 +44,7 @@ def write_report(
     label_ids
         The gold labels and the predicted ones, as indices into `labels`.
     scores
-        What `zengo.spans.metrics.score` made of those. It says how labels are read as spans.
+        What `evaluate_ids` made of those. It says how labels are read as spans.
     probabilities
         The probability of each predicted span, at the index of its first token.
     """
@@ -79,13 +78,12 @@ def write_report(
 
 
 def _typed_spans(
-    labels: Sequence[str], label_ids: Array, bounds: Array, scores: Report
+    labels: Sequence[str], label_ids: Array, bounds: Array, scores: Evaluation
 ) -> tuple[list[str], Spans]:
     """Return the names of the types, and the spans that the labels stood for in the scores."""
     scheme = scores["scheme"]
     if not scheme:
-        tokens = np.arange(bounds[-1])
-        return list(labels), Spans(starts=tokens, ends=tokens + 1, kinds=label_ids)
-    tags = tags_in(labels, label_ids, bounds, scheme)
+        return list(labels), Spans.of_tokens(label_ids)
+    tags = Tags.in_scheme(labels, label_ids, bounds, scheme)
     spans = tags.strict_spans(scheme) if scores["mode"] == "strict" else tags.spans()
-    return [type_name(suffix) for suffix in tags.suffixes], spans
+    return tags.type_names, spans

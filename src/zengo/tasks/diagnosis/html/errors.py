@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from zengo.base.arrays import locate
 from zengo.base.strings import Strings
-from zengo.spans.scheme import Spans
+from zengo.spans.span import Spans
 from zengo.tasks.diagnosis.error_analysis import ErrorAnalysis
 from zengo.tasks.diagnosis.html.markup import escaped
 
@@ -79,7 +79,7 @@ class ErrorList:
             if not (overlaps_error or self.has_spans):
                 continue
             colour = css_class if overlaps_error else ""
-            type_name = escaped(self.analysis.types[spans.kinds[index]])
+            type_name = escaped(self.analysis.types[spans.type_ids[index]])
             words[start] = f'<mark class="{colour}">{words[start]}'
             words[end - 1] += f"<small>{type_name}</small></mark>"
         return list(words.values())

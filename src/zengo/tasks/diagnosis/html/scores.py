@@ -9,9 +9,9 @@ from zengo.tasks.diagnosis.html.markup import heading_cell, html_table
 def score_table(analysis: ErrorAnalysis) -> str:
     """Return a table with a row for each type that occurs, and one for all types."""
     intervals = analysis.score_intervals()
-    gold_types = analysis.all_gold.kinds
+    gold_types = analysis.all_gold.type_ids
     supports = np.bincount(gold_types, minlength=len(analysis.types))
-    occurring = np.union1d(gold_types, analysis.predicted.kinds).tolist()
+    occurring = np.union1d(gold_types, analysis.predicted.type_ids).tolist()
 
     rows = []
     for index in sorted(occurring, key=lambda index: analysis.types[index]):

@@ -1,0 +1,1 @@
+"""What commands show: results on standard output, and all else on standard error."""

@@ -1,0 +1,70 @@
+"""Progress, on standard error: a bar on a terminal, and a line for each stage elsewhere."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from zengo.cli.terminal.messages import say
+from zengo.tasks.kinds.jobs import ProgressCallback, ignore_progress
+
+
+@contextmanager
+def progress_display(first_stage: str) -> Iterator[ProgressCallback]:
+    """Give the callback for a command whose result is a file."""
+    if not sys.stderr.isatty():
+        yield _stage_announcer(first_stage)
+        return
+    with _bar(first_stage) as update_bar:
+
+        def update(stage: str, share_done: float | None) -> None:
+            say()
+            update_bar(stage, share_done)
+
+        yield update
+
+
+def quiet_progress_display(first_stage: str) -> AbstractContextManager[ProgressCallback]:
+    """Give the callback for a command that prints its result.
+
+    It shows only on a terminal that the result is not going to.
+    """
+    if sys.stderr.isatty() and not sys.stdout.isatty():
+        return _bar(first_stage)
+    return nullcontext(ignore_progress)
+
+
+def _stage_announcer(first_stage: str) -> ProgressCallback:
+    """Return a callback that prints each stage after the first, once."""
+    seen_stages = {first_stage}
+
+    def announce(stage: str, share_done: float | None) -> None:
+        if stage not in seen_stages:
+            seen_stages.add(stage)
+            say(stage)
+
+    return announce
+
+
+@contextmanager
+def _bar(first_stage: str) -> Iterator[ProgressCallback]:
+    from rich.console import Console  # A command in a pipeline starts sooner without Rich.
+    from rich.progress import Progress, TimeElapsedColumn
+
+    description, bar, percentage, _time_remaining = Progress.get_default_columns()
+    display = Progress(
+        description,
+        bar,
+        percentage,
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    with display:
+        task = display.add_task(first_stage, total=None)
+
+        def update(stage: str, share_done: float | None) -> None:
+            total = None if share_done is None else 1  # With no total, the bar only pulses.
+            display.update(task, description=stage, completed=share_done, total=total)
+
+        yield update

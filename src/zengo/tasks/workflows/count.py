@@ -1,0 +1,71 @@
+"""`count`: how many spans of each type some files hold."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from zengo.base.writing import FilePath
+from zengo.tasks.kinds.jobs import CountingJob, ProgressCallback, ignore_progress
+from zengo.tasks.loading import handler_for
+from zengo.tasks.workflows.arguments import (
+    Paths,
+    listed_names,
+    listed_paths,
+    tagger_input,
+    with_shared_parameters,
+)
+
+
+@with_shared_parameters
+def count(
+    model: object,
+    files: Paths = "-",
+    *,
+    labels: str | Iterable[str] = (),
+    dictionary: FilePath | None = None,
+    user: Paths = (),
+    n_jobs: int | None = None,
+    device: str | None = None,
+    client: Any = None,
+    progress: ProgressCallback | None = None,
+    **reading: Any,
+) -> dict[str, dict[str, Any]]:
+    """Count each type of span in files with a `Tagger`, as `zengo count --json` does.
+
+    Each count is a whole distribution, which is exact under the model.
+
+    Parameters
+    ----------
+    {model}
+    files : path or list of paths, default="-"
+        The files and folders to count in, with "-" for standard input.
+    labels : str or list of str, default=()
+        The types to count. By default all are counted.
+    {dictionary}
+    {hardware}
+    {client}
+    {progress}
+    **reading
+        Keywords of `zengo.read`, such as `format`, `word_column` and `encoding`.
+
+    Returns
+    -------
+    dict
+        For each type, a dict with the count's `mean`, its `standard_deviation`, the two ends of
+        its 95% `interval`, and the `probabilities` of a count of 0, 1, 2 and so on.
+
+    Examples
+    --------
+    >>> import pathlib, zengo
+    >>> tagger = zengo.Tagger().fit([["Ada", "sings"]] * 50, [["B-PER", "O"]] * 50)
+    >>> _ = pathlib.Path("text.txt").write_text("Ada sings\\n" * 3)
+    >>> round(zengo.count(tagger, "text.txt", format="text")["PER"]["mean"])
+    3
+    """
+    job = CountingJob(
+        input=tagger_input(listed_paths("files", files), reading, dictionary, user),
+        labels=listed_names(labels),
+        client=client,
+        progress=progress or ignore_progress,
+    )
+    counts = handler_for(model, n_jobs, device).count(job)
+    return {label: dict(distribution.to_dict()) for label, distribution in counts.items()}

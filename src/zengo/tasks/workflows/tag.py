@@ -1,0 +1,94 @@
+"""`tag`: from files to the same files with labels."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from zengo.base.checks import checked_count
+from zengo.base.writing import FilePath
+from zengo.tasks.destinations import Destination, opened_destination
+from zengo.tasks.kinds.jobs import ProgressCallback, TaggingJob, ignore_progress
+from zengo.tasks.loading import handler_for
+from zengo.tasks.workflows.arguments import (
+    Paths,
+    listed_names,
+    listed_paths,
+    model_paths,
+    tagger_input,
+    with_shared_parameters,
+)
+
+
+@with_shared_parameters
+def tag(
+    model: object,
+    files: Paths = "-",
+    output: Destination = None,
+    *,
+    jsonl: bool = False,
+    top: int | None = None,
+    count: str | Iterable[str] = (),
+    unlabelled: str | None = None,
+    stream: bool = False,
+    dictionary: FilePath | None = None,
+    user: Paths = (),
+    n_jobs: int | None = None,
+    device: str | None = None,
+    client: Any = None,
+    progress: ProgressCallback | None = None,
+    **reading: Any,
+) -> None:
+    """Label files with a `Tagger` or a `CRF` and write the result, as `zengo tag` does.
+
+    Column files come back line for line with a predicted column, and CoNLL-U with its label column
+    filled in. Everything else comes back as JSON Lines, with probabilities and entropy. A `CRF`
+    reads CRFsuite's data files, and writes a label a line.
+
+    Parameters
+    ----------
+    {model}
+    files : path or list of paths, default="-"
+        The files and folders to label, with "-" for standard input.
+    {output}
+    jsonl : bool, default=False
+        Whether to write JSON Lines for any input.
+    top : int, default=None
+        How many of the best labellings to add to each record. The output is then JSON Lines.
+    count : str or list of str, default=()
+        The types of span whose count's distribution is added to each record. The output is then
+        JSON Lines.
+    unlabelled : str, default=None
+        If given, the files' own labels are kept, and only those that equal this are predicted.
+    stream : bool, default=False
+        Whether to read a token a line, and answer each as soon as a network can.
+    {dictionary}
+    {hardware}
+    {client}
+    {progress}
+    **reading
+        Keywords of `zengo.read`, such as `format`, `word_column` and `encoding`.
+
+    Examples
+    --------
+    >>> import io, pathlib, zengo
+    >>> tagger = zengo.Tagger().fit([["Ada", "sings"]], [["B-PER", "O"]])
+    >>> _ = pathlib.Path("tokens.txt").write_text("Ada\\nsings\\n")
+    >>> output = io.StringIO()
+    >>> zengo.tag(tagger, "tokens.txt", output, format="columns")
+    >>> output.getvalue().split()
+    ['Ada', 'B-PER', 'sings', 'O']
+    """
+    source = tagger_input(listed_paths("files", files), reading, dictionary, user)
+    inputs = [*source.paths, *source.user, *model_paths(model)]
+    with opened_destination(output, inputs) as output_stream:
+        job = TaggingJob(
+            input=source,
+            output=output_stream,
+            jsonl=jsonl,
+            top=None if top is None else checked_count("top", top),
+            counted_types=listed_names(count),
+            unlabelled=unlabelled,
+            stream=stream,
+            client=client,
+            progress=progress or ignore_progress,
+        )
+        handler_for(model, n_jobs, device).tag(job)
