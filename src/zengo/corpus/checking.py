@@ -8,14 +8,14 @@ import numpy as np
 
 from zengo.base.strings import Strings
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
-from zengo.corpus.reading import reading_options
-from zengo.corpus.sentence import Sentence
+from zengo.corpus.loading.summary import ReadSummary
+from zengo.corpus.read_options import read_options_from
+from zengo.corpus.sentence import Sentence, json_labels
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.spans.annotation import Annotation
 from zengo.spans.scheme import Spans, type_name
 
-Report = dict[str, Any]
 _FIRST_SENTENCES = 3
 _MOST_EXAMPLES = 10
 
@@ -28,20 +28,20 @@ def check(
     unlabelled: str | None = None,
     whole_sequence: bool = False,
     **options: Any,
-) -> Report:
+) -> dict[str, Any]:
     """Read a corpus as training would, and report what was understood and what looks wrong.
 
     Parameters
     ----------
     path : path, list of paths, DataFrame or Dataset
         The corpus, as for `read`.
-    dev : optional
+    dev : path, list of paths, DataFrame or Dataset, default=None
         Held-out data, to compare with it.
-    scheme : str, default "auto"
+    scheme : str, default="auto"
         The tag scheme, or "none" for plain labels.
-    unlabelled : str, optional
+    unlabelled : str, default=None
         The label that means that a token has none.
-    whole_sequence : bool, default False
+    whole_sequence : bool, default=False
         Whether each text has one label.
     **options
         The other options of `read`.
@@ -49,87 +49,107 @@ def check(
     Returns
     -------
     dict
-        `summary` is one line, and `sentences`, `tokens`, `scheme` and `left_out` are its parts.
-        `first` has the first sentences, and `labels` the count of each label or type of span.
-        `ill_formed`, `lost` and `conflicts` each have a `count` and some `examples`. `dev` has
-        its own `summary`, the `shared` sentences, its `new_labels` and its share of `new_words`.
+        Just what `zengo check --json` prints.
+
+        - `summary` is one line that says how the corpus was read. `sentences`, `tokens`, `scheme`
+          and `left_out` have its facts.
+        - `first` has the first sentences, and `labels` the count of each label or type of span.
+        - `ill_formed` spans, `lost` spans, which cannot be learnt, and `conflicts`, which are
+          sentences that are labelled in two ways, each have a `count` and some `examples`.
+        - `dev`, if that was given, has its own `summary` and `sentences`, those `shared` with the
+          corpus, its `new_labels`, and the share of its tokens that are `new_words`.
+
+    Examples
+    --------
+    >>> import zengo
+    >>> report = zengo.check([{"tokens": ["Bo", "saw", "Oslo"], "tags": ["B-PER", "O", "I-LOC"]}])
+    >>> report["labels"]
+    {'PER': 1, 'LOC': 1}
+    >>> report["ill_formed"]["examples"]
+    ["the list, row 0: 'Oslo' is labelled I-LOC"]
     """
-    reading = replace(reading_options(options), whole_sequence=whole_sequence)
-    corpus = ParsedCorpus.read(path, reading)
+    read_options = read_options_from(options, whole_sequence)
+    corpus = ParsedCorpus.read(path, read_options)
     tokeniser = corpus.tokeniser()
     table = corpus.table(tokeniser, Purpose.TRAINING if corpus.has_labels else Purpose.TAGGING)
-    ours = _Labelled(corpus, table, scheme, unlabelled)
     summary = corpus.summary
-    report: Report = {
+    checked = _CheckedCorpus(table, summary, scheme, unlabelled)
+    report = {
         "summary": str(summary),
         "sentences": summary.sentences,
         "tokens": summary.tokens,
-        "scheme": ours.scheme,
+        "scheme": checked.scheme,
         "left_out": dict(summary.left_out) | dict.fromkeys(summary.columns_left_out, 1),
-        "first": [_shown(sentence) for sentence in ours.sentences[:_FIRST_SENTENCES]],
-        "labels": dict(ours.counts.most_common()),
-        "ill_formed": _listed(ours.ill_formed),
-        "lost": _listed([str(loss) for loss in summary.losses]),
-        "conflicts": _listed(ours.conflicts()),
+        "first": [_as_json(sentence) for sentence in checked.sentences[:_FIRST_SENTENCES]],
+        "labels": dict(checked.label_counts.most_common()),
+        "ill_formed": _findings(checked.ill_formed),
+        "lost": _findings(summary.lost_spans),
+        "conflicts": _findings(checked.conflicts()),
     }
     if dev is not None:
-        held_out = ParsedCorpus.read(
-            dev, replace(reading, inputs=table.width, layout=corpus.layout)
-        )
-        dev_table = held_out.table(
-            tokeniser, Purpose.SCORING if held_out.has_labels else Purpose.TAGGING
-        )
-        report["dev"] = _overlap(ours, _Labelled(held_out, dev_table, scheme, unlabelled))
+        dev_options = replace(read_options, inputs=table.width, layout=corpus.layout)
+        dev_corpus = ParsedCorpus.read(dev, dev_options)
+        purpose = Purpose.SCORING if dev_corpus.has_labels else Purpose.TAGGING
+        dev_table = dev_corpus.table(tokeniser, purpose)
+        checked_dev = _CheckedCorpus(dev_table, dev_corpus.summary, scheme, unlabelled)
+        report["dev"] = _comparison(checked, checked_dev)
     return report
 
 
-class _Labelled:
+class _CheckedCorpus:
     """A corpus's sentences with their places, and what its labels come to."""
 
     def __init__(
-        self, corpus: ParsedCorpus, table: Table, scheme: str, unlabelled: str | None
+        self, table: Table, summary: ReadSummary, scheme: str, unlabelled: str | None
     ) -> None:
-        self.summary = corpus.summary
-        filled = np.flatnonzero(np.diff(table.bounds))
+        self.summary = summary
         sentences = table.sentences()
         if table.sentence_labels is not None:
             for sentence, label in zip(sentences, table.sentence_labels.tolist(), strict=True):
                 sentence.label = label
-        self.sentences = [sentences[s] for s in filled]
+        filled = np.flatnonzero(np.diff(table.bounds))
+        self.sentences = [sentences[number] for number in filled]
         self.places = [table.place(first) for first in table.bounds[filled].tolist()]
         self.scheme: str | None = None
-        self.counts = Counter(x.label for x in self.sentences if x.label is not None)
+        #: Of each plain label, or of each type of span.
+        self.label_counts = Counter(each.label for each in self.sentences if each.label is not None)
         self.ill_formed: list[str] = []
-        if table.labels is None:
-            return
+        if table.labels is not None:
+            self._check_token_labels(table, table.labels, scheme, unlabelled)
+
+    def _check_token_labels(
+        self, table: Table, labels: Strings, scheme: str, unlabelled: str | None
+    ) -> None:
         evidence = scheme_evidence(table, unlabelled)
         self.summary.name_labels(evidence, scheme)
         self.scheme = evidence.scheme(scheme)
         if self.scheme is None:
-            self.counts.update(evidence.counts)
+            self.label_counts.update(evidence.counts)
             return
-        tags = Annotation.of(table.labels, table.bounds, table.place, unlabelled).tags(self.scheme)
+        tags = Annotation.of(labels, table.bounds, table.place, unlabelled).tags(self.scheme)
         spans = tags.spans()
-        self.counts.update(type_name(tags.suffixes[kind]) for kind in spans.kinds.tolist())
-        self.counts.update(span.label for span in table.extra_spans or ())
-        self.ill_formed = _described(spans.take(~tags.well_formed(spans, self.scheme)), table)
+        self.label_counts.update(type_name(tags.suffixes[kind]) for kind in spans.kinds.tolist())
+        self.label_counts.update(span.label for span in table.extra_spans or ())
+        ill_formed = spans.take(~tags.well_formed(spans, self.scheme))
+        self.ill_formed = _describe_spans(ill_formed, table, labels)
 
     def conflicts(self) -> list[str]:
         """Describe each sentence that is labelled otherwise where it comes again."""
-        firsts: dict[tuple[str, ...], int] = {}
-        found: dict[tuple[str, ...], str] = {}
+        first_numbers: dict[tuple[str, ...], int] = {}
+        conflicts: dict[tuple[str, ...], str] = {}
         for number, sentence in enumerate(self.sentences):
-            key = tuple(sentence.tokens)
-            first = firsts.setdefault(key, number)
-            difference = _difference(self.sentences[first], sentence) if first != number else None
-            if difference and any(key):
-                found.setdefault(
-                    key, f"{self.places[number]}: {difference} at {self.places[first]}"
-                )
-        return list(found.values())
+            words = tuple(sentence.tokens)
+            first = first_numbers.setdefault(words, number)
+            if first == number or words in conflicts or not any(words):  # Frames have no words.
+                continue
+            difference = _difference(self.sentences[first], sentence)
+            if difference is not None:
+                conflicts[words] = f"{self.places[number]}: {difference} at {self.places[first]}"
+        return list(conflicts.values())
 
 
 def _difference(first: Sentence, again: Sentence) -> str | None:
+    """Say how a sentence's labels differ from those that it had first, if they do."""
     if first.label != again.label:
         return f"the text is {again.label} here and {first.label}"
     for token, old, new in zip(first.tokens, first.labels or (), again.labels or (), strict=False):
@@ -138,50 +158,47 @@ def _difference(first: Sentence, again: Sentence) -> str | None:
     return None
 
 
-def _described(spans: Spans, table: Table) -> list[str]:
-    assert table.labels is not None
-    found = []
+def _describe_spans(spans: Spans, table: Table, labels: Strings) -> list[str]:
+    descriptions = []
     for start, end in zip(spans.starts.tolist(), spans.ends.tolist(), strict=True):
-        words, labels = (_joined(column, start, end) for column in (table.columns[0], table.labels))
-        found.append(f"{table.place(start)}: {words!r} is labelled {labels}")
-    return found
+        words = " ".join(table.columns[0].text(token) for token in range(start, end))
+        tags = " ".join(labels.text(token) for token in range(start, end))
+        descriptions.append(f"{table.place(start)}: {words!r} is labelled {tags}")
+    return descriptions
 
 
-def _joined(column: Strings, start: int, end: int) -> str:
-    return " ".join(column.text(token) for token in range(start, end))
+def _comparison(corpus: _CheckedCorpus, dev: _CheckedCorpus) -> dict[str, Any]:
+    """Return what held-out data shares with a corpus, and what is new in it."""
+    first_places: dict[tuple[str, ...], str] = {}
+    for sentence, place in zip(corpus.sentences, corpus.places, strict=True):
+        first_places.setdefault(tuple(sentence.tokens), place)
+    shared = []
+    for sentence, place in zip(dev.sentences, dev.places, strict=True):
+        words = tuple(sentence.tokens)
+        if words in first_places and any(words):
+            shared.append(f"{place}: this is also at {first_places[words]}")
 
-
-def _overlap(ours: _Labelled, theirs: _Labelled) -> Report:
-    places = {
-        tuple(x.tokens): place
-        for x, place in zip(ours.sentences[::-1], ours.places[::-1], strict=True)
-    }
-    shared = [
-        f"{place}: this is also at {places[key]}"
-        for sentence, place in zip(theirs.sentences, theirs.places, strict=True)
-        if (key := tuple(sentence.tokens)) in places and any(key)
-    ]
-    words = {token for sentence in ours.sentences for token in sentence.tokens}
-    new_words = sum(token not in words for x in theirs.sentences for token in x.tokens)
+    vocabulary = {token for sentence in corpus.sentences for token in sentence.tokens}
+    new_count = sum(token not in vocabulary for each in dev.sentences for token in each.tokens)
     return {
-        "summary": str(theirs.summary),
-        "sentences": len(theirs.sentences),
-        "shared": _listed(shared),
-        "new_labels": sorted(theirs.counts.keys() - ours.counts.keys()),
-        "new_words": new_words / (theirs.summary.tokens or 1),
+        "summary": str(dev.summary),
+        "sentences": len(dev.sentences),
+        "shared": _findings(shared),
+        "new_labels": sorted(dev.label_counts.keys() - corpus.label_counts.keys()),
+        "new_words": new_count / (dev.summary.tokens or 1),
     }
 
 
-def _listed(examples: list[str]) -> Report:
-    return {"count": len(examples), "examples": examples[:_MOST_EXAMPLES]}
+def _findings(descriptions: list[str]) -> dict[str, Any]:
+    return {"count": len(descriptions), "examples": descriptions[:_MOST_EXAMPLES]}
 
 
-def _shown(sentence: Sentence) -> Report:
-    labels = sentence.labels and [sorted(x) if isinstance(x, set) else x for x in sentence.labels]
-    shown = {
+def _as_json(sentence: Sentence) -> dict[str, Any]:
+    """Return the tokens, extra inputs and labels that a sentence has."""
+    fields = {
         "tokens": sentence.tokens,
         "columns": sentence.columns,
-        "labels": labels,
+        "labels": json_labels(sentence.labels or ()),
         "label": sentence.label,
     }
-    return {name: value for name, value in shown.items() if value}
+    return {name: value for name, value in fields.items() if value}

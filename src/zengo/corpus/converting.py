@@ -5,15 +5,15 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.base.folders import write_folder
+from zengo.base.options import with_docstring_entries
 from zengo.base.writing import FileKind, FilePath, write_whole
-from zengo.corpus.formats import BY_NAME
+from zengo.corpus.formats import load_format
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.files import STANDARD_STREAM, paths_in
 from zengo.corpus.io.outputs import check_output, check_standard_output
@@ -21,12 +21,13 @@ from zengo.corpus.loading.arguments import is_in_memory
 from zengo.corpus.loading.opening import open_file
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.loading.summary import require_tokens
-from zengo.corpus.parsed_chunk import UNANNOTATED
-from zengo.corpus.parsed_document import Passage
-from zengo.corpus.read_options import ReadOptions
-from zengo.corpus.reading import reading_options
+from zengo.corpus.parsed_document import ParsedDocument
+from zengo.corpus.read_options import ReadOptions, read_options_from
+from zengo.corpus.registry import entry_named, writable_format_names
+from zengo.corpus.sentence import Sentence
 
 
+@with_docstring_entries(formats=f"The format to write: {', '.join(writable_format_names())}.")
 def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **options: Any) -> None:
     """Write a corpus in another format. A conversion that would lose a span is refused.
 
@@ -39,38 +40,40 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
         The corpus, as for `read`.
     output : path
         The file to write, or "-" for standard output. For brat it is a new folder.
-    to : {"columns", "conllu", "jsonl", "brat", "label-studio"}
-        The format to write.
-    scheme : str, default "auto"
+    to : str
+        {formats}
+    scheme : str, default="auto"
         The scheme of the corpus's labels, if they are on tokens.
     **options
-        Those of `read`, except `whole_sequence`.
+        The options of `read`, except `whole_sequence`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import zengo
+    >>> zengo.convert([{"text": "to Oslo", "spans": [[3, 7, "LOC"]]}], "train.txt", to="columns")
+    >>> Path("train.txt").read_text()
+    'to\\tO\\nOslo\\tB-LOC\\n\\n'
     """
-    writable = [name for name, entry in BY_NAME.items() if entry.load().can_write()]
-    kind = BY_NAME[checked_choice("--to", to, *sorted(writable))].load()
-    _check_output(output, kind, [] if is_in_memory(path) else paths_in(path))
-    corpus = ParsedCorpus.read_all(path, reading_options(options))
-    records = [record for block in corpus.blocks for record in block.records]
-    for record in records:  # A text that only a model has labelled is worth passing on.
-        if kind.holds_predictions and record.predicted is not None:
-            record.is_prediction |= record.unused is not None or record.is_incomplete
-            record.unused = None
-    if any(record.unused != UNANNOTATED for record in records):
+    format_class = load_format(entry_named(checked_choice("--to", to, *writable_format_names())))
+    _check_output(output, format_class, inputs=[] if is_in_memory(path) else paths_in(path))
+    corpus = ParsedCorpus.read_all(path, read_options_from(options))
+    if format_class.holds_predictions:
+        _keep_predicted_records(corpus)
+    if corpus.has_annotated_records:
         corpus.keep_examples()
-    passages = corpus.passages(scheme)
-    if not passages:
+    documents = corpus.documents(scheme)
+    if not documents:
         require_tokens(corpus.summary)
 
-    try:
-        files = [(name, text.encode()) for name, text in kind.write(passages)]
-    except UnicodeEncodeError:
-        raise InputError(f"{corpus.summary.name}: a text has half of a UTF-16 pair in it") from None
-    if kind.writes_folder:
-        write_folder(output, ((name, [data]) for name, data in files))
+    name = corpus.summary.name
+    if format_class.writes_folder:
+        files = [(file, [_utf8(text, name)]) for file, text in format_class.write_files(documents)]
+        write_folder(output, files)
     else:
-        data = b"".join(part for _, part in files)
-        if kind.writes_tokens:
-            _require_same_when_read(data, kind, passages)
+        data = b"".join(_utf8(text, name) for text in format_class.write(documents))
+        if format_class.needs_reading_back:
+            _require_same_when_read(data, format_class, documents)
         if output == STANDARD_STREAM:
             sys.stdout.buffer.write(data)
         else:
@@ -78,26 +81,45 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
     corpus.summary.announce()
 
 
-def _check_output(output: FilePath, kind: type[Format], inputs: list[FilePath]) -> None:
+def _keep_predicted_records(corpus: ParsedCorpus) -> None:
+    """Make examples of the texts that only a model has labelled, which are worth passing on."""
+    for record in corpus.records():
+        if record.predicted is not None:
+            if record.unused is not None or record.is_incomplete:
+                record.is_prediction = True
+            record.unused = None
+
+
+def _utf8(text: str, corpus_name: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{corpus_name}: a text has half of a UTF-16 pair in it") from None
+
+
+def _check_output(output: FilePath, format_class: type[Format], inputs: list[FilePath]) -> None:
     """Refuse to replace an input, a folder that has files, or a file of another format."""
-    if kind.writes_folder:
-        is_taken = os.path.lexists(output) and (not os.path.isdir(output) or os.listdir(output))
-        if is_taken or output == STANDARD_STREAM:
-            raise InputError(f"{output}: {kind.name} is written to a new or empty folder")
+    name = format_class.name
+    if format_class.writes_folder:
+        is_empty_folder = os.path.isdir(output) and not os.listdir(output)
+        is_free = not os.path.lexists(output) or is_empty_folder
+        if output == STANDARD_STREAM or not is_free:
+            raise InputError(f"{output}: {name} is written to a new or empty folder")
     elif output == STANDARD_STREAM:
         check_standard_output(inputs)
     else:
-        alike = FileKind("file", f"corpus as --to {kind.name} writes", partial(_is_corpus_in, kind))
-        check_output(output, alike, inputs)
+        is_replaceable = partial(_is_corpus_in, format_class)
+        kind = FileKind("file", f"corpus as --to {name} writes", is_replaceable)
+        check_output(output, kind, inputs)
 
 
-def _is_corpus_in(kind: type[Format], path: FilePath) -> bool:
+def _is_corpus_in(format_class: type[Format], path: FilePath) -> bool:
     """Tell whether a file opens with sentences in this format. Much else looks like one."""
     try:
         with open_file(path, ReadOptions()) as file:
-            if file is None or type(file.reader) is not kind:
+            if file is None or file.reader.name != format_class.name:
                 return False
-            if not kind.could_have_written(file.source.head()):
+            if not format_class.could_have_written(file.source.head()):
                 return False
             records = file.reader.parse(next(file.chunks())).all_records()
     except InputError:
@@ -105,22 +127,53 @@ def _is_corpus_in(kind: type[Format], path: FilePath) -> bool:
     return not all(record.is_blank for record in records)
 
 
-def _require_same_when_read(data: bytes, kind: type[Format], passages: Sequence[Passage]) -> None:
-    """A token on each line has no escapes, so some tokens and labels cannot be written so."""
-    written = [(x.tokens, x.labels, y.records[0].place) for y in passages for x in y.sentences()]
-    options = reading_options({"format": kind.name, **kind.reading_back(passages)})
+class _WrittenSentence(NamedTuple):
+    """A sentence that was written, and where its document came from."""
+
+    tokens: list[str]
+    labels: list[Any] | None
+    place: str
+
+    def is_same_as(self, sentence: Sentence) -> bool:
+        return self.tokens == sentence.tokens and self.labels == sentence.labels
+
+    def has_only_plain_values(self) -> bool:
+        values = self.tokens + (self.labels or [])
+        return all(value.isprintable() and value.strip() for value in values)
+
+
+def _require_same_when_read(
+    data: bytes, format_class: type[Format], documents: Sequence[ParsedDocument]
+) -> None:
+    """Refuse output that would be read as other tokens or labels than those that were written."""
+    written = [
+        _WrittenSentence(sentence.tokens, sentence.labels, document.records[0].place)
+        for document in documents
+        for sentence in document.sentences()
+    ]
+    keywords = {"format": format_class.name, **format_class.options_for_reading_back(documents)}
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "output")).write_bytes(data)
+        path = Path(folder, "output")
+        path.write_bytes(data)
         try:
-            found = [(x.tokens, x.labels) for x in ParsedCorpus.read(path, options).sentences()]
+            read_back = ParsedCorpus.read(path, read_options_from(keywords)).sentences()
         except InputError:
-            found = []
-            written.sort(
-                key=lambda x: all(y.isprintable() and y.strip() for y in x[0] + (x[1] or []))
-            )
-    for ours, theirs in zip_longest(written, found):
-        if ours is None or ours[:2] != theirs:
-            place = (ours or written[-1])[2]
-            raise InputError(
-                f"{place}: {kind.name} cannot hold these tokens and labels; --to jsonl keeps them"
-            )
+            # Nothing shows which sentence is at fault, so one with odd characters is blamed first.
+            written.sort(key=_WrittenSentence.has_only_plain_values)
+            read_back = []
+    culprit = _first_difference(written, read_back)
+    if culprit is not None:
+        raise InputError(
+            f"{culprit.place}: {format_class.name} cannot hold these tokens and labels; --to jsonl "
+            "keeps them"
+        )
+
+
+def _first_difference(
+    written: list[_WrittenSentence], read_back: list[Sentence]
+) -> _WrittenSentence | None:
+    """Return the first sentence that did not come back, or the last if more came than went."""
+    for number, sentence in enumerate(written):
+        if number == len(read_back) or not sentence.is_same_as(read_back[number]):
+            return sentence
+    return written[-1] if len(read_back) > len(written) else None

@@ -3,19 +3,38 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
+from zengo.corpus.text.characters import Offsets, is_mostly_unspaced
+from zengo.corpus.text.split_rules import SplitRules
 
-Offsets = tuple[int, int]
 _LINE = re.compile(r"[^\r\n]+")
+_RUN_BETWEEN_SPACES = re.compile(r"\S+")
+_DEFAULT_RULES = SplitRules()
 
 
 class TextSpan(NamedTuple):
-    """The characters `start` to `end - 1` of a document, which are `text`, and their label.
+    """A labelled stretch of a document's text.
 
-    `probability` is None unless a model found the span.
+    Parameters
+    ----------
+    start, end : int
+        The offset of its first character, and of the one after its last.
+    label : str
+        Its type, such as "PER".
+    probability : float, default=None
+        How sure a model is of it. It is None unless a model found the span.
+    text : str, default=""
+        The characters that it covers.
+
+    Examples
+    --------
+    >>> from zengo import Document
+    >>> Document("to Oslo", [(3, 7, "LOC")]).spans[0]
+    TextSpan(start=3, end=7, label='LOC', probability=None, text='Oslo')
     """
 
     start: int
@@ -26,7 +45,21 @@ class TextSpan(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """A token or a sentence: the characters `start` to `end - 1` of a document."""
+    """A token or a sentence of a document.
+
+    Parameters
+    ----------
+    start, end : int
+        The offset of its first character, and of the one after its last.
+    text : str
+        The characters that it covers.
+
+    Examples
+    --------
+    >>> from zengo import Document
+    >>> Document("to Oslo").tokens[1]
+    Segment(start=3, end=7, text='Oslo')
+    """
 
     start: int
     end: int
@@ -42,27 +75,33 @@ class Document:
     ----------
     text : str
         The text. Offsets count its code points, and ends are exclusive.
-    spans : iterable, default ()
+    spans : iterable, default=()
         Each is a (start, end, label) triple, or a mapping with those keys. They may overlap.
-    id : optional
+    id : str or int, default=None
         Any name or number for the document.
-    tokens, sentences : iterable of (start, end), optional
-        The text's own tokens and sentences, in order. Without tokens a model splits the text for
-        itself. Without sentences each line is one.
-    complete : bool, default True
+    tokens : iterable of (start, end), default=None
+        The text's own tokens, in order. Without them a model splits the text for itself.
+    sentences : iterable of (start, end), default=None
+        The text's own sentences, in order. Without them each line is one.
+    complete : bool, default=True
         Whether the text outside the spans is known to hold no other span.
-    rejected : iterable, default ()
+    rejected : iterable, default=()
         Spans that are known to be wrong. They matter only if the annotation is not complete.
 
     Attributes
     ----------
-    spans : list of TextSpan
+    spans, rejected : list of TextSpan
         Each has `start`, `end`, `label`, `probability` and `text`.
     discontinuous : list of list of TextSpan
         The fragments of each span that has gaps in it. No model can find such a span.
+    given_tokens, given_sentences : list of (start, end), or None
+        The text's own tokens and sentences, if it came with them.
+    columns : list of list of str
+        Extra inputs such as parts of speech, each with a value for every given token.
 
     Examples
     --------
+    >>> from zengo import Document
     >>> document = Document("Cell 34:262", [(0, 4, "JOURNAL"), (5, 7, "VOLUME")])
     >>> [span.text for span in document.spans]
     ['Cell', '34']
@@ -89,43 +128,36 @@ class Document:
         self.complete = complete
         self.rejected = [checked_span(span, text) for span in rejected]
         self.discontinuous: list[list[TextSpan]] = []
-        self.given_tokens = _checked_offsets(tokens, text, "tokens")
-        self.given_sentences = _checked_offsets(sentences, text, "sentences")
-        #: Extra inputs such as parts of speech, each with a value for every given token.
+        self.given_tokens = _checked_offsets("tokens", tokens, text)
+        self.given_sentences = _checked_offsets("sentences", sentences, text)
         self.columns: list[list[str]] = []
 
     @property
     def tokens(self) -> list[Segment]:
-        """The text's own tokens; or else those of the default rules, cut to fit the spans."""
+        """Return the text's own tokens, or else those of the default rules, cut to fit the spans.
+
+        Returns
+        -------
+        list of Segment
+            Each token's `start`, `end` and `text`.
+        """
         if self.given_tokens is not None:
             return self._segments(self.given_tokens)
-        from zengo.corpus.tokenising.projection import (
-            default_tokens,  # That module builds on this one.
-        )
-
-        return self._segments(default_tokens(self))
+        return self._segments(_default_tokens(self))
 
     @property
     def sentences(self) -> list[Segment]:
-        """The text's own sentences, or else its lines. Those that a span crosses are joined."""
-        return self._segments(self.sentence_offsets(whole_spans=True))
+        """Return the text's own sentences, or else its lines. Those that a span crosses are joined.
 
-    def sentence_offsets(self, whole_spans: bool) -> list[Offsets]:
-        """Return where each sentence lies. With `whole_spans`, none ends inside a span."""
-        offsets = self.given_sentences
-        if offsets is None:
-            offsets = [line.span() for line in _LINE.finditer(self.text) if line[0].strip()]
-        if len(offsets) < 2 or not whole_spans:
-            return offsets
-        starts = [start for start, _ in offsets]
-        ends = [end for _, end in offsets]
-        continuing: set[int] = set()
-        for start, end in map(trimmed, self.spans):
-            continuing.update(range(bisect_right(ends, start) + 1, bisect_left(starts, end)))
-        joined: list[Offsets] = []
-        for number, (start, end) in enumerate(offsets):
-            joined.append((joined.pop()[0] if number in continuing else start, end))
-        return joined
+        Returns
+        -------
+        list of Segment
+            Each sentence's `start`, `end` and `text`.
+        """
+        return self._segments(sentence_offsets(self, whole_spans=True))
+
+    def sentence_offsets(self, whole_spans: bool) -> list[Offsets]:  # SHIM
+        return sentence_offsets(self, whole_spans)  # SHIM
 
     def _segments(self, offsets: Iterable[Offsets]) -> list[Segment]:
         return [Segment(start, end, self.text[start:end]) for start, end in offsets]
@@ -136,26 +168,55 @@ class Document:
         return (self.text, self.spans, self.id) == (other.text, other.spans, other.id)
 
     def __repr__(self) -> str:
-        return f"Document({self.text!r}, {[span[:3] for span in self.spans]}, id={self.id!r})"
+        triples = [(span.start, span.end, span.label) for span in self.spans]
+        return f"Document({self.text!r}, {triples}, id={self.id!r})"
+
+
+def one_sequence(text: str) -> Document:
+    """Return a text without spans, as a document that is not split into sentences."""
+    return Document(text, sentences=[(0, len(text))], complete=False)
+
+
+def sentence_offsets(document: Document, whole_spans: bool = False) -> list[Offsets]:
+    """Return where each sentence lies. With `whole_spans`, none ends inside a span."""
+    offsets = document.given_sentences
+    if offsets is None:
+        offsets = [line.span() for line in _LINE.finditer(document.text) if line.group().strip()]
+    if len(offsets) < 2 or not whole_spans:
+        return offsets
+
+    starts = [start for start, _ in offsets]
+    ends = [end for _, end in offsets]
+    continuing: set[int] = set()  # The sentences that a span reaches from an earlier one.
+    for span_start, span_end in map(trimmed, document.spans):
+        first_sentence = bisect_right(ends, span_start)
+        continuing.update(range(first_sentence + 1, bisect_left(starts, span_end)))
+    joined: list[Offsets] = []
+    for number, (start, end) in enumerate(offsets):
+        if number in continuing:
+            start, _ = joined.pop()
+        joined.append((start, end))
+    return joined
 
 
 def trimmed(span: TextSpan) -> Offsets:
     """Return a span's offsets without the white space that a mouse selection may leave on it."""
     start = span.end - len(span.text.lstrip())
-    return start, span.start + len(span.text.rstrip())
+    end = span.start + len(span.text.rstrip())
+    return start, end
 
 
-def checked_span(given: Any, text: str) -> TextSpan:
+def checked_span(span: Any, text: str) -> TextSpan:
     """Return a triple, a mapping or a `TextSpan` as a span of this text."""
-    parts = given
-    if isinstance(given, Mapping):
-        parts = [given.get(name) for name in ("start", "end", "label", "probability")]
+    values = span
+    if isinstance(span, Mapping):
+        values = [span.get(name) for name in ("start", "end", "label", "probability")]
     try:
-        start, end, label, *rest = parts
+        start, end, label, *rest = values
     except (TypeError, ValueError):
         start = end = label = None
-    if not (_are_whole(start, end) and isinstance(label, str) and label):
-        raise InputError(f"{given!r} is not a span with a start, an end and a label")
+    if not (_are_integers(start, end) and isinstance(label, str) and label):
+        raise InputError(f"{span!r} is not a span with a start, an end and a label")
     if not (0 <= start < end <= len(text) and text[start:end].strip()):
         raise InputError(
             f"the span {(start, end, label)} is empty, or runs past the text's {len(text)} "
@@ -165,26 +226,37 @@ def checked_span(given: Any, text: str) -> TextSpan:
     return TextSpan(int(start), int(end), label, probability, text[start:end])
 
 
-def _are_whole(start: Any, end: Any) -> bool:
+def _are_integers(start: Any, end: Any) -> bool:
     if type(start) is int and type(end) is int:  # The abstract class is far slower to test.
         return True
     return isinstance(start, Integral) and isinstance(end, Integral)
 
 
 def _checked_offsets(
-    given: Iterable[Sequence[Any]] | None, text: str, name: str
+    name: str, pairs: Iterable[Sequence[Any]] | None, text: str
 ) -> list[Offsets] | None:
-    if given is None:
+    """Return the offsets of tokens or sentences, which must be in order and not overlap."""
+    if pairs is None:
         return None
-    offsets, done = [], 0
-    for start, end, *_ in given:
-        if not (_are_whole(start, end) and done <= start <= end <= len(text)):
+    offsets = []
+    previous_end = 0
+    for start, end, *_ in pairs:
+        if not (_are_integers(start, end) and previous_end <= start <= end <= len(text)):
             raise InputError(f"each of the {name} needs a start and an end in the text, in order")
         offsets.append((int(start), int(end)))
-        done = end
+        previous_end = end
     return offsets
 
 
-def one_sequence(text: str) -> Document:
-    """Return a text without spans, as a document that is not split into sentences."""
-    return Document(text, sentences=[(0, len(text))], complete=False)
+def _default_tokens(document: Document) -> list[Offsets]:
+    """Return the tokens of a document that has none of its own, cut to fit its spans."""
+    text = document.text
+    if is_mostly_unspaced(text):
+        return [(at, at + 1) for at, character in enumerate(text) if not character.isspace()]
+    span_edges = (edge for span in document.spans for edge in trimmed(span))
+    offsets = []
+    for left, right in pairwise(sorted({0, len(text), *span_edges})):
+        for run in _RUN_BETWEEN_SPACES.finditer(text, left, right):
+            within_run = _DEFAULT_RULES.token_offsets(run.group())
+            offsets += [(run.start() + start, run.start() + end) for start, end in within_run]
+    return offsets

@@ -10,6 +10,7 @@ from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 
+#: The commonest reason why a record is no example.
 UNANNOTATED = "unannotated text"
 
 
@@ -18,6 +19,7 @@ class Record:
     """One item of a file: a sentence of tokens, or a text that has spans at offsets."""
 
     item: Sentence | Document
+    #: Where it came from, for messages.
     place: str
     #: The JSON object or the row that it was read from, which tagging writes back.
     fields: dict[str, Any] | None = None
@@ -34,6 +36,7 @@ class Record:
 
     @property
     def is_annotated(self) -> bool:
+        """Whether anything is known of its tokens' labels or of its spans."""
         if isinstance(self.item, Sentence):
             return self.item.labels is not None
         return self.item.complete or bool(self.item.spans or self.item.rejected)
@@ -45,21 +48,25 @@ class Record:
 
     @property
     def is_blank(self) -> bool:
-        return not (self.item.tokens if isinstance(self.item, Sentence) else self.item.text.strip())
+        """Whether it has no tokens, or no text but white space."""
+        if isinstance(self.item, Sentence):
+            return not self.item.tokens
+        return not self.item.text.strip()
 
 
 @dataclass
 class ParsedChunk:
-    """Formats with a token on each line fill `table`, and the others fill `records`."""
+    """A chunk's sentences. Formats with a token on each line fill `table`, and others `records`."""
 
     table: Table | None = None
     records: list[Record] = field(default_factory=list)
-    #: Returns the chunk again, with token t labelled `names[ids[t]]`.
+    #: Takes `names` and `ids`, and returns the chunk again with token t labelled `names[ids[t]]`.
+    #: Without it, tagging writes JSON Lines.
     relabel: Callable[[Sequence[str], Array], bytes] | None = None
     #: Returns the table's sentences with their texts, where the file shows those.
     with_texts: Callable[[], list[Sentence]] | None = None
     #: By the number of its first sentence or record, the id of each document that is marked.
-    documents: dict[int, Any] = field(default_factory=dict)
+    document_ids: dict[int, Any] = field(default_factory=dict)
     #: How many things of each kind were passed over, each named in the singular.
     left_out: Counter[str] = field(default_factory=Counter)
 
@@ -69,27 +76,28 @@ class ParsedChunk:
         if table is None:
             return self.records
         sentences = self.with_texts() if with_texts and self.with_texts else table.sentences()
-        firsts = table.bounds[:-1].tolist()
+        first_tokens = table.bounds[:-1].tolist()
         records = [
-            Record(x, table.place(first)) for x, first in zip(sentences, firsts, strict=True)
+            Record(sentence, table.place(token))
+            for sentence, token in zip(sentences, first_tokens, strict=True)
         ]
         if table.predicted is not None:
-            predicted = replace(table, labels=table.predicted).sentences()
-            for record, sentence in zip(records, predicted, strict=True):
-                record.predicted = sentence
+            predictions = replace(table, labels=table.predicted).sentences()
+            for record, predicted in zip(records, predictions, strict=True):
+                record.predicted = predicted
                 record.unused = None if record.is_annotated else UNANNOTATED
         return records
 
     def examples(self) -> "ParsedChunk":
-        """Return the block without the records that are no examples, which are counted."""
+        """Return the chunk without the records that are no examples, which are counted."""
         if not any(record.unused for record in self.records):
             return self
-        block = ParsedChunk(left_out=self.left_out.copy())
+        kept = ParsedChunk(left_out=self.left_out.copy())
         for number, record in enumerate(self.records):
-            if number in self.documents:
-                block.documents[len(block.records)] = self.documents[number]
+            if number in self.document_ids:
+                kept.document_ids[len(kept.records)] = self.document_ids[number]
             if record.unused:
-                block.left_out[record.unused] += 1
+                kept.left_out[record.unused] += 1
             else:
-                block.records.append(record)
-        return block
+                kept.records.append(record)
+        return kept

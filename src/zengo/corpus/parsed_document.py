@@ -3,206 +3,223 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from zengo.base.errors import InputError
-from zengo.corpus.document import Document
-from zengo.corpus.loading.summary import ReadSummary
-from zengo.corpus.parsed_chunk import ParsedChunk, Record
+from zengo.corpus.document import Document, sentence_offsets
+from zengo.corpus.parsed_chunk import Record
 from zengo.corpus.sentence import Sentence, with_text
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.text.characters import unspaced_length
-from zengo.corpus.tokenising.conversion import document_of
-from zengo.corpus.tokenising.projection import HAS_GAPS, LostSpan, joined, with_gaps
-from zengo.corpus.tokenising.tabulating import Loss, Purpose, project
+from zengo.corpus.tokenising.conversion import document_of, joined_documents
+from zengo.corpus.tokenising.projection import HAS_GAPS, LostSpan, span_with_gaps
+from zengo.corpus.tokenising.tabulating import Purpose, project
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.scheme import OUTSIDE
 
 
 @dataclass(frozen=True)
-class _Setting:
-    """What holds for all of a corpus."""
+class CorpusTraits:
+    """What holds for all the documents of a corpus."""
 
+    #: The tag schemes of its labels and of its predictions. None stands for plain labels.
     scheme: str | None
     predicted_scheme: str | None
     #: What stands between two tokens, where the file shows no text.
     space: str
+    sentence_count: int
     #: Whether a text has several sentences, so that a file of tokens must mark where each starts.
     has_long_texts: bool
+    #: Gives the corpus's tokeniser, which is learnt only if a text has to be split.
     tokeniser: Callable[[], Tokeniser]
+
+    @classmethod
+    def of(cls, records: list[Record], scheme: str, tokeniser: Callable[[], Tokeniser]) -> Self:
+        """Find the traits of all these records. `scheme` is the user's option of that name."""
+        sentences = [(each.item, each.place) for each in records if isinstance(each.item, Sentence)]
+        documents = [each.item for each in records if isinstance(each.item, Document)]
+        predictions = [(each.predicted, each.place) for each in records if each.predicted]
+        label_scheme = _scheme_of(sentences, scheme)
+        if label_scheme is None and documents:
+            label_scheme = "iob2"
+
+        text = "".join(_joined_tokens(sentence, place) for sentence, place in sentences)
+        are_characters = len(text) == sum(len(sentence.tokens) for sentence, _ in sentences)
+        is_unspaced_characters = are_characters and 2 * unspaced_length(text) > len(text)
+        sentence_count = len(sentences) + sum(len(sentence_offsets(each)) for each in documents)
+        return cls(
+            scheme=label_scheme,
+            predicted_scheme=_scheme_of(predictions, "auto"),
+            space="" if is_unspaced_characters else " ",
+            sentence_count=sentence_count,
+            has_long_texts=sentence_count > len(records),
+            tokeniser=functools.cache(tokeniser),
+        )
 
 
 @dataclass
-class Passage:
-    """The records of one document. It `is_marked` if its file showed where documents start."""
+class ParsedDocument:
+    """The records of one document, which is what `Format.write` is given a list of.
+
+    A format of tokens writes its `sentences`, and a format of spans its `document`.
+    """
 
     records: list[Record]
     id: Any
+    #: Whether its file showed where documents start. If not, each record is a document.
     is_marked: bool
-    setting: _Setting
-
-    @property
-    def items(self) -> list[Sentence | Document]:
-        return [record.item for record in self.records]
+    traits: CorpusTraits
 
     @property
     def needs_mark(self) -> bool:
-        return self.is_marked or self.setting.has_long_texts
+        """Whether a file of tokens must show where it starts."""
+        return self.is_marked or self.traits.has_long_texts
 
     @property
     def scheme(self) -> str | None:
-        return self.setting.scheme
+        """The tag scheme of its sentences' labels, or None if they are plain."""
+        return self.traits.scheme
 
     @property
     def is_annotated(self) -> bool:
+        """Whether all its records have labels or spans."""
         return all(record.is_annotated for record in self.records)
 
     @property
     def is_prediction(self) -> bool:
+        """Whether its labels are only a model's."""
         return all(record.is_prediction for record in self.records)
 
     def document(self) -> Document:
-        """Return the passage as a text with its spans."""
-        parts = [self._document(x.item, self.scheme, x.place) for x in self.records]
-        if len(parts) > 1:
-            return joined(parts, self.id)
-        parts[0].id = self.id
-        return parts[0]
+        """Return it as a text with its spans."""
+        documents = [self._as_document(each.item, self.scheme, each.place) for each in self.records]
+        if len(documents) > 1:
+            return joined_documents(documents, self.id)
+        documents[0].id = self.id
+        return documents[0]
 
     def predicted(self) -> Document | None:
         """Return the text with the spans that a model gave it, if the file has those."""
-        parts = []
+        scheme = self.traits.predicted_scheme
+        documents = []
         for record in self.records:
             if record.predicted is None:
                 return None
-            document = self._document(record.predicted, self.setting.predicted_scheme, record.place)
-            firsts = {start: token for token, (start, _) in enumerate(document.given_tokens or ())}
-            chances = record.probabilities or {}
+            document = self._as_document(record.predicted, scheme, record.place)
+            token_at = {start: n for n, (start, _) in enumerate(document.given_tokens or ())}
+            probabilities = record.probabilities or {}
             document.spans = [
-                x._replace(probability=chances.get(firsts[x.start])) for x in document.spans
+                span._replace(probability=probabilities.get(token_at[span.start]))
+                for span in document.spans
             ]
-            parts.append(document)
-        return joined(parts, self.id)
+            documents.append(document)
+        return joined_documents(documents, self.id)
 
-    def _document(self, item: Sentence | Document, scheme: str | None, place: str) -> Document:
+    def sentences(self) -> Iterator[Sentence]:
+        """Yield it as labelled tokens. A span that those cannot show is an error."""
+        purpose = Purpose.TRAINING if self.is_annotated else Purpose.TAGGING
+        has_texts = any(isinstance(record.item, Document) for record in self.records)
+        tokeniser = self.traits.tokeniser() if has_texts else Tokeniser()
+        projections = project(self.records, tokeniser, purpose)
+        for record, projection in zip(self.records, projections, strict=True):
+            if projection.lost:
+                raise _would_lose(record.place, projection.lost[0])
+            for sentence in projection.sentences:
+                if sentence.frames is not None:
+                    raise InputError(f"{record.place}: only jsonl can hold frames")
+                sentence = _without_space_tokens(with_text(sentence, self.traits.space))
+                if sentence.tokens:
+                    yield sentence
+
+    def complete_labels(self, sentence: Sentence) -> list[str] | None:
+        """Return the labels of one of its sentences, if it has any. None may be partial."""
+        if not all(isinstance(label, str) for label in sentence.labels or ()):
+            raise self._partly_labelled()
+        return sentence.labels
+
+    def require_complete(self) -> None:
+        """Refuse a text that may have more spans than are marked, for a format that cannot say."""
+        if any(record.is_incomplete for record in self.records):
+            raise self._partly_labelled()
+
+    def require_continuous(self) -> None:
+        """Refuse a span that has gaps in it, for a format that cannot hold one."""
+        for record in self.records:
+            if isinstance(record.item, Document) and record.item.discontinuous:
+                span = span_with_gaps(record.item.discontinuous[0])
+                raise _would_lose(record.place, LostSpan(span, HAS_GAPS))
+
+    def _as_document(self, item: Sentence | Document, scheme: str | None, place: str) -> Document:
         if isinstance(item, Document):
             return item
         try:
-            return document_of(with_text(item, self.setting.space), scheme)
+            return document_of(with_text(item, self.traits.space), scheme)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
 
-    def sentences(self) -> Iterator[Sentence]:
-        """Yield the passage as labelled tokens. A span that those cannot show is an error."""
-        purpose = Purpose.TRAINING if self.is_annotated else Purpose.TAGGING
-        has_texts = any(isinstance(item, Document) for item in self.items)
-        tokeniser = self.setting.tokeniser() if has_texts else Tokeniser()
-        for record, own in zip(
-            self.records, project(self.records, tokeniser, purpose), strict=True
-        ):
-            if own.lost:
-                raise _would_lose(record.place, own.lost[0])
-            for sentence in own.sentences:
-                if sentence.frames is not None:
-                    raise InputError(f"{record.place}: only jsonl can hold frames")
-                if sentence := _without_spaces(with_text(sentence, self.setting.space)):
-                    yield sentence
-
-    def whole_labels(self, sentence: Sentence) -> list[str]:
-        """Return a sentence's labels, which must be one for every token."""
-        if not all(isinstance(label, str) for label in sentence.labels or ()):
-            raise self._partial()
-        return sentence.labels or []
-
-    def require_complete(self) -> None:
-        if any(record.is_incomplete for record in self.records):
-            raise self._partial()
-
-    def require_continuous(self) -> None:
-        for record in self.records:
-            if isinstance(record.item, Document) and record.item.discontinuous:
-                raise _would_lose(
-                    record.place, LostSpan(with_gaps(record.item.discontinuous[0]), HAS_GAPS, 0)
-                )
-
-    def _partial(self) -> InputError:
+    def _partly_labelled(self) -> InputError:
         place = self.records[0].place
         return InputError(f"{place}: this is only partly labelled, which only --to jsonl can hold")
 
 
-def passages_of(
-    files: Sequence[Sequence[tuple[ParsedChunk, list[Record]]]],
-    scheme: str,
-    summary: ReadSummary,
-    tokeniser: Callable[[], Tokeniser],
-) -> list[Passage]:
-    """Return the documents of each file's blocks. In a file with no marks, each record is one."""
-    records = [record for file in files for _, own in file for record in own]
-    setting = _setting(records, scheme, summary, tokeniser)
-    passages: list[Passage] = []
-    for file in files:
-        is_marked = any(block.documents for block, _ in file)
-        opens, name = True, None
-        for block, own in file:
-            for number in range(len(own) + 1):
-                if number in block.documents:
-                    opens, name = True, block.documents[number]
-                if number == len(own) or own[number].is_blank:
-                    continue
-                if opens or not is_marked:
-                    passages.append(
-                        Passage([], name if is_marked else own[number].id, is_marked, setting)
-                    )
-                passages[-1].records.append(own[number])
-                opens = False
-    return passages
+def documents_in_file(
+    records: Sequence[Record], document_ids: dict[int, Any], traits: CorpusTraits
+) -> list[ParsedDocument]:
+    """Group a file's records by the ids of the documents that start at some of their numbers.
+
+    In a file with no marks, each record is a document. Blank records are left out.
+    """
+    if not document_ids:
+        filled = (record for record in records if not record.is_blank)
+        return [ParsedDocument([each], each.id, is_marked=False, traits=traits) for each in filled]
+    documents = [ParsedDocument([], id=None, is_marked=True, traits=traits)]
+    for number, record in enumerate(records):
+        if number in document_ids:
+            documents.append(ParsedDocument([], document_ids[number], True, traits))
+        if not record.is_blank:
+            documents[-1].records.append(record)
+    return [document for document in documents if document.records]
 
 
-def _setting(
-    records: list[Record], scheme: str, summary: ReadSummary, tokeniser: Callable[[], Tokeniser]
-) -> _Setting:
-    def scheme_of(sentences: list[tuple[Sentence, str]], wanted: str) -> str | None:
-        labelled = [(Sentence(x.tokens, x.labels), place) for x, place in sentences if x.labels]
-        table = Table.of([x for x, _ in labelled], lambda s: labelled[s][1])
-        return scheme_evidence(table, None).scheme(wanted) if labelled else None
-
-    sentences = [(x.item, x.place) for x in records if isinstance(x.item, Sentence)]
-    documents = [x.item for x in records if isinstance(x.item, Document)]
-    own = scheme_of(sentences, scheme) or ("iob2" if documents else None)
-    predicted = scheme_of([(x.predicted, x.place) for x in records if x.predicted], "auto")
-    tokens = [token for sentence, _ in sentences for token in sentence.tokens]
-    text = "".join(tokens)
-    is_characters = len(text) == len(tokens) and 2 * unspaced_length(text) > len(text)
-
-    summary.sentences = len(sentences) + sum(len(x.sentence_offsets(False)) for x in documents)
-    has_long_texts = summary.sentences > len(records)
-    summary.tokens = None if documents else len(tokens)
-    if any(record.is_annotated for record in records):
-        summary.labels = (
-            "spans at offsets" if documents else f"{own} spans" if own else "plain labels"
-        )
-    return _Setting(
-        own, predicted, "" if is_characters else " ", has_long_texts, functools.cache(tokeniser)
-    )
+def _scheme_of(sentences: list[tuple[Sentence, str]], wanted: str) -> str | None:
+    """Return the tag scheme of some sentences, each of which comes with its place."""
+    labelled = [Sentence(each.tokens, each.labels) for each, _ in sentences if each.labels]
+    if not labelled:
+        return None
+    places = [place for each, place in sentences if each.labels]
+    return scheme_evidence(Table.of(labelled, places.__getitem__), None).scheme(wanted)
 
 
-def _without_spaces(sentence: Sentence) -> Sentence:
+def _joined_tokens(sentence: Sentence, place: str) -> str:
+    try:
+        return "".join(sentence.tokens)
+    except TypeError:
+        token = next(token for token in sentence.tokens if not isinstance(token, str))
+        raise InputError(f"{place}: {token!r} is not a string") from None
+
+
+def _without_space_tokens(sentence: Sentence) -> Sentence:
     """Drop the tokens of white space that spaCy and Prodigy have, unless a span needs them."""
     labels = sentence.labels or [OUTSIDE] * len(sentence)
     kept = [
-        n
-        for n, (token, label) in enumerate(zip(sentence.tokens, labels, strict=True))
+        number
+        for number, (token, label) in enumerate(zip(sentence.tokens, labels, strict=True))
         if token.strip(" \t\r\n") or not (label == OUTSIDE or str(label).startswith("I-"))
     ]
     if len(kept) == len(sentence):
         return sentence
 
-    def taken(values: list[Any] | None) -> Any:
-        return values and [values[n] for n in kept]
+    def take(values: list[Any]) -> list[Any]:
+        return [values[number] for number in kept]
 
-    lists = {name: taken(getattr(sentence, name)) for name in ("tokens", "labels", "offsets")}
-    return replace(sentence, columns=[*map(taken, sentence.columns)], **lists)
+    return replace(
+        sentence,
+        tokens=take(sentence.tokens),
+        labels=take(sentence.labels) if sentence.labels else sentence.labels,
+        columns=[take(column) for column in sentence.columns],
+        offsets=take(sentence.offsets) if sentence.offsets else sentence.offsets,
+    )
 
 
 def _would_lose(place: str, lost: LostSpan) -> InputError:
-    return InputError(f"{Loss(place, lost)}, so it would be lost; --to jsonl keeps it")
+    return InputError(f"{lost.describe(place)}, so it would be lost; --to jsonl keeps it")

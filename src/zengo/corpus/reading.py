@@ -1,32 +1,22 @@
 """Reading a whole corpus, as sentences or as documents."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from zengo.base.errors import InputError
 from zengo.base.garbage import no_collection
+from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.corpus.document import Document
-from zengo.corpus.io.files import Encoding
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
-from zengo.corpus.options import ColumnLayout
-from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.options import ColumnLayout, CorpusOptions
+from zengo.corpus.read_options import read_options_from
 from zengo.corpus.sentence import LabelSource, Sentence, plain_labels
+
+Corpus = ParsedCorpus  # SHIM
 
 
 @no_collection()
+@with_docstring_entries(corpus_options=docstring_entries(CorpusOptions))
 def read(
-    path: Any,
-    *,
-    format: str = "auto",
-    column: str | int | None = None,
-    word_column: str | int | None = None,
-    input_columns: str | Iterable[str | int] | None = None,
-    label_names: str | Iterable[str] | None = None,
-    tokens: str = "auto",
-    offsets: str = "auto",
-    labelled: bool | None = None,
-    whole_sequence: bool = False,
-    encoding: Encoding = "utf-8",
+    path: Any, *, labelled: bool | None = None, whole_sequence: bool = False, **options: Any
 ) -> list[Sentence]:
     """Read a corpus as sentences of tokens and labels, as the commands read it.
 
@@ -37,39 +27,43 @@ def read(
     ----------
     path : path, list of paths, DataFrame or Dataset
         Files and folders, "-" for standard input, or a table that is in memory.
-    format : str, default "auto"
-        The name of a format, if it is not to be recognised from the file.
-    column, word_column : int or str, optional
-        Where the labels and the words are: a number from 1, or the name of a column or a key.
-    input_columns : list, "all" or "none", optional
-        The columns that are extra inputs, in a file with a token on each line.
-    label_names : list of str, optional
-        The names of labels that are written as the numbers 0, 1, 2 and so on.
-    tokens : str, default "auto"
-        How to split texts: "characters", a regular expression for a token, or a tagger's file.
-    offsets : {"auto", "characters", "utf-16"}, default "auto"
-        What the offsets of spans count.
-    labelled : bool, optional
-        True requires labels. False reads none, and takes a column of labels for an input.
-    whole_sequence : bool, default False
+    labelled : bool, default=None
+        True requires labels. False reads none, and takes a column of labels for an input. None
+        reads any that there are.
+    whole_sequence : bool, default=False
         Whether each text has one label, and not one for each token.
-    encoding : str or mapping, default "utf-8"
-        The files' encoding, or a mapping from files to theirs with "*" for all others.
+    **options
+        Those under Other Parameters. Whatever is given is final, and the rest is guessed.
+
+    Other Parameters
+    ----------------
+    {corpus_options}
 
     Returns
     -------
     list of Sentence
+        The sentences of all the files, in order.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import zengo
+    >>> _ = Path("train.txt").write_text("Anna B-PER\\nsleeps O\\n")
+    >>> [sentence] = zengo.read("train.txt")
+    >>> sentence.tokens, sentence.labels
+    (['Anna', 'sleeps'], ['B-PER', 'O'])
     """
-    named = format, column, word_column, input_columns, label_names, tokens, encoding, offsets
-    corpus = ParsedCorpus.read(path, ReadOptions(*named, labelled, whole_sequence=whole_sequence))
+    keywords = options | {"labelled": labelled}
+    corpus = ParsedCorpus.read(path, read_options_from(keywords, whole_sequence))
     sentences = corpus.sentences()
     # Numbers of columns would be wrong as soon as a caller changed the sentences' inputs.
     if corpus.layout != ColumnLayout() and corpus.layout.width is None:
-        source = LabelSource(corpus.layout, plain_labels(x.labels for x in sentences))
+        labels = plain_labels(sentence.labels for sentence in sentences)
+        source = LabelSource(corpus.layout, labels)
         for sentence in sentences:
             sentence.label_source = source
     corpus.summary.announce()
-    corpus.summary.warn_of_losses()
+    corpus.summary.warn_of_lost_spans()
     return sentences
 
 
@@ -83,28 +77,24 @@ def read_documents(path: Any, *, scheme: str = "auto", **options: Any) -> list[D
     Parameters
     ----------
     path : path, list of paths, DataFrame or Dataset
-        As for `read`.
-    scheme : str, default "auto"
+        The corpus, as for `read`.
+    scheme : str, default="auto"
         The scheme of labels on tokens. A plain label gives a span of one token.
     **options
-        Those of `read`, except `whole_sequence`.
+        The options of `read`, except `whole_sequence`.
 
     Returns
     -------
     list of Document
+        The documents of all the files, in order.
+
+    Examples
+    --------
+    >>> import zengo
+    >>> zengo.read_documents([{"tokens": ["to", "New", "York"], "tags": ["O", "B-LOC", "I-LOC"]}])
+    [Document('to New York', [(3, 11, 'LOC')], id=None)]
     """
-    corpus = ParsedCorpus.read(path, reading_options(options))
-    documents = [passage.document() for passage in corpus.passages(scheme)]
+    corpus = ParsedCorpus.read(path, read_options_from(options))
+    documents = [parsed.document() for parsed in corpus.documents(scheme)]
     corpus.summary.announce()
     return documents
-
-
-def reading_options(options: dict[str, Any]) -> ReadOptions:
-    """Return the keywords of `read` as options, for a function that passes them on."""
-    known = {*ReadOptions().corpus_options(), "labelled"}
-    if unknown := sorted(options.keys() - known):
-        raise InputError(f"there is no option {unknown[0]}; there are {', '.join(sorted(known))}")
-    return ReadOptions(**options)
-
-
-Corpus = ParsedCorpus  # SHIM

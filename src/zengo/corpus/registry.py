@@ -4,11 +4,12 @@ This module is only data, so that `--help` can list the formats without importin
 format's module is imported when a file may be in it, which keeps each command's start short.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 from zengo.base.checks import checked_choice
 
-_PACKAGE = "zengo.corpus.formats"
+JSON_SUFFIXES = ".jsonl", ".ndjson", ".json"
 
 
 class FormatEntry(NamedTuple):
@@ -20,7 +21,7 @@ class FormatEntry(NamedTuple):
 
     #: What `--format` and `--to` call it.
     name: str
-    #: Its subclass of `Format`, as "module:class".
+    #: Its subclass of `Format`, as "module:class". A module in `formats/` may be ".module".
     target: str
     #: Whether `zengo convert` can write it.
     writable: bool = False
@@ -33,36 +34,26 @@ class FormatEntry(NamedTuple):
     variety_of: str | None = None
 
 
-def _json(
-    name: str, target: str, writable: bool = False, variety_of: str | None = "jsonl"
-) -> FormatEntry:
-    """Return the entry of a format that is JSON."""
-    suffixes = (".jsonl", ".ndjson", ".json")
-    return FormatEntry(name, target, writable, suffixes, r'\A\s*[\[{"]', variety_of)
+_json_entry = partial(FormatEntry, suffixes=JSON_SUFFIXES, clue=r'\A\s*[\[{"]')
 
-
-#: In the order in which they are asked. The last two take almost any file, so a new one goes
-#: before "csv", or first if its evidence is sure.
+#: In the order in which they are asked. Those from "csv" on take almost any file, so a new one goes
+#: before them.
 FORMATS = [
-    FormatEntry("brat", f"{_PACKAGE}.brat:Brat", writable=True, suffixes=(".ann", ".txt")),
-    _json("label-studio", f"{_PACKAGE}.label_studio:LabelStudio", writable=True),
-    _json("prodigy", f"{_PACKAGE}.prodigy:Prodigy"),
-    _json("spacy", f"{_PACKAGE}.spacy:Spacy"),
-    _json("doccano", f"{_PACKAGE}.doccano:Doccano"),
-    _json("jsonl", f"{_PACKAGE}.json_lines:JsonLines", writable=True, variety_of=None),
+    FormatEntry("brat", ".brat:Brat", writable=True, suffixes=(".ann", ".txt")),
+    _json_entry("label-studio", ".label_studio:LabelStudio", writable=True, variety_of="jsonl"),
+    _json_entry("prodigy", ".prodigy:Prodigy", variety_of="jsonl"),
+    _json_entry("spacy", ".spacy:Spacy", variety_of="jsonl"),
+    _json_entry("doccano", ".doccano:Doccano", variety_of="jsonl"),
+    _json_entry("jsonl", ".json_lines:JsonLines", writable=True),
     FormatEntry(
-        "conllu",
-        f"{_PACKAGE}.conllu:Conllu",
-        writable=True,
-        suffixes=(".conllu",),
-        clue=r"\A\s*[#\d]",
+        "conllu", ".conllu:Conllu", writable=True, suffixes=(".conllu",), clue=r"\A\s*[#\d]"
     ),
-    FormatEntry("knp", f"{_PACKAGE}.knp:Knp", suffixes=(".knp",), clue="\nEOS"),
-    FormatEntry("crfsuite", f"{_PACKAGE}.crfsuite:Crfsuite", clue="\t"),
-    FormatEntry("csv", f"{_PACKAGE}.csv_rows:CsvRows", suffixes=(".csv", ".tsv"), clue="[\t,;]"),
-    FormatEntry("labelled-lines", f"{_PACKAGE}.labelled_lines:LabelledLines"),
-    FormatEntry("text", f"{_PACKAGE}.raw_text:RawText"),
-    FormatEntry("columns", f"{_PACKAGE}.columns:Columns", writable=True),
+    FormatEntry("knp", ".knp:Knp", suffixes=(".knp",), clue="\nEOS"),
+    FormatEntry("crfsuite", ".crfsuite:Crfsuite", clue="\t"),
+    FormatEntry("csv", ".csv_rows:CsvRows", suffixes=(".csv", ".tsv"), clue="[\t,;]"),
+    FormatEntry("labelled-lines", ".labelled_lines:LabelledLines"),
+    FormatEntry("text", ".raw_text:RawText"),
+    FormatEntry("columns", ".columns:Columns", writable=True),
 ]
 
 

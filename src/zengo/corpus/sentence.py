@@ -1,15 +1,14 @@
-"""`Sentence`: what `zengo.read` gives."""
+"""`Sentence`: a sequence of tokens with their labels, as `zengo.read` gives it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from zengo.base.arrays import Array
 from zengo.corpus.document import Document
-
-if TYPE_CHECKING:
-    from zengo.corpus.options import ColumnLayout
+from zengo.corpus.options import ColumnLayout
+from zengo.corpus.text.characters import Offsets
 
 
 class Origin(NamedTuple):
@@ -22,7 +21,7 @@ class Origin(NamedTuple):
 class LabelSource(NamedTuple):
     """Where in its file a corpus had its labels, and which labels those were."""
 
-    layout: "ColumnLayout"
+    layout: ColumnLayout
     labels: frozenset[str]
 
 
@@ -30,25 +29,31 @@ class LabelSource(NamedTuple):
 class Sentence:
     """A sequence of tokens, with whatever else its file said about them.
 
-    Attributes
+    It can be indexed and iterated over as its list of tokens can.
+
+    Parameters
     ----------
     tokens : list of str
         The words.
-    labels : list, optional
+    labels : list, default=None
         One for each token. None leaves a token unlabelled, and a set allows any of its labels.
-    columns : list of list of str
+    columns : list of list of str, default=[]
         Extra inputs such as parts of speech: a list for each column, with a value for each token.
-    text : str, optional
+    text : str, default=None
         The text that the tokens came from, if the file had it.
-    offsets : list of (start, end), optional
+    offsets : list of (start, end), default=None
         Where each token lies in that text.
-    frames : array of shape (tokens, width), optional
+    frames : ndarray of shape (tokens, width), default=None
         Real-valued input. The tokens themselves are then empty.
-    label : str, optional
+    label : str, default=None
         One label for the whole sentence.
+    origin, label_source : object, default=None
+        What `read` notes of the annotated text and of the file's columns, so that the sentence
+        trains the same model as its file does. Leave them as they are.
 
     Examples
     --------
+    >>> from zengo import Sentence
     >>> list(Sentence(["Anna", "sleeps"], ["B-PER", "O"]))
     ['Anna', 'sleeps']
     """
@@ -57,24 +62,14 @@ class Sentence:
     labels: list[Any] | None = None
     columns: list[list[str]] = field(default_factory=list)
     text: str | None = None
-    offsets: list[tuple[int, int]] | None = None
+    offsets: list[Offsets] | None = None
     frames: Array | None = None
     label: str | None = None
     origin: Origin | None = field(default=None, repr=False, compare=False)
     label_source: LabelSource | None = field(default=None, repr=False, compare=False)
 
-    def made_from(self, document: Document) -> None:
-        """Remember the document, so that a model can split its text for itself."""
-        self.origin = Origin(document, self._contents())
-
-    def document(self) -> Document | None:
-        """Return the document that this was made from, unless it has been changed since."""
-        if self.origin is None or self.origin.contents != self._contents():
-            return None
-        return self.origin.document
-
-    def _contents(self) -> tuple[Any, ...]:
-        return tuple(self.tokens), tuple(self.labels or ()), *map(tuple, self.columns)
+    def document(self) -> Document | None:  # SHIM
+        return source_document(self)  # SHIM
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -86,18 +81,55 @@ class Sentence:
         return self.tokens[position]
 
 
+def set_source_document(sentence: Sentence, document: Document) -> None:
+    """Note the document that a sentence was made from, so that a model can split it for itself."""
+    sentence.origin = Origin(document, _contents(sentence))
+
+
+def source_document(sentence: Sentence) -> Document | None:
+    """Return the document that a sentence was made from, unless it has been changed since."""
+    if sentence.origin is None or sentence.origin.contents != _contents(sentence):
+        return None
+    return sentence.origin.document
+
+
+def _contents(sentence: Sentence) -> tuple[Any, ...]:
+    """Return a copy of all that a user may change in a sentence and that a model reads."""
+    return tuple(sentence.tokens), tuple(sentence.labels or ()), *map(tuple, sentence.columns)
+
+
 def plain_labels(label_lists: Iterable[Iterable[Any] | None]) -> frozenset[str]:
     """Return the different labels in some lists, without the None and the sets of partial ones."""
     labels = chain.from_iterable(each for each in label_lists if each is not None)
     return frozenset(label for label in labels if isinstance(label, str))
 
 
+def json_labels(labels: Iterable[Any]) -> list[Any]:
+    """Return labels as JSON can hold them, with a sorted list in place of each set."""
+    return [sorted(label) if isinstance(label, set) else label for label in labels]
+
+
 def with_text(sentence: Sentence, space: str = " ") -> Sentence:
     """Return a sentence that has a text and offsets. If it lacks them its tokens are joined."""
     if sentence.text is not None and sentence.offsets is not None:
         return sentence
-    offsets, at = [], 0
+    offsets = []
+    start = 0
     for token in sentence.tokens:
-        offsets.append((at, at + len(token)))
-        at += len(token) + len(space)
+        offsets.append((start, start + len(token)))
+        start += len(token) + len(space)
     return replace(sentence, text=space.join(sentence.tokens), offsets=offsets)
+
+
+def aligned_offsets(text: str, tokens: Iterable[str]) -> list[Offsets] | None:
+    """Return the tokens' offsets if the text is made of them and white space, and else None."""
+    offsets = []
+    at = 0
+    for token in tokens:
+        while not text.startswith(token, at):
+            if not text[at : at + 1].isspace():
+                return None
+            at += 1
+        offsets.append((at, at + len(token)))
+        at += len(token)
+    return None if text[at:].strip() else offsets

@@ -1,10 +1,10 @@
 """`Table`: many sentences, stacked column by column, as the models take them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, repeat
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,152 +17,168 @@ from zengo.corpus.sentence import Sentence
 from zengo.spans.annotation import Annotation
 from zengo.spans.scheme import Evidence, ExtraSpan
 
+#: Takes the number of a token or a sentence, and says where it came from, for a message.
+Placer = Callable[[int], str]
+
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[Strings]  # The words, then any extra inputs.
+    """The tokens of many sentences. Sentence s has the rows `bounds[s]:bounds[s + 1]`."""
+
+    #: The words, and then any extra inputs.
+    columns: list[Strings]
     labels: Strings | None
     bounds: Array
-    place: Callable[[int], str]  # Names where a token came from, for messages.
+    #: Says where a token came from.
+    place: Placer
+    #: The labels that a model gave, if the file has those too.
     predicted: Strings | None = None
+    #: Real-valued input, shaped (tokens, width). The words are then empty.
     frames: Array | None = None
+    #: One label for each sentence.
     sentence_labels: Strings | None = None
     #: If the labels were made from spans at offsets: the spans that they do not show.
     extra_spans: list[ExtraSpan] | None = None
 
     @classmethod
     def of(
-        cls,
-        sentences: Sequence[Sentence],
-        name: Callable[[int], str] | None = None,
-        with_labels: bool = True,
+        cls, sentences: Sequence[Sentence], name: Placer | None = None, with_labels: bool = True
     ) -> Self:
-        """`name` says where a sentence came from. Labels are kept if every sentence has them."""
-        filled = [(s, sentence) for s, sentence in enumerate(sentences) if sentence.tokens]
-        width = 1 + len(filled[0][1].columns) if filled else 1
-        labelled = with_labels and all(sentence.labels is not None for _, sentence in filled)
-        stacks: list[list[list[str]]] = [[] for _ in range(width + labelled)]
-        for s, sentence in filled:
-            parts = [sentence.tokens, *sentence.columns, *[sentence.labels or []] * labelled]
-            if fault := _fault(sentence, parts, width):
-                raise InputError(f"{name(s) if name else f'sequence {s}'}: {fault}")
-            for stack, part in zip(stacks, parts, strict=True):
-                stack.append(part)
+        """Stack sentences into a table. Labels are kept if every sentence has them.
+
+        `name` says where a sentence came from. By default, messages give its number.
+        """
+        sentence_place = name or "sequence {}".format
+        filled = {number: each for number, each in enumerate(sentences) if each.tokens}
+        has_labels = with_labels and all(each.labels is not None for each in filled.values())
+        width = _checked_width(filled, has_labels, sentence_place)
         bounds = bounds_in(sentences)
-        place = (lambda token: name(locate(bounds, token)[0])) if name else placer(bounds)
-        flat = [list(chain.from_iterable(stack)) for stack in stacks]
-        if labelled and set(map(type, flat[width])) - {str}:
-            flat[width] = list(map(spell_choice, flat[width]))
-        columns = [_strings(values, place) for values in flat]
-        name = name or "sequence {}".format
-        whole: list[Any] = [sentence.label for sentence in sentences]
+        place = partial(_place_of_sentence, name, bounds) if name else placer(bounds)
+
+        words = list(chain.from_iterable([each.tokens for each in filled.values()]))
+        columns = [_checked_strings(words, place)]
+        for extra in range(width - 1):
+            values = list(chain.from_iterable([each.columns[extra] for each in filled.values()]))
+            columns.append(_checked_strings(values, place))
+        labels = _stacked_labels(filled, place) if has_labels else None
+        frames = {number: each.frames for number, each in filled.items()}
         return cls(
-            columns[:width],
-            columns[width] if labelled else None,
+            columns,
+            labels,
             bounds,
             place,
-            frames=stacked_frames({s: sentence.frames for s, sentence in filled}, name),
-            sentence_labels=_strings(whole, name) if whole and None not in whole else None,
+            frames=stacked_frames(frames, sentence_place),
+            sentence_labels=_sentence_labels(sentences, sentence_place),
         )
 
     @classmethod
     def join(cls, tables: Sequence["Table"]) -> "Table":
+        """Return the sentences of several tables as one. What any table lacks is dropped."""
         if len(tables) == 1:
             return tables[0]
-        bounds = join_bounds(x.bounds for x in tables)
-        whole = [x.sentence_labels for x in tables if len(x.bounds) > 1]
+        bounds = join_bounds(table.bounds for table in tables)
+        sentence_labels = [table.sentence_labels for table in tables if len(table.bounds) > 1]
+        # A table with no tokens cannot tell which columns it has.
         tables = [table for table in tables if table.tokens] or tables[:1]
         for table in tables:
-            table.require_width(len(tables[0].columns), "earlier sentences have")
-        starts, places = bounds_of([t.tokens for t in tables]), [t.place for t in tables]
+            table.require_width(tables[0].width, "earlier sentences have")
+        table_bounds = bounds_of([table.tokens for table in tables])
+        placers = [table.place for table in tables]
 
         def place(token: int) -> str:
-            part, position = locate(starts, token)
-            return places[part](position)
+            number, token_in_table = locate(table_bounds, token)
+            return placers[number](token_in_table)
 
-        def joined(parts: Sequence[Strings | None]) -> Strings | None:
-            present = [part for part in parts if part is not None]
-            return concatenate(present) if len(present) == len(parts) else None
-
-        extra = [
-            span._replace(start=span.start + first, end=span.end + first)
-            for table, first in zip(tables, starts.tolist(), strict=False)
-            for span in table.extra_spans or ()
-        ]
+        columns = zip(*(table.columns for table in tables), strict=True)
+        frames = {number: table.frames for number, table in enumerate(tables)}
         return cls(
-            [concatenate(parts) for parts in zip(*(t.columns for t in tables), strict=True)],
-            joined([table.labels for table in tables]),
-            bounds,
-            place,
-            joined([table.predicted for table in tables]),
-            stacked_frames({n: t.frames for n, t in enumerate(tables)}, lambda n: places[n](0)),
-            joined(whole) if whole else None,
-            None if all(table.extra_spans is None for table in tables) else extra,
+            columns=[concatenate(column) for column in columns],
+            labels=_joined([table.labels for table in tables]),
+            bounds=bounds,
+            place=place,
+            predicted=_joined([table.predicted for table in tables]),
+            frames=stacked_frames(frames, lambda number: placers[number](0)),
+            sentence_labels=_joined(sentence_labels) if sentence_labels else None,
+            extra_spans=_joined_extra_spans(tables, table_bounds),
         )
 
     @property
     def tokens(self) -> int:
+        """The number of tokens."""
         return int(self.bounds[-1])
-
-    def part(self, first: int, last: int) -> "Table":
-        """Sentences first to last - 1."""
-        rows = slice(self.bounds[first], self.bounds[last])
-        bounds = self.bounds[first : last + 1] - rows.start
-        return self._taken(slice(first, last), rows, bounds, lambda token: token + rows.start)
-
-    def portable(self, first: int, last: int) -> "Table":
-        """As `part`, with nothing of the other sentences in it."""
-        part = self.part(first, last)
-        *columns, labels = (x and Strings.packed(*x.pack()) for x in (*part.columns, part.labels))
-        place = partial(_place_in, part.bounds, first)
-        return Table(cast(list[Strings], columns), labels, part.bounds, place, None, part.frames)
 
     @property
     def width(self) -> int:
+        """The number of input columns, the words included."""
         return len(self.columns)
 
     @property
     def label_count(self) -> int:
-        return 0 if self.labels is None else self.labels.distinct()[0].size
+        """The number of different labels."""
+        if self.labels is None:
+            return 0
+        distinct, _ = self.labels.distinct()
+        return distinct.size
 
     def take(self, sentences: Array) -> "Table":
+        """Return the sentences that have these numbers."""
         bounds, rows = take_pieces(self.bounds, sentences)
-        return self._taken(sentences, rows, bounds, rows.__getitem__)
+        return self._taken(sentences, rows, bounds, lambda token: self.place(rows[token]))
+
+    def take_range(self, first: int, last: int) -> "Table":
+        """Return the sentences `first` to `last - 1`, without copying their text."""
+        start = self.bounds[first]
+        rows = slice(start, self.bounds[last])
+        bounds = self.bounds[first : last + 1] - start
+        return self._taken(
+            slice(first, last), rows, bounds, lambda token: self.place(start + token)
+        )
+
+    part = take_range  # SHIM
+
+    def portable(self, first: int, last: int) -> "Table":
+        """Return what `take_range` does, as a copy that can be pickled without the rest."""
+        shard = self.take_range(first, last)
+        return Table(
+            columns=[_packed(column) for column in shard.columns],
+            labels=None if shard.labels is None else _packed(shard.labels),
+            bounds=shard.bounds,
+            place=partial(_place_in_shard, shard.bounds, first),
+            frames=shard.frames,
+        )
 
     def _taken(
-        self,
-        sentences: Array | slice,
-        rows: Array | slice,
-        bounds: Array,
-        row: Callable[[int], Any],
+        self, sentences: Array | slice, rows: Array | slice, bounds: Array, place: Placer
     ) -> "Table":
+        sentence_labels = self.sentence_labels
         return Table(
-            [column.take(rows) for column in self.columns],
-            self.labels and self.labels.take(rows),
-            bounds,
-            lambda token: self.place(row(token)),
+            columns=[column.take(rows) for column in self.columns],
+            labels=None if self.labels is None else self.labels.take(rows),
+            bounds=bounds,
+            place=place,
             frames=None if self.frames is None else self.frames[rows],
-            sentence_labels=self.sentence_labels and self.sentence_labels.take(sentences),
+            sentence_labels=None if sentence_labels is None else sentence_labels.take(sentences),
         )
 
     def targets(self, whole_sequence: bool) -> "Table":
-        """What gets labelled: this table's tokens, or each sentence as one token."""
+        """Return what gets labelled: this table's tokens, or each sentence as one token."""
         if not whole_sequence:
             return self
-        count = len(self.bounds) - 1
 
-        def place(s: int) -> str:
-            filled = self.bounds[s] < self.bounds[s + 1]
-            return self.place(self.bounds[s]) if filled else f"sequence {s}"
+        def place(sentence: int) -> str:
+            first_token = self.bounds[sentence]
+            is_empty = first_token == self.bounds[sentence + 1]
+            return f"sequence {sentence}" if is_empty else self.place(first_token)
 
-        return Table([], self.sentence_labels, np.arange(count + 1), place)
+        return Table([], self.sentence_labels, np.arange(len(self.bounds)), place)
 
     def require_words(self) -> None:
+        """Refuse frames, for a model that reads words."""
         if self.frames is not None:
             raise InputError(f"{self.place(0)}: these are frames, but the model reads words")
 
     def word_columns(self, width: int) -> list[Strings]:
-        """For a model that reads this many."""
+        """Return the input columns for a model that reads this many, and refuse other input."""
         self.require_words()
         advice = "; if a file has more, read it with --input-columns all"
         self.require_width(width, "the model reads", advice if len(self.columns) < width else "")
@@ -170,16 +186,20 @@ class Table:
         return self.columns if self.tokens else self.columns[:1] * width
 
     def require_width(self, width: int, reason: str, advice: str = "") -> None:
+        """Refuse another number of input columns. `reason` is like "the model reads"."""
         if self.tokens and len(self.columns) != width:
-            found = f"tokens have {len(self.columns)} input column(s)"
-            raise InputError(f"{self.place(0)}: {found}, but {reason} {width}{advice}")
+            raise InputError(
+                f"{self.place(0)}: tokens have {self.width} input column(s), but {reason} "
+                f"{width}{advice}"
+            )
 
     def sentences(self) -> list[Sentence]:
+        """Return the table as sentences, with their labels and extra inputs."""
         words, *extras = (pieces(column.tolist(), self.bounds) for column in self.columns)
         labels = None
         if self.labels is not None:
             distinct, ids = self.labels.distinct()
-            names = [*map(plain_choice, distinct.tolist())]
+            names = [plain_choice(name) for name in distinct.tolist()]
             labels = pieces([names[i] for i in ids.tolist()], self.bounds)
         return [
             Sentence(tokens, labels[s] if labels else None, [extra[s] for extra in extras])
@@ -187,46 +207,105 @@ class Table:
         ]
 
 
-def _place_in(bounds: Array, first: int, token: int) -> str:
-    sequence, position = locate(bounds, token)
-    return f"sequence {first + sequence}, position {position}"
-
-
-def _fault(sentence: Sentence, parts: list[list[str]], width: int) -> str | None:
-    if 1 + len(sentence.columns) != width:
-        return f"tokens have {1 + len(sentence.columns)} column(s), but earlier ones have {width}"
-    for number, part in enumerate(parts):
-        if len(part) != len(sentence):
-            what = "labels" if number == width else f"values in column {number + 1}"
-            return f"there are {len(sentence)} tokens but {len(part)} {what}"
-    return None
-
-
-def _strings(values: list[str], place: Callable[[int], str]) -> Strings:
-    try:
-        return Strings.of(values)
-    except TypeError:
-        token = next(t for t, value in enumerate(values) if not isinstance(value, str))
-        raise InputError(f"{place(token)}: {values[token]!r} is not a string") from None
-
-
-def sentence_of(tokens: Any, labels: list[str] | None = None) -> Sentence:
-    """From words, from rows of a word and its extra columns, or from frames."""
-    if is_frames(tokens):
-        return Sentence([""] * len(tokens), labels, frames=checked_frames(tokens))
-    tokens = list(tokens)
-    if tokens and all(map(isinstance, tokens, repeat((list, tuple)))) and all(tokens):
-        rows: list[list[str]] = tokens
-        width = max(map(len, rows))
-        if min(map(len, rows)) == width:
-            words, *columns = map(list, zip(*rows, strict=True))
-        else:  # The table will say which column is short.
-            words, *columns = ([row[c] for row in rows if c < len(row)] for c in range(width))
-        return Sentence(words, labels, columns)
-    return Sentence(tokens, labels)
-
-
 def scheme_evidence(table: Table, unlabelled: str | None) -> Evidence:
+    """Return what a table's labels show of their tag scheme. `unlabelled` stands for no label."""
     if table.labels is None:
         return Evidence.none()
     return Annotation.of(table.labels, table.bounds, table.place, unlabelled).evidence()
+
+
+def sentence_of(tokens: Any, labels: list[str] | None = None) -> Sentence:
+    """Make a sentence from words, from rows of a word and its extra inputs, or from frames."""
+    if is_frames(tokens):
+        return Sentence([""] * len(tokens), labels, frames=checked_frames(tokens))
+    tokens = list(tokens)
+    are_rows = tokens and all(map(isinstance, tokens, repeat((list, tuple)))) and all(tokens)
+    if not are_rows:
+        return Sentence(tokens, labels)
+    rows: list[list[str]] = tokens
+    width = max(map(len, rows))
+    if min(map(len, rows)) == width:
+        words, *columns = map(list, zip(*rows, strict=True))
+    else:  # The table will say which column is short.
+        words, *columns = ([row[c] for row in rows if c < len(row)] for c in range(width))
+    return Sentence(words, labels, columns)
+
+
+def _checked_width(sentences: Mapping[int, Sentence], has_labels: bool, place: Placer) -> int:
+    """Return the number of input columns, which must be the same, and full, in each sentence."""
+    if not sentences:
+        return 1
+    width = 1 + len(next(iter(sentences.values())).columns)
+    for number, sentence in sentences.items():
+        fault = _shape_fault(sentence, width, has_labels)
+        if fault is not None:
+            raise InputError(f"{place(number)}: {fault}")
+    return width
+
+
+def _shape_fault(sentence: Sentence, width: int, has_labels: bool) -> str | None:
+    """Say what is wrong with the number of a sentence's columns or values, if anything is."""
+    if 1 + len(sentence.columns) != width:
+        return f"tokens have {1 + len(sentence.columns)} column(s), but earlier ones have {width}"
+    length = len(sentence.tokens)
+    for number, column in enumerate(sentence.columns, start=2):
+        if len(column) != length:
+            return f"there are {length} tokens but {len(column)} values in column {number}"
+    label_count = len(sentence.labels or ()) if has_labels else length
+    if label_count != length:
+        return f"there are {length} tokens but {label_count} labels"
+    return None
+
+
+def _stacked_labels(sentences: Mapping[int, Sentence], place: Placer) -> Strings:
+    """Return every token's label, with partial ones spelt as text."""
+    labels = list(chain.from_iterable([each.labels or () for each in sentences.values()]))
+    if set(map(type, labels)) - {str}:
+        labels = [spell_choice(label) for label in labels]
+    return _checked_strings(labels, place)
+
+
+def _sentence_labels(sentences: Sequence[Sentence], place: Placer) -> Strings | None:
+    labels = [sentence.label for sentence in sentences]
+    if not labels or None in labels:
+        return None
+    return _checked_strings(labels, place)
+
+
+def _checked_strings(values: list[Any], place: Placer) -> Strings:
+    try:
+        return Strings.of(values)
+    except TypeError:
+        number = next(n for n, value in enumerate(values) if not isinstance(value, str))
+        raise InputError(f"{place(number)}: {values[number]!r} is not a string") from None
+
+
+def _joined(columns: Sequence[Strings | None]) -> Strings | None:
+    """Return several tables' copies of a column as one, or None if any table lacks it."""
+    present = [column for column in columns if column is not None]
+    return concatenate(present) if len(present) == len(columns) else None
+
+
+def _joined_extra_spans(tables: Sequence[Table], table_bounds: Array) -> list[ExtraSpan] | None:
+    if all(table.extra_spans is None for table in tables):
+        return None
+    return [
+        span._replace(start=span.start + shift, end=span.end + shift)
+        for table, shift in zip(tables, table_bounds[:-1].tolist(), strict=True)
+        for span in table.extra_spans or ()
+    ]
+
+
+def _packed(column: Strings) -> Strings:
+    """Return a copy of some strings that shares no data with any others."""
+    return Strings.packed(*column.pack())
+
+
+def _place_of_sentence(sentence_place: Placer, bounds: Array, token: int) -> str:
+    sentence, _ = locate(bounds, token)
+    return sentence_place(sentence)
+
+
+def _place_in_shard(bounds: Array, first_sentence: int, token: int) -> str:
+    sentence, position = locate(bounds, token)
+    return f"sequence {first_sentence + sentence}, position {position}"

@@ -2,23 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from zengo.corpus.io.quoting import QUOTE, Dialect, quoted_record, quoted_records
+from zengo.corpus.detect.samples import NEARLY_ALL, at_least_half, most, share
+from zengo.corpus.io.quoting import QUOTE, Dialect, quoted_row, quoted_rows
 
 SEPARATORS = "\t;,"
 #: The first line that a spreadsheet may write, to name its separator.
-DECLARATION = re.compile(r"sep=([;,\t])[;,\t]*\n")
+DECLARATION = re.compile(r"sep=(?P<separator>[;,\t])[;,\t]*\n")
 _SPAN_LABELS = re.compile(r"(O|[BIESLU]-\S+)( (O|[BIESLU]-\S+))+")
 #: A field in which a quotation mark is doubled, as no one types it.
-_ESCAPED = re.compile(r'(?m)(^|\t)"[^"\s]*""\S*"(\t|$)')
+_ESCAPED_FIELD = re.compile(r'(?m)(^|\t)"[^"\s]*""\S*"(\t|$)')
 _ID_OR_COST = re.compile(r"-?\d+|\*?")
 
-
-def share(tests: Iterable[object]) -> float:
-    """Return the fraction of the tests that hold."""
-    results = [bool(test) for test in tests]
-    return sum(results) / max(len(results), 1)
+_SAMPLE_LINES = 100
+_SAMPLE_PAIRS = 200
+_SAMPLE_LINE_LENGTH = 1000
+#: The share of a table's rows that have its commonest width. The others may hold line breaks.
+_LEAST_EVEN_SHARE = 0.8
+#: The share of lines that a comma or a semicolon must cut into a token's fields.
+_LEAST_ROW_SHARE = 0.75
+#: Numbers after a word are strong evidence, so a user dictionary may have many bad rows.
+_LEAST_ENTRY_SHARE = 0.3
 
 
 def fields_in(line: str, separator: str) -> list[str]:
@@ -26,18 +31,17 @@ def fields_in(line: str, separator: str) -> list[str]:
     line = line.rstrip(" \t" + separator)
     if separator == " ":
         return line.split()
-    quoted = quoted_record([line], 0, separator, strict=True).fields if QUOTE in line else None
-    return [field.strip(" ") for field in quoted or line.split(separator)]
+    unquoted = quoted_row([line], 0, separator, strict=True).fields if QUOTE in line else None
+    return [field.strip(" ") for field in unquoted or line.split(separator)]
 
 
-def best_separator(
-    lines: Sequence[str],
-    fits: Callable[[list[str]], object],
-    least: float,
-    candidates: str = SEPARATORS,
+def first_separator(
+    lines: Sequence[str], candidates: str, fits: Callable[[list[str]], bool], least: float = 0.5
 ) -> str | None:
-    """Return the first separator that gives fitting fields on more than the `least` share of
-    the lines. Rows that a separator leaves empty do not count against it."""
+    """Return the first candidate that gives fitting fields on more than a share of the lines.
+
+    Rows that a separator leaves empty do not count against it.
+    """
     for separator in candidates:
         filled = (line for line in lines if line.strip(" \t" + separator))
         if share(fits(fields_in(line, separator)) for line in filled) > least:
@@ -51,17 +55,19 @@ def table_separator(lines: Sequence[str], is_expected: bool) -> str | None:
     Prose has them too, so they must cut the lines evenly and have no space after them. Unless a
     table `is_expected`, its last cells must also be lists of span labels, or its texts quoted.
     """
-    if share("\t" in line.strip() for line in lines) >= 0.5:
+    if at_least_half("\t" in line.strip() for line in lines):
         return None
+    sample = lines[:_SAMPLE_LINES]
     for separator in ";,":
-        rows = [fields_in(line, separator) for line in lines[:100]]
-        widths = Counter(map(len, rows)).most_common(1)
-        if not widths or widths[0][0] < 2 or widths[0][1] < 0.8 * len(rows):
+        rows = [fields_in(line, separator) for line in sample]
+        if not _are_even(rows):
             continue
-        is_quoted = share(x.startswith(QUOTE) or separator + QUOTE in x for x in lines[:100]) > 0.5
-        is_tight = is_quoted or share(f"{separator} " in line for line in lines[:100]) < 0.5
-        has_labels = share(_SPAN_LABELS.fullmatch(row[-1]) for row in rows) > 0.5
-        if is_tight and (is_expected or has_labels or (is_quoted and len(rows) > 2)):
+        is_quoted = most(line.startswith(QUOTE) or separator + QUOTE in line for line in sample)
+        is_spaced_as_prose = at_least_half(f"{separator} " in line for line in sample)
+        if is_spaced_as_prose and not is_quoted:
+            continue
+        has_labels = most(_SPAN_LABELS.fullmatch(row[-1]) for row in rows)
+        if is_expected or has_labels or (is_quoted and len(rows) > 2):
             return separator
     return None
 
@@ -69,18 +75,16 @@ def table_separator(lines: Sequence[str], is_expected: bool) -> str | None:
 def token_separator(lines: Sequence[str]) -> str:
     """Return the separator of a file that has a token on each line."""
     lines = [line.strip(" \t") for line in lines]
-    if share("\t" in line for line in lines) >= 0.5:
+    if at_least_half("\t" in line for line in lines):
         return "\t"
-
-    def is_row(fields: list[str]) -> bool:
-        return len(fields) > 1 and not any(" " in x and not x.startswith("[") for x in fields[-1:])
-
     # Commas and semicolons also occur in prose, but there the fields have spaces in them.
     for separator in ";,":
-        unspaced = share(" " not in x.replace(f"{separator} ", "") or QUOTE in x for x in lines)
-        if unspaced >= 0.5 and best_separator(lines, is_row, 0.75, separator):
+        are_unspaced = at_least_half(
+            " " not in line.replace(f"{separator} ", "") or QUOTE in line for line in lines
+        )
+        if are_unspaced and first_separator(lines, separator, _is_token_row, _LEAST_ROW_SHARE):
             return separator
-    return " " if share(" " in line for line in lines) >= 0.5 else "\t"
+    return " " if at_least_half(" " in line for line in lines) else "\t"
 
 
 def user_dictionary_separator(lines: Sequence[str]) -> str:
@@ -89,9 +93,23 @@ def user_dictionary_separator(lines: Sequence[str]) -> str:
     def has_numbers(row: list[str]) -> bool:
         return len(row) > 3 and all(map(_ID_OR_COST.fullmatch, row[1:4]))
 
-    sample = [line[:1000] for line in lines[:100]]
-    by_numbers = best_separator(sample, has_numbers, 0.3, ",\t;")
-    return by_numbers or max(",\t;", key=lambda mark: sum(mark in line for line in sample))
+    def lines_with(separator: str) -> int:
+        return sum(separator in line for line in sample)
+
+    sample = [line[:_SAMPLE_LINE_LENGTH] for line in lines[:_SAMPLE_LINES]]
+    candidates = ",\t;"
+    by_numbers = first_separator(sample, candidates, has_numbers, _LEAST_ENTRY_SHARE)
+    return by_numbers or max(candidates, key=lines_with)
+
+
+def pairs_dialect(lines: Sequence[str]) -> Dialect:
+    """Return the dialect of a file that has two texts on each line."""
+    first_lines = lines[:_SAMPLE_PAIRS]
+    sample = [line for line in first_lines if line.strip(" " + SEPARATORS)]
+    separator = "\t"
+    if not any("\t" in line.strip() for line in sample):
+        separator = first_separator(sample, ";,", lambda row: len(row) == 2) or "\t"
+    return dialect_with(separator, "\n".join(first_lines), sample)
 
 
 def dialect_with(separator: str, text: str, lines: Sequence[str]) -> Dialect:
@@ -100,30 +118,49 @@ def dialect_with(separator: str, text: str, lines: Sequence[str]) -> Dialect:
     Commas and semicolons come with quoting. Between tabs or spaces a quotation mark is usually
     text, so the file has to show that it quotes.
     """
-    if separator in ",;" or QUOTE not in text:
-        return Dialect(separator, separator in ",;")
-
-    def has_field(field: str) -> bool:
-        edges, padded = ("\n", separator), f"\n{text}\n"
-        return any(f"{a}{field}{b}" in padded for a in edges for b in edges)
-
-    is_escaped = QUOTE * 3 in text and (has_field(QUOTE * 4) or _ESCAPED.search(text))
-    if is_escaped and not has_field(QUOTE):
+    if separator in ",;":
         return Dialect(separator, quoted=True)
-    wrapped = share(x.startswith(QUOTE) and x.rstrip().endswith(QUOTE) for x in lines) > 0.9
-    if wrapped and not has_field(QUOTE):
-        return Dialect(separator, quoted=True)
-    return Dialect(separator, separator == "\t" and _quotes_texts(text, lines))
+    if QUOTE not in text:
+        return Dialect(separator, quoted=False)
 
-
-def _quotes_texts(text: str, lines: Sequence[str]) -> bool:
-    """Tell whether tab-separated texts are quoted where they need to be, as pandas does it."""
-    if share(" " in line for line in lines) <= 0.5:
-        return False
-    every_line = text.split("\n")
-    records = list(quoted_records(every_line, "\t", strict=True))
-    if records and records[-1].last == len(every_line) - 1:
-        records.pop()  # The head may end within it.
-    return all(record.fields is not None for record in records) and any(
-        record.last > record.first or QUOTE * 2 in every_line[record.first] for record in records
+    # A lone quotation mark as a field disproves quoting, which would write it as four.
+    escapes_quotes = QUOTE * 3 in text and (
+        _has_field(text, QUOTE * 4, separator) or _ESCAPED_FIELD.search(text)
     )
+    is_wrapped = (line.startswith(QUOTE) and line.rstrip().endswith(QUOTE) for line in lines)
+    seems_quoted = escapes_quotes or share(is_wrapped) > NEARLY_ALL
+    if seems_quoted and not _has_field(text, QUOTE, separator):
+        return Dialect(separator, quoted=True)
+    return Dialect(separator, quoted=separator == "\t" and _quotes_texts(text, lines))
+
+
+def _are_even(rows: list[list[str]]) -> bool:
+    """Tell whether nearly all the rows have one width, of two fields or more."""
+    if not rows:
+        return False
+    [(width, count)] = Counter(map(len, rows)).most_common(1)
+    return width >= 2 and count >= _LEAST_EVEN_SHARE * len(rows)
+
+
+def _is_token_row(fields: list[str]) -> bool:
+    """Tell whether there are several fields, of which the last is one word or a list."""
+    return len(fields) > 1 and (" " not in fields[-1] or fields[-1].startswith("["))
+
+
+def _has_field(text: str, field: str, separator: str) -> bool:
+    edges = "\n", separator
+    padded = f"\n{text}\n"
+    return any(f"{before}{field}{after}" in padded for before in edges for after in edges)
+
+
+def _quotes_texts(text: str, sample: Sequence[str]) -> bool:
+    """Tell whether tab-separated texts are quoted where they need to be, as pandas does it."""
+    if not most(" " in line for line in sample):
+        return False
+    lines = text.split("\n")
+    rows = list(quoted_rows(lines, "\t", strict=True))
+    if rows and rows[-1].last == len(lines) - 1:
+        rows.pop()  # The head may end within it.
+    if any(row.fields is None for row in rows):
+        return False
+    return any(row.is_multiline or QUOTE * 2 in lines[row.first] for row in rows)

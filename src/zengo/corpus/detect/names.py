@@ -2,6 +2,7 @@
 
 import re
 
+#: What may follow a name to say that the column numbers such things, as in "Sentence #".
 _NUMBER = r"[ _.#-]*(ids?|idx|index|no|nr|num|number)?[ .#]*"
 
 WORDS = re.compile(r"(word|token|form)s?", re.IGNORECASE)
@@ -39,7 +40,15 @@ def is_known(name: str) -> bool:
     return bool(name) and any(pattern.fullmatch(name) for pattern in _OTHERS)
 
 
-def first_named(names: list[str], *patterns: re.Pattern[str]) -> int | None:
+def _first_named(names: list[str], *patterns: re.Pattern[str]) -> int | None:
     """Return the place of the first name that fits a pattern, trying the patterns in order."""
-    matches = (n for pattern in patterns for n, name in enumerate(names) if pattern.fullmatch(name))
-    return next(matches, None)
+    for pattern in patterns:
+        for number, name in enumerate(names):
+            if pattern.fullmatch(name):
+                return number
+    return None
+
+
+def words_or_text(names: list[str]) -> int | None:
+    """Return the place of the name that stands for the words, or else for a whole text."""
+    return _first_named(names, WORDS, TEXT)

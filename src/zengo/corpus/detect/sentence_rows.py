@@ -2,96 +2,121 @@
 
 from zengo.corpus.detect import names
 from zengo.corpus.detect.comparisons import repeats_words
-from zengo.corpus.detect.dialects import share
 from zengo.corpus.detect.profiles import Column, is_list
-from zengo.corpus.detect.sheet import Grid
+from zengo.corpus.detect.samples import most
+from zengo.corpus.detect.sheet import Sheet
 from zengo.corpus.read_options import ReadOptions
 
 #: Without a header to say so, a column holds texts if most have at least this many words.
 _LEAST_WORDS = 3
+#: Separators within texts make rows uneven, so rows that are this even have true columns.
+_LEAST_REGULARITY = 0.95
 
 
-def holds_sentences(grid: Grid, options: ReadOptions) -> bool:
+def holds_sentences(sheet: Sheet, options: ReadOptions) -> bool:
     """Tell whether each row is a whole sentence, and not one token."""
-    is_table = bool(grid.names) or (grid.width > 1 and grid.regularity >= 0.5)
-    if grid.dialect.separator == " " or not is_table:
+    is_table = bool(sheet.header) or sheet.has_even_columns
+    if sheet.dialect.separator == " " or not is_table:
         return False
     if options.whole_sequence:
         # Two fields without a header are labelled lines, whose texts may hold the separator.
-        is_wide = grid.width > 2 and grid.regularity > 0.95
-        return bool(grid.names) or is_wide or options.names_columns
-    words = _named_words(grid, options)
-    if _has_short_labelled_texts(grid, words):
+        is_wide = sheet.width > 2 and sheet.regularity > _LEAST_REGULARITY
+        return bool(sheet.header) or is_wide or options.names_columns
+
+    columns = sheet.columns
+    words = _named_words(sheet, options)
+    if _has_short_labelled_texts(sheet, words):
         return True
     if words is not None:
-        has_lists = any(x.has_lists and names.is_known(x.name) for x in grid.columns)
+        has_lists = any(column.has_lists and names.is_known(column.name) for column in columns)
         return words.has_sentences or has_lists
-    if any(column.has_span_labels for column in grid.columns if not column.has_sentences):
+    if any(column.has_span_labels for column in columns if not column.has_sentences):
         return False
-    texts = [column for column in grid.columns if column.has_sentences]
+    texts = [column for column in columns if column.has_sentences]
     if not texts:
         return False
     first, *others = texts
     if first.has_lists or any(_lines_up(first, other) for other in others):
         return True
-    are_long = share(len(text.split()) >= _LEAST_WORDS for text in first.values) > 0.5
-    return are_long and not grid.has_sentences_of_rows
+    are_long = most(len(text.split()) >= _LEAST_WORDS for text in first.values)
+    return are_long and not sheet.has_sentences_of_rows
 
 
-def _has_short_labelled_texts(grid: Grid, words: Column | None) -> bool:
-    """Tell whether, though most texts may be one word, the others have a label for each word."""
-    if grid.has_sentences_of_rows:
-        return False
-    if words is not None:
-        labels = [column for column in grid.columns if names.LABELS.fullmatch(column.name)]
-        return any(_always_lines_up(words, column) for column in labels)
-    if grid.width != 2:
-        return False
-    first, last = grid.columns
-    return _always_lines_up(first, last) and not repeats_words(last, first)
-
-
-def text_and_labels(grid: Grid, options: ReadOptions) -> tuple[Column | None, Column | None]:
+def text_and_labels(sheet: Sheet, options: ReadOptions) -> tuple[Column | None, Column | None]:
     """Return the columns of the texts and of the labels, as far as only their values show them.
 
     Either is None if its name shows it, as a key's does in JSON, or if there is no such column.
     """
-    text = _named_words(grid, options)
-    is_named = text is not None
-    if text is None:
-        texts = [column for column in grid.columns if column.has_sentences] or grid.columns
-        paired = [x for x in texts if any(_lines_up(x, other) for other in texts if other is not x)]
-        text = paired[0] if paired else max(texts, key=lambda x: sum(map(len, x.values)))
-    others = [column for column in grid.columns if column is not text]
-    usual = names.CLASS if options.whole_sequence else names.LABELS
-    if any(usual.fullmatch(x.name) or (x.name and x.has_lists and is_named) for x in others):
-        labels = []
+    named_text = _named_words(sheet, options)
+    text = named_text or _likely_text(sheet.columns)
+    others = [column for column in sheet.columns if column is not text]
+
+    label_name = names.CLASS if options.whole_sequence else names.LABELS
+    has_named_labels = any(label_name.fullmatch(column.name) for column in others)
+    has_named_lists = any(column.name and column.has_lists for column in others)
+    if has_named_labels or (named_text is not None and has_named_lists):
+        labels = None
     elif options.whole_sequence:
-        classes = [x for x in others if not (x.has_sentences or x.counts_up or x.is_constant)]
-        known = [column for column in classes if column.share_of(options.known_labels) > 0.5]
-        labels = sorted(known or classes, key=lambda column: column.distinct)[:1]
+        labels = _likely_class(others, options)
     else:
-        labels = [column for column in others if _lines_up(text, column)][-1:]
-    return None if is_named else text, labels[0] if labels else None
+        labels = next((column for column in reversed(others) if _lines_up(text, column)), None)
+    return (text if named_text is None else None), labels
 
 
-def _named_words(grid: Grid, options: ReadOptions) -> Column | None:
-    wanted = (options.word_column or "").lower()
-    for column in grid.columns:
-        if wanted and wanted in (column.name.lower(), str(column.number + 1)):
+def _named_words(sheet: Sheet, options: ReadOptions) -> Column | None:
+    """Return the column of words or texts that the user or the header names."""
+    for column in sheet.columns:
+        if options.word_column and column.is_called(options.word_column):
             return column
-    number = names.first_named(grid.names, names.WORDS, names.TEXT)
-    return None if number is None else grid.columns[number]
+    number = names.words_or_text(sheet.header)
+    return None if number is None else sheet.columns[number]
 
 
-def _lines_up(tokens: Column, labels: Column) -> bool:
+def _likely_text(columns: list[Column]) -> Column:
+    """Return the first column of texts that another lines up with, or else the longest."""
+    texts = [column for column in columns if column.has_sentences] or columns
+    for text in texts:
+        if any(_lines_up(text, other) for other in texts if other is not text):
+            return text
+    return max(texts, key=lambda column: sum(map(len, column.values)))
+
+
+def _likely_class(columns: list[Column], options: ReadOptions) -> Column | None:
+    """Return the column with the fewest values that could each label a whole text."""
+    candidates = [
+        column
+        for column in columns
+        if not (column.has_sentences or column.counts_up or column.is_constant)
+    ]
+    known = [column for column in candidates if column.is_mostly(options.known_labels)]
+    return min(known or candidates, key=lambda column: column.distinct_count, default=None)
+
+
+def _has_short_labelled_texts(sheet: Sheet, words: Column | None) -> bool:
+    """Tell whether, though most texts may be one word, the others have a label for each word."""
+    if sheet.has_sentences_of_rows:
+        return False
+    if words is not None:
+        labels = [column for column in sheet.columns if names.LABELS.fullmatch(column.name)]
+        return any(_always_lines_up(words, column) for column in labels)
+    if sheet.width != 2:
+        return False
+    first, last = sheet.columns
+    return _always_lines_up(first, last) and not repeats_words(last, first)
+
+
+def _lines_up(texts: Column, labels: Column) -> bool:
     """Tell whether one column has an item for each of another's, in most rows."""
-    pairs = zip(tokens.values, labels.values, strict=True)
-    matches = (is_list(y) or len(x.split()) == len(y.split()) > 1 for x, y in pairs)
-    return share(matches) > 0.5 or _always_lines_up(tokens, labels)
+    matches = (
+        is_list(cell) or len(text.split()) == len(cell.split()) > 1
+        for text, cell in zip(texts.values, labels.values, strict=True)
+    )
+    return most(matches) or _always_lines_up(texts, labels)
 
 
-def _always_lines_up(tokens: Column, labels: Column) -> bool:
+def _always_lines_up(texts: Column, labels: Column) -> bool:
     """Tell whether two columns have as many items in every row, and several in some."""
-    lengths = [len(value.split()) for value in tokens.values]
-    return max(lengths, default=0) > 1 and lengths == [len(x.split()) for x in labels.values]
+    lengths = [len(text.split()) for text in texts.values]
+    if max(lengths, default=0) <= 1:
+        return False
+    return lengths == [len(cell.split()) for cell in labels.values]

@@ -1,58 +1,44 @@
-"""The registry of corpus formats. A new format is one file here and one line in `FORMATS`.
+"""The corpus formats, a file for each. Each can recognise and read itself, and some write too.
 
-A format's module is imported only when a file may be in it, which keeps each command's start short.
+To add one, write a subclass of `base.Format` in a new file here, and give it a line in
+`zengo.corpus.registry`. Options, help, `convert`, `check`, training and tagging then know of it.
 """
 
-from collections.abc import Callable
+import re
 from importlib import import_module
-from typing import NamedTuple
 
-from zengo.base.checks import checked_choice
-from zengo.corpus.detect import kinds
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.source import Head
 from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.registry import FORMATS, FormatEntry, entry_named
 
 
-class Registered(NamedTuple):
-    #: What `--format` and `--to` call it.
-    name: str
-    module: str
-    class_name: str
-    #: The evidence for it in the head of a file. The class's `recognises` then has the last word.
-    fits: Callable[[Head, ReadOptions], bool]
-
-    def load(self) -> type[Format]:
-        kind: type[Format] = getattr(import_module(f"{__name__}.{self.module}"), self.class_name)
-        return kind
-
-
-#: In the order in which they are tried. The last takes any file.
-FORMATS = (
-    Registered("brat", "brat", "Brat", kinds.is_brat),
-    Registered("label-studio", "label_studio", "LabelStudio", kinds.is_json),
-    Registered("prodigy", "prodigy", "Prodigy", kinds.is_json),
-    Registered("spacy", "spacy", "Spacy", kinds.is_json),
-    Registered("doccano", "doccano", "Doccano", kinds.is_json),
-    Registered("jsonl", "json_lines", "JsonLines", kinds.is_json),
-    Registered("conllu", "conllu", "Conllu", kinds.is_conllu),
-    Registered("knp", "knp", "Knp", kinds.is_knp),
-    Registered("crfsuite", "crfsuite", "Crfsuite", kinds.is_crfsuite),
-    Registered("csv", "csv_rows", "CsvRows", kinds.has_sentence_in_each_row),
-    Registered("labelled-lines", "labelled_lines", "LabelledLines", kinds.may_have_labelled_lines),
-    Registered("text", "raw_text", "RawText", kinds.is_raw_text),
-    Registered("columns", "columns", "Columns", lambda head, options: True),
-)
-BY_NAME = {entry.name: entry for entry in FORMATS}
+def load_format(entry: FormatEntry) -> type[Format]:
+    """Import and return the class of a format in the registry."""
+    module, _, class_name = entry.target.partition(":")
+    format_class: type[Format] = getattr(import_module(module, __name__), class_name)
+    return format_class
 
 
 def format_of(head: Head, options: ReadOptions) -> type[Format]:
     """Return the format that the options name, or else the first that recognises the file."""
-    if checked_choice("format", options.format, "auto", *sorted(BY_NAME)) == "auto":
-        fitting = (entry.load() for entry in FORMATS if entry.fits(head, options))
-        return next(kind for kind in fitting if kind.recognises(head, options))
-    # A tool's export is still JSON, and is never to be read as if it had no skipped items.
-    named = BY_NAME[options.format]
-    variants = (entry.load() for entry in FORMATS if entry.fits is named.fits)
-    own = (kind for kind in variants if issubclass(kind, named.load()))
-    return next((kind for kind in own if kind.recognises(head, options)), named.load())
+    if options.format == "auto":
+        candidates = (entry for entry in FORMATS if _may_fit(entry, head))
+    else:
+        # A tool's export is still JSON, and is never to be read as if it had no skipped items.
+        candidates = (entry for entry in FORMATS if entry.variety_of == options.format)
+    for entry in candidates:
+        format_class = load_format(entry)
+        if format_class.recognises(head, options):
+            return format_class
+    # The last format recognises any file, so only one that was named comes this far.
+    return load_format(entry_named(options.format))
+
+
+def _may_fit(entry: FormatEntry, head: Head) -> bool:
+    """Tell whether it is worth importing a format, to ask it about this file."""
+    if not entry.suffixes and entry.clue is None:
+        return True
+    if head.has_suffix(*entry.suffixes):
+        return True
+    return entry.clue is not None and re.search(entry.clue, head.text) is not None

@@ -1,22 +1,25 @@
-"""What every corpus format can do."""
+"""`Format`: what every corpus format can do."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from zengo.base.errors import InputError
 from zengo.corpus.io.source import Chunk, Head, after_last_line
+from zengo.corpus.io.source import after_last_blank_line as after_last_blank_line  # SHIM
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from zengo.corpus.parsed_document import Passage
+    from zengo.corpus.parsed_document import ParsedDocument
 
 
 class Format(ABC):
     """A class recognises and writes files of one format, and an instance reads one such file.
+
+    A format needs a `name`, a `description`, `recognises` and `parse`. If its sentences take
+    several lines it also needs `boundary`, and to be written it needs `write`.
 
     An instance must pickle, since the workers of a cluster parse its chunks.
     """
@@ -25,67 +28,72 @@ class Format(ABC):
     name: ClassVar[str]
     #: Whether `parse` opens the file for itself, and is given an empty chunk that only names it.
     opens_own_files: ClassVar[bool] = False
-    #: Whether `write` gives the files of a folder, and whether it needs tokens.
+    #: Whether it is written by `write_files`, and not by `write`.
     writes_folder: ClassVar[bool] = False
-    writes_tokens: ClassVar[bool] = False
+    #: Whether it has no escapes for some tokens or labels. What is written is then read back, and
+    #: refused unless it gives the same.
+    needs_reading_back: ClassVar[bool] = False
     #: Whether it keeps a model's predictions apart from the annotation.
     holds_predictions: ClassVar[bool] = False
 
-    #: The format, and where the words and the labels were found.
+    #: What the summary says that the file was read as: the format, and where its labels were.
     description: str
     #: The columns that were left out, each with the reason.
     left_out: Sequence[str] = ()
-    #: Which column has the labels, for files with this width and this column of words.
+    #: The column of the labels, by the file's width and its column of words, if no header shows
+    #: it. All the files of a corpus must agree on this.
     label_columns: Mapping[tuple[int, int], int] = {}
     #: The number of input columns, the words included, if every sentence has the same.
     inputs: int | None = None
     #: What a model that is trained on this file should remember of it.
     layout = ColumnLayout()
 
-    @classmethod
-    def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        """Tell whether a file that fits the registry's evidence for this format is in it."""
-        return True
+    # Recognising and reading.
 
+    @classmethod
     @abstractmethod
-    def __init__(self, head: Head, options: ReadOptions) -> None: ...
+    def recognises(cls, head: Head, options: ReadOptions) -> bool:
+        """Tell whether a file that opens in this way is in this format."""
+
+    def __init__(self, head: Head, options: ReadOptions) -> None:
+        """Settle from a file's head how all its chunks are to be parsed.
+
+        A format that can give a whole text one label does not call this, since it refuses that.
+        """
+        if options.whole_sequence:
+            raise InputError(
+                f"{head.name}: whole sequences are read a line each, not as {self.name}"
+            )
 
     def boundary(self, text: str, opens_file: bool) -> int:
-        """Return the last place at which a chunk may end, or 0 if there is none."""
+        """Return the last place in a text at which a chunk may end, or 0 if there is none."""
         return after_last_line(text)
 
     @abstractmethod
-    def parse(self, chunk: Chunk) -> ParsedChunk: ...
+    def parse(self, chunk: Chunk) -> ParsedChunk:
+        """Return a chunk's sentences. Raise an `InputError` at `chunk.place(line)` for a fault."""
+
+    # Writing, for a format whose line in the registry says that it is writable.
 
     @classmethod
-    def write(cls, passages: Sequence["Passage"]) -> Iterator[tuple[str, str]]:
-        """Yield pairs of a file's name, which is empty unless it is in a folder, and its text."""
+    def write(cls, documents: Sequence["ParsedDocument"]) -> Iterator[str]:
+        """Yield the text of a file that has these documents, in as many strings as is handy."""
         raise NotImplementedError
 
     @classmethod
-    def reading_back(cls, passages: Sequence["Passage"]) -> dict[str, object]:
-        """Return the options with which what `write` gave is read without any guess."""
+    def write_files(cls, documents: Sequence["ParsedDocument"]) -> Iterator[tuple[str, str]]:
+        """Yield the name and the text of each file in a folder that has these documents."""
+        raise NotImplementedError
+
+    @classmethod
+    def options_for_reading_back(cls, documents: Sequence["ParsedDocument"]) -> dict[str, Any]:
+        """Return the keywords of `read` with which what `write` gave is read without any guess."""
         return {}
 
     @classmethod
     def could_have_written(cls, head: Head) -> bool:
-        """Tell whether a file that is read in this format is also like those that `write` gives."""
+        """Tell whether a file that is read in this format is also like those that `write` gives.
+
+        Only such a file may be replaced by a conversion.
+        """
         return True
-
-    @classmethod
-    def can_write(cls) -> bool:
-        return "write" in vars(cls)
-
-    @classmethod
-    def require_token_labels(cls, head: Head, options: ReadOptions) -> None:
-        if options.whole_sequence:
-            raise InputError(
-                f"{head.name}: whole sequences are read a line each, not as {cls.name}"
-            )
-
-
-def after_last_blank_line(text: str, opens_file: bool = False, padding: str = " \t") -> int:
-    """Return the `Boundary` for formats that have a blank line between sentences."""
-    if (at := text.rfind("\n\n")) >= 0:
-        return at + 2
-    return max((x.end() for x in re.finditer(f"\n[{re.escape(padding)}]+\n", text)), default=0)

@@ -1,5 +1,6 @@
 """brat's standoff format: each text in a .txt file, and its spans in an .ann file beside it."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.corpus.detect.offsets import CODE_POINTS, GivenSpan, Unit, agrees, placed_spans
+from zengo.corpus.detect.offsets import (
+    CODE_POINTS,
+    OffsetUnit,
+    RawSpan,
+    matches_quotation,
+    placed_spans,
+)
 from zengo.corpus.document import Document, TextSpan
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.source import BYTE_ORDER_MARK, Chunk, Head, read_text
@@ -16,11 +23,15 @@ from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
 from zengo.corpus.read_options import ReadOptions
 
 if TYPE_CHECKING:
-    from zengo.corpus.parsed_document import Passage
+    from zengo.corpus.parsed_document import ParsedDocument
 
-_SPAN = re.compile(
-    r"T\S*\s+(\S+)\s+(\d{1,12} +\d{1,12}(?:; *\d{1,12} +\d{1,12})*)(?:\s(.*))?", re.DOTALL
+#: Such as "T2  LOC 15 18;19 23  New York", which has two fragments.
+_SPAN_LINE = re.compile(
+    r"T\S*\s+(?P<label>\S+)\s+(?P<offsets>\d{1,12} +\d{1,12}(?:; *\d{1,12} +\d{1,12})*)"
+    r"(?:\s(?P<text>.*))?",
+    re.DOTALL,
 )
+#: The annotations that are left out, by the first character of their lines.
 _OTHER_KINDS = {
     "R": "relation",
     "*": "relation",
@@ -31,13 +42,15 @@ _OTHER_KINDS = {
     "#": "note",
 }
 #: A line of an .ann file cannot quote a line break or a tab.
-_WITHIN_LINE = re.compile(r"[^\r\n\t]+")
+_QUOTABLE = re.compile(r"[^\r\n\t]+")
 _SAFE_NAME = re.compile(r"\w[\w.-]{0,100}")
 
 
-class _Line(NamedTuple):
+class _SpanLine(NamedTuple):
+    """One span of an .ann file, with the text that it quotes for all its fragments."""
+
     place: str
-    fragments: list[GivenSpan]
+    fragments: list[RawSpan]
     quoted: str | None
 
 
@@ -53,119 +66,152 @@ class Brat(Format):
     opens_own_files = True
     writes_folder = True
 
+    @classmethod
+    def recognises(cls, head: Head, options: ReadOptions) -> bool:
+        """Tell whether a file is an .ann file, or a text whose spans are wanted and beside it."""
+        if head.name.endswith(".txt") and options.wants_labels and not options.whole_sequence:
+            return os.path.isfile(head.name.removesuffix(".txt") + ".ann")
+        return head.name.endswith(".ann")
+
     def __init__(self, head: Head, options: ReadOptions) -> None:
-        self.require_token_labels(head, options)
+        super().__init__(head, options)
         self._encoding = options.encoding
-        self._labelled = options.labelled is not False
+        self._reads_spans = options.labelled is not False
 
     def parse(self, chunk: Chunk) -> ParsedChunk:
+        """Return the one document of the pair of files that the chunk names."""
         path = Path(chunk.source)
-        spans_path = path.with_suffix(".ann")
-        text = read_text(path.with_suffix(".txt"), self._encoding).removeprefix(BYTE_ORDER_MARK)
-        has_spans = self._labelled and spans_path.exists()
-        standoff = (
-            read_text(spans_path, self._encoding).removeprefix(BYTE_ORDER_MARK) if has_spans else ""
-        )
+        text = self._read(path.with_suffix(".txt"))
+        standoff_path = path.with_suffix(".ann")
+        standoff = self._read(standoff_path) if self._reads_spans and standoff_path.exists() else ""
+        span_lines, left_out = _parse_standoff(standoff, standoff_path)
+
         document = Document(text, id=path.stem, complete=bool(standoff))
-        left_out = Counter[str]()
-        for fragments in _placed(text, list(_lines(standoff, spans_path, left_out))):
+        for fragments in _placed_fragments(text, span_lines):
             # brat also breaks a span into fragments wherever it crosses the end of a line.
-            if all(not text[a.end : b.start].strip() for a, b in pairwise(fragments)):
-                start, end = fragments[0].start, max(fragment.end for fragment in fragments)
-                document.spans.append(
-                    TextSpan(start, end, fragments[0].label, None, text[start:end])
-                )
-            else:
+            gaps = (text[left.end : right.start] for left, right in pairwise(fragments))
+            if any(map(str.strip, gaps)):
                 document.discontinuous.append(fragments)
-        document.spans.sort(key=lambda span: span[:3])
-        record = Record(
-            document, chunk.source, unused=None if standoff else UNANNOTATED, id=path.stem
-        )
+            else:
+                first = fragments[0]
+                end = max(fragment.end for fragment in fragments)
+                document.spans.append(first._replace(end=end, text=text[first.start : end]))
+        document.spans.sort(key=lambda span: (span.start, span.end, span.label))
+        unused = None if standoff else UNANNOTATED
+        record = Record(document, chunk.source, unused=unused, id=path.stem)
         return ParsedChunk(records=[record], left_out=left_out)
 
+    def _read(self, path: Path) -> str:
+        return read_text(path, self._encoding).removeprefix(BYTE_ORDER_MARK)
+
     @classmethod
-    def write(cls, passages: Sequence["Passage"]) -> Iterator[tuple[str, str]]:
+    def write_files(cls, documents: Sequence["ParsedDocument"]) -> Iterator[tuple[str, str]]:
+        """Yield the two files of each document, and the one that lists the types for brat."""
         types: set[str] = set()
-        for name, passage in zip(_file_names(passages), passages, strict=True):
-            document = passage.document()
-            if passage.is_annotated:
-                passage.require_complete()
-            spans = [*([span] for span in document.spans), *document.discontinuous]
-            lines = [_span_line(number, x, document.text) for number, x in enumerate(spans, 1)]
-            types.update(fragments[0].label for fragments in spans)
+        for name, parsed in zip(_file_names(documents), documents, strict=True):
+            document = parsed.document()
+            if parsed.is_annotated:
+                parsed.require_complete()
+            fragment_lists = [[span] for span in document.spans] + document.discontinuous
+            types.update(fragments[0].label for fragments in fragment_lists)
+            standoff = "".join(
+                _span_line(number, fragments, document.text)
+                for number, fragments in enumerate(fragment_lists, start=1)
+            )
+            if parsed.is_annotated and not standoff:
+                standoff = "\n"
             yield f"{name}.txt", document.text
-            yield f"{name}.ann", "".join(lines) or ("\n" if passage.is_annotated else "")
+            yield f"{name}.ann", standoff
         entities = "".join(f"{name}\n" for name in sorted(types))
         yield "annotation.conf", f"[entities]\n{entities}[relations]\n[events]\n[attributes]\n"
 
 
-def _lines(standoff: str, path: Path, left_out: Counter[str]) -> Iterator[_Line]:
+def _parse_standoff(standoff: str, path: Path) -> tuple[list[_SpanLine], Counter[str]]:
+    """Return the spans in an .ann file, and how many annotations of each other kind it has."""
+    span_lines = []
+    left_out: Counter[str] = Counter()
     # A span's text may have a carriage return in it, so that alone ends a line only in old files.
-    for number, line in enumerate(standoff.split("\n" if "\n" in standoff else "\r"), 1):
-        line = line.strip()
-        if found := _SPAN.fullmatch(line):
-            pairs = sorted([*map(int, pair.split())] for pair in found[2].split(";"))
-            fragments = [GivenSpan(start, end, found[1]) for start, end in pairs]
-            yield _Line(f"{path}, line {number}", fragments, found[3] and found[3].split("\t")[0])
+    line_ending = "\n" if "\n" in standoff else "\r"
+    for number, line in enumerate(map(str.strip, standoff.split(line_ending)), start=1):
+        place = f"{path}, line {number}"
+        span = _SPAN_LINE.fullmatch(line)
+        if span:
+            offsets = sorted([*map(int, pair.split())] for pair in span["offsets"].split(";"))
+            fragments = [RawSpan(start, end, span["label"]) for start, end in offsets]
+            quoted = span["text"] and span["text"].split("\t")[0]
+            span_lines.append(_SpanLine(place, fragments, quoted))
         elif line[:1] in _OTHER_KINDS and "\t" in line:
             left_out[_OTHER_KINDS[line[0]]] += 1
         elif line:
-            raise InputError(f"{path}, line {number}: this is not an annotation in brat's format")
+            raise InputError(f"{place}: this is not an annotation in brat's format")
+    return span_lines, left_out
 
 
-def _placed(text: str, lines: list[_Line]) -> Iterator[list[TextSpan]]:
+def _placed_fragments(text: str, lines: list[_SpanLine]) -> Iterator[list[TextSpan]]:
     """Yield each line's fragments. All the lines together show what the offsets count."""
-    given = [fragment for line in lines for fragment in _with_quotations(line)]
+    fragments = [fragment for line in lines for fragment in _quoted_fragments(line)]
     try:
-        placed = iter(placed_spans(text, given, Unit(CODE_POINTS)))
+        placed = iter(placed_spans(text, fragments, OffsetUnit(CODE_POINTS)))
     except InputError as error:
-        raise InputError(f"{_first_misfit(text, lines).place}: {error}") from None
+        misfit = next((line for line in lines if not _fits(line, text)), lines[0])
+        raise InputError(f"{misfit.place}: {error}") from None
     for line in lines:
         yield [next(placed) for _ in line.fragments]
 
 
-def _with_quotations(line: _Line) -> Iterator[GivenSpan]:
-    """Yield each fragment with its part of the line's text, which has a space between them."""
+def _quoted_fragments(line: _SpanLine) -> list[RawSpan]:
+    """Return each fragment with its share of the line's text, which has a space between them."""
+    if len(line.fragments) == 1:
+        return [line.fragments[0]._replace(quoted=line.quoted)]
     lengths = [fragment.end - fragment.start for fragment in line.fragments]
-    quoted, at = line.quoted, 0
-    if len(lengths) > 1 and len(quoted or "") != sum(lengths) + len(lengths) - 1:
-        quoted = None
+    if line.quoted is None or len(line.quoted) != sum(lengths) + len(lengths) - 1:
+        return line.fragments
+    fragments = []
+    start = 0
     for fragment, length in zip(line.fragments, lengths, strict=True):
-        yield fragment._replace(
-            quoted=quoted and (quoted if len(lengths) == 1 else quoted[at : at + length])
-        )
-        at += length + 1
+        fragments.append(fragment._replace(quoted=line.quoted[start : start + length]))
+        start += length + len(" ")
+    return fragments
 
 
-def _first_misfit(text: str, lines: list[_Line]) -> _Line:
-    for line in lines:
-        found = [text[span.start : span.end] for span in line.fragments]
-        in_range = all(span.end <= len(text) for span in line.fragments)
-        if not (in_range and all(map(str.strip, found)) and agrees(line.quoted, " ".join(found))):
-            return line
-    return lines[0]
+def _fits(line: _SpanLine, text: str) -> bool:
+    """Tell whether a line's offsets, taken as characters, cover the text that it quotes."""
+    if any(fragment.end > len(text) for fragment in line.fragments):
+        return False
+    covered = [text[fragment.start : fragment.end] for fragment in line.fragments]
+    return all(map(str.strip, covered)) and matches_quotation(" ".join(covered), line.quoted)
 
 
 def _span_line(number: int, fragments: list[TextSpan], text: str) -> str:
+    """Return a span's line for an .ann file, with a fragment for each line that it is on."""
     label = fragments[0].label
     if label.split() != [label]:
         raise InputError(
             f"brat cannot hold the label {label!r}, which has a space; convert to jsonl"
         )
-    pieces = [x for span in fragments for x in _WITHIN_LINE.finditer(text, span.start, span.end)]
-    pieces = [piece for piece in pieces if piece[0].strip()]
-    offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
-    return f"T{number}\t{label} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n"
+    quotable = [
+        match
+        for fragment in fragments
+        for match in _QUOTABLE.finditer(text, fragment.start, fragment.end)
+        if match.group().strip()
+    ]
+    offsets = ";".join(f"{match.start()} {match.end()}" for match in quotable)
+    quoted = " ".join(match.group() for match in quotable)
+    return f"T{number}\t{label} {offsets}\t{quoted}\n"
 
 
-def _file_names(passages: Sequence["Passage"]) -> list[str]:
+def _file_names(documents: Sequence["ParsedDocument"]) -> list[str]:
     """Return the documents' ids if files of those names keep their order, and else numbers."""
-    names = ["" if passage.id is None else str(passage.id) for passage in passages]
-    in_order = all(f"{a}.ann" < f"{b}.ann" and a.lower() != b.lower() for a, b in pairwise(names))
-    if in_order and all(map(_SAFE_NAME.fullmatch, names)):
-        return names
-    width = len(str(len(names)))
+    ids = ["" if document.id is None else str(document.id) for document in documents]
+    # Some file systems do not tell capitals from small letters.
+    are_in_order = all(
+        f"{earlier}.ann" < f"{later}.ann" and earlier.lower() != later.lower()
+        for earlier, later in pairwise(ids)
+    )
+    if are_in_order and all(map(_SAFE_NAME.fullmatch, ids)):
+        return ids
+    width = len(str(len(ids)))
     return [
-        f"{number:0{width}}" + (f"-{name}" if _SAFE_NAME.fullmatch(name) else "")
-        for number, name in enumerate(names, 1)
+        f"{number:0{width}}-{id}" if _SAFE_NAME.fullmatch(id) else f"{number:0{width}}"
+        for number, id in enumerate(ids, start=1)
     ]

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import ne
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,15 +12,16 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.sequences import spell_choice
 from zengo.base.strings import Strings
-from zengo.corpus.detect.line_kinds import LineSorter, SortedLines
-from zengo.corpus.detect.profiles import Column, has_language_prefixes
-from zengo.corpus.detect.roles import column_roles
-from zengo.corpus.detect.sheet import DOCUMENT_MARKER, grid_of
-from zengo.corpus.formats.base import Format, after_last_blank_line
-from zengo.corpus.formats.shared.comments import NEW_DOCUMENT, by_sentence
-from zengo.corpus.io.fields import Lines, bounds_from, rows_where, sentence_openings
-from zengo.corpus.io.quoting import after_last_record, has_long_records, unclosed_quote
-from zengo.corpus.io.source import Chunk, Head, after_last_line
+from zengo.corpus.detect.comments import DOCUMENT_MARKER
+from zengo.corpus.detect.line_kinds import ClassifiedLines, LineClassifier
+from zengo.corpus.detect.profiles import Column
+from zengo.corpus.detect.roles.assignment import column_roles
+from zengo.corpus.detect.sheet import sheet_of
+from zengo.corpus.formats.base import Format
+from zengo.corpus.formats.shared.document_marks import by_next_sentence, document_comments
+from zengo.corpus.io.fields import Lines, bounds_from, sentence_openings
+from zengo.corpus.io.quoting import after_last_row, has_multiline_rows, unclosed_quote
+from zengo.corpus.io.source import Chunk, Head, after_last_blank_line, after_last_line
 from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions, named_label
@@ -26,160 +29,218 @@ from zengo.corpus.table import Table
 from zengo.spans.scheme import OUTSIDE
 
 if TYPE_CHECKING:
-    from zengo.corpus.parsed_document import Passage
+    from zengo.corpus.parsed_document import ParsedDocument
 
 #: So much of the end of a chunk nearly always has the start of a sentence in it.
 _TAIL_CHARACTERS = 1 << 14
+_MOST_INPUTS_NAMED = 3
 
 
 class Columns(Format):
     """Blank lines part the sentences, unless a column says which sentence each token is in."""
 
     name = "columns"
-    writes_tokens = True
+    needs_reading_back = True
+
+    @classmethod
+    def recognises(cls, head: Head, options: ReadOptions) -> bool:
+        """Take any file, since this format is asked last."""
+        return True
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
-        self.require_token_labels(head, options)
-        grid = grid_of(head, options)
-        self._dialect = grid.dialect
-        self._width = grid.width
-        self._names = grid.names
-        self._first_line = grid.first_line
-        self._titles = grid.titles
+        super().__init__(head, options)
+        sheet = sheet_of(head, options)
+        # A file without rows has no columns for the options to name.
+        roles = column_roles(sheet, options if sheet.rows else ReadOptions())
+        self._roles = roles
+        self._dialect = sheet.dialect
+        self._width = sheet.width
+        self._has_header = bool(sheet.header)
+        self._first_line = sheet.first_line
+        self._title_count = sheet.title_count
         self._label_names = options.known_label_names
         self._wants_labels = options.wants_labels
-        self._roles = roles = column_roles(grid, options if grid.rows else ReadOptions())
-        self._prefixed = has_language_prefixes(roles.word)
-        self._sorter = LineSorter(grid, roles, options)
+        self._has_language_prefixes = roles.word.has_language_prefixes
+        self._classifier = LineClassifier(sheet, roles, options)
 
-        self.inputs = 1 + len(roles.inputs) if grid.rows else None
-        if roles.label is not None and not grid.names:
-            self.label_columns = {(grid.width, roles.word.number): roles.label.number}
+        self.inputs = 1 + len(roles.inputs) if sheet.rows else None
+        if roles.label is not None and not sheet.header:
+            self.label_columns = {(sheet.width, roles.word.number): roles.label.number}
         self.description = self._describe()
-        self.left_out = [f"{grid.columns[n]} ({why})" for n, why in sorted(roles.left_out.items())]
-        self.layout = ColumnLayout(label_names=options.label_names)
+        self.left_out = [f"{sheet.columns[n]} ({why})" for n, why in sorted(roles.left_out.items())]
         if options.names_columns and options.input_columns != ALL_COLUMNS:
-            names = options.column, options.word_column, options.input_columns
-            self.layout = ColumnLayout(*names, options.label_names, grid.width)
+            self.layout = ColumnLayout.named_by(options, sheet.width)
+        else:
+            self.layout = ColumnLayout(label_names=options.label_names)
 
     def _describe(self) -> str:
         roles = self._roles
-        parts = ["columns" + (f" separated by {self._dialect.name}" if self._width > 1 else "")]
-        parts.append(f"words in {roles.word}" + " less their language prefixes" * self._prefixed)
-        parts += [f"an extra input in {column}" for column in roles.inputs[:3]]
-        if len(roles.inputs) > 3:
-            parts.append(f"{len(roles.inputs) - 3} more inputs")
-        for name, column in (("labels", roles.label), ("predictions", roles.predicted)):
-            if column is not None:
-                parts.append(f"{name} in {column}")
-        return ", ".join(parts)
+        title = f"columns separated by {self._dialect.name}" if self._width > 1 else "columns"
+        words = f"words in {roles.word}"
+        if self._has_language_prefixes:
+            words += " less their language prefixes"
+        phrases = [title, words]
+        phrases += [f"an extra input in {column}" for column in roles.inputs[:_MOST_INPUTS_NAMED]]
+        if len(roles.inputs) > _MOST_INPUTS_NAMED:
+            phrases.append(f"{len(roles.inputs) - _MOST_INPUTS_NAMED} more inputs")
+        if roles.label is not None:
+            phrases.append(f"labels in {roles.label}")
+        if roles.predicted is not None:
+            phrases.append(f"predictions in {roles.predicted}")
+        return ", ".join(phrases)
+
+    # Where sentences end.
 
     def boundary(self, text: str, opens_file: bool) -> int:
+        """Return the end of a sentence. The first chunk has at least one after any header."""
         roles = self._roles
-        is_keyed = roles.sentence_keys or roles.document_key or roles.position
         text = text[: after_last_line(text)]
-        if has_long_records(text, self._dialect):
-            return self._last_opening(text[: after_last_record(text, self._dialect)], opens_file)
+        if has_multiline_rows(text, self._dialect):
+            whole_rows = text[: after_last_row(text, self._dialect)]
+            return self._before_last_sentence(whole_rows, opens_file)
+        has_keys = roles.sentence_keys or roles.document_key or roles.position
         ends_sentence = text.endswith("\n\n") and not roles.sentence_keys
-        if ends_sentence or not is_keyed:
+        if ends_sentence or not has_keys:
             end = after_last_blank_line(text, padding=self._dialect.padding)
             return 0 if opens_file and text.count("\n", 0, end) <= self._first_line else end
-        start = after_last_line(text[:-_TAIL_CHARACTERS])
-        is_past_header = not opens_file or text.count("\n", 0, start) >= self._first_line
-        if is_past_header and (end := self._last_opening(text[start:], opens_file=False)):
-            return start + end
-        return self._last_opening(text, opens_file)
 
-    def _last_opening(self, text: str, opens_file: bool) -> int:
-        """Return where the last sentence but one ends among these whole records, or 0."""
-        found = self._sorter.sort(Chunk.of(text, "")._replace(opens_file=opens_file))
-        firsts = np.flatnonzero(self._openings(found))
-        if len(firsts) < 2:
+        # Only parsing shows where a key changes, so the tail is tried before the whole text.
+        tail = after_last_line(text[:-_TAIL_CHARACTERS])
+        is_past_header = not opens_file or text.count("\n", 0, tail) >= self._first_line
+        end = self._before_last_sentence(text[tail:], opens_file=False) if is_past_header else 0
+        return tail + end if end else self._before_last_sentence(text, opens_file)
+
+    def _before_last_sentence(self, text: str, opens_file: bool) -> int:
+        """Return where the last sentence but one ends among these whole rows, or 0."""
+        classified = self._classifier.classify(Chunk.of(text, "")._replace(opens_file=opens_file))
+        first_tokens = np.flatnonzero(self._sentence_openings(classified))
+        if len(first_tokens) < 2:
             return 0
         # The chunk ends after a token, so that what leads up to the next sentence stays with it.
-        after = found.tokens[firsts[-1] - 1] + 1
-        while not (found.lines.counts[after] or found.lines.blank[after]):
-            after += 1
-        return len(found.lines.text_before(after))
+        lines = classified.lines
+        line = classified.tokens[first_tokens[-1] - 1] + 1
+        while not (lines.counts[line] or lines.blank[line]):  # The token's row goes on here.
+            line += 1
+        return len(lines.text_before(line))
+
+    def _sentence_openings(self, classified: ClassifiedLines) -> Array:
+        """Mark the tokens that open a sentence."""
+        roles = self._roles
+        lines = classified.lines
+        tokens = classified.tokens
+        # With a sentence column, an empty row is only one that a spreadsheet left behind.
+        is_gap = np.zeros_like(lines.blank) if roles.sentence_keys else lines.blank.copy()
+        is_gap[classified.document_markers + classified.headers + classified.breaks] = True
+        openings = sentence_openings(tokens, is_gap)
+        for key in [*roles.sentence_keys, roles.document_key]:
+            if key is not None:
+                openings[_key_changes(lines.field(tokens, key.number))] = True
+        if roles.position is not None:
+            first = roles.position.first_position
+            openings |= lines.matches(tokens, roles.position.number, lambda value: value == first)
+        return openings
+
+    # Parsing.
 
     def parse(self, chunk: Chunk) -> ParsedChunk:
-        found = self._sorter.sort(chunk)
-        lines, tokens = found.lines, found.tokens
+        """Return a table of the chunk's tokens, which can be written back with labels."""
+        roles = self._roles
+        classified = self._classifier.classify(chunk)
+        lines = classified.lines
+        tokens = classified.tokens
         lines.require_closed_quotes()
         self._require_even_rows(lines, tokens)
         self._require_constants(lines, tokens)
-        roles, place = self._roles, lines.place
-        columns = [
-            self._words(lines, tokens),
-            *(lines.field(tokens, x.number) for x in roles.inputs),
-        ]
+
+        words = self._words(lines, tokens)
+        extra_inputs = [lines.field(tokens, column.number) for column in roles.inputs]
         labels = self._labels(lines, tokens, roles.label, required=self._wants_labels)
         predicted = self._labels(lines, tokens, roles.predicted, required=True)
-        if predicted is not None and not self._names and not self._label_names:
+        if predicted is not None and not self._has_header and not self._label_names:
             predicted = lines.last_field(tokens)  # It follows any fields that only some rows have.
-        bounds = bounds_from(self._openings(found))
-        table = Table(columns, labels, bounds, lambda token: place(tokens[token]), predicted)
-
-        def relabel(names: Sequence[str], ids: Array) -> bytes:
-            return self._relabelled(found, names, ids)
-
-        left_out = Counter({"empty token": len(found.empty), "comment": len(found.comments)})
-        left_out["title line"] = self._titles if chunk.opens_file else 0
-        documents = self._documents(found, bounds)
-        return ParsedChunk(table, relabel=relabel, documents=documents, left_out=+left_out)
+        bounds = bounds_from(self._sentence_openings(classified))
+        line_place = lines.place  # The table must not keep the lines alive.
+        table = Table(
+            columns=[words, *extra_inputs],
+            labels=labels,
+            bounds=bounds,
+            place=lambda token: line_place(tokens[token]),
+            predicted=predicted,
+        )
+        left_out = {
+            "empty token": len(classified.empty_tokens),
+            "comment": len(classified.comments),
+            "title line": self._title_count if chunk.opens_file else 0,
+        }
+        return ParsedChunk(
+            table,
+            relabel=partial(self._relabelled, classified),
+            document_ids=self._document_ids(classified, bounds),
+            left_out=Counter({name: count for name, count in left_out.items() if count}),
+        )
 
     def _require_even_rows(self, lines: Lines, tokens: Array) -> None:
-        roles, counts = self._roles, lines.counts[tokens]
-        used = filter(None, [roles.word, *roles.inputs, roles.label, roles.predicted])
-        needed = 1 + max(column.number for column in used)
-        uneven = tokens[(counts > self._width) if self._names else (counts != self._width)]
-        # Columns after those that are read may come and go, as the links of entities do.
-        if not self._names and roles.label is not None:
-            enough = uneven[lines.counts[uneven] >= needed]
-            if needed == self._width and self._dialect.separator != "\t":
-                enough = enough[:0]
-            sound = rows_where(lines, enough, roles.label.number, self._sorter.is_label)
-            uneven = np.setdiff1d(uneven, sound) if len(sound) else uneven
-        elif not self._names and needed < self._width:
-            uneven = uneven[lines.counts[uneven] < needed]
+        if self._has_header:  # A row may then leave out its last columns.
+            uneven = tokens[lines.counts[tokens] > self._width]
+        else:
+            uneven = self._unreadable(lines, tokens[lines.counts[tokens] != self._width])
         if len(uneven):
             raise InputError(
                 f"{lines.place(uneven[0])}: {lines.counts[uneven[0]]} field(s) where other lines "
                 f"have {self._width}, separated by {self._dialect.name}"
             )
 
+    def _unreadable(self, lines: Lines, uneven: Array) -> Array:
+        """Return those of some rows of another width whose fields may be in the wrong columns.
+
+        Columns after those that are read may come and go, as the links of entities do.
+        """
+        roles = self._roles
+        used = [roles.word, *roles.inputs, roles.label, roles.predicted]
+        needed = 1 + max(column.number for column in used if column is not None)
+        has_enough = lines.counts[uneven] >= needed
+        if roles.label is None:
+            return uneven[~has_enough] if needed < self._width else uneven
+        if needed == self._width and self._dialect.separator != "\t":
+            return uneven  # A further field may as well come of a separator inside a token.
+        sound = lines.where(uneven[has_enough], roles.label.number, self._classifier.is_label)
+        return np.setdiff1d(uneven, sound) if len(sound) else uneven
+
     def _require_constants(self, lines: Lines, tokens: Array) -> None:
         for column in self._roles.must_stay_constant:
-            if len(others := rows_where(lines, tokens, column.number, column.values[0].__ne__)):
+            others = lines.where(tokens, column.number, partial(ne, column.values[0]))
+            if len(others):
                 raise InputError(
                     f"{lines.place(others[0])}: {column} was left out for having one value, but "
                     "has another here; name the extra inputs with --input-columns, or none"
                 )
 
     def _words(self, lines: Lines, tokens: Array) -> Strings:
-        words = self._filled(lines, tokens, self._roles.word, "token")
+        column = self._roles.word
+        words = _filled_fields(lines, tokens, column, "token")
         # Two stray quotation marks would make one token of all the rows between them.
-        long = np.array(lines.long_records, np.int64)
-        if len(merged := rows_where(lines, long, self._roles.word.number, self._has_rows)):
+        multiline_rows = np.array(lines.multiline_rows, np.int64)
+        merged = lines.where(multiline_rows, column.number, self._has_rows_inside)
+        if len(merged):
             raise unclosed_quote(lines.place(merged[0]))
-        if not self._prefixed:
+        if not self._has_language_prefixes:
             return words
         distinct, ids = words.distinct()
-        return Strings.of([x.partition(":")[2] or x for x in distinct.tolist()]).take(ids)
+        return Strings.of([word.partition(":")[2] or word for word in distinct.tolist()]).take(ids)
 
-    def _has_rows(self, field: str) -> bool:
+    def _has_rows_inside(self, field: str) -> bool:
         return "\n" in field and self._dialect.separator in field
 
     def _labels(
         self, lines: Lines, tokens: Array, column: Column | None, required: bool
     ) -> Strings | None:
+        """Return a column of labels, with names in place of any numbers."""
         if column is None:
             return None
-        labels = (
-            self._filled(lines, tokens, column, "label")
-            if required
-            else lines.field(tokens, column.number)
-        )
+        if required:
+            labels = _filled_fields(lines, tokens, column, "label")
+        else:
+            labels = lines.field(tokens, column.number)
         if not self._label_names:
             return labels
         distinct, ids = labels.distinct()
@@ -188,92 +249,91 @@ class Columns(Format):
             try:
                 names.append(spell_choice(named_label(value, self._label_names)))
             except InputError as error:
-                raise InputError(
-                    f"{lines.place(tokens[np.argmax(ids == number)])}: {error}"
-                ) from None
+                first_line = tokens[np.argmax(ids == number)]
+                raise InputError(f"{lines.place(first_line)}: {error}") from None
         return Strings.of(names).take(ids)
 
-    @staticmethod
-    def _filled(lines: Lines, tokens: Array, column: Column, name: str) -> Strings:
-        values = lines.field(tokens, column.number)
-        empty = values.starts == values.ends
-        if empty.any():
-            raise InputError(f"{lines.place(tokens[np.argmax(empty)])}: the {name} is empty")
-        return values
-
-    def _openings(self, found: SortedLines) -> Array:
-        """Mark the tokens that open a sentence."""
-        roles, lines, tokens = self._roles, found.lines, found.tokens
-        # With a sentence column, an empty row is only one that a spreadsheet left behind.
-        gaps = np.zeros_like(lines.blank) if roles.sentence_keys else lines.blank.copy()
-        gaps[found.document_markers + found.headers + found.breaks] = True
-        openings = sentence_openings(tokens, gaps)
-        for key in filter(None, [*roles.sentence_keys, roles.document_key]):
-            openings[_changes(lines.field(tokens, key.number))] = True
-        if roles.position is not None:
-            numbers, ids = lines.field(tokens, roles.position.number).distinct()
-            openings |= np.array(
-                [x == roles.position.first_position for x in numbers.tolist()], bool
-            )[ids]
-        return openings
-
-    def _documents(self, found: SortedLines, bounds: Array) -> dict[int, Any]:
-        marks: dict[int, Any] = dict.fromkeys(found.document_markers)
-        for line in found.comments:
-            if mark := NEW_DOCUMENT.match(found.lines.text(line)):
-                marks[line] = mark[1]
+    def _document_ids(self, classified: ClassifiedLines, bounds: Array) -> dict[int, Any]:
+        """Return the id of each document that a marker, a comment or a key opens."""
+        tokens = classified.tokens
+        by_line: dict[int, str | None] = dict.fromkeys(classified.document_markers)
+        by_line |= document_comments(classified.lines, classified.comments)
         if self._roles.document_key is not None:
-            ids = found.lines.field(found.tokens, self._roles.document_key.number)
-            marks |= {int(found.tokens[token]): ids.text(token) for token in _changes(ids).tolist()}
-        return by_sentence(marks, found.tokens[bounds[:-1]])
+            keys = classified.lines.field(tokens, self._roles.document_key.number)
+            for token in _key_changes(keys).tolist():
+                by_line[int(tokens[token])] = keys.text(token)
+        return by_next_sentence(by_line, tokens[bounds[:-1]])
 
-    def _relabelled(self, found: SortedLines, names: Sequence[str], ids: Array) -> bytes:
+    # Writing.
+
+    def _relabelled(self, classified: ClassifiedLines, names: Sequence[str], ids: Array) -> bytes:
         """Return the chunk with one more field on each row, and on each marker and header."""
-        spelt = [self._dialect.spelt(name) for name in (*names, OUTSIDE, "predicted")]
-        if None in spelt:
-            label = names[spelt.index(None)]
+        fields = [self._dialect.escaped(name) for name in (*names, OUTSIDE, "predicted")]
+        if None in fields:
+            label = names[fields.index(None)]
             raise InputError(
                 f"the label {label!r} cannot be written in this file's columns; use --jsonl"
             )
-        rows = found.tokens
-        outside = found.document_markers + found.empty
-        if outside or found.headers:
-            rows = np.concatenate([rows, outside, found.headers]).astype(np.int64)
-            extra = [len(names)] * len(outside) + [len(names) + 1] * len(found.headers)
+        outside_id = len(names)
+        header_id = len(names) + 1
+        rows = classified.tokens
+        other_rows = dict.fromkeys(
+            classified.document_markers + classified.empty_tokens, outside_id
+        )
+        other_rows |= dict.fromkeys(classified.headers, header_id)
+        if other_rows:
+            rows = np.append(rows, list(other_rows))
             order = np.argsort(rows)
-            rows, ids = rows[order], np.append(ids, extra)[order]
+            rows = rows[order]
+            ids = np.append(ids, list(other_rows.values()))[order]
+
         # Each label has enough separators before it for the shortest row, and skips the rest.
-        separator, width = self._dialect.separator, self._width
-        texts = Strings.of([f"{separator * width}{name}" for name in spelt]).take(ids)
-        present = np.minimum(found.lines.written_counts(rows), width)
-        skipped = width - 1 if separator == " " else present - 1
-        return found.lines.extended(rows, texts._replace(starts=texts.starts + skipped))
+        separator = self._dialect.separator
+        texts = Strings.of([f"{separator * self._width}{field}" for field in fields]).take(ids)
+        field_counts = np.minimum(classified.lines.written_counts(rows), self._width)
+        # Spaces cannot stand for empty fields, so one of them does for any row.
+        skipped = self._width - 1 if separator == " " else field_counts - 1
+        return classified.lines.extended(rows, texts._replace(starts=texts.starts + skipped))
 
     @classmethod
-    def write(cls, passages: Sequence["Passage"]) -> Iterator[tuple[str, str]]:
-        for passage in passages:
-            if passage.needs_mark:
-                yield "", f"{DOCUMENT_MARKER}\n\n"
-            for sentence in passage.sentences():
-                labels = [] if sentence.labels is None else [passage.whole_labels(sentence)]
-                rows = zip(sentence.tokens, *sentence.columns, *labels, strict=True)
-                yield "", "".join("\t".join(row) + "\n" for row in rows) + "\n"
+    def write(cls, documents: Sequence["ParsedDocument"]) -> Iterator[str]:
+        """Yield each sentence, with tabs between the word, its extra inputs and its label."""
+        for document in documents:
+            if document.needs_mark:
+                yield f"{DOCUMENT_MARKER}\n\n"
+            for sentence in document.sentences():
+                columns = [sentence.tokens, *sentence.columns]
+                labels = document.complete_labels(sentence)
+                if labels is not None:
+                    columns.append(labels)
+                yield "".join("\t".join(row) + "\n" for row in zip(*columns, strict=True)) + "\n"
+
+    @classmethod
+    def options_for_reading_back(cls, documents: Sequence["ParsedDocument"]) -> dict[str, Any]:
+        """Return the options that take every column, and the last for any labels."""
+        is_labelled = any(document.is_annotated for document in documents)
+        return {"input_columns": ALL_COLUMNS, "labelled": is_labelled}
 
     @classmethod
     def could_have_written(cls, head: Head) -> bool:
-        # Almost any text can be read as columns: a word list, a file of vectors or a program.
+        """Tell a corpus from the other texts that can be read as columns, such as a word list."""
         rows = [line for line in head.text.split("\n") if line and line != DOCUMENT_MARKER]
         has_tabs = all("\t" in row for row in rows)
         has_bare_tokens = not any(" " in row for row in rows)
         return "\n\n" in head.text and (has_tabs or has_bare_tokens)
 
-    @classmethod
-    def reading_back(cls, passages: Sequence["Passage"]) -> dict[str, object]:
-        labelled = any(passage.is_annotated for passage in passages)
-        return {"input_columns": ALL_COLUMNS, "labelled": labelled}
+
+def _filled_fields(lines: Lines, tokens: Array, column: Column, what: str) -> Strings:
+    """Return a column's fields, none of which may be empty. Each is a `what`, for the message."""
+    fields = lines.field(tokens, column.number)
+    is_empty = fields.starts == fields.ends
+    if is_empty.any():
+        raise InputError(f"{lines.place(tokens[np.argmax(is_empty)])}: the {what} is empty")
+    return fields
 
 
-def _changes(keys: Strings) -> Array:
+def _key_changes(keys: Strings) -> Array:
     """Return the rows whose key is not the last one given. A key may be blank after its first."""
-    given = np.flatnonzero(keys.ends > keys.starts)
-    return np.asarray(given[np.diff(keys.distinct()[1][given], prepend=-1) != 0])
+    filled = np.flatnonzero(keys.ends > keys.starts)
+    _, ids = keys.distinct()
+    return np.asarray(filled[np.diff(ids[filled], prepend=-1) != 0])

@@ -3,248 +3,298 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zengo.base.arrays import Array
+from zengo.base.arrays import Array, pieces
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
-from zengo.corpus.detect import kinds, treebanks
-from zengo.corpus.detect.treebanks import BARE_ENTRY, EMPTY, MISC_ENTRY, NEW_KEY, STANDARD_COLUMNS
-from zengo.corpus.formats.base import Format, after_last_blank_line
-from zengo.corpus.formats.shared.comments import NEW_DOCUMENT, by_sentence
-from zengo.corpus.io.fields import Lines, bounds_from, rows_where, sentence_openings
+from zengo.corpus.detect import treebanks
+from zengo.corpus.detect.samples import most
+from zengo.corpus.detect.treebanks import EMPTY_VALUES, SPAN_LABEL_KEY, STANDARD_COLUMNS
+from zengo.corpus.formats.base import Format
+from zengo.corpus.formats.shared.document_marks import by_next_sentence, document_comments
+from zengo.corpus.formats.shared.misc_field import NO_KEY, misc_value, with_misc_value
+from zengo.corpus.io.fields import Lines, bounds_from, sentence_openings
 from zengo.corpus.io.quoting import Dialect
-from zengo.corpus.io.source import Chunk, Head
+from zengo.corpus.io.source import Chunk, Head, after_last_blank_line
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
-from zengo.corpus.sentence import Sentence, with_text
+from zengo.corpus.sentence import Sentence, aligned_offsets, with_text
 from zengo.corpus.table import Table
-from zengo.corpus.tokenising.projection import aligned
 from zengo.spans.scheme import OUTSIDE
 
 if TYPE_CHECKING:
-    from zengo.corpus.parsed_document import Passage
+    from zengo.corpus.parsed_document import ParsedDocument
 
-_TEXT = re.compile(r"#\s*text\s*=\s*(.*\S)")
+#: Any comments, and then a row of an ID and nine more fields.
+_OPENING = re.compile(r"\s*(#.*\n\s*)*\d+([-.]\d+)?(\t[^\t\n]+){9}[ \t]*(\n|$)")
+_COLUMNS_COMMENT = re.compile(r"\s*#\s*global\.columns\s*=(?P<names>.*)")
+_TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*(?P<text>.*\S)")
 _ID = re.compile(r"\d+([-.]\d+)?")
-#: In place of a key, where MISC has the label as an entry of its own.
-_BARE = "="
 _NO_SPACE = "SpaceAfter=No"
 _TABS = Dialect("\t")
-_SAMPLE_LINES = 3000
+#: How many lines show the format, and how many the columns of a file that is only tagged.
+_FORMAT_SAMPLE_LINES = 200
+_COLUMN_SAMPLE_LINES = 3000
+
+
+def is_conllu(head: Head) -> bool:
+    """Tell whether a file is CoNLL-U. Its name alone does not do, as some such have 3 columns."""
+    if _declared_columns(head) or _OPENING.match(head.text):
+        return True
+    lines = head.lines(_FORMAT_SAMPLE_LINES)
+    rows = [line.strip().split("\t") for line in lines if line[:1].isdigit()]
+    return head.has_suffix(".conllu") and most(len(row) == len(STANDARD_COLUMNS) for row in rows)
 
 
 class Conllu(Format):
+    """The labels are in one column, or under one key of the column MISC."""
+
     name = "conllu"
     inputs = 1
-    writes_tokens = True
+    needs_reading_back = True
+
+    @classmethod
+    def recognises(cls, head: Head, options: ReadOptions) -> bool:
+        """Tell whether a file `is_conllu`."""
+        return is_conllu(head)
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
-        self.require_token_labels(head, options)
-        declared = [name.lower() for name in kinds.declared_columns(head)]
-        self._names = declared or list(STANDARD_COLUMNS)
+        super().__init__(head, options)
+        declared = _declared_columns(head)
+        self._columns = declared or list(STANDARD_COLUMNS)
         self._options = options
-        values = self._sample(head)
+        values = self._sample_values(head)
         word = treebanks.word_column(values, options, head.name)
-        column = treebanks.label_column(values, options, head.name)
-        if column == word:
+        place = treebanks.label_column(values, word, options, head.name)
+        if place == word:
             raise InputError(f"{head.name}: the words and the labels are both in {word.upper()}")
 
-        name, _, key = (column, "", "") if column in values else column.partition(":")
-        self._word = self._names.index(word)
-        self._label = self._names.index(name) if name else None
-        is_bare = column == "misc" and treebanks.has_bare_labels(values[name])
-        self._key = key = _BARE if is_bare else key
-        found = {_value_of(key, x) for x in values[name]} if key else values.get(name, set())
-        spelt = treebanks.holds_span_labels(found | set(options.known_labels))
-        #: What a token has if the file says nothing.
-        self._missing = OUTSIDE if spelt else "_"
-        self._is_empty = found <= set(EMPTY)
+        column, key = _column_and_key(place, values)
+        self._word_column = self._columns.index(word)
+        self._label_column = self._columns.index(column) if column else None
+        #: The labels' key in their column, which is empty if they fill it.
+        self._key = key
+        labels = {self._label_in(field) for field in values.get(column, ())}
+        has_spans = treebanks.holds_span_labels(labels | set(options.known_labels))
+        #: The label of a token about which the file says nothing.
+        self._default_label = OUTSIDE if has_spans else "_"
+        self._has_labels = not labels.issubset(EMPTY_VALUES)
+        if values[word] and not self._has_labels and options.labelled:
+            raise InputError(f"{head.name}: the {place} column is empty; choose a --column")
 
-        labels = (
-            f"labels in {name.upper()}{f':{key}' if key not in ('', _BARE) else ''}"
-            if name
-            else "no labels"
-        )
-        self.description = (
-            f"CoNLL-U{' Plus' if declared else ''}, words in {word.upper()}, {labels}"
-        )
-        self.layout = ColumnLayout(column or None, None if word == "form" else word)
-        if values[word] and self._is_empty and options.labelled:
-            raise InputError(f"{head.name}: the {column} column is empty; choose a --column")
-
-    def _sample(self, head: Head) -> dict[str, set[str]]:
-        """Return each column's values. Labels may be rare, so to read them takes the whole head."""
-        text = head.text if self._options.wants_labels else "\n".join(head.lines(_SAMPLE_LINES))
-        lines = Lines(Chunk.of(text, head.name), _TABS)
-        rows = np.flatnonzero(lines.counts == len(self._names))
-        if "id" in self._names:
-            rows = rows_where(lines, rows, self._names.index("id"), str.isdecimal)
-        columns = (lines.field(rows, number).distinct()[0] for number in range(len(self._names)))
-        return {name: set(x.tolist()) for name, x in zip(self._names, columns, strict=True)}
+        title = "CoNLL-U Plus" if declared else "CoNLL-U"
+        self.description = f"{title}, words in {word.upper()}, {_describe_labels(column, key)}"
+        self.layout = ColumnLayout(place or None, word_column=None if word == "form" else word)
 
     def boundary(self, text: str, opens_file: bool) -> int:
+        """Return the end of the last blank line."""
         return after_last_blank_line(text)
 
     def parse(self, chunk: Chunk) -> ParsedChunk:
+        """Return a table of the words, without multiword tokens and empty nodes."""
+        options = self._options
         lines = Lines(chunk, _TABS)
+        comments, rows = self._comments_and_rows(lines)
+        tokens, is_gap = self._words_among(lines, rows)
+        bounds = bounds_from(sentence_openings(tokens, is_gap))
+
+        labels = None
+        if self._has_labels and options.labelled is not False:
+            labels = self._labels(lines, tokens)
+        line_place = lines.place
+        table = Table(
+            columns=[lines.field(tokens, self._word_column)],
+            labels=None if options.predicted else labels,
+            bounds=bounds,
+            place=lambda token: line_place(tokens[token]),
+            predicted=labels if options.predicted else None,
+        )
+        parsed = ParsedChunk(table)
+        parsed.with_texts = partial(self._with_texts, table, lines, tokens, comments)
+        if self._label_column is not None:
+            parsed.relabel = partial(self._relabelled, lines, tokens)
+        if options.wants_labels and b"newdoc" in chunk.data:
+            marks = document_comments(lines, comments.tolist())
+            parsed.document_ids = by_next_sentence(marks, tokens[bounds[:-1]])
+        return parsed
+
+    def _sample_values(self, head: Head) -> treebanks.ColumnValues:
+        """Return each column's values. Labels may be rare, so to read them takes the whole head."""
+        text = head.text
+        if not self._options.wants_labels:
+            text = "\n".join(head.lines(_COLUMN_SAMPLE_LINES))
+        lines = Lines(Chunk.of(text, head.name), _TABS)
+        rows = np.flatnonzero(lines.counts == len(self._columns))
+        if "id" in self._columns:
+            rows = lines.where(rows, self._columns.index("id"), str.isdecimal)
+        values = {}
+        for number, name in enumerate(self._columns):
+            distinct, _ = lines.field(rows, number).distinct()
+            values[name] = set(distinct.tolist())
+        return values
+
+    def _comments_and_rows(self, lines: Lines) -> tuple[Array, Array]:
+        """Return the lines that are comments, and the others, which must have every column."""
+        width = len(self._columns)
         comments = lines.starting_with("#")
-        if self._names[0] != "id":  # Then "#" may be a word.
-            comments = comments[lines.counts[comments] != len(self._names)]
+        if self._columns[0] != "id":  # Then "#" may be a word.
+            comments = comments[lines.counts[comments] != width]
         is_row = lines.counts > 0
         is_row[comments] = False
         rows = np.flatnonzero(is_row)
-        uneven = rows[lines.counts[rows] != len(self._names)]
+        uneven = rows[lines.counts[rows] != width]
         if len(uneven):
-            found = f"{lines.counts[uneven[0]]} tab-separated field(s)"
             raise InputError(
-                f"{chunk.place(uneven[0])}: {found} where CoNLL-U has {len(self._names)}"
+                f"{lines.place(uneven[0])}: {lines.counts[uneven[0]]} tab-separated field(s) where "
+                f"CoNLL-U has {width}"
             )
-        tokens, gaps = self._words_among(lines, rows)
-        bounds = bounds_from(sentence_openings(tokens, gaps))
-
-        options, place = self._options, lines.place
-        is_absent = options.labelled is False or self._is_empty or self._label is None
-        column = None if is_absent else self._labels(lines, tokens)
-        labels, predicted = (None, column) if options.predicted else (column, None)
-        words = [lines.field(tokens, self._word)]
-        table = Table(words, labels, bounds, lambda token: place(tokens[token]), predicted)
-        block = ParsedChunk(
-            table, with_texts=lambda: self._with_texts(table, lines, tokens, comments)
-        )
-        if self._label is not None:
-            block.relabel = lambda names, ids: self._relabelled(lines, tokens, names, ids)
-        if options.wants_labels and b"newdoc" in chunk.data:
-            marks = {n: x[1] for n in comments.tolist() if (x := NEW_DOCUMENT.match(lines.text(n)))}
-            block.documents = by_sentence(marks, tokens[bounds[:-1]])
-        return block
+        return comments, rows
 
     def _words_among(self, lines: Lines, rows: Array) -> tuple[Array, Array]:
-        """Return the lines of words, and marks on the lines that part sentences."""
-        if "id" not in self._names:
+        """Return the lines of words, and marks on the lines at which a new sentence starts."""
+        if "id" not in self._columns:
             return rows, lines.blank
-        distinct, ids = lines.field(rows, self._names.index("id")).distinct()
-        numbers = distinct.tolist()
-        for i, number in enumerate(numbers):
-            if not _ID.fullmatch(number):
-                raise InputError(f"{lines.place(rows[ids == i][0])}: {number!r} is not a word's ID")
-        gaps = lines.blank.copy()
-        first = "0" if "0" in numbers else "1"
-        gaps[rows[np.array([number == first for number in numbers], bool)[ids]]] = True
+        distinct, indices = lines.field(rows, self._columns.index("id")).distinct()
+        ids = distinct.tolist()
+        for index, id in enumerate(ids):
+            if not _ID.fullmatch(id):
+                raise InputError(
+                    f"{lines.place(rows[indices == index][0])}: {id!r} is not a word's ID"
+                )
+        first_id = "0" if "0" in ids else "1"
+        is_first = np.array([id == first_id for id in ids], bool)[indices]
+        is_gap = lines.blank.copy()
+        is_gap[rows[is_first]] = True
         # Multiword tokens (1-2) and empty nodes (1.1) are not labelled.
-        return rows[np.array([number.isdecimal() for number in numbers], bool)[ids]], gaps
+        is_word = np.array([id.isdecimal() for id in ids], bool)[indices]
+        return rows[is_word], is_gap
+
+    def _label_in(self, field: str) -> str:
+        return misc_value(field, self._key) if self._key else field
 
     def _labels(self, lines: Lines, tokens: Array) -> Strings:
-        assert self._label is not None
-        column = lines.field(tokens, self._label)
-        if not self._key and self._missing != OUTSIDE:
-            return column
-        distinct, ids = column.distinct()
-        values = [_value_of(self._key, x) if self._key else x for x in distinct.tolist()]
-        return Strings.of([self._missing if x in EMPTY else x for x in values]).take(ids)
+        assert self._label_column is not None
+        fields = lines.field(tokens, self._label_column)
+        if not self._key and self._default_label != OUTSIDE:
+            return fields
+        distinct, ids = fields.distinct()
+        labels = map(self._label_in, distinct.tolist())
+        filled = [self._default_label if label in EMPTY_VALUES else label for label in labels]
+        return Strings.of(filled).take(ids)
 
     def _relabelled(self, lines: Lines, tokens: Array, names: Sequence[str], ids: Array) -> bytes:
-        assert self._label is not None
+        """Return the chunk with token t labelled `names[ids[t]]`, and all else as it was."""
+        column = self._label_column
+        assert column is not None
         for name in names:
-            if _TABS.spelt(name) is None or (self._key and "|" in name):
+            if _TABS.escaped(name) is None or (self._key and "|" in name):
                 raise InputError(f"the label {name!r} cannot be written in CoNLL-U; use --jsonl")
         if not self._key:
-            return lines.replaced(tokens, self._label, Strings.of(names).take(ids))
-        distinct, old = lines.field(tokens, self._label).distinct()
-        entries = distinct.tolist()
-        pairs, ids = np.unique(old.astype(np.int64) * len(names) + ids, return_inverse=True)
-        codes = (divmod(pair, len(names)) for pair in pairs.tolist())
-        texts = [_with_value(self._key, names[label], entries[entry]) for entry, label in codes]
-        return lines.replaced(tokens, self._label, Strings.of(texts).take(ids))
+            return lines.replaced(tokens, column, Strings.of(names).take(ids))
+
+        # Each different pair of an old field and a label is put together only once.
+        distinct, field_ids = lines.field(tokens, column).distinct()
+        old_fields = distinct.tolist()
+        pair_codes = field_ids.astype(np.int64) * len(names) + ids
+        distinct_codes, pair_ids = np.unique(pair_codes, return_inverse=True)
+        pairs = (divmod(code, len(names)) for code in distinct_codes.tolist())
+        fields = [with_misc_value(old_fields[old], self._key, names[label]) for old, label in pairs]
+        return lines.replaced(tokens, column, Strings.of(fields).take(pair_ids))
 
     def _with_texts(
         self, table: Table, lines: Lines, tokens: Array, comments: Array
     ) -> list[Sentence]:
         """Return the sentences with the texts in their comments, if those have the same words."""
-        marks = {n: x[1] for n in comments.tolist() if (x := _TEXT.match(lines.text(n)))}
-        texts = by_sentence(marks, tokens[table.bounds[:-1]])
-        misc = (
-            lines.field(tokens, self._names.index("misc")).tolist()
-            if "misc" in self._names
-            else None
-        )
+        matches = ((line, _TEXT_COMMENT.match(lines.text(line))) for line in comments.tolist())
+        texts_by_line = {line: match["text"] for line, match in matches if match}
+        texts = by_next_sentence(texts_by_line, tokens[table.bounds[:-1]])
+        misc = None
+        if "misc" in self._columns:
+            misc = pieces(lines.field(tokens, self._columns.index("misc")).tolist(), table.bounds)
         sentences = []
         for number, sentence in enumerate(table.sentences()):
-            offsets = aligned(texts[number], sentence.tokens) if number in texts else None
-            if offsets is not None:
-                sentence = replace(sentence, text=texts[number], offsets=offsets)
-            elif misc is not None:
-                own = zip(
-                    sentence.tokens,
-                    misc[table.bounds[number] : table.bounds[number + 1]],
-                    strict=True,
-                )
-                text = "".join(word + ("" if _NO_SPACE in notes else " ") for word, notes in own)
-                text = text.removesuffix(" ")
-                sentence = replace(sentence, text=text, offsets=aligned(text, sentence.tokens))
-            sentences.append(with_text(sentence))
+            text = texts.get(number)
+            offsets = None if text is None else aligned_offsets(text, sentence.tokens)
+            if offsets is None and misc is not None:
+                text = _text_by_spacing(sentence.tokens, misc[number])
+                offsets = aligned_offsets(text, sentence.tokens)
+            sentences.append(with_text(replace(sentence, text=text, offsets=offsets)))
         return sentences
 
     @classmethod
-    def write(cls, passages: Sequence["Passage"]) -> Iterator[tuple[str, str]]:
-        """Span labels go in MISC, and plain labels in UPOS."""
-        count = 0
-        for passage in passages:
-            if passage.needs_mark:
-                yield (
-                    "",
-                    "# newdoc"
-                    + ("" if passage.id is None else f" id = {_line(passage.id)}")
-                    + "\n",
-                )
-            for sentence in passage.sentences():
-                count += 1
-                yield "", f"# sent_id = {count}\n# text = {_line(sentence.text)}\n"
-                labels = None if sentence.labels is None else passage.whole_labels(sentence)
-                yield "", "".join(_rows(sentence, labels, passage.scheme is not None)) + "\n"
+    def write(cls, documents: Sequence["ParsedDocument"]) -> Iterator[str]:
+        """Yield each sentence with its text. Span labels go in MISC, and plain labels in UPOS."""
+        sentence_id = 0
+        for document in documents:
+            if document.needs_mark and document.id is None:
+                yield "# newdoc\n"
+            elif document.needs_mark:
+                yield f"# newdoc id = {_on_one_line(document.id)}\n"
+            for sentence in document.sentences():
+                sentence_id += 1
+                yield f"# sent_id = {sentence_id}\n# text = {_on_one_line(sentence.text)}\n"
+                labels = document.complete_labels(sentence)
+                yield "".join(_rows(sentence, labels, are_spans=document.scheme is not None)) + "\n"
 
     @classmethod
-    def reading_back(cls, passages: Sequence["Passage"]) -> dict[str, object]:
-        return {"column": f"misc:{NEW_KEY}" if passages[0].scheme else "upos"}
+    def options_for_reading_back(cls, documents: Sequence["ParsedDocument"]) -> dict[str, Any]:
+        """Return the column that `write` put the labels in."""
+        return {"column": f"misc:{SPAN_LABEL_KEY}" if documents[0].scheme else "upos"}
 
 
-def _rows(sentence: Sentence, labels: list[str] | None, spans: bool) -> Iterator[str]:
-    offsets = sentence.offsets or []
-    touches = [end == start for (_, end), (start, _) in pairwise(offsets)] + [False]
+def _declared_columns(head: Head) -> list[str]:
+    """Return the columns that a file of CoNLL-U Plus names on its first line, in lower case."""
+    comment = _COLUMNS_COMMENT.match(head.text)
+    return comment["names"].lower().split() if comment else []
+
+
+def _column_and_key(place: str, values: treebanks.ColumnValues) -> tuple[str, str]:
+    """Split a place such as "misc:NER". The name of a column may have a colon in it too."""
+    if place == "misc" and treebanks.has_bare_labels(values[place]):
+        return place, NO_KEY
+    if place in values:
+        return place, ""
+    column, _, key = place.partition(":")
+    return column, key
+
+
+def _describe_labels(column: str, key: str) -> str:
+    if not column:
+        return "no labels"
+    if key in ("", NO_KEY):
+        return f"labels in {column.upper()}"
+    return f"labels in {column.upper()}:{key}"
+
+
+def _text_by_spacing(words: list[str], misc_fields: list[str]) -> str:
+    """Return the words with a space after each, except where MISC says that there is none."""
+    spaces = ("" if _NO_SPACE in field else " " for field in misc_fields)
+    text = "".join(word + space for word, space in zip(words, spaces, strict=True))
+    return text.removesuffix(" ")
+
+
+def _rows(sentence: Sentence, labels: list[str] | None, are_spans: bool) -> Iterator[str]:
+    """Yield the line of each word."""
+    touches_next = [end == start for (_, end), (start, _) in pairwise(sentence.offsets or [])]
+    touches_next.append(False)
     for number, token in enumerate(sentence.tokens):
-        notes = [f"{NEW_KEY}={labels[number]}"] if labels and spans else []
-        notes += [_NO_SPACE] if touches[number] else []
-        tag = labels[number] if labels and not spans else "_"
-        yield "\t".join([str(number + 1), token, "_", tag, *"_____", "|".join(notes) or "_"]) + "\n"
+        upos = "_"
+        entries = []
+        if labels and are_spans:
+            entries.append(f"{SPAN_LABEL_KEY}={labels[number]}")
+        elif labels:
+            upos = labels[number]
+        if touches_next[number]:
+            entries.append(_NO_SPACE)
+        misc = "|".join(entries) or "_"
+        yield f"{number + 1}\t{token}\t_\t{upos}\t_\t_\t_\t_\t_\t{misc}\n"
 
 
-def _line(value: Any) -> str:
+def _on_one_line(value: Any) -> str:
     return " ".join(str(value).splitlines()).strip()
-
-
-def _value_in(key: str, entries: str) -> tuple[int, int] | None:
-    """Return where a key's value lies in a MISC field."""
-    if key == _BARE:
-        return found.span() if (found := BARE_ENTRY.search(entries)) else None
-    entries_of_key = (x for x in MISC_ENTRY.finditer(entries) if x[1].lower() == key.lower())
-    return next((found.span(2) for found in entries_of_key), None)
-
-
-def _value_of(key: str, entries: str) -> str:
-    place = _value_in(key, entries)
-    return "_" if place is None else entries[place[0] : place[1]]
-
-
-def _with_value(key: str, value: str, entries: str) -> str:
-    """Return a MISC field with this key set, and its other entries as they were."""
-    if place := _value_in(key, entries):
-        return entries[: place[0]] + value + entries[place[1] :]
-    entry = value if key == _BARE else f"{key}={value}"
-    return entry if entries in EMPTY else f"{entries}|{entry}"
-
-
-is_conllu = kinds.is_conllu

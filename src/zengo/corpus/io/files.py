@@ -12,17 +12,24 @@ STANDARD_STREAM = "-"
 Encoding = str | Mapping[str, str]
 #: In such a mapping, the key for every file that is not listed.
 OTHER_FILES = "*"
+_STANDARD_INPUT = 0  # Its file descriptor.
 
 
-def paths_in(given: FilePath | Iterable[FilePath]) -> list[FilePath]:
+def paths_in(paths: FilePath | Iterable[FilePath]) -> list[FilePath]:
     """Return one path, or several, as a list."""
-    paths = [given] if isinstance(given, str | os.PathLike) else given
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
     return [STANDARD_STREAM if os.fspath(path) == STANDARD_STREAM else path for path in paths]
 
 
 def name_of(path: FilePath) -> str:
     """Return what messages call this file."""
     return "standard input" if path == STANDARD_STREAM else os.fspath(path)
+
+
+def status_of(path: FilePath) -> os.stat_result:
+    """Return the status of a file, or of whatever standard input comes from."""
+    return os.fstat(_STANDARD_INPUT) if path == STANDARD_STREAM else os.stat(path)
 
 
 def files_of(path: FilePath) -> list[FilePath]:
@@ -36,6 +43,7 @@ def files_of(path: FilePath) -> list[FilePath]:
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Yield the files below a folder, and add the real path of each entry to `seen`."""
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith("."):
             continue
@@ -55,9 +63,12 @@ def named_encoding(path: FilePath, encoding: Encoding) -> str | None:
     """Return the encoding that was named for this very file or for a folder that holds it."""
     if isinstance(encoding, str):
         return None
-    named = {Path(file).resolve(): name for file, name in encoding.items()}
+    by_path = {Path(file).resolve(): name for file, name in encoding.items()}
     absolute = Path(path).resolve()
-    return next((named[place] for place in (absolute, *absolute.parents) if place in named), None)
+    for candidate in (absolute, *absolute.parents):
+        if candidate in by_path:
+            return by_path[candidate]
+    return None
 
 
 def encoding_of(path: FilePath, encoding: Encoding) -> str:
@@ -77,7 +88,10 @@ def portable_encoding(encoding: Encoding) -> Encoding:
     """Return the encodings by absolute paths, for a process with another working folder."""
     if isinstance(encoding, str):
         return encoding
-    return {x if x == OTHER_FILES else os.path.abspath(x): name for x, name in encoding.items()}
+    return {
+        file if file == OTHER_FILES else os.path.abspath(file): name
+        for file, name in encoding.items()
+    }
 
 
 def wrong_encoding(path: FilePath, line: int | str, encoding: str, clue: str = "") -> InputError:

@@ -7,7 +7,7 @@ import select
 import stat
 import time
 from collections.abc import Iterator
-from typing import Self, cast
+from typing import Self
 
 from zengo.base.shards import PAUSE, Pause
 from zengo.corpus.io.source import CHUNK_SIZE, Boundary, Chunk, Head, Source, after_last_line
@@ -41,11 +41,13 @@ class LiveSource(Source):
             self._gather(CHUNK_SIZE, _SECONDS_FOR_A_HEAD)
             if self._ended or len(self._pending) >= CHUNK_SIZE:
                 return
-            if end := after_last_line(self._pending):
-                self._chunk(self._pending[:end])  # It refuses bytes in another encoding.
-                yield Head(self.name, self._pending[:end])
+            whole_lines = self._pending[: after_last_line(self._pending)]
+            if whole_lines:
+                self._checked_chunk(whole_lines)
+                yield Head(self.name, whole_lines)
 
     def chunks(self, boundary: Boundary = after_last_line) -> Iterator[Chunk]:
+        """Yield the chunks as they come, without the pauses between them."""
         return (chunk for chunk in self.arrivals(boundary) if isinstance(chunk, Chunk))
 
     def arrivals(self, boundary: Boundary = after_last_line) -> Iterator[Chunk | Pause]:
@@ -55,7 +57,8 @@ class LiveSource(Source):
             self._gather(window)
             if self._ended and not self._pending:
                 return
-            if chunk := self._next_chunk(window, boundary):
+            chunk = self._take_chunk(window, boundary)
+            if chunk is not None:
                 window = self._size
                 yield chunk
             elif len(self._pending) >= window:
@@ -86,12 +89,14 @@ class LiveSource(Source):
         self._append(self._read())
 
     def _read(self) -> str:
+        """Return whatever text one read of the file gives."""
         with self._reading():
-            data = cast(io.BufferedReader, self._text.buffer).read1(_READ_BYTES)
+            data = self._binary.read1(_READ_BYTES)
             self._ended = not data
             return self._decoder.decode(data, final=self._ended)
 
     def _has_input(self, seconds: float) -> bool:
+        """Tell whether more can be read within so many seconds."""
         if self._is_regular:
             return True
         if os.name == "nt":  # There `select` takes only sockets, so each read counts as a pause.

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FileKind, FilePath, check_writable
-from zengo.corpus.io.files import STANDARD_STREAM, files_of, name_of
+from zengo.corpus.io.files import files_of, name_of, status_of
 
-_STANDARD_OUTPUT = 1
+_STANDARD_OUTPUT = 1  # Its file descriptor.
 
 
 def check_output(output: FilePath, kind: FileKind, inputs: Iterable[FilePath] = ()) -> None:
@@ -63,10 +63,9 @@ def _standard_output() -> os.stat_result | None:
 
 def _input_at(output: os.stat_result, inputs: Iterable[FilePath]) -> FilePath | None:
     """Return the input that is this very file, by whatever name or link."""
-    for given in inputs:
-        for path in {given, *files_of(given)}:
+    for file_or_folder in inputs:
+        for path in {file_or_folder, *files_of(file_or_folder)}:
             with suppress(OSError):  # A missing input is reported when it is read.
-                status = os.fstat(0) if path == STANDARD_STREAM else os.stat(path)
-                if os.path.samestat(status, output):
+                if os.path.samestat(status_of(path), output):
                     return path
     return None

@@ -1,4 +1,4 @@
-"""Records with quoted fields, which `csv` reads and which may run over several lines."""
+"""Rows with quoted fields, which `csv` reads and which may run over several lines."""
 
 import csv
 import io
@@ -26,6 +26,7 @@ class Dialect(NamedTuple):
 
     @property
     def name(self) -> str:
+        """What messages call the separator, such as "tabs"."""
         return _SEPARATOR_NAMES[self.separator]
 
     @property
@@ -33,9 +34,11 @@ class Dialect(NamedTuple):
         """The characters that an empty row may consist of."""
         return " \t" + self.separator
 
-    def spelt(self, field: str) -> str | None:
+    def escaped(self, field: str) -> str | None:
         """Return a field as this dialect writes it, or None if it cannot."""
-        special = {self.separator, "\t", "\n", "\r", *QUOTE * self.quoted}
+        special = {self.separator, "\t", "\n", "\r"}
+        if self.quoted:
+            special.add(QUOTE)
         if field and special.isdisjoint(field):
             return field
         if not (self.quoted and field.isprintable()):
@@ -45,68 +48,77 @@ class Dialect(NamedTuple):
         return output.getvalue()
 
 
-class QuotedRecord(NamedTuple):
+class Row(NamedTuple):
     """The fields on the lines `first` to `last`, or None for them if a quotation never ends."""
 
     first: int
     last: int
     fields: list[str] | None
 
+    @property
+    def is_multiline(self) -> bool:
+        """Whether one of its fields has a line break in it."""
+        return self.last > self.first
 
-def quoted_records(
-    lines: Sequence[str], separator: str, strict: bool = False
-) -> Iterator[QuotedRecord]:
-    """Yield the records that have a quotation mark. No other line needs `csv`.
 
-    With `strict`, a record with text after a closing mark also has None for its fields.
+def quoted_row(
+    lines: Sequence[str], first: int, separator: str, strict: bool = False, padded: bool = True
+) -> Row:
+    """Return the row that starts on the line `first`.
+
+    With `strict`, a row with text after a closing mark also has None for its fields. If the file
+    is `padded`, the spaces after a separator are not part of the field.
     """
+
+    def remaining_lines() -> Iterator[str]:
+        for number in range(first, len(lines)):
+            yield lines[number] + "\n"
+        yield ""  # The reader asks for this only while it is within quotation marks.
+
+    reader = csv.reader(
+        remaining_lines(), delimiter=separator, skipinitialspace=padded, strict=strict
+    )
+    try:
+        fields = next(reader)
+    except csv.Error:
+        return Row(first, min(first + reader.line_num, len(lines)) - 1, None)
+    last = first + reader.line_num - 1
+    if last == len(lines):
+        return Row(first, last - 1, None)
+    return Row(first, last, fields)
+
+
+def quoted_rows(lines: Sequence[str], separator: str, strict: bool = False) -> Iterator[Row]:
+    """Yield the rows that have a quotation mark. No other line needs `csv`."""
+    lines_with_quotes = [number for number, line in enumerate(lines) if QUOTE in line]
     last = -1
-    for first in [number for number, line in enumerate(lines) if QUOTE in line]:
+    for first in lines_with_quotes:
         if first > last:
-            record = quoted_record(lines, first, separator, strict)
-            last = record.last
-            yield record
+            row = quoted_row(lines, first, separator, strict)
+            last = row.last
+            yield row
 
 
-def exact_records(lines: Sequence[str], dialect: Dialect, padded: bool) -> Iterator[QuotedRecord]:
-    """Yield every record that is not blank, with the spaces in its fields as they were written.
-
-    If the file is `padded`, those after a separator are not part of the field.
-    """
+def exact_rows(lines: Sequence[str], dialect: Dialect, padded: bool) -> Iterator[Row]:
+    """Yield every row that is not blank, with the spaces in its fields as they were written."""
     last = -1
     for first, line in enumerate(lines):
         if first <= last or not line.strip(dialect.padding):
             continue
         if dialect.quoted and QUOTE in line:
-            record = quoted_record(lines, first, dialect.separator, padded=padded)
+            row = quoted_row(lines, first, dialect.separator, padded=padded)
         else:
             fields = line.split(dialect.separator)
-            record = QuotedRecord(
-                first, first, [x.lstrip(" ") for x in fields] if padded else fields
-            )
-        last = record.last
-        yield record
+            if padded:
+                fields = [field.lstrip(" ") for field in fields]
+            row = Row(first, first, fields)
+        last = row.last
+        yield row
 
 
 def unclosed_quote(place: str) -> InputError:
+    """Return the error for a quotation that opens at this place and never ends."""
     return InputError(f"{place}: a quotation mark opens a field and never ends it")
-
-
-def quoted_record(
-    lines: Sequence[str], first: int, separator: str, strict: bool = False, padded: bool = True
-) -> QuotedRecord:
-    """Return the record that starts on this line."""
-    # The reader asks for the one line past the end only while it is within quotation marks.
-    remaining = (lines[n] + "\n" if n < len(lines) else "" for n in range(first, len(lines) + 1))
-    reader = csv.reader(remaining, delimiter=separator, skipinitialspace=padded, strict=strict)
-    try:
-        fields = next(reader)
-    except csv.Error:
-        return QuotedRecord(first, min(first + reader.line_num, len(lines)) - 1, None)
-    last = first + reader.line_num - 1
-    if last == len(lines):
-        return QuotedRecord(first, last - 1, None)
-    return QuotedRecord(first, last, fields)
 
 
 def quotes_on_each_line(data: Array) -> Array:
@@ -114,12 +126,12 @@ def quotes_on_each_line(data: Array) -> Array:
 
     Only a line with an odd number can open a field that goes on to the next.
     """
-    ends = np.flatnonzero(data == ord("\n"))
-    lines = np.searchsorted(ends, np.flatnonzero(data == ord(QUOTE)))
-    return np.bincount(lines, minlength=len(ends))
+    line_ends = np.flatnonzero(data == ord("\n"))
+    line_of_each_quote = np.searchsorted(line_ends, np.flatnonzero(data == ord(QUOTE)))
+    return np.bincount(line_of_each_quote, minlength=len(line_ends))
 
 
-def has_long_records(text: str, dialect: Dialect) -> bool:
+def has_multiline_rows(text: str, dialect: Dialect) -> bool:
     """Tell whether a field among these whole lines may have a line break in it."""
     if not dialect.quoted or QUOTE not in text:
         return False
@@ -127,13 +139,13 @@ def has_long_records(text: str, dialect: Dialect) -> bool:
     return bool((quotes_on_each_line(data) % 2).any())
 
 
-def after_last_record(text: str, dialect: Dialect) -> int:
+def after_last_row(text: str, dialect: Dialect) -> int:
     """Return the end of the last whole line that is not inside a quoted field."""
     end = after_last_line(text)
-    if not has_long_records(text[:end], dialect):
+    if not has_multiline_rows(text[:end], dialect):
         return end
     lines = text[:end].split("\n")[:-1]
-    for record in quoted_records(lines, dialect.separator):
-        if record.fields is None:
-            return sum(len(line) + 1 for line in lines[: record.first])
+    for row in quoted_rows(lines, dialect.separator):
+        if row.fields is None:
+            return sum(len(line) + 1 for line in lines[: row.first])
     return end

@@ -4,12 +4,14 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple, Self, cast
+from operator import attrgetter
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -34,23 +36,40 @@ def after_last_line(text: str, opens_file: bool = False) -> int:
     return text.rfind("\n") + 1
 
 
+def after_last_blank_line(text: str, opens_file: bool = False, padding: str = " \t") -> int:
+    """Return the `Boundary` for formats that have a blank line between sentences.
+
+    A line that has only characters of `padding` counts as blank.
+    """
+    empty_line = text.rfind("\n\n")
+    if empty_line >= 0:
+        return empty_line + len("\n\n")
+    padded_lines = re.finditer(f"\n[{re.escape(padding)}]+\n", text)
+    return max((line.end() for line in padded_lines), default=0)
+
+
 class Chunk(NamedTuple):
     """A stretch of a file in UTF-8, which always ends in a line feed."""
 
     data: bytes
+    #: What messages call its file.
     source: str
+    #: The number of its first line in the file, from 1.
     first_line: int
+    #: How many lines it has.
     lines: int
     opens_file: bool = True
     ends_file: bool = True
 
     @classmethod
     def of(cls, text: str, source: str, first_line: int = 1) -> Self:
+        """Return a text as a chunk, with a line feed added if it does not end in one."""
         data = (text if text.endswith("\n") else text + "\n").encode()
-        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        return cls(data, source, first_line, lines)
+        line_count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        return cls(data, source, first_line, line_count)
 
     def place(self, line: int) -> str:
+        """Name the file and the line for a message. The chunk's first line is line 0."""
         return f"{self.source}, line {self.first_line + line}"
 
     def placer(self) -> Callable[[int], str]:
@@ -58,6 +77,7 @@ class Chunk(NamedTuple):
         return self._replace(data=b"").place
 
     def text_lines(self) -> list[str]:
+        """Return the lines, without their line feeds."""
         return self.data.decode().split("\n")[:-1]
 
 
@@ -68,19 +88,30 @@ class Head(NamedTuple):
     text: str
 
     def has_suffix(self, *suffixes: str) -> bool:
+        """Tell whether the file's name ends in one of these, in any case and before any ".gz"."""
         return self.name.lower().removesuffix(".gz").endswith(suffixes)
 
     def lines(self, most: int) -> list[str]:
+        """Return up to so many of the first lines."""
         return self.text.split("\n", most)[:most]
 
 
-class Mark(NamedTuple):
-    """Where a chunk lies: `skipped` characters after the file position `cookie`."""
+class ChunkPosition(NamedTuple):
+    """Where a chunk lies in its file, so that another process can read just that chunk."""
 
+    #: What `tell` gave at a point before the chunk, and how many characters before it that is.
     cookie: int
     skipped: int
     characters: int
-    chunk: Chunk  # Without its data.
+    #: The chunk, without its data.
+    chunk: Chunk
+
+
+class _SeekPoint(NamedTuple):
+    """The value that `tell` gave when so many characters had been read."""
+
+    characters: int
+    cookie: int
 
 
 class Source:
@@ -103,29 +134,26 @@ class Source:
         self._path = path
         self._encoding = encoding_of(path, encoding)
         self._size = size
-        self._line = 1
         self._pending = ""  # What has been read and is in no chunk yet.
+        self._line = 1  # The line on which the pending text starts.
         self._ended = False
         self._has_given_chunk = False
         self._characters_read = 0
-        self._positions = [(0, 0)]  # Pairs of a number of characters and its file position.
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             if self._path == STANDARD_STREAM:
-                self._file: Any = sys.stdin.buffer
+                self._file = cast(io.BufferedReader, sys.stdin.buffer)
             else:
                 self._file = stack.enter_context(open(self._path, "rb"))
-            start = cast(io.BufferedReader, self._file).peek(3)
-            if (
-                start.startswith(codecs.BOM_UTF8)
-                and "utf-8" not in codecs.lookup(self._encoding).name
-            ):
+            start = self._file.peek(len(codecs.BOM_UTF8))
+            is_marked_as_utf8 = start.startswith(codecs.BOM_UTF8)
+            if is_marked_as_utf8 and "utf-8" not in codecs.lookup(self._encoding).name:
                 raise wrong_encoding(self._path, 1, self._encoding, " (it is marked as utf-8)")
-            zipped = start.startswith(_GZIP_MAGIC)
-            binary = gzip.GzipFile(fileobj=self._file) if zipped else self._file
-            # Bad bytes are let through as surrogates, so that `_chunk` can give their line.
-            self._text = io.TextIOWrapper(binary, self._encoding, "surrogateescape")
+            is_zipped = start.startswith(_GZIP_MAGIC)
+            self._binary = gzip.GzipFile(fileobj=self._file) if is_zipped else self._file
+            # Bad bytes are let through as surrogates, so that `_checked_chunk` can give their line.
+            self._text = io.TextIOWrapper(self._binary, self._encoding, "surrogateescape")
             stack.callback(self._text.detach)
             self._close = stack.pop_all().close
         return self
@@ -139,61 +167,76 @@ class Source:
         text = self._pending
         if not self._ended:
             text = text[: after_last_line(text) or len(text)]
-        self._chunk(text)
+        self._checked_chunk(text)
         return Head(self.name, text)
 
     def chunks(self, boundary: Boundary = after_last_line) -> Iterator[Chunk]:
-        return (chunk for chunk, _, _ in self._chunks(boundary, tell=False))
+        """Yield the file as chunks, each of which ends at a `boundary`."""
+        while (chunk := self._read_chunk(boundary)) is not None:
+            yield chunk
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line's number and text."""
         for chunk in self.chunks():
             yield from enumerate(chunk.text_lines(), chunk.first_line)
 
-    def marks(self, boundary: Boundary) -> list[Mark]:
+    def chunk_positions(self, boundary: Boundary) -> list[ChunkPosition]:
         """Return where each chunk lies, for `chunk_at` in a source that is opened later."""
-        marks = []
-        for chunk, start, characters in self._chunks(boundary, tell=True):
-            nearest = bisect_right(self._positions, start, key=lambda pair: pair[0]) - 1
-            before, cookie = self._positions[nearest]
-            marks.append(Mark(cookie, start - before, characters, chunk._replace(data=b"")))
-        return marks
+        positions: list[ChunkPosition] = []
+        seek_points = [_SeekPoint(0, 0)]
+        while True:
+            seek_points.append(_SeekPoint(self._characters_read, self._text.tell()))
+            self._fill(self._size)  # This drops any byte-order mark, which no chunk includes.
+            start = self._characters_in_chunks()
+            chunk = self._read_chunk(boundary)
+            if chunk is None:
+                return positions
+            nearest = bisect_right(seek_points, start, key=attrgetter("characters")) - 1
+            position = ChunkPosition(
+                cookie=seek_points[nearest].cookie,
+                skipped=start - seek_points[nearest].characters,
+                characters=self._characters_in_chunks() - start,
+                chunk=chunk._replace(data=b""),
+            )
+            positions.append(position)
 
-    def chunk_at(self, mark: Mark) -> Chunk:
-        self._line = mark.chunk.first_line
+    def chunk_at(self, position: ChunkPosition) -> Chunk:
+        """Read the one chunk that lies at a position."""
+        self._line = position.chunk.first_line
         with self._reading():
-            self._text.seek(mark.cookie)
-            text = self._text.read(mark.skipped + mark.characters)[mark.skipped :]
-        if len(text) != mark.characters:
+            self._text.seek(position.cookie)
+            text = self._text.read(position.skipped + position.characters)[position.skipped :]
+        if len(text) != position.characters:
             raise InputError(f"{self.name}: the file changed while it was being read")
-        return mark.chunk._replace(data=self._chunk(text).data)
+        return position.chunk._replace(data=self._checked_chunk(text).data)
 
     def place(self, line: int) -> str:
+        """Name the file and one of its lines for a message."""
         return f"{self.name}, line {line}"
 
     def fraction_read(self) -> float | None:
+        """Return how much of the file has been read, or None if its size is not known."""
         if not self._file.seekable() or self._path == STANDARD_STREAM:
             return None
-        return float(self._file.tell() / max(os.fstat(self._file.fileno()).st_size, 1))
+        size = os.fstat(self._file.fileno()).st_size
+        return self._file.tell() / max(size, 1)
 
-    def _chunks(self, boundary: Boundary, tell: bool) -> Iterator[tuple[Chunk, int, int]]:
-        """Yield each chunk, the number of characters before it, and the number in it."""
+    def _characters_in_chunks(self) -> int:
+        return self._characters_read - len(self._pending)
+
+    def _read_chunk(self, boundary: Boundary) -> Chunk | None:
+        """Return the next chunk, or None at the end of the file."""
         window = self._size
         while True:
-            if tell:
-                self._positions.append((self._characters_read, self._text.tell()))
             self._fill(window)
             if not self._pending:
-                return
-            start = self._characters_read - len(self._pending)
-            chunk = self._next_chunk(window, boundary)
-            if chunk is None:
-                window = self._wider(window)
-                continue
-            window = self._size
-            yield chunk, start, self._characters_read - len(self._pending) - start
+                return None
+            chunk = self._take_chunk(window, boundary)
+            if chunk is not None:
+                return chunk
+            window = self._wider(window)
 
-    def _next_chunk(self, window: int, boundary: Boundary) -> Chunk | None:
+    def _take_chunk(self, window: int, boundary: Boundary) -> Chunk | None:
         """Take the whole sentences among the first so many pending characters, if there are any."""
         opens_file = not self._has_given_chunk
         ends_file = self._ended and len(self._pending) <= window
@@ -204,8 +247,9 @@ class Source:
         if not end:
             return None
         text = self._pending[:end]
-        chunk = self._chunk(text)._replace(opens_file=opens_file, ends_file=ends_file)
+        chunk = self._checked_chunk(text)._replace(opens_file=opens_file, ends_file=ends_file)
         self._pending = self._pending[end:]
+        # A chunk of a JSON array may end within a line, which the next one then continues.
         self._line += chunk.lines if text.endswith("\n") else chunk.lines - 1
         self._has_given_chunk = True
         return chunk
@@ -236,6 +280,7 @@ class Source:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Turn the errors of decoding and unpacking into messages that name the file."""
         try:
             yield
         except UnicodeError:
@@ -243,15 +288,17 @@ class Source:
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"{self.name}: the gzip data is damaged ({error})") from None
 
-    def _chunk(self, text: str) -> Chunk:
-        fault = text.find("\0")
+    def _checked_chunk(self, text: str) -> Chunk:
+        """Return a text as a chunk. A NUL or an undecoded byte shows that the encoding is wrong."""
+        first_fault = text.find("\0")
         try:
             chunk = Chunk.of(text, self.name, self._line)
         except UnicodeEncodeError as error:
-            fault = fault if 0 <= fault < error.start else error.start
-        if fault >= 0:
-            line = self._line + text.count("\n", 0, fault)
-            clue = " (it has a NUL)" if text[fault] == "\0" else ""
+            if not 0 <= first_fault < error.start:
+                first_fault = error.start
+        if first_fault >= 0:
+            line = self._line + text.count("\n", 0, first_fault)
+            clue = " (it has a NUL)" if text[first_fault] == "\0" else ""
             raise wrong_encoding(self._path, line, self._encoding, clue)
         return chunk
 
@@ -264,4 +311,5 @@ def read_text(path: FilePath, encoding: Encoding) -> str:
     try:
         return data.decode(name)
     except UnicodeDecodeError as error:
-        raise wrong_encoding(path, data.count(b"\n", 0, error.start) + 1, name) from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise wrong_encoding(path, line, name) from None

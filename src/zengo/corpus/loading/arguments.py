@@ -5,24 +5,35 @@ from collections.abc import Mapping
 from typing import Any
 
 
-def is_corpus(given: Any) -> bool:
+def is_corpus(argument: Any) -> bool:
     """Tell whether this is something to read as `zengo.read` does, and not a list of sentences."""
-    return names_files(given) or is_in_memory(given)
+    return names_files(argument) or is_in_memory(argument)
 
 
-def names_files(given: Any) -> bool:
+def names_files(argument: Any) -> bool:
     """Tell whether this is a `Path` or a list of them. To a tagger, a string is a text."""
-    if isinstance(given, list | tuple):
-        return bool(given) and all(isinstance(each, os.PathLike) for each in given)
-    return isinstance(given, os.PathLike)
+    if isinstance(argument, list | tuple):
+        return bool(argument) and all(isinstance(each, os.PathLike) for each in argument)
+    return isinstance(argument, os.PathLike)
 
 
-def is_in_memory(given: Any) -> bool:
-    """Tell whether this is a table or a list of records. Neither library is imported to see."""
-    if isinstance(given, Mapping):
+def is_in_memory(argument: Any) -> bool:
+    """Tell whether this is a table, a mapping of columns or a list of records."""
+    if isinstance(argument, Mapping):
         return True
-    if isinstance(given, list):
-        return bool(given) and isinstance(given[0], Mapping)
-    return hasattr(given, "column_names") or (
-        hasattr(given, "columns") and hasattr(given, "to_csv")
-    )
+    if isinstance(argument, list):
+        return bool(argument) and isinstance(argument[0], Mapping)
+    return is_dataset(argument) or is_data_frame(argument)
+
+
+# Neither library is a dependency, and both are slow to import, so their attributes must tell.
+
+
+def is_dataset(argument: Any) -> bool:
+    """Tell whether this is like a `Dataset` of Hugging Face's."""
+    return hasattr(argument, "column_names")
+
+
+def is_data_frame(argument: Any) -> bool:
+    """Tell whether this is like a `DataFrame` of pandas'."""
+    return hasattr(argument, "columns") and hasattr(argument, "to_csv")

@@ -1,11 +1,12 @@
-"""A corpus that stays in its files, for workers to read in parts."""
+"""A corpus that stays in its files, for the workers of a cluster to read a chunk at a time."""
 
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,35 +16,56 @@ from zengo.base.shards import Workers
 from zengo.base.writing import FilePath
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.files import STANDARD_STREAM, Encoding, files_of, portable_encoding
-from zengo.corpus.io.source import Boundary, Chunk, Mark, Source, after_last_line
+from zengo.corpus.io.source import Boundary, Chunk, ChunkPosition, Source, after_last_line
 from zengo.corpus.loading.opening import corpus_name, open_each
 from zengo.corpus.loading.summary import ReadSummary, require_tokens
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.table import Table, scheme_evidence
-from zengo.corpus.tokenising.tabulating import Loss, Purpose, tabulate
+from zengo.corpus.tokenising.tabulating import Purpose, tabulate
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.scheme import Evidence
 
+T = TypeVar("T")
+
 
 class RemoteChunk(NamedTuple):
-    """A chunk, by where it lies. It has no mark if its format opens its own files."""
+    """Where a chunk lies, which is all that is sent to the worker that reads it."""
 
     path: str
     encoding: Encoding
-    mark: Mark | None
-    reader: Format | None
+    #: None if its format opens its own files.
+    position: ChunkPosition | None
+    #: None if it is only wanted as lines.
+    reader: Format | None = None
 
-    def chunk(self) -> Chunk:
-        if self.mark is None:
+    @property
+    def opens_file(self) -> bool:
+        """Whether it is the first chunk of its file."""
+        return self.position is None or self.position.chunk.opens_file
+
+    def read(self) -> Chunk:
+        """Open the file, and return the chunk."""
+        if self.position is None:
             return Chunk.of("", self.path)
         with Source(self.path, self.encoding) as source:
-            return source.chunk_at(self.mark)
+            return source.chunk_at(self.position)
 
-    def block(self) -> ParsedChunk:
+    def parse(self) -> ParsedChunk:
+        """Read the chunk, and return what its format makes of it."""
         assert self.reader is not None
-        return self.reader.parse(self.chunk())
+        return self.reader.parse(self.read())
+
+    def chunk(self) -> Chunk:  # SHIM
+        return self.read()  # SHIM
+
+    def block(self) -> ParsedChunk:  # SHIM
+        return self.parse()  # SHIM
+
+    @property  # SHIM
+    def mark(self) -> ChunkPosition | None:  # SHIM
+        return self.position  # SHIM
 
 
 def remote_line_chunks(
@@ -52,36 +74,96 @@ def remote_line_chunks(
     workers: Workers,
     boundary: Boundary = after_last_line,
 ) -> list[RemoteChunk]:
-    """Return pieces that have no reader. Workers look the files through."""
-    files = [x for own in workers.over(files_of, _absolute(paths)) for x in own]
-    shared = portable_encoding(encoding), boundary
-    return [piece for own in workers.over(_line_pieces, files, *shared) for piece in own]
-
-
-def _line_pieces(path: FilePath, encoding: Encoding, boundary: Boundary) -> list[RemoteChunk]:
-    with Source(path, encoding) as source:
-        return [
-            RemoteChunk(os.fspath(path), encoding, mark, None) for mark in source.marks(boundary)
-        ]
+    """Return the chunks of files that need no format. Workers look the files through."""
+    files = list(chain.from_iterable(workers.over(files_of, _absolute(paths))))
+    chunk_lists = workers.over(_find_line_chunks, files, portable_encoding(encoding), boundary)
+    return list(chain.from_iterable(chunk_lists))
 
 
 def remote_corpus_chunks(
     paths: Sequence[FilePath], options: ReadOptions, workers: Workers
 ) -> tuple[list[RemoteChunk], ReadSummary]:
-    """Return the pieces of a corpus and the start of its summary. A worker looks it through."""
+    """Return the chunks of a corpus and the start of its summary. A worker looks it through."""
     options = replace(options, encoding=portable_encoding(options.encoding))
-    [(pieces, summary)] = workers.over(_corpus_pieces, [_absolute(paths)], options)
+    [(chunks, summary)] = workers.over(_find_corpus_chunks, [_absolute(paths)], options)
     summary.name = corpus_name(paths)
-    return pieces, summary
+    return chunks, summary
 
 
-def _corpus_pieces(paths: list[str], options: ReadOptions) -> tuple[list[RemoteChunk], ReadSummary]:
-    pieces, summary = [], ReadSummary("")
-    for file in open_each(paths, options, summary):
-        reader = file.reader
-        marks = [None] if reader.opens_own_files else file.source.marks(reader.boundary)
-        pieces += [RemoteChunk(file.source.name, options.encoding, mark, reader) for mark in marks]
-    return pieces, summary
+class RemoteCorpus:
+    """Does what `ParsedCorpus` does for training, on the workers that read the files."""
+
+    was_split = False
+
+    def __init__(self, paths: Sequence[FilePath], options: ReadOptions, workers: Workers) -> None:
+        self._chunks, self.summary = remote_corpus_chunks(paths, options, workers)
+        self._workers = workers
+        self._is_labelled = bool(options.labelled)
+        self._evidence = Evidence.none()
+        first_reader = self._chunks[0].reader if self._chunks else None
+        self.layout = first_reader.layout if first_reader else ColumnLayout()
+
+    def over(self, function: Callable[..., T], *shared: Any) -> Iterator[T]:
+        """Yield `function(parsed, *shared)` for each chunk, which a worker parses anew."""
+        return self._workers.over(
+            _call_on_parsed, self._chunks, self._is_labelled, function, *shared
+        )
+
+    def table(self, tokeniser: Tokeniser, purpose: Purpose) -> "RemoteTable":
+        """Return the outline of the whole corpus as one table, which may not be empty."""
+        outlines = list(self.over(_outline_of, tokeniser, purpose))
+        for outline in outlines:
+            self._evidence = self._evidence.plus(outline.evidence)
+            self.summary.left_out += outline.left_out
+            self.summary.lost_spans += outline.lost_spans
+            self.summary.add_bounds(outline.bounds)
+        require_tokens(self.summary)
+        read_table = partial(_read_table, self._is_labelled, tokeniser, purpose)
+        return RemoteTable(self._chunks, outlines, len(self._evidence.counts), read_table)
+
+    def announce(self, table: "RemoteTable", scheme: str, unlabelled: str | None) -> None:
+        """Say what was read."""
+        if self._is_labelled:
+            self.summary.name_labels(self._evidence, scheme)
+        self.summary.announce()
+
+
+class _Outline(NamedTuple):
+    """What a worker reports of one chunk's table, in place of the table itself."""
+
+    bounds: Array
+    #: The number of input columns, or 0 if there are no tokens to show it.
+    width: int
+    evidence: Evidence
+    left_out: Counter[str]
+    lost_spans: list[str]
+
+
+class RemoteTable:
+    """Stands for a `Table` that only the workers read. It holds where each sentence starts."""
+
+    def __init__(
+        self,
+        chunks: list[RemoteChunk],
+        outlines: list[_Outline],
+        label_count: int,
+        read_table: Callable[[RemoteChunk], Table],
+    ) -> None:
+        self._chunks = chunks
+        self._read_table = read_table
+        #: Chunk c has the sentences `_chunk_bounds[c]:_chunk_bounds[c + 1]`.
+        self._chunk_bounds = bounds_of([len(outline.bounds) - 1 for outline in outlines])
+        self.bounds = join_bounds(outline.bounds for outline in outlines)
+        self.tokens = int(self.bounds[-1])
+        self.width = next(outline.width for outline in outlines if outline.width)
+        self.label_count = label_count
+
+    def portable(self, first: int, last: int) -> Callable[[], Table]:
+        """Return a function with which a worker reads the sentences `first` to `last - 1`."""
+        first_chunk, last_chunk = locate_all(self._chunk_bounds, np.array([first, last - 1]))
+        chunks = self._chunks[first_chunk : last_chunk + 1]
+        skipped = int(self._chunk_bounds[first_chunk])
+        return partial(_read_shard, chunks, self._read_table, first - skipped, last - skipped)
 
 
 def _absolute(paths: Sequence[FilePath]) -> list[str]:
@@ -90,85 +172,57 @@ def _absolute(paths: Sequence[FilePath]) -> list[str]:
     return [os.path.abspath(path) for path in paths]
 
 
-class RemoteCorpus:
-    """Does what `Corpus` does for training, on the workers that read the files."""
-
-    was_split = False
-
-    def __init__(self, paths: Sequence[FilePath], options: ReadOptions, workers: Workers) -> None:
-        self._pieces, self.summary = remote_corpus_chunks(paths, options, workers)
-        self._workers = workers
-        self._labelled = bool(options.labelled)
-        self._evidence = Evidence.none()
-        first = self._pieces[0].reader if self._pieces else None
-        self.layout = first.layout if first else ColumnLayout()
-
-    def over(self, function: Callable[..., Any], *shared: Any) -> Iterator[Any]:
-        return self._workers.over(_on_examples, self._pieces, self._labelled, function, *shared)
-
-    def table(self, tokeniser: Tokeniser, purpose: Purpose) -> "RemoteTable":
-        outlines: list[_Outline] = list(self.over(_outline, tokeniser, purpose))
-        for outline in outlines:
-            self._evidence = self._evidence.plus(outline.evidence)
-            self.summary.left_out += outline.left_out
-            self.summary.losses += outline.losses
-            self.summary.add_bounds(outline.bounds)
-        require_tokens(self.summary)
-        how = self._labelled, tabulate, tokeniser, purpose
-        return RemoteTable(self._pieces, outlines, len(self._evidence.counts), how)
-
-    def announce(self, table: "RemoteTable", scheme: str, unlabelled: str | None) -> None:
-        if self._labelled:
-            self.summary.name_labels(self._evidence, scheme)
-        self.summary.announce()
+# The rest runs on the workers.
 
 
-class _Outline(NamedTuple):
-    bounds: Array
-    width: int
-    evidence: Evidence
-    left_out: Counter[str]
-    losses: list[Loss]
+def _find_line_chunks(path: FilePath, encoding: Encoding, boundary: Boundary) -> list[RemoteChunk]:
+    with Source(path, encoding) as source:
+        positions = source.chunk_positions(boundary)
+    return [RemoteChunk(os.fspath(path), encoding, position) for position in positions]
 
 
-def _on_examples(
-    piece: RemoteChunk, labelled: bool, function: Callable[..., Any], *shared: Any
-) -> Any:
-    block = piece.block()
-    return function(block.examples() if labelled else block, *shared)
+def _find_corpus_chunks(
+    paths: list[str], options: ReadOptions
+) -> tuple[list[RemoteChunk], ReadSummary]:
+    chunks = []
+    summary = ReadSummary("")
+    for file in open_each(paths, options, summary):
+        reader = file.reader
+        whole_file = RemoteChunk(file.source.name, options.encoding, None, reader)
+        if reader.opens_own_files:
+            chunks.append(whole_file)
+        else:
+            positions = file.source.chunk_positions(reader.boundary)
+            chunks += [whole_file._replace(position=position) for position in positions]
+    return chunks, summary
 
 
-def _outline(block: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> _Outline:
-    part = tabulate(block, tokeniser, purpose)
-    table = part.table
-    width = table.width if table.tokens else 0
-    return _Outline(table.bounds, width, scheme_evidence(table, None), block.left_out, part.losses)
+def _call_on_parsed(
+    chunk: RemoteChunk, only_examples: bool, function: Callable[..., T], *shared: Any
+) -> T:
+    parsed = chunk.parse()
+    return function(parsed.examples() if only_examples else parsed, *shared)
 
 
-class RemoteTable:
-    """It holds only where each sentence starts, and how many different labels there are."""
-
-    def __init__(
-        self,
-        pieces: list[RemoteChunk],
-        outlines: list[_Outline],
-        label_count: int,
-        how: tuple[Any, ...],
-    ) -> None:
-        self._pieces = pieces
-        self._how = how  # The arguments of `_on_examples` that give a piece's table.
-        self._firsts = bounds_of([len(outline.bounds) - 1 for outline in outlines])
-        self.bounds = join_bounds(outline.bounds for outline in outlines)
-        self.tokens = int(self.bounds[-1])
-        self.width = next(outline.width for outline in outlines if outline.width)
-        self.label_count = label_count
-
-    def portable_encoding(self, first: int, last: int) -> Callable[[], Table]:
-        opening, closing = locate_all(self._firsts, np.array([first, last - 1])).tolist()
-        skipped = int(self._firsts[opening])
-        pieces = self._pieces[opening : closing + 1]
-        return partial(_sentences, pieces, self._how, first - skipped, last - skipped)
+def _outline_of(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> _Outline:
+    tabulated = tabulate(parsed, tokeniser, purpose)
+    table = tabulated.table
+    return _Outline(
+        bounds=table.bounds,
+        width=table.width if table.tokens else 0,
+        evidence=scheme_evidence(table, None),
+        left_out=parsed.left_out,
+        lost_spans=tabulated.lost_spans,
+    )
 
 
-def _sentences(pieces: list[RemoteChunk], how: tuple[Any, ...], first: int, last: int) -> Table:
-    return Table.join([_on_examples(piece, *how).table for piece in pieces]).part(first, last)
+def _read_table(
+    only_examples: bool, tokeniser: Tokeniser, purpose: Purpose, chunk: RemoteChunk
+) -> Table:
+    return _call_on_parsed(chunk, only_examples, tabulate, tokeniser, purpose).table
+
+
+def _read_shard(
+    chunks: list[RemoteChunk], read_table: Callable[[RemoteChunk], Table], first: int, last: int
+) -> Table:
+    return Table.join([read_table(chunk) for chunk in chunks]).take_range(first, last)

@@ -15,40 +15,50 @@ from PIL import Image, ImageOps  # noqa: E402
 
 #: Formats that Pillow reads without running another program.
 _FORMATS = "JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM"
+#: What Pillow raises for a damaged file, or for an array that is no image.
+_PILLOW_ERRORS = ValueError, TypeError, AttributeError, SyntaxError, Image.DecompressionBombError
+#: The usual values of white in images of floats, of 8 bits and of 16 bits.
+_WHITE_LEVELS = 1, 255, 65_535
 
 
 def open_image(image: Any, number: int = 0) -> Image.Image:
-    """In RGB, upright, and on white where it is transparent: from a path, a Pillow image or an
-    array of bytes."""
+    """Return an image in RGB, upright, and on white where it is transparent.
+
+    It may be a path, a Pillow image or an array of bytes. Messages call the last two by `number`.
+    """
     is_path = isinstance(image, str | os.PathLike)
     try:
         if is_path:
             with Image.open(image, formats=_FORMATS) as file:
                 return _in_colour(file)
         return _in_colour(image if isinstance(image, Image.Image) else Image.fromarray(image))
-    except (
-        OSError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        SyntaxError,
-        Image.DecompressionBombError,
-    ) as error:
-        cause = getattr(error, "strerror", None) or f"not a readable image ({error})"
-        raise InputError(f"{image if is_path else f'image {number}'}: {cause}") from None
+    except (OSError, *_PILLOW_ERRORS) as error:
+        name = image if is_path else f"image {number}"
+        cause = f"not a readable image ({error})"
+        if isinstance(error, OSError) and error.strerror:
+            cause = error.strerror
+        raise InputError(f"{name}: {cause}") from None
 
 
 def square_pixels(image: Any, number: int, side: int) -> Array:
-    """The whole image, stretched to a square."""
+    """Return the whole image stretched to a square, as bytes shaped (side, side, 3)."""
     return np.asarray(open_image(image, number).resize((side, side), Image.Resampling.BICUBIC))
 
 
 def _in_colour(image: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith(("I", "F")):  # Pillow would clip such values, not scale them.
-        values = np.asarray(image, float)
-        top = next((x for x in (1, 255, 65_535) if values.max() <= x), values.max())
-        image = Image.fromarray(np.clip(np.rint(values * (255 / top)), 0, 255).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):
+        image = _scaled_to_bytes(image)
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        background = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(background, image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def _scaled_to_bytes(image: Image.Image) -> Image.Image:
+    """Return an image of integers or floats as one of bytes. Pillow would clip it, not scale it."""
+    values = np.asarray(image, float)
+    brightest = values.max()
+    white = next((level for level in _WHITE_LEVELS if brightest <= level), brightest)
+    scaled = np.rint(values * (255 / white))
+    return Image.fromarray(np.clip(scaled, 0, 255).astype(np.uint8))

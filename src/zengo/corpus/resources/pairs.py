@@ -2,68 +2,127 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
-from zengo.corpus.detect import line_layouts as lists
+from zengo.corpus.detect.dialects import pairs_dialect
 from zengo.corpus.io.fields import Lines
 from zengo.corpus.io.files import Encoding, name_of
 from zengo.corpus.io.source import Chunk, Source
 
-
-def read_lines(path: FilePath, encoding: Encoding = "utf-8") -> list[str]:
-    with Source(path, encoding) as source:
-        return [line for _, line in source.lines()]
+_HEADER = re.compile(
+    r"\W*(source|src|input|image|file)\w*\W+(target|tgt|output|caption)\w*\W*", re.IGNORECASE
+)
+#: Flickr8k numbers an image's captions after its name.
+_CAPTION_NUMBER = re.compile(r"#\d+$")
 
 
 def read_pairs(
     path: FilePath, targets: FilePath | None = None, *, encoding: Encoding = "utf-8"
 ) -> list[tuple[str, str]]:
-    """Two fields a line, a tab apart; or the lines of two files, side by side. Blank lines and
-    a heading are passed over."""
+    """Read pairs of a source text and its target, from one file or from two.
+
+    Blank lines and a header are passed over.
+
+    Parameters
+    ----------
+    path : path
+        A file with a source, a tab and a target on each line, or CSV with those two columns. If
+        `targets` is given, it has only the sources.
+    targets : path, default=None
+        A file with the target of each source, on the line of the same number.
+    encoding : str or mapping, default="utf-8"
+        The files' encoding, as for `read`.
+
+    Returns
+    -------
+    list of (str, str)
+        Each source with its target.
+    """
     if targets is None:
-        return [(first, second) for _, first, second in _rows(path, encoding)]
-    sides = [read_lines(file, encoding) for file in (path, targets)]
-    for lines in sides:
-        while lines and not lines[-1].strip():
-            lines.pop()
-    if len(sides[0]) != len(sides[1]):
-        raise InputError(f"{path} has {len(sides[0]):,} lines but {targets} has {len(sides[1]):,}")
-    pairs = [(first.strip(), second.strip()) for first, second in zip(*sides, strict=True)]
-    for number, pair in enumerate(pairs, 1):
-        if any(pair) and not all(pair):
-            raise InputError(
-                f"{targets if pair[0] else path}, line {number}: only this side is empty"
-            )
-    return [pair for pair in pairs if any(pair)]
+        return [(row.first, row.second) for row in _read_rows(path, encoding)]
+    source_lines = _read_stripped_lines(path, encoding)
+    target_lines = _read_stripped_lines(targets, encoding)
+    if len(source_lines) != len(target_lines):
+        raise InputError(
+            f"{path} has {len(source_lines):,} lines but {targets} has {len(target_lines):,}"
+        )
+    pairs = []
+    for number, (source, target) in enumerate(zip(source_lines, target_lines, strict=True), 1):
+        if source and target:
+            pairs.append((source, target))
+        elif source or target:
+            file = targets if source else path
+            raise InputError(f"{file}, line {number}: only this side is empty")
+    return pairs
 
 
 def read_captions(
     path: FilePath, images: FilePath | None = None, *, encoding: Encoding = "utf-8"
 ) -> list[tuple[Path, str]]:
-    """Lines of an image's name, perhaps with "#n" after it, and a caption. Names are looked for in
-    the folder `images`, by default the file's own."""
-    folder, pairs = Path(path).parent if images is None else Path(images), []
-    for place, name, caption in _rows(path, encoding):
-        if not (image := folder / re.sub(r"#\d+$", "", name)).is_file():
+    """Read the captions of some images, and check that each image's file is there.
+
+    Parameters
+    ----------
+    path : path
+        A file with an image's name, a tab and a caption on each line. A name may have a number
+        after it, as in "dog.jpg#2".
+    images : path, default=None
+        The folder of the images. By default it is the file's own.
+    encoding : str or mapping, default="utf-8"
+        The file's encoding, as for `read`.
+
+    Returns
+    -------
+    list of (pathlib.Path, str)
+        Each image with a caption. An image comes again for each of its captions.
+    """
+    folder = Path(path).parent if images is None else Path(images)
+    pairs = []
+    for place, name, caption in _read_rows(path, encoding):
+        image = folder / _CAPTION_NUMBER.sub("", name)
+        if not image.is_file():
             raise InputError(f"{place}: there is no image {image}")
         pairs.append((image, caption))
     return pairs
 
 
-def _rows(path: FilePath, encoding: Encoding) -> list[tuple[str, str, str]]:
-    """Return each row's place and its two texts."""
+def read_lines(path: FilePath, encoding: Encoding = "utf-8") -> list[str]:
+    """Return all the lines of a file, without their line endings."""
+    with Source(path, encoding) as source:
+        return [line for _, line in source.lines()]
+
+
+def _read_stripped_lines(path: FilePath, encoding: Encoding) -> list[str]:
+    """Return the lines without the spaces around them, and without any blank ones at the end."""
+    lines = [line.strip() for line in read_lines(path, encoding)]
+    while lines and not lines[-1]:
+        lines.pop()
+    return lines
+
+
+class _PairRow(NamedTuple):
+    """Where a row is, and its two texts."""
+
+    place: str
+    first: str
+    second: str
+
+
+def _read_rows(path: FilePath, encoding: Encoding) -> list[_PairRow]:
     texts = read_lines(path, encoding)
-    lines = Lines(Chunk.of("\n".join(texts), name_of(path)), lists.pairs_dialect(texts))
+    lines = Lines(Chunk.of("\n".join(texts), name_of(path)), pairs_dialect(texts))
     lines.require_closed_quotes()
     filled = np.flatnonzero(lines.counts)
-    if len(filled) and lists.PAIRS_HEADER.fullmatch(texts[filled[0]]):
+    if len(filled) and _HEADER.fullmatch(texts[filled[0]]):
         filled = filled[1:]
     rows = []
     for line, fields in zip(filled.tolist(), lines.rows(filled), strict=True):
-        if len(fields) != 2 or not all(map(str.strip, fields)):
+        stripped = [field.strip() for field in fields]
+        if len(stripped) != 2 or not all(stripped):
             raise InputError(f"{lines.place(line)}: this is not two texts with a tab between")
-        rows.append((lines.place(line), fields[0].strip(), fields[1].strip()))
+        rows.append(_PairRow(lines.place(line), *stripped))
     return rows

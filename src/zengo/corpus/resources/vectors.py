@@ -10,37 +10,53 @@ from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.source import Source
 
+_SAMPLE_LINES = 20
+
 
 def read_vectors(path: FilePath, encoding: Encoding) -> tuple[list[str], Array]:
-    """The words and their rows. A word listed twice keeps its first."""
-    rows: dict[str, Array] = {}
+    """Return the words, and their vectors shaped (words, size). A repeated word keeps its first."""
+    vectors: dict[str, Array] = {}
     with Source(path, encoding) as source:
-        lines = source.head().lines(20)
-        heading = _fields(lines[0])
-        counted = len(heading) == 2 and all(map(str.isdecimal, heading))
-        # A word may hold spaces, so without a heading the commonest width tells the size.
-        widths = [len(fields) - 1 for fields in map(_fields, lines) if fields]
-        size = int(heading[1]) if counted else statistics.mode(widths or [0])
+        rows = [_fields(line) for line in source.head().lines(_SAMPLE_LINES)]
+        # word2vec and fastText open with the number of words and the size of a vector.
+        has_header = len(rows[0]) == 2 and all(map(str.isdecimal, rows[0]))
+        if has_header:
+            size = int(rows[0][1])
+        else:  # A word may hold spaces, so the commonest width tells the size.
+            size = statistics.mode([len(row) - 1 for row in rows if row] or [0])
         for number, line in source.lines():
-            if line.strip() and not (counted and number == 1):
-                rows.setdefault(*_entry(_fields(line), size, source, number))
-    if not rows:
+            if not line.strip() or (has_header and number == 1):
+                continue
+            entry = _word_and_vector(_fields(line), size)
+            if entry is None:
+                expected = f"{size} numbers" if size else "its numbers"
+                raise InputError(f"{source.place(number)}: this is not a word and {expected}")
+            word, vector = entry
+            vectors.setdefault(word, vector)
+    if not vectors:
         raise InputError(f"{source.name}: the file has no word vectors")
-    return list(rows), np.array(list(rows.values()))
+    return list(vectors), np.array(list(vectors.values()))
 
 
 def _fields(line: str) -> list[str]:
+    """Split a line at spaces and tabs alone, since other white space may be a word."""
     return [field for field in line.replace("\t", " ").split(" ") if field]
 
 
-def _entry(fields: list[str], size: int, source: Source, line: int) -> tuple[str, Array]:
-    word = fields[: len(fields) - size]
+def _word_and_vector(fields: list[str], size: int) -> tuple[str, Array] | None:
+    """Return a row's word and its finite vector of this size, or None if it has no such thing."""
+    if not 0 < size < len(fields):
+        return None
+    word_fields = fields[:-size]
+    has_spare_number = len(word_fields) > 1 and _is_decimal(word_fields[-1])
+    if has_spare_number:
+        return None
     try:
-        row = np.array(fields[len(word) :], np.float32)
+        vector = np.array(fields[-size:], np.float32)
     except ValueError:
-        row = np.array([np.nan])
-    ends_in_number = len(word) > 1 and word[-1].lstrip("-").replace(".", "", 1).isdecimal()
-    if not (0 < size < len(fields) and np.isfinite(row).all()) or ends_in_number:
-        wanted = f"{size} numbers" if size else "its numbers"
-        raise InputError(f"{source.place(line)}: this is not a word and {wanted}")
-    return " ".join(word), row
+        return None
+    return (" ".join(word_fields), vector) if np.isfinite(vector).all() else None
+
+
+def _is_decimal(text: str) -> bool:
+    return text.lstrip("-").replace(".", "", 1).isdecimal()

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+#: The start and the exclusive end of a stretch of text.
+Offsets = tuple[int, int]
+
 #: The scripts that are written without spaces between words, each with the letter for its kind.
 _UNSPACED_SCRIPTS = {
     "h": "\u3041-\u309f",  # Hiragana.
@@ -11,9 +14,16 @@ _UNSPACED_SCRIPTS = {
     "t": "\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17d3",  # Thai, Lao and their neighbours.
 }
 UNSPACED_KINDS = "".join(_UNSPACED_SCRIPTS)
-UNSPACED = re.compile(f"[{''.join(_UNSPACED_SCRIPTS.values())}]+")
-_SCRIPT = re.compile("|".join(f"(?P<{k}>[{x}])" for k, x in _UNSPACED_SCRIPTS.items()))
+_UNSPACED_RUN = re.compile(f"[{''.join(_UNSPACED_SCRIPTS.values())}]+")
+#: Matches a character of one of those scripts, in a group that is named by the script's kind.
+_SCRIPT = re.compile(
+    "|".join(f"(?P<{kind}>[{ranges}])" for kind, ranges in _UNSPACED_SCRIPTS.items())
+)
+#: The kinds of letters, digits and combining characters. See `kinds_of`.
 WORD_KINDS = "a0~"
+#: About how many characters a word has in Thai and its neighbours, and in Chinese or Japanese.
+_THAI_WORD_LENGTH = 4.5
+_CJK_WORD_LENGTH = 2.0
 
 
 class _Kinds(dict[int, str]):
@@ -56,7 +66,8 @@ def fine_kind(character: str) -> str:
     kind = kinds_of(character)
     if kind != "a":
         return kind
-    if script := _SCRIPT.match(character):
+    script = _SCRIPT.match(character)
+    if script:
         return str(script.lastgroup)
     if character.isupper():
         return "X"
@@ -65,7 +76,7 @@ def fine_kind(character: str) -> str:
 
 def unspaced_length(text: str) -> int:
     """Return how many of the characters are in scripts that are written without spaces."""
-    return 0 if text.isascii() else sum(map(len, UNSPACED.findall(text)))
+    return 0 if text.isascii() else sum(map(len, _UNSPACED_RUN.findall(text)))
 
 
 def is_mostly_unspaced(text: str) -> bool:
@@ -74,7 +85,7 @@ def is_mostly_unspaced(text: str) -> bool:
     return unspaced > 0 and 2 * unspaced > sum(map(str.isalnum, text))
 
 
-def usual_word_length(text: str) -> float:
+def typical_word_length(text: str) -> float:
     """Return about how many characters a word has, in the unspaced script of this text."""
     script = _SCRIPT.search(text)
-    return 4.5 if script and script.lastgroup == "t" else 2.0
+    return _THAI_WORD_LENGTH if script and script.lastgroup == "t" else _CJK_WORD_LENGTH

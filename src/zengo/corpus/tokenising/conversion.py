@@ -1,38 +1,103 @@
-"""."""
+"""Making documents: from a labelled sentence, by joining documents, and by splitting one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
-from zengo.corpus.document import Document
+from zengo.corpus.document import Document, TextSpan, sentence_offsets
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.text.characters import Offsets
+from zengo.corpus.tokenising.projection import Projection
 from zengo.spans.scheme import tags_in, type_name
-
-
-def token_spans(labels: Sequence[Any], scheme: str | None) -> list[tuple[int, int, str]]:
-    """Return the spans that labels spell, in tokens. A plain label is a span of one token."""
-    if not all(isinstance(each, str) for each in labels):
-        raise InputError("some tokens have no one label, so the spans are not known")
-    if scheme is None:
-        return [(token, token + 1, name) for token, name in enumerate(labels)]
-    names, ids = Strings.of(labels).distinct()
-    tags = tags_in(names.tolist(), ids, np.array([0, len(ids)]), scheme)
-    spans = zip(*(column.tolist() for column in tags.spans()), strict=True)
-    return [(start, end, type_name(tags.suffixes[kind])) for start, end, kind in spans]
 
 
 def document_of(sentence: Sentence, scheme: str | None) -> Document:
     """Return a sentence that has a text as a document, with its labels as spans."""
-    text, offsets = sentence.text or "", sentence.offsets or []
-    spans = [
-        (offsets[first][0], offsets[last - 1][1], name)
-        for first, last, name in token_spans(sentence.labels or [], scheme)
-    ]
-    spans = [span for span in spans if text[span[0] : span[1]].strip()]
-    complete = sentence.labels is not None
-    document = Document(text, spans, tokens=offsets, sentences=[(0, len(text))], complete=complete)
+    text = sentence.text or ""
+    offsets = sentence.offsets or []
+    spans = []
+    for first_token, end_token, span_type in _token_spans(sentence.labels or [], scheme):
+        start, _ = offsets[first_token]
+        _, end = offsets[end_token - 1]
+        if text[start:end].strip():
+            spans.append((start, end, span_type))
+    is_labelled = sentence.labels is not None
+    document = Document(
+        text, spans, tokens=offsets, sentences=[(0, len(text))], complete=is_labelled
+    )
     document.columns = sentence.columns
     return document
+
+
+def joined_documents(documents: Sequence[Document], id: Any) -> Document:
+    """Return several documents as one, with a line break between each and the next."""
+    text = "\n".join(document.text for document in documents)
+    joined = Document(text, id=id, complete=all(document.complete for document in documents))
+    tokens: list[Offsets] = []
+    sentences: list[Offsets] = []
+    shift = 0
+    for document in documents:
+        joined.spans += _shifted_spans(document.spans, shift)
+        joined.rejected += _shifted_spans(document.rejected, shift)
+        joined.discontinuous += [_shifted_spans(each, shift) for each in document.discontinuous]
+        tokens += _shifted_offsets(document.given_tokens or (), shift)
+        sentences += _shifted_offsets(sentence_offsets(document), shift)
+        shift += len(document.text) + len("\n")
+    joined.given_sentences = sentences
+    if all(document.given_tokens is not None for document in documents):
+        joined.given_tokens = tokens
+        columns = zip(*(document.columns for document in documents), strict=False)
+        joined.columns = [list(chain.from_iterable(column)) for column in columns]
+    return joined
+
+
+def sentence_documents(projection: Projection, document: Document) -> list[Document]:
+    """Return each sentence of a document as a document of its own, with the spans in it."""
+    if len(projection.sentences) == 1 and len(sentence_offsets(document)) < 2:
+        return [document]
+    span_lists = projection.by_sentence(document.spans)
+    rejected_lists = projection.by_sentence(document.rejected)
+    has_tokens = document.given_tokens is not None
+    documents = []
+    for number, sentence in enumerate(projection.sentences):
+        text = sentence.text or ""
+        single = Document(
+            text,
+            tokens=sentence.offsets if has_tokens else None,
+            sentences=[(0, len(text))],
+            complete=document.complete,
+        )
+        single.spans = span_lists[number]
+        single.rejected = rejected_lists[number]
+        single.columns = sentence.columns if has_tokens else []
+        documents.append(single)
+    for fragments in document.discontinuous:
+        number = projection.sentence_at(fragments[0].start)
+        shifted = _shifted_spans(fragments, -projection.starts[number])
+        documents[number].discontinuous.append(shifted)
+    return documents
+
+
+def _token_spans(labels: Sequence[Any], scheme: str | None) -> list[tuple[int, int, str]]:
+    """Return the start, end and type of each span, in tokens. A plain label is a span of one."""
+    if not all(isinstance(label, str) for label in labels):
+        raise InputError("some tokens have no one label, so the spans are not known")
+    if scheme is None:
+        return [(token, token + 1, label) for token, label in enumerate(labels)]
+    names, ids = Strings.of(labels).distinct()
+    tags = tags_in(names.tolist(), ids, np.array([0, len(ids)]), scheme)
+    spans = tags.spans()
+    types = [type_name(tags.suffixes[kind]) for kind in spans.kinds.tolist()]
+    return list(zip(spans.starts.tolist(), spans.ends.tolist(), types, strict=True))
+
+
+def _shifted_spans(spans: Iterable[TextSpan], shift: int) -> list[TextSpan]:
+    return [span._replace(start=span.start + shift, end=span.end + shift) for span in spans]
+
+
+def _shifted_offsets(offsets: Iterable[Offsets], shift: int) -> list[Offsets]:
+    return [(start + shift, end + shift) for start, end in offsets]

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from zengo.corpus.document import Offsets
+from zengo.corpus.document import TextSpan
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.text.cuts import Cuts, affixes_of, junction_at
+from zengo.corpus.text.cuts import Cuts, affixes_of, is_opening, junction_at
 
 #: An affix is cut off new words if spans cut it off this many different words, and off this share
 #: of the different words that have it.
@@ -16,8 +16,8 @@ _LEAST_AFFIX_TYPES = 2
 _LEAST_AFFIX_SHARE = 0.2
 
 
-class Edge(NamedTuple):
-    """The edge of a span that lies inside a token."""
+class InnerEdge(NamedTuple):
+    """The edge of a span that lies inside a token, before the character at `position`."""
 
     token: str
     position: int
@@ -25,66 +25,98 @@ class Edge(NamedTuple):
 
     @property
     def is_mid_word(self) -> bool:
+        """Whether it lies between two like letters or two digits, and so at no junction."""
         return junction_at(self.token, self.position) is None
 
 
 @dataclass
 class SpanEdges:
-    """Where spans cut the tokens of a corpus. It adds up over the parts of a corpus."""
+    """Where spans cut the tokens of a corpus. It adds up over the chunks of a corpus."""
 
-    spans: int = 0
-    edges: Counter[Edge] = field(default_factory=Counter)
+    span_count: int = 0
+    inner_edges: Counter[InnerEdge] = field(default_factory=Counter)
+    #: All the different tokens, cut or not.
     words: set[str] = field(default_factory=set)
 
-    def note(self, sentence: Sentence, spans: Iterable[Offsets]) -> None:
-        """Add a sentence, and the offsets of its spans in its text."""
+    def add_sentence(self, sentence: Sentence, spans: Iterable[TextSpan]) -> None:
+        """Count a sentence, and its spans at offsets into its text."""
         offsets = sentence.offsets or []
         self.words.update(sentence.tokens)
-        for start, end in spans:
-            self.spans += 1
-            for edge in (start, end):
+        for span in spans:
+            self.span_count += 1
+            for edge in (span.start, span.end):
                 token = bisect_right(offsets, (edge, edge)) - 1
-                if token >= 0 and offsets[token][0] < edge < offsets[token][1]:
-                    position = edge - offsets[token][0]
-                    self.edges[Edge(sentence.tokens[token], position, edge == end)] += 1
+                if token < 0:
+                    continue
+                start, end = offsets[token]
+                if start < edge < end:
+                    inner = InnerEdge(sentence.tokens[token], edge - start, edge == span.end)
+                    self.inner_edges[inner] += 1
 
     def add(self, other: "SpanEdges") -> None:
-        self.spans += other.spans
-        self.edges.update(other.edges)
+        """Add the counts of another chunk."""
+        self.span_count += other.span_count
+        self.inner_edges.update(other.inner_edges)
         self.words |= other.words
 
-    def mid_word(self) -> Counter[Edge]:
-        return Counter({edge: count for edge, count in self.edges.items() if edge.is_mid_word})
+    def mid_word_edges(self) -> Counter[InnerEdge]:
+        """Return the counts of the inner edges that lie at no junction."""
+        return Counter({edge: n for edge, n in self.inner_edges.items() if edge.is_mid_word})
 
 
-def learn_cuts(found: SpanEdges, generalise: bool) -> Cuts:
+def learn_cuts(span_edges: SpanEdges, generalise: bool) -> Cuts:
     """Return cuts that put an edge of a token at every edge of a span.
 
     With `generalise`, other words are cut at the same kinds of place. A dictionary's words are
     better left alone, since any two characters of them make the same kind of place.
     """
-    names = (junction_at(edge.token, edge.position) for edge in found.edges)
-    junctions = Cuts(frozenset(filter(None, names)) if generalise else frozenset())
+    junctions: frozenset[str] = frozenset()
+    if generalise:
+        names = (junction_at(edge.token, edge.position) for edge in span_edges.inner_edges)
+        junctions = frozenset(name for name in names if name is not None)
 
-    words: dict[str, set[int]] = {}
-    outside_spans: dict[str, set[str]] = {}  # By affix, the words that a span cut it off.
-    for token, position, ends_span in found.edges:
-        edges = junctions.junction_edges(token)
-        if position in edges:
+    word_edges = _edges_left_by(Cuts(junctions), span_edges.inner_edges)
+    positions: dict[str, set[int]] = {}
+    for edge in word_edges:
+        positions.setdefault(edge.token, set()).add(edge.position)
+    return Cuts(
+        junctions=junctions,
+        words={word: tuple(sorted(cuts)) for word, cuts in positions.items()},
+        affixes=_common_affixes(word_edges, span_edges.words) if generalise else frozenset(),
+    )
+
+
+def _edges_left_by(cuts: Cuts, edges: Iterable[InnerEdge]) -> list[InnerEdge]:
+    """Return the edges that the junctions miss, each in the word that those cut from its token."""
+    left = []
+    for edge in edges:
+        junction_edges = cuts.junction_edges(edge.token)
+        if edge.position in junction_edges:
             continue
-        piece = bisect_right(edges, position)
-        word = token[edges[piece - 1] : edges[piece]]
-        position -= edges[piece - 1]
-        words.setdefault(word, set()).add(position)
-        for name, at in affixes_of(word):
-            if at == position and name.endswith("|") != ends_span:
-                outside_spans.setdefault(name, set()).add(word)
+        after = bisect_right(junction_edges, edge.position)
+        start, end = junction_edges[after - 1 : after + 1]
+        left.append(InnerEdge(edge.token[start:end], edge.position - start, edge.ends_span))
+    return left
 
-    candidates = {x for x, cut in outside_spans.items() if len(cut) >= _LEAST_AFFIX_TYPES}
-    affixes: frozenset[str] = frozenset()
-    if generalise and candidates:
-        having = Counter(x for word in found.words for x, _ in affixes_of(word) if x in candidates)
-        affixes = frozenset(
-            x for x in candidates if len(outside_spans[x]) >= _LEAST_AFFIX_SHARE * having[x]
-        )
-    return Cuts(junctions.junctions, {x: tuple(sorted(at)) for x, at in words.items()}, affixes)
+
+def _common_affixes(edges: list[InnerEdge], all_words: set[str]) -> frozenset[str]:
+    """Return the affixes that spans leave out of many of the words that have them."""
+    words_cut: dict[str, set[str]] = {}  # By affix, the words that a span cut it off.
+    for edge in edges:
+        for affix, position in affixes_of(edge.token):
+            # What follows a span's end is outside it, and so is what precedes its start.
+            is_outside_span = is_opening(affix) != edge.ends_span
+            if position == edge.position and is_outside_span:
+                words_cut.setdefault(affix, set()).add(edge.token)
+
+    candidates = {affix for affix, words in words_cut.items() if len(words) >= _LEAST_AFFIX_TYPES}
+    if not candidates:
+        return frozenset()
+    words_having = Counter(
+        affix for word in all_words for affix, _ in affixes_of(word) if affix in candidates
+    )
+    return frozenset(
+        affix
+        for affix in candidates
+        if len(words_cut[affix]) >= _LEAST_AFFIX_SHARE * words_having[affix]
+    )

@@ -1,31 +1,36 @@
-"""Between spans at character offsets and labels on tokens, in both directions."""
+"""From a document's spans at character offsets to IOB2 labels on the tokens that a model sees."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any, NamedTuple
 
 from zengo.base.sequences import Excluded
-from zengo.corpus.document import Document, Offsets, TextSpan, trimmed
+from zengo.corpus.document import Document, TextSpan, sentence_offsets, trimmed
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.text.characters import is_mostly_unspaced
-from zengo.corpus.tokenising.tokeniser import CHARACTERS, PatternTokeniser, Tokeniser, cut_at
+from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
 from zengo.spans.scheme import OUTSIDE
 
+#: The reasons why labels cannot show a span, each worded to follow the span in a message.
 OVERLAPS = "overlaps another"
 CUTS_TOKEN = "does not start and end where tokens do"
 HAS_GAPS = "has gaps in it"
 
 
 class LostSpan(NamedTuple):
-    """A span that the labels cannot show, why, and the tokens that it covers if it fits any."""
+    """A span that the labels cannot show, and why."""
 
     span: TextSpan
     reason: str
-    sentence: int
+    #: The number of its sentence in the document, and the tokens that it covers if it fits any.
+    sentence: int = 0
     start: int = 0
     end: int = 0
+
+    def describe(self, place: str) -> str:
+        """Say which span of the record at this place is lost, and why."""
+        return f"{place}: the {self.span.label} span {self.span.text!r} {self.reason}"
 
 
 @dataclass
@@ -37,6 +42,7 @@ class Projection:
     lost: list[LostSpan] = field(default_factory=list)
 
     def sentence_at(self, offset: int) -> int:
+        """Return the number of the sentence that has this offset of the document's text."""
         return max(bisect_right(self.starts, offset) - 1, 0)
 
     def by_sentence(self, spans: Iterable[TextSpan]) -> list[list[TextSpan]]:
@@ -46,181 +52,131 @@ class Projection:
             start, end = trimmed(span)
             number = self.sentence_at(start)
             shift = self.starts[number]
-            moved = TextSpan(start - shift, end - shift, span.label, None, span.text.strip())
-            groups[number].append(moved)
+            shifted = TextSpan(start - shift, end - shift, span.label, text=span.text.strip())
+            groups[number].append(shifted)
         return groups
 
 
 def split_documents(
     documents: Sequence[Document], tokeniser: Tokeniser, whole_spans: bool
 ) -> list[Projection]:
-    """Return each document's sentences without labels. Tokens that it has of its own are kept."""
-    places = [x.sentence_offsets(whole_spans) or [(0, len(x.text))] for x in documents]
+    """Return each document's sentences without labels. Tokens that it has of its own are kept.
+
+    With `whole_spans`, no sentence ends inside a span.
+    """
+    offset_lists = [
+        sentence_offsets(document, whole_spans) or [(0, len(document.text))]
+        for document in documents
+    ]
+    # The tokeniser is quickest when it is given all the texts at once.
     texts = [
         document.text[start:end]
-        for document, own in zip(documents, places, strict=True)
+        for document, offsets in zip(documents, offset_lists, strict=True)
         if document.given_tokens is None
-        for start, end in own
+        for start, end in offsets
     ]
-    split = iter(tokeniser.split(texts))
+    split_texts = iter(tokeniser.split(texts))
     projections = []
-    for document, own in zip(documents, places, strict=True):
+    for document, offsets in zip(documents, offset_lists, strict=True):
         if document.given_tokens is None:
-            sentences = list(islice(split, len(own)))
+            sentences = list(islice(split_texts, len(offsets)))
         else:
-            sentences = [_given_tokens(document, start, end) for start, end in own]
-        projections.append(Projection(sentences, [start for start, _ in own]))
+            sentences = [_sentence_of_given_tokens(document, start, end) for start, end in offsets]
+        projections.append(Projection(sentences, starts=[start for start, _ in offsets]))
     return projections
 
 
-def _given_tokens(document: Document, start: int, end: int) -> Sentence:
-    tokens = document.given_tokens or []
-    own = slice(bisect_left(tokens, (start, 0)), bisect_left(tokens, (end, end + 1)))
-    return Sentence(
-        [document.text[first:last] for first, last in tokens[own]],
-        columns=[column[own] for column in document.columns],
-        text=document.text[start:end],
-        offsets=[(first - start, last - start) for first, last in tokens[own]],
-    )
-
-
-def label(projection: Projection, document: Document, cut: bool) -> None:
+def add_labels(projection: Projection, document: Document, cut_tokens: bool) -> None:
     """Give a document's sentences its spans as IOB2 labels, and list those that are lost.
 
-    With `cut`, as in training, tokens are cut to fit the spans. Without it, as in scoring, a span
-    that does not fit the tokens is lost. Of two spans that overlap, the longer gets the labels.
+    With `cut_tokens`, as in training, tokens are cut to fit the spans. Without it, as in scoring, a
+    span that does not fit the tokens is lost. Of two that overlap, the longer gets the labels.
     """
-    spans = projection.by_sentence(document.spans)
-    rejected = projection.by_sentence(() if document.complete else document.rejected)
+    span_lists = projection.by_sentence(document.spans)
+    rejected_lists = projection.by_sentence(() if document.complete else document.rejected)
     for number, sentence in enumerate(projection.sentences):
-        if cut and spans[number]:
-            sentence = cut_at(sentence, (edge for span in spans[number] for edge in span[:2]))
-        labels = _Labels(sentence, document.complete)
-        longest_first = sorted(set(spans[number]), key=lambda x: (x.start - x.end, x[:3]))
-        for span in longest_first:
-            tokens = labels.tokens_of(span)
+        spans = span_lists[number]
+        if cut_tokens and spans:
+            sentence = cut_at(sentence, (edge for span in spans for edge in (span.start, span.end)))
+        labeller = _SentenceLabels(sentence, document.complete)
+        for span in sorted(set(spans), key=_longest_first):
+            tokens = labeller.tokens_of(span)
             if tokens is None:
                 projection.lost.append(LostSpan(span, CUTS_TOKEN, number))
-            elif not labels.accept(*tokens, span.label):
-                projection.lost.append(LostSpan(span, OVERLAPS, number, *tokens))
-        for span in rejected[number]:
-            if tokens := labels.tokens_of(span):
-                labels.reject(*tokens, span.label)
-        sentence.labels = labels.labels
+            elif not labeller.accept(tokens, span.label):
+                projection.lost.append(LostSpan(span, OVERLAPS, number, tokens.start, tokens.stop))
+        for span in rejected_lists[number]:
+            tokens = labeller.tokens_of(span)
+            if tokens is not None:
+                labeller.reject(tokens, span.label)
+        sentence.labels = labeller.labels
         projection.sentences[number] = sentence
     for fragments in document.discontinuous:
-        whole = with_gaps(fragments)
-        projection.lost.append(LostSpan(whole, HAS_GAPS, projection.sentence_at(whole.start)))
+        span = span_with_gaps(fragments)
+        projection.lost.append(LostSpan(span, HAS_GAPS, projection.sentence_at(span.start)))
 
 
-def with_gaps(fragments: list[TextSpan]) -> TextSpan:
+def span_with_gaps(fragments: list[TextSpan]) -> TextSpan:
     """Return a span's first fragment with the text of them all, for a message."""
     return fragments[0]._replace(text=" … ".join(fragment.text for fragment in fragments))
 
 
-class _Labels:
-    """One sentence's labels, as its spans are added."""
+def _longest_first(span: TextSpan) -> tuple[int, int, str]:
+    """Return a key that sorts spans by falling length, and settles ties the same way each time."""
+    return span.start - span.end, span.start, span.label
 
-    def __init__(self, sentence: Sentence, complete: bool) -> None:
+
+def _sentence_of_given_tokens(document: Document, start: int, end: int) -> Sentence:
+    """Return the sentence that a document's own tokens make between two offsets."""
+    tokens = document.given_tokens or []
+    inside = slice(bisect_left(tokens, (start, 0)), bisect_left(tokens, (end, end + 1)))
+    return Sentence(
+        [document.text[left:right] for left, right in tokens[inside]],
+        columns=[column[inside] for column in document.columns],
+        text=document.text[start:end],
+        offsets=[(left - start, right - start) for left, right in tokens[inside]],
+    )
+
+
+class _SentenceLabels:
+    """One sentence's labels, as its spans are added.
+
+    If the annotation is not complete, a token outside the spans has None, or the `Excluded` labels
+    that it cannot have. Those are in BIOES, as the models see spans.
+    """
+
+    def __init__(self, sentence: Sentence, is_complete: bool) -> None:
         offsets = sentence.offsets or []
-        self._firsts = {start: token for token, (start, _) in enumerate(offsets)}
-        self._lasts = {end: token for token, (_, end) in enumerate(offsets)}
-        self._taken = [False] * len(offsets)
-        self._complete = complete
-        self.labels: list[Any] = [OUTSIDE if complete else None] * len(offsets)
+        self._token_starting_at = {start: token for token, (start, _) in enumerate(offsets)}
+        self._token_ending_at = {end: token for token, (_, end) in enumerate(offsets)}
+        self._is_in_span = [False] * len(offsets)
+        self._is_complete = is_complete
+        self.labels: list[Any] = [OUTSIDE if is_complete else None] * len(offsets)
 
-    def tokens_of(self, span: TextSpan) -> Offsets | None:
-        if span.start not in self._firsts or span.end not in self._lasts:
+    def tokens_of(self, span: TextSpan) -> slice | None:
+        """Return the tokens that a span covers, or None if it does not fit them."""
+        if span.start not in self._token_starting_at or span.end not in self._token_ending_at:
             return None
-        return self._firsts[span.start], self._lasts[span.end] + 1
+        return slice(self._token_starting_at[span.start], self._token_ending_at[span.end] + 1)
 
-    def accept(self, start: int, end: int, name: str) -> bool:
-        if any(self._taken[start:end]):
+    def accept(self, tokens: slice, span_type: str) -> bool:
+        """Label some tokens as a span, or return False if any of them is in a span already."""
+        if any(self._is_in_span[tokens]):
             return False
-        self._taken[start:end] = [True] * (end - start)
-        self.labels[start:end] = [f"B-{name}"] + [f"I-{name}"] * (end - start - 1)
-        if not self._complete:
-            self._exclude(end, f"I-{name}", f"E-{name}")  # The span does not go on.
+        length = tokens.stop - tokens.start
+        self._is_in_span[tokens] = [True] * length
+        self.labels[tokens] = [f"B-{span_type}"] + [f"I-{span_type}"] * (length - 1)
+        if not self._is_complete:
+            self._exclude(tokens.stop, f"I-{span_type}", f"E-{span_type}")  # It does not go on.
         return True
 
-    def reject(self, start: int, end: int, name: str) -> None:
+    def reject(self, tokens: slice, span_type: str) -> None:
+        """Note that some tokens are not a span of this type."""
         # That a longer span is wrong says nothing certain about any one of its tokens.
-        if end - start == 1:
-            self._exclude(start, f"S-{name}")
+        if tokens.stop - tokens.start == 1:
+            self._exclude(tokens.start, f"S-{span_type}")
 
-    def _exclude(self, token: int, *model_labels: str) -> None:
-        if token < len(self.labels) and not self._taken[token]:
-            self.labels[token] = Excluded([*(self.labels[token] or ()), *model_labels])
-
-
-def default_tokens(document: Document) -> list[Offsets]:
-    """Return the tokens of a document that has none of its own, cut to fit its spans."""
-    unspaced = is_mostly_unspaced(document.text)
-    tokeniser = PatternTokeniser(CHARACTERS) if unspaced else Tokeniser()
-    edges = sorted({0, len(document.text), *(x for span in document.spans for x in trimmed(span))})
-    parts = tokeniser.split([document.text[start:end] for start, end in pairwise(edges)])
-    return [
-        (at + start, at + end)
-        for at, part in zip(edges, parts, strict=False)
-        for start, end in part.offsets or ()
-    ]
-
-
-def aligned(text: str, tokens: Iterable[str]) -> list[Offsets] | None:
-    """Return the tokens' offsets if the text is made of them and white space, and else None."""
-    offsets, at = [], 0
-    for token in tokens:
-        while not text.startswith(token, at):
-            if not text[at : at + 1].isspace():
-                return None
-            at += 1
-        offsets.append((at, at + len(token)))
-        at += len(token)
-    return None if text[at:].strip() else offsets
-
-
-def joined(documents: Sequence[Document], id: Any) -> Document:
-    """Return several documents as one, with a line break between each and the next."""
-    whole = Document("\n".join(x.text for x in documents), id=id, sentences=[])
-    whole.complete = all(document.complete for document in documents)
-    if all(document.given_tokens is not None for document in documents):
-        whole.given_tokens = []
-        columns = zip(*(document.columns for document in documents), strict=False)
-        whole.columns = [[value for part in column for value in part] for column in columns]
-    at = 0
-    for document in documents:
-        whole.spans += _moved(document.spans, at)
-        whole.rejected += _moved(document.rejected, at)
-        whole.discontinuous += [_moved(fragments, at) for fragments in document.discontinuous]
-        sentences = document.sentence_offsets(whole_spans=False)
-        for own, offsets in (
-            (whole.given_sentences, sentences),
-            (whole.given_tokens, document.given_tokens),
-        ):
-            if own is not None:
-                own += [(at + start, at + end) for start, end in offsets or ()]
-        at += len(document.text) + 1
-    return whole
-
-
-def sentence_documents(projection: Projection, document: Document) -> list[Document]:
-    """Return each sentence of a document as a document of its own, with the spans in it."""
-    if len(projection.sentences) == 1 and len(document.sentence_offsets(whole_spans=False)) < 2:
-        return [document]
-    parts = []
-    spans, rejected = map(projection.by_sentence, (document.spans, document.rejected))
-    for number, sentence in enumerate(projection.sentences):
-        text = sentence.text or ""
-        tokens = None if document.given_tokens is None else sentence.offsets
-        part = Document(text, tokens=tokens, sentences=[(0, len(text))], complete=document.complete)
-        part.spans, part.rejected = spans[number], rejected[number]
-        part.columns = sentence.columns if tokens is not None else []
-        parts.append(part)
-    for fragments in document.discontinuous:
-        number = projection.sentence_at(fragments[0].start)
-        parts[number].discontinuous.append(_moved(fragments, -projection.starts[number]))
-    return parts
-
-
-def _moved(spans: Iterable[TextSpan], shift: int) -> list[TextSpan]:
-    return [span._replace(start=span.start + shift, end=span.end + shift) for span in spans]
+    def _exclude(self, token: int, *labels: str) -> None:
+        if token < len(self.labels) and not self._is_in_span[token]:
+            already_excluded = self.labels[token] or ()
+            self.labels[token] = Excluded([*already_excluded, *labels])

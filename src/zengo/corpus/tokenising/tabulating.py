@@ -1,14 +1,13 @@
-"""From the records of a block to the table of tokens that a model takes."""
+"""From the records of a parsed chunk to the table of tokens that a model takes."""
 
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import NamedTuple
 
 from zengo.corpus.document import Document
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
-from zengo.corpus.tokenising.projection import LostSpan, Projection, label, split_documents
+from zengo.corpus.tokenising.projection import Projection, add_labels, split_documents
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.scheme import ExtraSpan
 
@@ -24,65 +23,63 @@ class Purpose(Enum):
     TAGGING = auto()
 
 
-class Loss(NamedTuple):
-    place: str
-    lost: LostSpan
-
-    def __str__(self) -> str:
-        span = self.lost.span
-        return f"{self.place}: the {span.label} span {span.text!r} {self.lost.reason}"
-
-
 @dataclass
 class TabulatedChunk:
-    """A block's table. If the block has records, `projections` has the sentences of each."""
+    """A parsed chunk as a table."""
 
     table: Table
+    #: If the chunk has records, the sentences of each.
     projections: list[Projection] = field(default_factory=list)
-    losses: list[Loss] = field(default_factory=list)
+    #: A description of each span that the table's labels cannot show.
+    lost_spans: list[str] = field(default_factory=list)
 
 
-def tabulate(block: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> TabulatedChunk:
-    if block.table is not None:
-        return TabulatedChunk(tokeniser.with_columns(block.table))
-    records = block.records
+def tabulate(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> TabulatedChunk:
+    """Return a chunk as a table, splitting any text in it that has no tokens of its own."""
+    if parsed.table is not None:
+        return TabulatedChunk(tokeniser.with_columns(parsed.table))
+    records = parsed.records
     projections = project(records, tokeniser, purpose)
-    sentences = [sentence for own in projections for sentence in own.sentences]
-    owners = [x for x, own in zip(records, projections, strict=True) for _ in own.sentences]
-    table = Table.of(
-        sentences, lambda s: owners[s].place, with_labels=purpose is not Purpose.TAGGING
-    )
+    sentences: list[Sentence] = []
+    places: list[str] = []
+    lost_spans: list[str] = []
+    for record, projection in zip(records, projections, strict=True):
+        sentences += projection.sentences
+        places += [record.place] * len(projection.sentences)
+        for lost in projection.lost:
+            lost_spans.append(lost.describe(record.place))
 
-    losses, extra, first = [], [], 0
-    for record, own in zip(records, projections, strict=True):
-        for lost in own.lost:
-            losses.append(Loss(record.place, lost))
-            token = min(int(table.bounds[first + lost.sentence]), max(table.tokens - 1, 0))
-            extra.append(ExtraSpan(token + lost.start, token + lost.end, lost.span.label))
-        first += len(own.sentences)
+    table = Table.of(sentences, places.__getitem__, with_labels=purpose is not Purpose.TAGGING)
     if table.labels is not None and any(_has_spans(record) for record in records):
-        table = replace(table, extra_spans=extra)
-    return TabulatedChunk(tokeniser.with_columns(table), projections, losses)
+        table = replace(table, extra_spans=_extra_spans(projections, table))
+    return TabulatedChunk(tokeniser.with_columns(table), projections, lost_spans)
 
 
 def project(records: list[Record], tokeniser: Tokeniser, purpose: Purpose) -> list[Projection]:
     """Return each record's sentences, with labels unless they are only to be tagged."""
     documents = [record.item for record in records if isinstance(record.item, Document)]
     is_training = purpose is Purpose.TRAINING
-    split = split_documents(documents, tokeniser, whole_spans=is_training)
+    document_projections = split_documents(documents, tokeniser, whole_spans=is_training)
     if not is_training:
-        own_tokens = (x.given_tokens is not None for x in documents)
-        pairs = zip(split, own_tokens, strict=True)
-        tokeniser.require_split([x for own, given in pairs if not given for x in own.sentences])
+        split_by_tokeniser = [
+            sentence
+            for document, projection in zip(documents, document_projections, strict=True)
+            if document.given_tokens is None
+            for sentence in projection.sentences
+        ]
+        tokeniser.require_split(split_by_tokeniser)
 
-    projections, remaining = [], iter(split)
+    projections = []
+    remaining = iter(document_projections)
     for record in records:
         item = record.item
         projection = Projection([item], [0]) if isinstance(item, Sentence) else next(remaining)
         if record.label is not None:
-            projection.sentences = [replace(x, label=record.label) for x in projection.sentences]
+            projection.sentences = [
+                replace(sentence, label=record.label) for sentence in projection.sentences
+            ]
         elif purpose is not Purpose.TAGGING and isinstance(item, Document):
-            label(projection, item, cut=is_training)
+            add_labels(projection, item, cut_tokens=is_training)
         elif purpose is Purpose.SCORING and isinstance(item, Sentence) and item.labels is None:
             projection.sentences = [replace(item, labels=[None] * len(item))]
         projections.append(projection)
@@ -91,3 +88,17 @@ def project(records: list[Record], tokeniser: Tokeniser, purpose: Purpose) -> li
 
 def _has_spans(record: Record) -> bool:
     return isinstance(record.item, Document) and record.label is None
+
+
+def _extra_spans(projections: list[Projection], table: Table) -> list[ExtraSpan]:
+    """Return the lost spans at the table's tokens, so that scoring can count them."""
+    spans = []
+    last_token = max(table.tokens - 1, 0)
+    first_sentence = 0
+    for projection in projections:
+        for lost in projection.lost:
+            # An empty sentence at the table's end would start past its last token.
+            shift = min(int(table.bounds[first_sentence + lost.sentence]), last_token)
+            spans.append(ExtraSpan(shift + lost.start, shift + lost.end, lost.span.label))
+        first_sentence += len(projection.sentences)
+    return spans

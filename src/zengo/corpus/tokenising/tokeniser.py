@@ -1,4 +1,4 @@
-"""Raw text into tokens, with their character offsets."""
+"""Splitting raw text into tokens, with their character offsets."""
 
 import re
 import warnings
@@ -15,22 +15,35 @@ from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
 from zengo.base.strings import code_points
-from zengo.corpus.document import Offsets
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.text.characters import is_mostly_unspaced, unspaced_length, usual_word_length
+from zengo.corpus.text.characters import (
+    Offsets,
+    is_mostly_unspaced,
+    typical_word_length,
+    unspaced_length,
+)
 from zengo.corpus.text.cuts import Cuts
 from zengo.corpus.text.split_rules import SplitRules
 
 if TYPE_CHECKING:
     from zengo.corpus.table import Table
 
+#: The pattern that makes a token of each character.
 CHARACTERS = r"\S"
 #: As some Chinese corpora have it: characters, but Latin words and numbers whole.
 CHARACTERS_AND_WORDS = r"[A-Za-z0-9]+|\S"
-#: By code point, up to the first one after the last kind of white space.
+
+#: By code point, up to the first one after U+3000, which is the last kind of white space.
 _IS_SPACE = np.strings.isspace(np.arange(0x3002, dtype=np.uint32).view("U1"))
-_MOST_REMEMBERED = 1 << 16
-_LONGEST_REMEMBERED = 40
+#: These bound the memory of a tokeniser's cache: its entries, and the characters in each.
+_MOST_CACHED = 1 << 16
+_LONGEST_CACHED = 40
+#: Tokens whose mean length is this many times a typical word's cannot be words.
+_MOST_WORD_LENGTHS = 2
+#: A text whose tokens are this many times longer still was certainly not split.
+_CERTAINLY_UNSPLIT = 1.5
+#: How many characters of a text a message quotes.
+_EXCERPT_LENGTH = 30
 
 
 class UnsplitTextWarning(UserWarning):
@@ -40,11 +53,12 @@ class UnsplitTextWarning(UserWarning):
 class Tokeniser:
     """Splits text at spaces and around punctuation by its `rules`, and then at its `cuts`.
 
-    The other tokenisers derive from this one, and replace the first of those steps.
+    The other tokenisers derive from this one, and replace the first of those steps. They override
+    `split`, `describe` and `splitting_settings`.
     """
 
     #: Whether it has a dictionary, with which it finds words in text that has no spaces.
-    analyses = False
+    has_dictionary = False
     #: How many input columns it gives a model beside the words.
     added_columns = 0
     cuts = Cuts()
@@ -53,17 +67,29 @@ class Tokeniser:
         self.rules = rules or SplitRules()
 
     def with_cuts(self, cuts: Cuts) -> Self:
+        """Return a copy that has these cuts."""
         tokeniser = copy(self)
         tokeniser.cuts = cuts
         return tokeniser
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
-        remembered = self._remembered
-        tokens = [[*chain.from_iterable(map(remembered.__getitem__, x.split()))] for x in texts]
-        offsets = pieces(_offsets(texts, tokens), bounds_in(tokens))
+        """Return each text as a sentence that has its tokens and their offsets."""
+        tokens_in = self._cache.__getitem__
+        token_lists = [[*chain.from_iterable(map(tokens_in, text.split()))] for text in texts]
+        offset_lists = pieces(_token_offsets(texts, token_lists), bounds_in(token_lists))
         return [
-            Sentence(x, None, [], text, y)
-            for x, text, y in zip(tokens, texts, offsets, strict=True)
+            Sentence(tokens, text=text, offsets=offsets)
+            for text, tokens, offsets in zip(texts, token_lists, offset_lists, strict=True)
+        ]
+
+    def apply_cuts(self, text: str, offsets: Iterable[Offsets]) -> list[Offsets]:
+        """Return the offsets of a text's tokens after each has been cut by the `cuts`."""
+        if not self.cuts:
+            return list(offsets)
+        return [
+            (start + left, start + right)
+            for start, end in offsets
+            for left, right in pairwise(self.cuts.edges(text[start:end]))
         ]
 
     def with_columns(self, table: "Table") -> "Table":
@@ -72,53 +98,29 @@ class Tokeniser:
 
     def is_unsplit(self, sentence: Sentence) -> bool:
         """Tell whether the tokens are whole clauses of a script that has no spaces."""
-        return self._times_usual_length(sentence) > 1
+        return self._length_ratio(sentence) > 1
 
     def require_split(self, sentences: Sequence[Sentence]) -> None:
         """Refuse texts that could not be split into words, or warn of a few foreign ones."""
         unsplit = [sentence for sentence in sentences if self.is_unsplit(sentence)]
         if not unsplit:
             return
-        worst = max(unsplit, key=self._times_usual_length)
-        message = (
-            f"this model cannot split {(worst.text or '')[:30]!r} into words; put spaces between "
-            "them, or name a --dictionary"
-        )
+        worst = max(unsplit, key=self._length_ratio)
         # A model of such a script is wrong on every text like this; for another it is an oddity.
-        is_certain = bool(self.rules.word_length) and self._times_usual_length(worst) > 1.5
-        if is_certain or 2 * len(unsplit) >= sum(map(bool, sentences)):
-            raise InputError(message)
+        is_for_unspaced_script = bool(self.rules.word_length)
+        is_certain = is_for_unspaced_script and self._length_ratio(worst) > _CERTAINLY_UNSPLIT
+        filled_count = sum(1 for sentence in sentences if sentence.tokens)
+        if is_certain or 2 * len(unsplit) >= filled_count:
+            raise InputError(
+                f"this model cannot split {_excerpt(worst)} into words; put spaces between them, "
+                "or name a --dictionary"
+            )
         for sentence in unsplit:
-            text = (sentence.text or "")[:30]
-            note = f"this model cannot split {text!r} into words, so its labels mean little"
-            warnings.warn(UnsplitTextWarning(note), stacklevel=2)
-
-    def _times_usual_length(self, sentence: Sentence) -> float:
-        """Compare the mean length of the unspaced tokens with the most that words could have."""
-        text = sentence.text or ""
-        if not is_mostly_unspaced(text):
-            return 0
-        lengths = [*filter(None, map(unspaced_length, sentence.tokens))] or [0]
-        usual = self.rules.word_length or usual_word_length(text)
-        times = sum(lengths) / len(lengths) / (2 * usual)
-        # A text that is split already may have some long words, but it has short ones too.
-        return times / 2 if min(lengths) <= usual + 0.5 else times
-
-    @lazy
-    def _remembered(self) -> "_Remembered":
-        return _Remembered(self._tokens_in)
-
-    def _tokens_in(self, run: str) -> list[str]:
-        return [run[start:end] for start, end in self._cut(run, self.rules.pieces(run))]
-
-    def _cut(self, text: str, offsets: Iterable[Offsets]) -> list[Offsets]:
-        if not self.cuts:
-            return list(offsets)
-        return [
-            (start + first, start + last)
-            for start, end in offsets
-            for first, last in pairwise(self.cuts.edges(text[start:end]))
-        ]
+            message = (
+                f"this model cannot split {_excerpt(sentence)} into words, so its labels mean "
+                "little"
+            )
+            warnings.warn(UnsplitTextWarning(message), stacklevel=2)
 
     def describe(self) -> str:
         """Say in a few words how text is split."""
@@ -127,13 +129,37 @@ class Tokeniser:
 
     def settings(self) -> dict[str, Any]:
         """Return what a model file holds of this tokeniser."""
-        return self._own_settings() | ({"cuts": self.cuts.settings()} if self.cuts else {})
+        settings = self.splitting_settings()
+        if self.cuts:
+            return settings | {"cuts": self.cuts.settings()}
+        return settings
 
-    def _own_settings(self) -> dict[str, Any]:
+    def splitting_settings(self) -> dict[str, Any]:
+        """Return the settings of the first step, before any cuts."""
         return self.rules.settings()
 
+    def _length_ratio(self, sentence: Sentence) -> float:
+        """Return the mean length of the unspaced tokens, over the most that words could have."""
+        text = sentence.text or ""
+        if not is_mostly_unspaced(text):
+            return 0
+        lengths = [length for length in map(unspaced_length, sentence.tokens) if length] or [0]
+        word_length = self.rules.word_length or typical_word_length(text)
+        ratio = sum(lengths) / len(lengths) / (_MOST_WORD_LENGTHS * word_length)
+        # A text that is split already may have some long words, but it has short ones too.
+        has_short_word = min(lengths) <= word_length + 0.5
+        return ratio / 2 if has_short_word else ratio
+
+    @lazy
+    def _cache(self) -> "_TokenCache":
+        return _TokenCache(self._tokens_in)
+
+    def _tokens_in(self, run: str) -> list[str]:
+        offsets = self.apply_cuts(run, self.rules.token_offsets(run))
+        return [run[start:end] for start, end in offsets]
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_remembered"}
+        return {name: value for name, value in vars(self).items() if name != "_cache"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_whole" in state:  # The pickles of 0.1.0 and 0.2.0.
@@ -141,30 +167,13 @@ class Tokeniser:
             state["rules"] = SplitRules.from_settings(settings)
         vars(self).update(state)
 
+    analyses = False  # SHIM
+    _cut = apply_cuts  # SHIM
 
-class _Remembered(dict[str, list[str]]):
-    """The tokens in each run of characters between spaces, worked out when it is first met."""
-
-    def __init__(self, tokens_in: Callable[[str], list[str]]) -> None:
-        self._tokens_in = tokens_in
-
-    def __missing__(self, run: str) -> list[str]:
-        tokens = self._tokens_in(run)
-        if len(self) >= _MOST_REMEMBERED:
-            self.clear()
-        if len(run) <= _LONGEST_REMEMBERED:
-            self[run] = tokens
-        return tokens
-
-
-def _offsets(texts: Sequence[str], tokens: list[list[str]]) -> list[Offsets]:
-    """Return every token's offsets in its text, given that they cover all but its white space."""
-    points = code_points("".join(texts))
-    filled = np.flatnonzero(~_IS_SPACE[np.minimum(points, len(_IS_SPACE) - 1)])
-    lengths = np.fromiter(map(len, chain.from_iterable(tokens)), np.int64)
-    starts = filled[lengths.cumsum() - lengths]
-    starts -= np.repeat(bounds_in(texts)[:-1], [*map(len, tokens)])
-    return list(zip(starts.tolist(), (starts + lengths).tolist(), strict=True))
+    def __init_subclass__(cls) -> None:  # SHIM
+        cls.analyses = cls.has_dictionary = cls.analyses or cls.has_dictionary  # SHIM
+        if "_own_settings" in vars(cls):  # SHIM
+            cls.splitting_settings = vars(cls)["_own_settings"]  # type: ignore  # SHIM
 
 
 class PatternTokeniser(Tokeniser):
@@ -177,29 +186,33 @@ class PatternTokeniser(Tokeniser):
         except (re.error, RecursionError, OverflowError) as error:
             raise InputError(f"--tokens {pattern!r} is not a regular expression: {error}") from None
 
-    def require_split(self, sentences: Sequence[Sentence]) -> None:
-        for sentence in sentences:
-            if not sentence.tokens and (sentence.text or "").strip():
-                raise InputError(
-                    f"the model's pattern {self._pattern.pattern!r} finds no token in "
-                    f"{(sentence.text or '')[:30]!r}"
-                )
-        super().require_split(sentences)
-
     def split(self, texts: Sequence[str]) -> list[Sentence]:
+        """Return each text as a sentence of the matches that are not white space."""
         sentences = []
         for text in texts:
-            matches = (found.span() for found in self._pattern.finditer(text) if found[0].strip())
-            offsets = self._cut(text, matches)
+            matches = (match.span() for match in self._pattern.finditer(text) if match[0].strip())
+            offsets = self.apply_cuts(text, matches)
             tokens = [text[start:end] for start, end in offsets]
             sentences.append(Sentence(tokens, text=text, offsets=offsets))
         return sentences
 
+    def require_split(self, sentences: Sequence[Sentence]) -> None:
+        """Also refuse a text in which the pattern matches nothing."""
+        for sentence in sentences:
+            if not sentence.tokens and (sentence.text or "").strip():
+                raise InputError(
+                    f"the model's pattern {self._pattern.pattern!r} finds no token in "
+                    f"{_excerpt(sentence)}"
+                )
+        super().require_split(sentences)
+
     def describe(self) -> str:
+        """Say which pattern splits the text."""
         pattern = self._pattern.pattern
         return "into characters" if pattern == CHARACTERS else f"into the matches of {pattern}"
 
-    def _own_settings(self) -> dict[str, Any]:
+    def splitting_settings(self) -> dict[str, Any]:
+        """Return the pattern, as a model file holds it."""
         return {"pattern": self._pattern.pattern}
 
 
@@ -213,6 +226,7 @@ def tokeniser_from(settings: Mapping[str, Any]) -> Tokeniser:
 
 
 def with_saved_cuts(tokeniser: Tokeniser, settings: Mapping[str, Any]) -> Tokeniser:
+    """Return the tokeniser with the cuts that are among its saved settings, if any are."""
     if "cuts" not in settings:
         return tokeniser
     return tokeniser.with_cuts(Cuts.from_settings(settings["cuts"]))
@@ -221,27 +235,63 @@ def with_saved_cuts(tokeniser: Tokeniser, settings: Mapping[str, Any]) -> Tokeni
 def cut_at(sentence: Sentence, edges: Iterable[int]) -> Sentence:
     """Return a sentence whose tokens are also cut at these offsets into its text.
 
-    The pieces of a token share its values in the extra columns.
+    The tokens that come of one token share its values in the extra columns.
     """
     assert sentence.text is not None
     assert sentence.offsets is not None
-    remaining = sorted(set(edges).difference(*sentence.offsets), reverse=True)
-    if not remaining:
+    new_edges = sorted(set(edges).difference(*sentence.offsets), reverse=True)  # The next is last.
+    if not new_edges:
         return sentence
-    offsets, sources = [], []
+    offsets = []
+    old_tokens = []  # For each new token, the number of the one that it came of.
     for token, (start, end) in enumerate(sentence.offsets):
-        inner = []
-        while remaining and remaining[-1] < end:
-            if (edge := remaining.pop()) > start:
-                inner.append(edge)
-        for piece in pairwise([start, *inner, end]):
-            offsets.append(piece)
-            sources.append(token)
+        inner_edges = []
+        while new_edges and new_edges[-1] < end:
+            edge = new_edges.pop()
+            if edge > start:
+                inner_edges.append(edge)
+        for new_token in pairwise([start, *inner_edges, end]):
+            offsets.append(new_token)
+            old_tokens.append(token)
     if len(offsets) == len(sentence.offsets):
         return sentence
     return replace(
         sentence,
         tokens=[sentence.text[start:end] for start, end in offsets],
-        columns=[[column[token] for token in sources] for column in sentence.columns],
+        columns=[[column[token] for token in old_tokens] for column in sentence.columns],
         offsets=offsets,
     )
+
+
+class _TokenCache(dict[str, list[str]]):
+    """The tokens in each run of characters between spaces, worked out when it is first met."""
+
+    def __init__(self, tokens_in: Callable[[str], list[str]]) -> None:
+        self._tokens_in = tokens_in
+
+    def __missing__(self, run: str) -> list[str]:
+        tokens = self._tokens_in(run)
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(run) <= _LONGEST_CACHED:
+            self[run] = tokens
+        return tokens
+
+
+def _token_offsets(texts: Sequence[str], token_lists: list[list[str]]) -> list[Offsets]:
+    """Return every token's offsets in its text, given that they cover all but its white space.
+
+    So a token that comes after n characters of tokens starts at the nth that is not white space.
+    """
+    points = code_points("".join(texts))
+    non_spaces = np.flatnonzero(~_IS_SPACE[np.minimum(points, len(_IS_SPACE) - 1)])
+    lengths = np.fromiter(map(len, chain.from_iterable(token_lists)), np.int64)
+    starts = non_spaces[lengths.cumsum() - lengths]
+    text_starts = bounds_in(texts)[:-1]
+    starts -= np.repeat(text_starts, [*map(len, token_lists)])
+    return list(zip(starts.tolist(), (starts + lengths).tolist(), strict=True))
+
+
+def _excerpt(sentence: Sentence) -> str:
+    """Quote the start of a sentence's text for a message."""
+    return repr((sentence.text or "")[:_EXCERPT_LENGTH])

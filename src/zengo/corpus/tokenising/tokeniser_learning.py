@@ -17,7 +17,8 @@ from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.cut_learning import SpanEdges, learn_cuts
 from zengo.corpus.tokenising.projection import split_documents
-from zengo.corpus.tokenising.rule_learning import Usage, learn_rules
+from zengo.corpus.tokenising.rule_learning import learn_rules
+from zengo.corpus.tokenising.token_counts import TokenCounts
 from zengo.corpus.tokenising.tokeniser import (
     CHARACTERS,
     CHARACTERS_AND_WORDS,
@@ -26,14 +27,29 @@ from zengo.corpus.tokenising.tokeniser import (
     tokeniser_from,
 )
 
-#: Calls a function on each block of a corpus, with any further arguments, and gives the results.
-OverBlocks = Callable[..., Iterable[Any]]
+#: Calls a function on each parsed chunk of a corpus, with any further arguments, and gives the
+#: results. The chunks may be on a cluster, so all that is learnt comes from counts that add up.
+OverChunks = Callable[..., Iterable[Any]]
 
+#: This is a mistyped keyword or a missing file, though it is a regular expression too.
+_WORD_OR_PATH = re.compile(r"[\w/-]*(\.\w+)?")
 _CLAUSE_ENDS = tuple(".,;:!?")
-#: In a script without spaces, runs of up to this many characters are words that were spaced out.
+#: In a script without spaces, runs of up to this many characters are words that were spaced out,
+#: if a text has at least this many of them on average.
 _LONGEST_MEAN_WORD = 5
+_LEAST_WORDS_PER_TEXT = 3
+#: Other texts were spaced out if punctuation stands alone this many times as often as not.
+_LEAST_ALONE_RATIO = 3
+#: Below this mean length, the words of a script without spaces are its characters.
+_SHORTEST_MEAN_WORD = 1.02
+#: With fewer runs between spaces than this, a text is one long string, as of bases.
+_LEAST_RUNS_PER_TEXT = 1.5
+#: Spans end inside words as a rule if there is such an edge for every so many spans.
+_SPANS_PER_MID_WORD_EDGE = 3
 #: Fewer spans than this may all end inside a word by chance.
 _FEW_SPANS = 20
+#: A grammatical ending that spans leave out would be one of so few letters.
+_MOST_ENDINGS = 2
 
 
 def tokeniser_named(tokens: str) -> Tokeniser | None:
@@ -48,7 +64,7 @@ def tokeniser_named(tokens: str) -> Tokeniser | None:
             raise InputError(f"{tokens}: --tokens takes a tagger that has no --dictionary")
         with modelfile.checking(tokens):
             return tokeniser_from(config["tokeniser"])
-    if re.fullmatch(r"[\w/-]*(\.\w+)?", tokens):
+    if _WORD_OR_PATH.fullmatch(tokens):
         raise InputError(
             f"--tokens must be auto, characters, a regular expression or a model's file, not "
             f"{tokens!r}"
@@ -56,121 +72,142 @@ def tokeniser_named(tokens: str) -> Tokeniser | None:
     return PatternTokeniser(tokens)
 
 
+def learn_tokeniser(over: OverChunks, analyser: Tokeniser | None = None) -> Tokeniser:
+    """Return the tokeniser for a corpus. An `analyser` that has a dictionary only learns cuts.
+
+    A first pass over the corpus chooses how to split text. If it has spans at offsets, a second
+    finds where those cut the tokens.
+    """
+    survey = _Survey()
+    for chunk_survey in over(_survey_of):
+        survey.add(chunk_survey)
+    tokeniser = analyser or _tokeniser_for(survey)
+    if not survey.has_spans or isinstance(tokeniser, PatternTokeniser):
+        return tokeniser
+
+    span_edges = SpanEdges()
+    for chunk_edges in over(_span_edges_of, tokeniser):
+        span_edges.add(chunk_edges)
+    has_unspaced_words = tokeniser.has_dictionary or bool(tokeniser.rules.word_length)
+    if not has_unspaced_words:
+        _require_exclusive_ends(span_edges)
+        if _needs_characters(span_edges, survey):
+            return PatternTokeniser(CHARACTERS)
+    return tokeniser.with_cuts(learn_cuts(span_edges, generalise=not has_unspaced_words))
+
+
 @dataclass
 class _Survey:
-    """Of a corpus's own tokens, and of what stands between the spaces of its untokenised texts."""
+    """What the first pass counts."""
 
-    tokens: Usage = field(default_factory=Usage)
-    runs: Usage = field(default_factory=Usage)
-    texts: int = 0
+    #: Of the tokens that the corpus has of its own.
+    tokens: TokenCounts = field(default_factory=TokenCounts)
+    #: Of the runs of characters between spaces, in the texts that have no tokens.
+    runs: TokenCounts = field(default_factory=TokenCounts)
+    #: The number of those texts.
+    text_count: int = 0
     has_spans: bool = False
 
     def add(self, other: "_Survey") -> None:
+        """Add the counts of another chunk."""
         self.tokens.add(other.tokens)
         self.runs.add(other.runs)
-        self.texts += other.texts
+        self.text_count += other.text_count
         self.has_spans |= other.has_spans
 
     def has_spaced_out_tokens(self) -> bool:
         """Tell whether the texts were tokenised already, with a space between all their tokens."""
-        words = self.runs.words
-        if length := self.runs.unspaced_word_length():
-            return length <= _LONGEST_MEAN_WORD and words.total() >= 3 * self.texts
-        alone = sum(words[mark] for mark in _CLAUSE_ENDS)
-        attached = sum(n for x, n in words.items() if x.endswith(_CLAUSE_ENDS)) - alone
-        return alone > 3 * attached
+        runs = self.runs.words
+        mean_length = self.runs.unspaced_word_length()
+        if mean_length:
+            has_many_runs = runs.total() >= _LEAST_WORDS_PER_TEXT * self.text_count
+            return mean_length <= _LONGEST_MEAN_WORD and has_many_runs
+        alone = sum(runs[mark] for mark in _CLAUSE_ENDS)
+        attached = sum(count for run, count in runs.items() if run.endswith(_CLAUSE_ENDS)) - alone
+        return alone > _LEAST_ALONE_RATIO * attached
 
 
-def learn_tokeniser(over: OverBlocks, analyser: Tokeniser | None = None) -> Tokeniser:
-    """Return the tokeniser for a corpus. An `analyser` that has a dictionary only learns cuts."""
-    survey = _Survey()
-    for own in over(_surveyed):
-        survey.add(own)
-    tokeniser = analyser or _first_choice(survey)
-    if not survey.has_spans or isinstance(tokeniser, PatternTokeniser):
-        return tokeniser
-
-    found = SpanEdges()
-    for own in over(_span_edges, tokeniser):
-        found.add(own)
-    has_own_words = tokeniser.analyses or bool(tokeniser.rules.word_length)
-    if not has_own_words:
-        _require_exclusive_ends(found)
-        if _needs_characters(found, survey):
-            return PatternTokeniser(CHARACTERS)
-    return tokeniser.with_cuts(learn_cuts(found, generalise=not has_own_words))
-
-
-def _first_choice(survey: _Survey) -> Tokeniser:
-    usage = Usage()
-    usage.add(survey.tokens)
-    if survey.has_spaced_out_tokens():
-        usage.add(survey.runs)
-    elif survey.runs.unspaced_word_length():
-        return PatternTokeniser(CHARACTERS)
-    if not usage.words:
-        return Tokeniser()
-    if usage.is_characters():
-        return PatternTokeniser(CHARACTERS)
-    if 0 < usage.unspaced_word_length() < 1.02:
-        return PatternTokeniser(CHARACTERS_AND_WORDS)
-    return Tokeniser(learn_rules(usage))
-
-
-def _needs_characters(found: SpanEdges, survey: _Survey) -> bool:
-    """Tell whether spans end inside words as a rule, as in Korean or in a string of bases."""
-    edges = found.mid_word()
-    if not survey.texts or 3 * edges.total() <= found.spans:
-        return False
-    is_caseless = 2 * sum(x.token.lower() == x.token.upper() for x in edges) > len(edges)
-    return is_caseless or survey.runs.words.total() < 1.5 * survey.texts
-
-
-def _require_exclusive_ends(found: SpanEdges) -> None:
-    short = {
-        edge: count
-        for edge, count in found.mid_word().items()
-        if edge.ends_span and edge.position == len(edge.token) - 1 and edge.token[-1].islower()
-    }
-    count, last_letters = sum(short.values()), {edge.token[-1] for edge in short}
-    # A grammatical ending would be one or two letters, and not any at all.
-    if count >= _FEW_SPANS and 2 * count > found.spans and len(last_letters) > 2:
-        token, position, _ = next(iter(short))
-        raise InputError(
-            f"{count:,} spans stop one letter before the end of a word, as {token[:position]!r} "
-            f"does in {token!r}; ends must be exclusive. If they are right, give "
-            "--tokens characters"
-        )
-
-
-def _surveyed(block: ParsedChunk) -> _Survey:
-    if block.table is not None:
-        return _Survey(Usage.of(block.table.columns[0], block.table.bounds))
-    given, places, runs = [], [], []
-    for record in block.records:
+def _survey_of(parsed: ParsedChunk) -> _Survey:
+    if parsed.table is not None:
+        return _Survey(tokens=TokenCounts.of(parsed.table.columns[0], parsed.table.bounds))
+    sentences = []
+    places = []
+    run_lists = []
+    has_spans = False
+    for record in parsed.records:
         item = record.item
-        if isinstance(item, Document) and item.given_tokens is None:
-            runs.append(item.text.split())
+        if isinstance(item, Sentence):
+            tokens = item.tokens
         else:
-            given.append(
-                Sentence(
-                    item.tokens if isinstance(item, Sentence) else [x.text for x in item.tokens]
-                )
-            )
-            places.append(record.place)
-    table = Table.of(given, places.__getitem__, with_labels=False)
+            has_spans = has_spans or bool(item.spans)
+            if item.given_tokens is None:
+                run_lists.append(item.text.split())
+                continue
+            tokens = [token.text for token in item.tokens]
+        sentences.append(Sentence(tokens))
+        places.append(record.place)
+    table = Table.of(sentences, places.__getitem__, with_labels=False)
+    runs = Strings.of(list(chain.from_iterable(run_lists)))
     return _Survey(
-        Usage.of(table.columns[0], table.bounds),
-        Usage.of(Strings.of([*chain.from_iterable(runs)]), bounds_in(runs)),
-        len(runs),
-        any(isinstance(x.item, Document) and x.item.spans for x in block.records),
+        tokens=TokenCounts.of(table.columns[0], table.bounds),
+        runs=TokenCounts.of(runs, bounds_in(run_lists)),
+        text_count=len(run_lists),
+        has_spans=has_spans,
     )
 
 
-def _span_edges(block: ParsedChunk, tokeniser: Tokeniser) -> SpanEdges:
-    documents = [record.item for record in block.records if isinstance(record.item, Document)]
-    found = SpanEdges()
-    for document, own in zip(documents, split_documents(documents, tokeniser, True), strict=True):
-        for sentence, spans in zip(own.sentences, own.by_sentence(document.spans), strict=True):
-            found.note(sentence, (span[:2] for span in spans))
-    return found
+def _tokeniser_for(survey: _Survey) -> Tokeniser:
+    """Return the tokeniser that the corpus's tokens show, before its spans are looked at."""
+    counts = TokenCounts()
+    counts.add(survey.tokens)
+    if survey.has_spaced_out_tokens():
+        counts.add(survey.runs)
+    elif survey.runs.unspaced_word_length():
+        return PatternTokeniser(CHARACTERS)
+    if not counts.words:
+        return Tokeniser()
+    if counts.is_characters():
+        return PatternTokeniser(CHARACTERS)
+    if 0 < counts.unspaced_word_length() < _SHORTEST_MEAN_WORD:
+        return PatternTokeniser(CHARACTERS_AND_WORDS)
+    return Tokeniser(learn_rules(counts))
+
+
+def _span_edges_of(parsed: ParsedChunk, tokeniser: Tokeniser) -> SpanEdges:
+    documents = [record.item for record in parsed.records if isinstance(record.item, Document)]
+    projections = split_documents(documents, tokeniser, whole_spans=True)
+    span_edges = SpanEdges()
+    for document, projection in zip(documents, projections, strict=True):
+        span_lists = projection.by_sentence(document.spans)
+        for sentence, spans in zip(projection.sentences, span_lists, strict=True):
+            span_edges.add_sentence(sentence, spans)
+    return span_edges
+
+
+def _needs_characters(span_edges: SpanEdges, survey: _Survey) -> bool:
+    """Tell whether spans end inside words as a rule, as in Korean or in a string of bases."""
+    edges = span_edges.mid_word_edges()
+    are_common = _SPANS_PER_MID_WORD_EDGE * edges.total() > span_edges.span_count
+    if not survey.text_count or not are_common:
+        return False
+    caseless = sum(edge.token.lower() == edge.token.upper() for edge in edges)
+    has_no_spaces = survey.runs.words.total() < _LEAST_RUNS_PER_TEXT * survey.text_count
+    return 2 * caseless > len(edges) or has_no_spaces
+
+
+def _require_exclusive_ends(span_edges: SpanEdges) -> None:
+    """Refuse a corpus in which most spans stop one letter short, since its ends are inclusive."""
+    one_short = {
+        edge: count
+        for edge, count in span_edges.mid_word_edges().items()
+        if edge.ends_span and edge.position == len(edge.token) - 1 and edge.token[-1].islower()
+    }
+    count = sum(one_short.values())
+    is_the_rule = count >= _FEW_SPANS and 2 * count > span_edges.span_count
+    last_letters = {edge.token[-1] for edge in one_short}
+    if is_the_rule and len(last_letters) > _MOST_ENDINGS:
+        word = next(iter(one_short)).token
+        raise InputError(
+            f"{count:,} spans stop one letter before the end of a word, as {word[:-1]!r} does in "
+            f"{word!r}; ends must be exclusive. If they are right, give --tokens characters"
+        )

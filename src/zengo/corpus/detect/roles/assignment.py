@@ -1,0 +1,125 @@
+"""Giving out the roles in turn: those that are named, the labels, the words, and the rest."""
+
+from dataclasses import dataclass, field
+
+from zengo.base.errors import InputError
+from zengo.corpus.detect import names
+from zengo.corpus.detect.profiles import Column
+from zengo.corpus.detect.roles.inputs import NOT_AN_INPUT, guess_inputs, why_no_input
+from zengo.corpus.detect.roles.labels import guess_label_column
+from zengo.corpus.detect.roles.pool import ColumnPool
+from zengo.corpus.detect.sheet import Sheet
+from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
+from zengo.corpus.read_options import ReadOptions
+
+
+@dataclass
+class Roles:
+    """What each column is for."""
+
+    word: Column
+    label: Column | None = None
+    predicted: Column | None = None
+    inputs: list[Column] = field(default_factory=list)
+    #: A sentence opens where one of these changes, and a document where that one does.
+    sentence_keys: list[Column] = field(default_factory=list)
+    document_key: Column | None = None
+    #: A sentence also opens where this column starts to count again.
+    position: Column | None = None
+    #: By column number, why each of the others is left out.
+    left_out: dict[int, str] = field(default_factory=dict)
+    #: The constant columns that would be inputs if they varied.
+    must_stay_constant: list[Column] = field(default_factory=list)
+
+
+def column_roles(sheet: Sheet, options: ReadOptions) -> Roles:
+    """Return the roles of the columns. Those that the options name are taken as they are."""
+    pool = ColumnPool(sheet, options)
+    predicted = _take_predicted(pool) if options.predicted else None
+    label = _take_named(pool)
+    if label is None and options.labelled is not False:
+        label = guess_label_column(pool)
+        if label is not None:
+            pool.take(label)
+    word = pool.named_word or pool.take(pool.word_among(pool.free))
+    if label is None and options.labelled and not options.predicted:
+        raise _no_labels(pool)
+
+    roles = Roles(word, label, predicted)
+    _take_keys(pool, roles)
+    if pool.named_inputs is None:
+        roles.inputs, roles.must_stay_constant = guess_inputs(pool, word, label)
+    else:
+        roles.inputs = pool.named_inputs
+    for column in pool.free:
+        if column not in roles.inputs:
+            roles.left_out[column.number] = why_no_input(column, label) or NOT_AN_INPUT
+    if options.labelled is False:
+        roles.label = None
+    return roles
+
+
+def _take_predicted(pool: ColumnPool) -> Column:
+    """Take the column whose name says that it has the predictions, or else the last."""
+    named = [column for column in pool.free if names.PREDICTED.fullmatch(column.name)]
+    return pool.take((named or pool.free)[-1])
+
+
+def _named_layout(sheet: Sheet, options: ReadOptions) -> ColumnLayout:
+    """Return the columns that the user names, or else those that the model remembers."""
+    if options.names_columns:
+        return ColumnLayout.named_by(options)
+    width_before_tagging = sheet.width - 1 if options.predicted else sheet.width
+    return options.layout if options.layout.width == width_before_tagging else ColumnLayout()
+
+
+def _take_named(pool: ColumnPool) -> Column | None:
+    """Take the columns that the user, the model or the header names. Return the labels'."""
+    layout = _named_layout(pool.sheet, pool.options)
+    pool.named_word = pool.take_named(layout.word_column, "--word-column")
+    label = pool.take_named(layout.column, "--column")
+    if layout.input_columns is not None and layout.input_columns != ALL_COLUMNS:
+        inputs = [pool.take_named(name, "--input-columns") for name in layout.input_columns]
+        pool.named_inputs = [column for column in inputs if column is not None]
+    if pool.named_word is None:
+        number = names.words_or_text([column.name for column in pool.free])
+        if number is not None:
+            pool.named_word = pool.take(pool.free[number])
+    if layout.input_columns == ALL_COLUMNS:
+        return _take_all(pool, label)
+    return label
+
+
+def _take_all(pool: ColumnPool, label: Column | None) -> Column | None:
+    """Take the columns as CRF++ does: the word, the inputs and the label. Return the labels'."""
+    if pool.named_word is None:
+        pool.named_word = pool.take(pool.word_among(pool.free[:1]))
+    if label is None and pool.options.labelled is not False and pool.can_spare(pool.free):
+        label = pool.take(pool.free[-1])
+    inputs = [column for column in pool.free if label is None or column.number < label.number]
+    pool.named_inputs = [pool.take(column) for column in inputs]
+    return label
+
+
+def _take_keys(pool: ColumnPool, roles: Roles) -> None:
+    """Take the columns that say which sentence and which document a token is in."""
+    for column in list(pool.free):
+        # An unnamed key stands before the words, and is needed only if blank lines are lacking.
+        may_be_key = column.number < roles.word.number and not pool.sheet.has_sentences_of_rows
+        if names.DOCUMENT_KEY.fullmatch(column.name):
+            roles.document_key = pool.take(column)
+        elif names.SENTENCE_KEY.fullmatch(column.name) or (may_be_key and column.is_key):
+            roles.sentence_keys.append(pool.take(column))
+        elif may_be_key and column.first_position is not None and roles.position is None:
+            roles.position = column
+
+
+def _no_labels(pool: ColumnPool) -> InputError:
+    message = f"there is no label column: lines have {pool.sheet.width} field(s)"
+    input_count = pool.options.inputs or 1
+    if input_count > 1:
+        message += (
+            f", and the model or the first file has {input_count} inputs; to use the words alone, "
+            "train with --input-columns none, or to read every column, add --input-columns all"
+        )
+    return pool.error(message)
