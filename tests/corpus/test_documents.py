@@ -235,7 +235,7 @@ def test_binary_answers_are_partial_labels(tmp_path):
 
 
 def test_an_answer_rules_out_just_the_labellings_that_contradict_it():
-    from zengo.tasks.tagging.labeller import annotation_of
+    from zengo.tasks.tagging.data.annotations import annotation_of
     from zengo.tasks.tagging.training_data import TrainingData
 
     document = Document("a b c d", [(0, 1, "X")], complete=False, rejected=[(4, 5, "X")])

@@ -14,7 +14,8 @@ from zengo.corpus.sentence import Sentence, json_labels
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.spans.annotation import Annotation
-from zengo.spans.scheme import Spans, type_name
+from zengo.spans.scheme import type_name
+from zengo.spans.span import Spans
 
 _FIRST_SENTENCES = 3
 _MOST_EXAMPLES = 10
@@ -122,13 +123,13 @@ class _CheckedCorpus:
     ) -> None:
         evidence = scheme_evidence(table, unlabelled)
         self.summary.name_labels(evidence, scheme)
-        self.scheme = evidence.scheme(scheme)
+        self.scheme = evidence.choose_scheme(scheme)
         if self.scheme is None:
             self.label_counts.update(evidence.counts)
             return
         tags = Annotation.of(labels, table.bounds, table.place, unlabelled).tags(self.scheme)
         spans = tags.spans()
-        self.label_counts.update(type_name(tags.suffixes[kind]) for kind in spans.kinds.tolist())
+        self.label_counts.update(type_name(tags.suffixes[n]) for n in spans.type_ids.tolist())
         self.label_counts.update(span.label for span in table.extra_spans or ())
         ill_formed = spans.take(~tags.well_formed(spans, self.scheme))
         self.ill_formed = _describe_spans(ill_formed, table, labels)

@@ -187,7 +187,7 @@ def _scheme_of(sentences: list[tuple[Sentence, str]], wanted: str) -> str | None
     if not labelled:
         return None
     places = [place for each, place in sentences if each.labels]
-    return scheme_evidence(Table.of(labelled, places.__getitem__), None).scheme(wanted)
+    return scheme_evidence(Table.of(labelled, places.__getitem__), None).choose_scheme(wanted)
 
 
 def _joined_tokens(sentence: Sentence, place: str) -> str:

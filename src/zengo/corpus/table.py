@@ -15,7 +15,8 @@ from zengo.base.strings import Strings, concatenate
 from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
 from zengo.corpus.sentence import Sentence
 from zengo.spans.annotation import Annotation
-from zengo.spans.scheme import Evidence, ExtraSpan
+from zengo.spans.scheme_detection import SchemeEvidence
+from zengo.spans.span import ExtraSpan
 
 #: Takes the number of a token or a sentence, and says where it came from, for a message.
 Placer = Callable[[int], str]
@@ -207,10 +208,10 @@ class Table:
         ]
 
 
-def scheme_evidence(table: Table, unlabelled: str | None) -> Evidence:
+def scheme_evidence(table: Table, unlabelled: str | None) -> SchemeEvidence:
     """Return what a table's labels show of their tag scheme. `unlabelled` stands for no label."""
     if table.labels is None:
-        return Evidence.none()
+        return SchemeEvidence.empty()
     return Annotation.of(table.labels, table.bounds, table.place, unlabelled).evidence()
 
 

@@ -9,7 +9,8 @@ from itertools import groupby, pairwise
 from zengo.base.lazy import lazy
 from zengo.corpus.detect.samples import ENOUGH_ROWS, NEARLY_ALL, most, share
 from zengo.corpus.text.characters import unspaced_length
-from zengo.spans.scheme import GROBID_LABEL, OUTSIDE, is_io
+from zengo.spans.scheme import GROBID_LABEL, OUTSIDE
+from zengo.spans.scheme_detection import is_io
 
 SPAN_LABEL = re.compile(r"O|[BIESLUM]-.+")
 _SPAN_PREFIX = re.compile(r"^[BIESLUM]-")

@@ -25,7 +25,7 @@ from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.tokenising.tabulating import Purpose, tabulate
 from zengo.corpus.tokenising.tokeniser import Tokeniser
-from zengo.spans.scheme import Evidence
+from zengo.spans.scheme_detection import SchemeEvidence
 
 T = TypeVar("T")
 
@@ -99,7 +99,7 @@ class RemoteCorpus:
         self._chunks, self.summary = remote_corpus_chunks(paths, options, workers)
         self._workers = workers
         self._is_labelled = bool(options.labelled)
-        self._evidence = Evidence.none()
+        self._evidence = SchemeEvidence.empty()
         first_reader = self._chunks[0].reader if self._chunks else None
         self.layout = first_reader.layout if first_reader else ColumnLayout()
 
@@ -134,7 +134,7 @@ class _Outline(NamedTuple):
     bounds: Array
     #: The number of input columns, or 0 if there are no tokens to show it.
     width: int
-    evidence: Evidence
+    evidence: SchemeEvidence
     left_out: Counter[str]
     lost_spans: list[str]
 

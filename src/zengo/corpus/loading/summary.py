@@ -11,7 +11,7 @@ from zengo.base.errors import InputError, LeftOutWarning
 from zengo.corpus.detect.roles.inputs import OTHER_LABELS
 from zengo.corpus.formats.base import Format
 from zengo.corpus.parsed_chunk import UNANNOTATED
-from zengo.spans.scheme import Evidence
+from zengo.spans.scheme_detection import SchemeEvidence
 
 #: Each summary is logged here at the level INFO, and the commands print it.
 LOGGER = logging.getLogger("zengo.reading")
@@ -54,10 +54,10 @@ class ReadSummary:
         self.sentences += int((bounds[1:] > bounds[:-1]).sum())
         self.tokens = (self.tokens or 0) + int(bounds[-1])
 
-    def name_labels(self, evidence: Evidence, scheme: str) -> None:
+    def name_labels(self, evidence: SchemeEvidence, scheme: str) -> None:
         """Say which scheme the labels are in. `scheme` is the user's option of that name."""
         try:
-            self.labels = describe_scheme(evidence.scheme(scheme))
+            self.labels = describe_scheme(evidence.choose_scheme(scheme))
         except InputError:  # Whoever uses the labels will say what is wrong with them.
             self.labels = "labels in no one scheme"
 

@@ -12,7 +12,8 @@ from zengo.corpus.document import Document, TextSpan, sentence_offsets
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.text.characters import Offsets
 from zengo.corpus.tokenising.projection import Projection
-from zengo.spans.scheme import tags_in, type_name
+from zengo.spans.scheme import type_name
+from zengo.spans.tags import Tags
 
 
 def document_of(sentence: Sentence, scheme: str | None) -> Document:
@@ -89,9 +90,9 @@ def _token_spans(labels: Sequence[Any], scheme: str | None) -> list[tuple[int, i
     if scheme is None:
         return [(token, token + 1, label) for token, label in enumerate(labels)]
     names, ids = Strings.of(labels).distinct()
-    tags = tags_in(names.tolist(), ids, np.array([0, len(ids)]), scheme)
+    tags = Tags.in_scheme(names.tolist(), ids, np.array([0, len(ids)]), scheme)
     spans = tags.spans()
-    types = [type_name(tags.suffixes[kind]) for kind in spans.kinds.tolist()]
+    types = [type_name(tags.suffixes[n]) for n in spans.type_ids.tolist()]
     return list(zip(spans.starts.tolist(), spans.ends.tolist(), types, strict=True))
 
 

@@ -9,7 +9,7 @@ from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.projection import Projection, add_labels, split_documents
 from zengo.corpus.tokenising.tokeniser import Tokeniser
-from zengo.spans.scheme import ExtraSpan
+from zengo.spans.span import ExtraSpan
 
 
 class Purpose(Enum):
