@@ -1,7 +1,8 @@
-"""Pictures of what networks do. Each function gives a Matplotlib figure, or draws on its axes."""
+"""Pictures of what networks do, as Matplotlib figures. This module needs the `plot` extra."""
 
+import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -11,10 +12,10 @@ from zengo.base.extras import require_extra
 require_extra("matplotlib", "plot", "drawing")
 
 from matplotlib import font_manager  # noqa: E402
+from matplotlib.axes import Axes  # noqa: E402
 from matplotlib.figure import Figure  # noqa: E402
 
-if TYPE_CHECKING:
-    from zengo.tasks.generation.conditional import Attention
+__all__ = ["attention", "trajectory"]
 
 _JAPANESE_FONTS = (
     "Noto Sans CJK JP",
@@ -24,58 +25,147 @@ _JAPANESE_FONTS = (
     "Yu Gothic",
     "Meiryo",
 )
-_PANELS_A_ROW = 6
+
+# Sizes are in inches.
+_TABLE_MARGIN = 1.5
+_COLUMN_WIDTH = 0.35
+_ROW_HEIGHT = 0.3
+_PANEL_WIDTH = 1.6
+_PANEL_HEIGHT = 1.75
+_PANELS_PER_ROW = 6
+
+#: An image and its weights are both stretched over this square, whatever their own sizes.
+_UNIT_SQUARE = 0, 1, 0, 1
+#: The opacity of the black that covers a cell with no weight.
+_DARKEST_SHADE = 0.85
+#: How far a token is written from its point, in typographic points.
+_LABEL_OFFSET = 4, 4
 
 
-def attention(seen: "Attention") -> Figure:
-    """A translation's weights as a table; or for a caption, the image lit where the model looked
-    for each word."""
-    if seen.weights.ndim == 3:
-        return _gaze(seen)
-    figure = Figure((1.5 + 0.35 * len(seen.source), 1.5 + 0.3 * len(seen.tokens)), layout="tight")
+class _Attention(Protocol):
+    """The fields of what a translator's or a captioner's `attention` returns."""
+
+    @property
+    def tokens(self) -> list[str]: ...
+
+    @property
+    def weights(self) -> Array: ...
+
+    @property
+    def source(self) -> Any: ...
+
+
+def attention(seen: _Attention) -> Figure:
+    """Draw where a translator or a captioner looked for each token of its output.
+
+    A translation's weights are drawn as a table. For a caption there is a panel for each word, in
+    which the image is lit where the model looked. Japanese tokens need a Japanese font installed.
+
+    Parameters
+    ----------
+    seen : Attention
+        What `Translator.attention` or `Captioner.attention` returned.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new figure.
+
+    Examples
+    --------
+    >>> import zengo
+    >>> translator = zengo.Translator(hidden=8, embedding=8, epochs=1).fit([("a b", "B A")])
+    >>> figure = zengo.plot.attention(translator.attention("a b"))
+    >>> figure.savefig("attention.png")
+    """
+    is_over_an_image = seen.weights.ndim == 3
+    return _image_panels(seen) if is_over_an_image else _weight_table(seen)
+
+
+def trajectory(
+    path: Array, tokens: Sequence[str], axes: Axes | None = None, colour: str = "C0"
+) -> Figure:
+    """Draw the path of a network's hidden state, with each token beside the point that it led to.
+
+    Parameters
+    ----------
+    path : ndarray of shape (n_tokens, n_components)
+        One of the paths that `zengo.trajectories` gave. Its first two columns are drawn.
+    tokens : sequence of str
+        The token of each point.
+    axes : matplotlib.axes.Axes, default=None
+        The axes to draw on, which several paths may share. By default, those of a new figure.
+    colour : str, default="C0"
+        Any colour that Matplotlib knows.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure that holds the axes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import zengo
+    >>> path = np.array([[0.0, 0.0], [1.0, 0.5], [0.5, 1.0]])
+    >>> figure = zengo.plot.trajectory(path, ["the", "cat", "sleeps"])
+    >>> figure.savefig("trajectory.png")
+    """
+    if axes is None:
+        axes = Figure(layout="tight").subplots()
+    points = path[:, :2]
+    axes.plot(points[:, 0], points[:, 1], "o", color=colour, markersize=4)
+    label_style = {"textcoords": "offset points", "color": colour, "size": 9} | _token_style()
+    arrow_style = {"arrowstyle": "->", "color": colour, "alpha": 0.6}
+    for step, (point, token) in enumerate(zip(points, tokens, strict=True)):
+        axes.annotate(token, xy=point, xytext=_LABEL_OFFSET, **label_style)
+        if step > 0:
+            axes.annotate("", xy=point, xytext=points[step - 1], arrowprops=arrow_style)
+    return cast(Figure, axes.figure)
+
+
+def _weight_table(seen: _Attention) -> Figure:
+    """Return a table with a column for each token of the source, and a row for each one written."""
+    width = _TABLE_MARGIN + _COLUMN_WIDTH * len(seen.source)
+    height = _TABLE_MARGIN + _ROW_HEIGHT * len(seen.tokens)
+    figure = Figure((width, height), layout="tight")
     axes = figure.subplots()
     axes.imshow(seen.weights, cmap="Blues", vmin=0, vmax=1)
-    source = ["(end)" if token == "\n" else token for token in seen.source]
-    axes.set_xticks(range(len(source)), source, rotation=90, **_as_text())
-    axes.set_yticks(range(len(seen.tokens)), seen.tokens, **_as_text())
+    headings = ["(end)" if token == "\n" else token for token in seen.source]
+    axes.set_xticks(range(len(headings)), headings, rotation=90, **_token_style())
+    axes.set_yticks(range(len(seen.tokens)), seen.tokens, **_token_style())
     axes.xaxis.tick_top()
     return figure
 
 
-def trajectory(path: Array, tokens: Sequence[str], axes: Any = None, colour: str = "C0") -> Any:
-    """One of `zengo.trajectories`' paths along its first two columns, each point with its token."""
-    axes = Figure(layout="tight").subplots() if axes is None else axes
-    axes.plot(*path[:, :2].T, "o", color=colour, markersize=4)
-    arrow = {"arrowstyle": "->", "color": colour, "alpha": 0.6}
-    for step, (point, token) in enumerate(zip(path[:, :2], tokens, strict=True)):
-        axes.annotate(
-            token, point, (4, 4), textcoords="offset points", color=colour, size=9, **_as_text()
-        )
-        if step:
-            axes.annotate("", point, path[step - 1, :2], arrowprops=arrow)
-    return axes.figure
-
-
-def _gaze(seen: "Attention") -> Figure:
-    rows, columns = len(seen.tokens) // _PANELS_A_ROW + 1, min(len(seen.tokens) + 1, _PANELS_A_ROW)
-    figure, frame = Figure((1.6 * columns, 1.75 * rows), layout="tight"), (0, 1, 0, 1)
-    for panel, axes in enumerate(figure.subplots(rows, columns, squeeze=False).flat):
+def _image_panels(seen: _Attention) -> Figure:
+    """Return a panel with the plain image, followed by one for each token."""
+    n_panels = 1 + len(seen.tokens)
+    n_rows = math.ceil(n_panels / _PANELS_PER_ROW)
+    n_columns = min(n_panels, _PANELS_PER_ROW)
+    figure = Figure((_PANEL_WIDTH * n_columns, _PANEL_HEIGHT * n_rows), layout="tight")
+    grid = figure.subplots(n_rows, n_columns, squeeze=False).ravel()
+    for axes in grid:
         axes.set_axis_off()
-        if panel <= len(seen.tokens) and seen.source is not None:
-            axes.imshow(seen.source, extent=frame)
-        if 0 < panel <= len(seen.tokens):
-            weights = seen.weights[panel - 1]
-            shade = np.zeros((*weights.shape, 4))
-            shade[..., 3] = 0.85 * (1 - weights / weights.max())
-            axes.imshow(shade, extent=frame, interpolation="bicubic")
-            axes.set_title(seen.tokens[panel - 1], size=10, **_as_text())
+    panels = grid[:n_panels]
+    if seen.source is not None:
+        for axes in panels:
+            axes.imshow(seen.source, extent=_UNIT_SQUARE)
+    for axes, token, weights in zip(panels[1:], seen.tokens, seen.weights, strict=True):
+        axes.imshow(_shade(weights), extent=_UNIT_SQUARE, interpolation="bicubic")
+        axes.set_title(token, size=10, **_token_style())
     return figure
 
 
-def _as_text() -> dict[str, Any]:
-    """Tokens are never read as mathematics, and may be Japanese."""
+def _shade(weights: Array) -> Array:
+    """Return a black RGBA image that is clear where the weight is greatest."""
+    opacity = _DARKEST_SHADE * (1 - weights / weights.max())
+    black = np.zeros((*weights.shape, 3))
+    return np.dstack([black, opacity])
+
+
+def _token_style() -> dict[str, Any]:
+    """Return the style of a token's text, which is never mathematics and may be Japanese."""
     installed = set(font_manager.get_font_names())
-    return {
-        "parse_math": False,
-        "family": ["DejaVu Sans", *(x for x in _JAPANESE_FONTS if x in installed)],
-    }
+    japanese_fonts = [font for font in _JAPANESE_FONTS if font in installed]
+    return {"parse_math": False, "family": ["DejaVu Sans", *japanese_fonts]}

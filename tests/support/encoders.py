@@ -1,7 +1,7 @@
 """Tiny encoders with random weights, in folders laid out as on the Hugging Face hub.
 
-`python tests/encoders.py` adds to `tests/models/encoders` what the installed zengo saves under the
-installed transformers, with the answers that it gave.
+`python -m tests.support.encoders` adds to `tests/data/models/encoders` what the installed zengo
+saves under the installed transformers, with the answers that it gave.
 """
 
 import contextlib
@@ -17,13 +17,16 @@ import transformers
 
 import zengo
 from tests.support.paths import DATA
+from zengo.base import modelfile
 
 SAVED = DATA / "models" / "encoders"
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-PIECES = [*SPECIAL, *string.ascii_lowercase, *(f"##{x}" for x in string.ascii_lowercase)]
+PIECES = [*SPECIAL, *string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
 TOKENS = [["anna", "lives", "in", "oslo"], ["see", "bo"], ["oslo"]]
 LABELS = [["B-PER", "O", "O", "B-LOC"], ["O", "B-PER"], ["B-LOC"]]
 IMAGES = list(np.random.RandomState(0).randint(256, size=(2, 16, 16, 3), dtype=np.uint8))
+#: A setting that makes a model file seem to come from another version of transformers.
+ANOTHER_VERSION = {"transformers_version": "4.99.0"}
 SIZES = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "num_hidden_layers": 2}
 #: Settings that are not the defaults, so that losing one changes the answers.
 SETTINGS = {
@@ -52,7 +55,7 @@ SETTINGS = {
 
 
 def random_model(kind, **settings):
-    """Its weights are large enough that every part of it shows in its outputs."""
+    """Return a model whose weights are large enough that every part of it shows in its outputs."""
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, **SIZES | SETTINGS.get(kind, {}) | settings)
     model = transformers.AutoModel.from_config(config).eval()
@@ -64,13 +67,14 @@ def random_model(kind, **settings):
 
 def text_encoder(folder, kind, **settings):
     """Save an encoder that reads letter by letter, 28 letters at a time, and return it."""
-    model = tokenizers.models.WordPiece({x: n for n, x in enumerate(PIECES)}, unk_token="[UNK]")
+    vocabulary = {piece: number for number, piece in enumerate(PIECES)}
+    model = tokenizers.models.WordPiece(vocabulary, unk_token="[UNK]")
     splitter = tokenizers.Tokenizer(model)
     splitter.post_processor = tokenizers.processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     fast = transformers.PreTrainedTokenizerFast(tokenizer_object=splitter, unk_token="[UNK]")
     fast.save_pretrained(folder)
-    usual = {"vocab_size": len(PIECES), "max_position_embeddings": 32, "pad_token_id": 0}
-    encoder = random_model(kind, **usual | settings)
+    defaults = {"vocab_size": len(PIECES), "max_position_embeddings": 32, "pad_token_id": 0}
+    encoder = random_model(kind, **defaults | settings)
     encoder.save_pretrained(folder)
     return encoder
 
@@ -85,11 +89,13 @@ def image_encoder(folder, kind):
 
 
 def tagger(folder, tokens=TOKENS, labels=LABELS, **options):
-    usual = {"hidden": 4, "characters": 0, "epochs": 1, "n_jobs": 1}
-    return zengo.Tagger("bilstm", encoder=folder, **usual | options).fit(tokens, labels)
+    """Return a tiny tagger that is trained over the text encoder in a folder."""
+    defaults = {"hidden": 4, "characters": 0, "epochs": 1, "n_jobs": 1}
+    return zengo.Tagger("bilstm", encoder=folder, **defaults | options).fit(tokens, labels)
 
 
 def captioner(folder):
+    """Return a tiny captioner that is trained over the image encoder in a folder."""
     model = zengo.Captioner(encoder=folder, hidden=4, embedding=4, epochs=1, min_count=1, n_jobs=1)
     return model.fit(IMAGES, ["some noise", "more noise"])
 
@@ -101,7 +107,22 @@ def outputs(model):
     return model.hidden_states([TOKENS[0] * 4])[0].astype(float).ravel()
 
 
+def edited_model_file(path, tmp_path, settings):
+    """Return a copy of a model file, with these settings among its encoder's."""
+    contents = modelfile.read(path)
+    saved = contents.config["encoder"]
+    saved.get("config", saved).update(settings)
+    modelfile.write(tmp_path / "edited", contents)
+    return tmp_path / "edited"
+
+
+def update_json(path, settings):
+    """Put these settings into a JSON file."""
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
+
+
 def save_examples():
+    """Save a model over each of several kinds of encoder, with its answers."""
     SAVED.mkdir(exist_ok=True)
     versions = f"zengo-{zengo.__version__}-transformers-{transformers.__version__}"
     recipes = [

@@ -24,16 +24,19 @@ import transformers  # noqa: E402
 import transformers.modeling_utils  # noqa: E402
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES  # noqa: E402
 
-Config = dict[str, Any]
+#: An encoder's configuration as a model file keeps it: transformers' own settings, as JSON.
+EncoderConfig = dict[str, Any]
 
-IMAGE_KINDS = "resnet", "convnext", "convnextv2", "regnet", "vit", "deit", "dinov2"
+IMAGE_MODEL_TYPES = "resnet", "convnext", "convnextv2", "regnet", "vit", "deit", "dinov2"
 _MOST_LAYERS = 128  # A file must not keep us building layers for ever.
 _LONGEST_WINDOW = 512  # In subwords. The cost of attention grows with its square.
-_FEWEST_RESERVED, _MOST_RESERVED = 2, 8
+#: The range of the number of positions that a model may keep for its own use.
+_FEWEST_RESERVED = 2
+_MOST_RESERVED = 8
 #: Settings whose names hold one of these say how to run a model, and may name code to fetch.
-_ABOUT_CODE = "auto_map", "implementation", "kernels", "quantization", "compile", "custom_"
+_CODE_WORDS = "auto_map", "implementation", "kernels", "quantization", "compile", "custom_"
 #: These say how a model was used, and would only cost memory or change the type of its weights.
-_ABOUT_USE = {
+_USAGE_SETTINGS = {
     "dtype",
     "gradient_checkpointing",
     "id2label",
@@ -43,36 +46,37 @@ _ABOUT_USE = {
     "torch_dtype",
 }
 #: On a machine with CUDA, merely building one of these fetches or compiles a kernel.
-_KINDS_WITH_KERNELS = "mra", "yoso"
+_MODEL_TYPES_WITH_KERNELS = "mra", "yoso"
 
 
 class EncoderVersionError(MissingExtraError):
     """The installed transformers cannot give the answers that a saved encoder gave."""
 
     @classmethod
-    def of(cls, config: Config, cause: str) -> Self:
+    def of(cls, config: EncoderConfig, cause: str) -> Self:
         """Make the error, from a `cause` whose subject is the installed version."""
-        saved = config["transformers_version"]
+        saved_version = config["transformers_version"]
         return cls(
-            f"this model's {config['model_type']} encoder was saved under transformers {saved}, "
-            f"and {transformers.__version__} {cause}; install transformers {saved} to use it"
+            f"this model's {config['model_type']} encoder was saved under transformers "
+            f"{saved_version}, and {transformers.__version__} {cause}; "
+            f"install transformers {saved_version} to use it"
         )
 
 
-def is_from_another_version(config: Config) -> bool:
+def is_from_another_version(config: EncoderConfig) -> bool:
     """Return whether the encoder was saved under a transformers other than the installed one."""
     return bool(config["transformers_version"] != transformers.__version__)
 
 
-def is_text_encoder(kind: str) -> bool:
+def is_text_encoder(model_type: str) -> bool:
     """Return whether models of this type read subwords alone, in both directions."""
-    if kind not in MODEL_FOR_MASKED_LM_MAPPING_NAMES:
+    if model_type not in MODEL_FOR_MASKED_LM_MAPPING_NAMES:
         return False
-    usual = transformers.AutoConfig.for_model(kind).to_dict()
-    return "vocab_size" in usual and not usual.get("is_encoder_decoder")
+    defaults = transformers.AutoConfig.for_model(model_type).to_dict()
+    return "vocab_size" in defaults and not defaults.get("is_encoder_decoder")
 
 
-def position_limit(config: Config) -> int:
+def position_limit(config: EncoderConfig) -> int:
     """Return the most subwords that a text encoder is given at once.
 
     Saved probes were made at this length, so it must not change.
@@ -86,20 +90,21 @@ def position_limit(config: Config) -> int:
     return min(positions - reserved, _LONGEST_WINDOW)
 
 
-def saved_form(settings: Any) -> Config:
+def config_to_save(settings: Any) -> EncoderConfig:
     """Return what a model file keeps of a configuration object of transformers."""
     config = json.loads(settings.to_json_string(use_diff=False))
     return _architecture(config) | {"model_type": config["model_type"]}
 
 
-def bare_model(config: Config) -> Any:
+def untrained_model(config: EncoderConfig) -> Any:
     """Build the encoder with fresh weights. Nothing is fetched, and no code is run from it."""
     require_supported(config)
     _require_no_kernels(config["model_type"])
-    with rebuilding(config):
-        settings = transformers.AutoConfig.for_model(config["model_type"], **_settings(config))
-        layers = getattr(settings, "num_hidden_layers", 0) + sum(getattr(settings, "depths", ()))
-        require(layers <= _MOST_LAYERS, "encoder")
+    with rebuilding_errors(config):
+        settings = transformers.AutoConfig.for_model(
+            config["model_type"], **_portable_settings(config)
+        )
+        require(_count_layers(settings) <= _MOST_LAYERS, "encoder")
         return transformers.AutoModel.from_config(settings, trust_remote_code=False)
 
 
@@ -109,21 +114,29 @@ def weights_digest(model: Any) -> int:
     return zlib.crc32(json.dumps(shapes).encode())
 
 
-def _require_no_kernels(kind: str) -> None:
+def _count_layers(settings: Any) -> int:
+    """Return the layers of a transformer, or those in all the stages of a convolutional network."""
+    n_layers: int = getattr(settings, "num_hidden_layers", 0)
+    stage_depths: list[int] = getattr(settings, "depths", [])
+    return n_layers + sum(stage_depths)
+
+
+def _require_no_kernels(model_type: str) -> None:
     """Refuse a type of model that transformers cannot build here without fetching code."""
-    if kind in _KINDS_WITH_KERNELS and torch.cuda.is_available():
+    if model_type in _MODEL_TYPES_WITH_KERNELS and torch.cuda.is_available():
         raise MissingExtraError(
-            f"{kind} encoders fetch code where there is a GPU; set CUDA_VISIBLE_DEVICES to nothing"
+            f"{model_type} encoders fetch code where there is a GPU; "
+            "set CUDA_VISIBLE_DEVICES to nothing"
         )
 
 
-def require_supported(config: Config) -> None:
+def require_supported(config: EncoderConfig) -> None:
     """Refuse an encoder that needs something which the installed transformers has not got."""
     if not is_from_another_version(config):
         return
     if config["model_type"] not in transformers.CONFIG_MAPPING:
         raise EncoderVersionError.of(config, "has no such model")
-    known = transformers.AutoConfig.for_model(config["model_type"]).to_dict()
+    known_settings = transformers.AutoConfig.for_model(config["model_type"]).to_dict()
     # These are the settings that 4 and 5 do not share. Each is ignored by the version without it.
     in_use = {
         "position_embedding_type": "relative" in str(config.get("position_embedding_type")),
@@ -132,12 +145,12 @@ def require_supported(config: Config) -> None:
         "layer_types": "layer_types" in config and _global_period(config) is None,
     }
     for name, is_used in in_use.items():
-        if is_used and name not in known:
+        if is_used and name not in known_settings:
             raise EncoderVersionError.of(config, f"does not support its {name}")
 
 
 @contextmanager
-def rebuilding(config: Config) -> Iterator[None]:
+def rebuilding_errors(config: EncoderConfig) -> Iterator[None]:
     """Blame a failure on the change of version if there was one, and otherwise on the file."""
     try:
         yield
@@ -145,17 +158,19 @@ def rebuilding(config: Config) -> Iterator[None]:
         raise
     except Exception as error:  # transformers and tokenizers raise every kind, even the plainest.
         if is_from_another_version(config):
-            raise EncoderVersionError.of(config, f"fails on it ({summary_of(error)})") from error
-        raise InputError(f"invalid encoder: {summary_of(error)}") from error
+            raise EncoderVersionError.of(config, f"fails on it ({error_summary(error)})") from error
+        raise InputError(f"invalid encoder: {error_summary(error)}") from error
 
 
-def summary_of(error: Exception) -> str:
+def error_summary(error: Exception) -> str:
     """Return the first line of an error's message, with the next if it only introduces that."""
-    lines = [line.strip() for line in str(error).strip().splitlines()] or [type(error).__name__]
+    lines = [line.strip() for line in str(error).strip().splitlines()]
+    if not lines:
+        return type(error).__name__
     return " ".join(lines[:2]) if lines[0].endswith(":") else lines[0]
 
 
-def _settings(config: Config) -> Config:
+def _portable_settings(config: EncoderConfig) -> EncoderConfig:
     """Return the keywords from which any supported version builds the same encoder."""
     settings = _architecture(config)
     if config["model_type"] == "modernbert":
@@ -166,12 +181,12 @@ def _settings(config: Config) -> Config:
     return settings
 
 
-def _architecture(config: Config) -> Config:
+def _architecture(config: EncoderConfig) -> EncoderConfig:
     """Return a copy of the settings that say what an encoder computes."""
-    usual = transformers.AutoConfig.for_model(config["model_type"])
+    defaults = transformers.AutoConfig.for_model(config["model_type"])
     # transformers sets any keyword as an attribute, even over a method or a table of aliases.
-    reserved = set(dir(type(usual))) - set(usual.to_dict()) - {"rope_scaling"}
-    unwanted = reserved | _ABOUT_USE | {"model_type", "weights_digest"}
+    reserved = set(dir(type(defaults))) - set(defaults.to_dict()) - {"rope_scaling"}
+    unwanted = reserved | _USAGE_SETTINGS | {"model_type", "weights_digest"}
     return {name: value for name, value in _without_code(config).items() if name not in unwanted}
 
 
@@ -180,38 +195,46 @@ def _without_code(value: Any) -> Any:
     if isinstance(value, list):
         return [_without_code(item) for item in value]
     if isinstance(value, dict):
-        return {name: _without_code(x) for name, x in value.items() if not _names_code(name, x)}
+        return {
+            name: _without_code(entry)
+            for name, entry in value.items()
+            if not _may_name_code(name, entry)
+        }
     return value
 
 
-def _names_code(name: str, value: Any) -> bool:
+def _may_name_code(name: str, value: Any) -> bool:
     is_private = name.startswith("_")
     is_repository = isinstance(value, str) and "/" in value
     is_another_model = isinstance(value, dict) and "model_type" in value
-    return is_private or is_repository or is_another_model or any(x in name for x in _ABOUT_CODE)
+    is_about_code = any(word in name for word in _CODE_WORDS)
+    return is_private or is_repository or is_another_model or is_about_code
 
 
-def _modernbert_before_5(config: Config) -> Config:
+def _modernbert_before_5(config: EncoderConfig) -> EncoderConfig:
     """Return ModernBERT's settings as transformers 4 names them. 5 reads either set of names."""
-    older = {}
+    old_names = {}
     if "rope_parameters" in config:
-        older["global_rope_theta"] = config["rope_parameters"]["full_attention"]["rope_theta"]
-        older["local_rope_theta"] = config["rope_parameters"]["sliding_attention"]["rope_theta"]
+        old_names["global_rope_theta"] = config["rope_parameters"]["full_attention"]["rope_theta"]
+        old_names["local_rope_theta"] = config["rope_parameters"]["sliding_attention"]["rope_theta"]
     elif "global_rope_theta" in config and config.get("local_rope_theta") is None:
-        older["local_rope_theta"] = config["global_rope_theta"]
+        old_names["local_rope_theta"] = config["global_rope_theta"]
     if "layer_types" in config and "global_attn_every_n_layers" not in config:
-        older["global_attn_every_n_layers"] = _global_period(config) or 1
-    return older
+        old_names["global_attn_every_n_layers"] = _global_period(config) or 1
+    return old_names
 
 
-def _global_period(config: Config) -> int | None:
+def _global_period(config: EncoderConfig) -> int | None:
     """Return n if it is every nth layer whose attention is global, and otherwise None."""
-    is_global = [kind == "full_attention" for kind in config["layer_types"]]
+    is_global = [layer_type == "full_attention" for layer_type in config["layer_types"]]
+    # The period is the place of the second global layer, or the depth if there is only one.
     period = [*is_global, True].index(True, 1)
     is_periodic = is_global == [layer % period == 0 for layer in range(len(is_global))]
     return period if is_periodic else None
 
 
-def _has_plain_rotations(config: Config) -> bool:
-    by_layer_type = (config.get("rope_parameters") or {}).values()
-    return all(x.get("rope_type") == "default" for x in by_layer_type if isinstance(x, dict))
+def _has_plain_rotations(config: EncoderConfig) -> bool:
+    """Return whether every kind of layer has rotary embeddings of the default type, or none."""
+    entries = (config.get("rope_parameters") or {}).values()
+    by_layer_type = [entry for entry in entries if isinstance(entry, dict)]
+    return all(entry.get("rope_type") == "default" for entry in by_layer_type)

@@ -1,5 +1,7 @@
-"""Reading encoders from the Hugging Face hub or a folder. Only training does so: a model file holds
-its encoder whole."""
+"""Reading encoders from the Hugging Face hub or from a folder.
+
+Only training does so, since a model file holds its encoder whole.
+"""
 
 import os
 import pickle
@@ -20,17 +22,20 @@ require_extra("transformers", "transformers", "a pretrained encoder")
 import transformers  # noqa: E402
 
 from zengo.nn.pretrained import configuration, probes  # noqa: E402
-from zengo.nn.pretrained.configuration import Config  # noqa: E402
+from zengo.nn.pretrained.configuration import EncoderConfig  # noqa: E402
+
+_LAYER_NUMBER = re.compile(r"\.\d+\.")
 
 
-def download(name: str) -> tuple[Config, dict[str, Tensor]]:
+def download(name: str) -> tuple[EncoderConfig, dict[str, Tensor]]:
     """Return the configuration and the weights of a text encoder."""
-    with fetching(name):
-        kind = kind_of(name)
-        if not configuration.is_text_encoder(kind):
-            raise InputError(f"it is a {kind} model, not a text encoder such as BERT")
+    with loading_errors(name):
+        model_type = model_type_of(name)
+        if not configuration.is_text_encoder(model_type):
+            raise InputError(f"it is a {model_type} model, not a text encoder such as BERT")
         config, model = pretrained_model(name)
-    return config | {"weights_digest": configuration.weights_digest(model)}, model.state_dict()
+    config = config | {"weights_digest": configuration.weights_digest(model)}
+    return config, model.state_dict()
 
 
 def image_settings(name: str) -> Any:
@@ -38,7 +43,7 @@ def image_settings(name: str) -> Any:
     return transformers.ImageProcessingMixin.get_image_processor_dict(name)[0]
 
 
-def kind_of(name: str) -> str:
+def model_type_of(name: str) -> str:
     """Return a model's type, without downloading its weights."""
     is_a_path = os.path.isabs(name) or name.startswith(".")
     if is_a_path and not os.path.isdir(name):
@@ -46,7 +51,7 @@ def kind_of(name: str) -> str:
     return str(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type)
 
 
-def pretrained_model(name: str) -> tuple[Config, Any]:
+def pretrained_model(name: str) -> tuple[EncoderConfig, Any]:
     """Return an encoder's configuration as a model file keeps it, and the encoder built from that.
 
     It is tried at once, so that one which cannot be used is refused before any training.
@@ -54,22 +59,22 @@ def pretrained_model(name: str) -> tuple[Config, Any]:
     settings = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     if getattr(settings, "quantization_config", None):
         raise InputError("its weights are quantised")
-    config = configuration.saved_form(settings)
-    rebuilt = configuration.bare_model(config)
-    model = _with_trained_weights(rebuilt, name)
-    rebuilt.load_state_dict(model.state_dict())
-    if not probes.agree(probes.probe(rebuilt, config), probes.probe(model, config)):
+    config = configuration.config_to_save(settings)
+    rebuilt = configuration.untrained_model(config)
+    published = _with_trained_weights(rebuilt, name)
+    rebuilt.load_state_dict(published.state_dict())
+    if not probes.agree(probes.probe(rebuilt, config), probes.probe(published, config)):
         raise InputError("its answers change from one run to the next, or once it is saved")
     return config, rebuilt
 
 
-def _with_trained_weights(bare: Any, name: str) -> Any:
-    """Return a model like `bare`, with the weights that were published under this name."""
+def _with_trained_weights(template: Any, name: str) -> Any:
+    """Return a model like the template, with the weights that were published under this name."""
     try:
         # Many encoders come only as PyTorch's pickles, of which `weights_only` reads just tensors.
-        model, report = type(bare).from_pretrained(
+        model, report = type(template).from_pretrained(
             name,
-            config=bare.config,
+            config=template.config,
             dtype=torch.float32,
             weights_only=True,
             ignore_mismatched_sizes=True,
@@ -81,22 +86,22 @@ def _with_trained_weights(bare: Any, name: str) -> Any:
         raise InputError("its weights are not of the sizes that its config.json gives")
     # Weights outside the numbered layers, such as a pooler's, are often left out and never used.
     missing = set(report["missing_keys"]) & dict(model.named_parameters()).keys()
-    untrained = sorted(weight for weight in missing if re.search(r"\.\d+\.", weight))
+    untrained = sorted(weight for weight in missing if _LAYER_NUMBER.search(weight))
     if untrained:
         raise InputError(f"its files lack weights of its layers, such as {untrained[0]}")
     return model
 
 
 @contextmanager
-def fetching(name: str) -> Iterator[None]:
-    """Turn whatever goes wrong with the encoder of this name into one line."""
+def loading_errors(name: str) -> Iterator[None]:
+    """Load quietly, and report whatever goes wrong with the encoder of this name in one line."""
     try:
         with quietly(), memory_errors():
             yield
     except MemoryError:
         raise
     except Exception as error:  # transformers and tokenizers raise every kind, even the plainest.
-        cause = configuration.summary_of(error)
+        cause = configuration.error_summary(error)
         raise InputError(f"cannot load the encoder {name!r}: {cause}") from error
 
 

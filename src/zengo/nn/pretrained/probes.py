@@ -13,17 +13,19 @@ import torch
 from torch import Tensor
 
 from zengo.nn.pretrained.configuration import (
-    IMAGE_KINDS,
-    Config,
+    IMAGE_MODEL_TYPES,
+    EncoderConfig,
     EncoderVersionError,
     is_from_another_version,
     position_limit,
-    rebuilding,
 )
 
 PROBE_SIZE = 128  # Half of the numbers come from each of two inputs.
-_SHORT, _PADDED = 5, 37  # Lengths in subwords. Odd ones suit no architecture's blocks.
-_USUAL_SIDE = 64  # In pixels, for networks that take images of any size.
+_N_IMAGES = 2
+#: Lengths in subwords. They are odd, so that they fit no architecture's blocks by chance.
+_SHORT_LENGTH = 5
+_PADDED_LENGTH = 37
+_DEFAULT_SIDE = 64  # In pixels, for networks that take images of any size.
 _STRIDE = 7919  # A prime, whose multiples are scattered over any vocabulary.
 #: As a share of the largest output. Rounding reaches about 1e-5 of it in ModernBERT's 22 layers.
 _TOLERANCE = 3e-4
@@ -38,62 +40,70 @@ def hidden_states(model: Any, ids: Tensor, mask: Tensor) -> Tensor:
     return hidden
 
 
-def probe(model: Any, config: Config) -> Tensor:
+def probe(model: Any, config: EncoderConfig) -> Tensor:
     """Return a sample of an encoder's outputs for two fixed inputs."""
     if model.device.type != "cpu":  # A GPU may multiply in less than float32.
         model = copy.deepcopy(model).cpu()
     with _measuring(model):
-        is_for_images = config["model_type"] in IMAGE_KINDS
-        outputs = _on_images(model, config) if is_for_images else _on_text(model, config)
-    size = PROBE_SIZE // len(outputs)
-    samples = [x.flatten()[torch.arange(size) * (x.numel() - 1) // (size - 1)] for x in outputs]
+        is_for_images = config["model_type"] in IMAGE_MODEL_TYPES
+        outputs = _image_outputs(model, config) if is_for_images else _text_outputs(model, config)
+    samples = [_evenly_spaced(output, PROBE_SIZE // len(outputs)) for output in outputs]
     return torch.cat(samples).nan_to_num()
 
 
-def agree(found: Tensor, expected: Tensor) -> bool:
+def agree(actual: Tensor, expected: Tensor) -> bool:
     """Return whether two outputs differ by no more than rounding."""
-    return bool((found - expected).abs().max() <= _TOLERANCE * expected.abs().max())
+    return bool((actual - expected).abs().max() <= _TOLERANCE * expected.abs().max())
 
 
-def require_same_answers(model: Any, config: Config, expected: Tensor) -> None:
+def require_same_answers(model: Any, config: EncoderConfig, expected: Tensor) -> None:
     """Refuse an encoder that another version of transformers saved, if its probe has changed."""
     if not is_from_another_version(config):
         return
-    with rebuilding(config):
+    with rebuilding_errors(config):
         if not agree(probe(model, config), expected):
             raise EncoderVersionError.of(config, "gives other answers with it")
 
 
-def ignores_padding(model: Any, config: Config) -> bool:
+def ignores_padding(model: Any, config: EncoderConfig) -> bool:
     """Return whether a text encoder gives the same outputs when its input is padded and masked.
 
     Convolutions, Fourier transforms and approximate attention all read past the mask.
     """
-    length = min(_PADDED, position_limit(config))
-    ids = _subwords(length, config).to(model.device)
-    mask = (torch.arange(length, device=model.device) < _SHORT)[None]
+    length = min(_PADDED_LENGTH, position_limit(config))
+    ids = _probe_ids(length, config).to(model.device)
+    mask = (torch.arange(length, device=model.device) < _SHORT_LENGTH)[None]
     with _measuring(model):
-        alone = hidden_states(model, ids[:, :_SHORT], mask[:, :_SHORT])
-        padded = hidden_states(model, ids * mask, mask)[:, :_SHORT]
-        padded_otherwise = hidden_states(model, ids, mask)[:, :_SHORT]
+        alone = hidden_states(model, ids[:, :_SHORT_LENGTH], mask[:, :_SHORT_LENGTH])
+        padded = hidden_states(model, ids * mask, mask)[:, :_SHORT_LENGTH]
+        padded_otherwise = hidden_states(model, ids, mask)[:, :_SHORT_LENGTH]
     # The last two share their shapes and so their rounding, which shows even the faintest leak.
     return agree(padded, alone) and torch.equal(padded, padded_otherwise)
 
 
-def shortest_input(model: Any, config: Config) -> int:
+def shortest_input(model: Any, config: EncoderConfig) -> int:
     """Return the fewest subwords that a text encoder can read; one that pools needs several."""
     with _measuring(model):
-        return next((n for n in range(1, _SHORT) if _can_read(model, n, config)), _SHORT)
+        for length in range(1, _SHORT_LENGTH):
+            if _can_read(model, length, config):
+                return length
+    return _SHORT_LENGTH
 
 
-def allows_bfloat16(model: Any, config: Config) -> bool:
+def allows_bfloat16(model: Any, config: EncoderConfig) -> bool:
     """Return whether a text encoder runs in mixed precision, which some were not written for."""
     with _measuring(model), torch.autocast(model.device.type, torch.bfloat16, cache_enabled=False):
-        return _can_read(model, _SHORT, config)
+        return _can_read(model, _SHORT_LENGTH, config)
 
 
-def _can_read(model: Any, length: int, config: Config) -> bool:
-    ids = _subwords(length, config).to(model.device)
+def _evenly_spaced(output: Tensor, count: int) -> Tensor:
+    """Return this many of an output's numbers, from its first to its last."""
+    places = torch.arange(count) * (output.numel() - 1) // (count - 1)
+    return output.flatten()[places]
+
+
+def _can_read(model: Any, length: int, config: EncoderConfig) -> bool:
+    ids = _probe_ids(length, config).to(model.device)
     try:
         hidden_states(model, ids, torch.ones_like(ids))
     except RuntimeError:
@@ -101,11 +111,11 @@ def _can_read(model: Any, length: int, config: Config) -> bool:
     return True
 
 
-def _on_text(model: Any, config: Config) -> list[Tensor]:
-    """Read a short input, and one long enough to show how distant positions are treated."""
+def _text_outputs(model: Any, config: EncoderConfig) -> list[Tensor]:
+    """Return the outputs for a short input, and for one long enough to show distant positions."""
     outputs = []
-    for length in (_SHORT, position_limit(config)):
-        ids = _subwords(length, config)
+    for length in (_SHORT_LENGTH, position_limit(config)):
+        ids = _probe_ids(length, config)
         hidden = hidden_states(model, ids, torch.ones_like(ids))
         if hidden.shape != (1, length, model.config.hidden_size):
             raise ValueError("it does not give a vector for each subword")
@@ -113,14 +123,19 @@ def _on_text(model: Any, config: Config) -> list[Tensor]:
     return outputs
 
 
-def _on_images(model: Any, config: Config) -> list[Tensor]:
-    side = config.get("image_size", _USUAL_SIDE)
+def _image_outputs(model: Any, config: EncoderConfig) -> list[Tensor]:
+    """Return the outputs for two images of fixed noise."""
+    side = config.get("image_size", _DEFAULT_SIDE)
     height, width = (side, side) if isinstance(side, int) else side
-    levels = torch.arange(2 * 3 * height * width) * _STRIDE % 256
-    return list(model((levels / 128 - 1).view(2, 3, height, width))[0])
+    shape = torch.Size([_N_IMAGES, 3, height, width])
+    pixels = torch.arange(shape.numel()) * _STRIDE % 256
+    images = (pixels / 128 - 1).view(shape)
+    last_layer = model(images)[0]
+    return list(last_layer)
 
 
-def _subwords(length: int, config: Config) -> Tensor:
+def _probe_ids(length: int, config: EncoderConfig) -> Tensor:
+    """Return a fixed input that is shaped (1, length)."""
     ids: Tensor = torch.arange(1, length + 1)[None] * _STRIDE % config["vocab_size"]
     return ids
 

@@ -15,23 +15,28 @@ from torch.utils.checkpoint import checkpoint
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.lazy import lazy
 from zengo.nn.pretrained import configuration, probes
-from zengo.nn.pretrained.configuration import Config, EncoderVersionError
+from zengo.nn.pretrained.configuration import EncoderConfig, EncoderVersionError
 from zengo.nn.pretrained.subwords import Subwords
 from zengo.optim.batching import bucket_by_length
-
-__all__ = ["Subwords", "TextEncoder"]
 
 #: At about this length, a window's attention weights take as much memory as its other activations.
 _ATTENTION_PARITY = 256
 #: The activations held at once, counted in subwords of short windows. It is room for an ordinary
 #: batch of sentences or for four of the longest windows, and takes BERT-base about 3 GB to train.
 _ACTIVATION_BUDGET = 6144
+#: What fills the padding of a batch of windows. It is no subword's id.
+_PADDING = -1
 
 
 class _Window(NamedTuple):
-    ids: Tensor  # Of its subwords, with the special tokens around them.
-    places: Array  # In `ids`, of the words that take their vectors from this window.
-    rows: Array  # Of those words, in the encoder's output once that is flattened.
+    """A stretch of a sentence that the encoder reads at once."""
+
+    #: The ids of its subwords, with the special tokens around them.
+    ids: Tensor
+    #: For each word that takes its vector from this window, the place of its first subword.
+    places: Array
+    #: For each of those words, its row in the output once that is flattened.
+    output_rows: Array
 
 
 class TextEncoder(nn.Module):
@@ -47,14 +52,14 @@ class TextEncoder(nn.Module):
 
     probe: Tensor
 
-    def __init__(self, config: Config, subwords: Subwords) -> None:
+    def __init__(self, config: EncoderConfig, subwords: Subwords) -> None:
         super().__init__()
-        self.pretrained = configuration.bare_model(config)
+        self.pretrained = configuration.untrained_model(config)
         self.width: int = self.pretrained.config.hidden_size
         self._config = config
         self._opening = subwords.opening
         self._closing = subwords.closing
-        self._longest = subwords.longest
+        self._window_size = subwords.window_size
         if "weights_digest" in config:
             self._require_same_weights()
             self.register_buffer("probe", torch.zeros(probes.PROBE_SIZE))
@@ -67,48 +72,59 @@ class TextEncoder(nn.Module):
         lengths = np.array([len(window.ids) for window in windows])
         costs = lengths + lengths**2 // _ATTENTION_PARITY
         groups = self._groups(costs)
-        still_to_read = sum(len(group) * costs[group].max() for group in groups)
-        vectors = []
-        for group in groups:
-            chosen = [windows[w] for w in group]
+        group_costs = [len(group) * costs[group].max() for group in groups]
+
+        remaining_cost = sum(group_costs)
+        group_vectors = []
+        for group, cost in zip(groups, group_costs, strict=True):
+            ids, places = self._padded([windows[number] for number in group])
             # Only the last groups keep their activations. The backward pass frees those first, and
             # then computes each earlier group again.
-            if torch.is_grad_enabled() and still_to_read > _ACTIVATION_BUDGET:
-                vectors.append(checkpoint(self._read, *self._padded(chosen), use_reentrant=False))
+            if torch.is_grad_enabled() and remaining_cost > _ACTIVATION_BUDGET:
+                group_vectors.append(checkpoint(self._read, ids, places, use_reentrant=False))
             else:
-                vectors.append(self._read(*self._padded(chosen)))
-            still_to_read -= len(group) * costs[group].max()
-        found = torch.cat(vectors)
-        rows = np.concatenate([windows[w].rows for w in chain.from_iterable(groups)])
-        shape = max(map(len, sentences)), len(sentences)
-        output = found.new_zeros(shape[0] * shape[1], self.width)
-        output[torch.from_numpy(rows).to(found.device)] = found
-        return output.view(*shape, self.width)
+                group_vectors.append(self._read(ids, places))
+            remaining_cost -= cost
+
+        vectors = torch.cat(group_vectors)
+        rows = np.concatenate([windows[number].output_rows for number in np.concatenate(groups)])
+        length = max(map(len, sentences))
+        output = vectors.new_zeros(length * len(sentences), self.width)
+        output[torch.from_numpy(rows).to(vectors.device)] = vectors
+        return output.view(length, len(sentences), self.width)
 
     def _windows(self, sentences: list[list[list[int]]]) -> Iterator[_Window]:
-        size, stride = self._longest, self._longest // 2
-        for s, words in enumerate(sentences):
+        """Yield the windows of each sentence, each with the words that are most central in it."""
+        size = self._window_size
+        stride = size // 2
+        for sentence, words in enumerate(sentences):
             ids = list(chain.from_iterable(words))
-            firsts = bounds_of([len(word) for word in words])[:-1]
+            first_subwords = bounds_of([len(word) for word in words])[:-1]
             starts = range(0, max(len(ids) - size, 0) + stride, stride)
-            most_central = np.clip((firsts - stride // 2) // stride, 0, len(starts) - 1)
-            word_bounds = np.searchsorted(most_central, np.arange(len(starts) + 1))
-            for w, start in enumerate(starts):
-                own = np.arange(word_bounds[w], word_bounds[w + 1])
-                framed = torch.tensor(self._opening + ids[start : start + size] + self._closing)
-                places = firsts[own] - start + len(self._opening)
-                yield _Window(framed, places, own * len(sentences) + s)
+            # A window has the words of its middle half. The outer windows have the ends too.
+            window_of_word = np.clip((first_subwords - stride // 2) // stride, 0, len(starts) - 1)
+            word_bounds = np.searchsorted(window_of_word, np.arange(len(starts) + 1))
+            for window, start in enumerate(starts):
+                positions = np.arange(word_bounds[window], word_bounds[window + 1])
+                yield _Window(
+                    ids=torch.tensor(self._opening + ids[start : start + size] + self._closing),
+                    places=first_subwords[positions] - start + len(self._opening),
+                    output_rows=positions * len(sentences) + sentence,
+                )
 
     def _groups(self, costs: Array) -> list[Array]:
-        """Return the windows that are read together: of one length, if padding would count."""
+        """Return the numbers of the windows that are read together, within the memory budget.
+
+        If padding would change the encoder's answers, each group's windows are of one length.
+        """
         if self._ignores_padding:
-            alike = [np.arange(len(costs))]
+            compatible_sets = [np.arange(len(costs))]
         else:
-            alike = [np.flatnonzero(costs == cost) for cost in np.unique(costs)]
+            compatible_sets = [np.flatnonzero(costs == cost) for cost in np.unique(costs)]
         return [
-            windows[group]
-            for windows in alike
-            for group in bucket_by_length(costs[windows], len(windows), _ACTIVATION_BUDGET)
+            windows[bucket]
+            for windows in compatible_sets
+            for bucket in bucket_by_length(costs[windows], len(windows), _ACTIVATION_BUDGET)
         ]
 
     @lazy
@@ -116,7 +132,7 @@ class TextEncoder(nn.Module):
         return probes.ignores_padding(self.pretrained, self._config)
 
     @lazy
-    def _shortest(self) -> int:
+    def _shortest_input(self) -> int:
         return 1 if self._ignores_padding else probes.shortest_input(self.pretrained, self._config)
 
     @lazy
@@ -124,30 +140,36 @@ class TextEncoder(nn.Module):
         return probes.allows_bfloat16(self.pretrained, self._config)
 
     def _padded(self, windows: list[_Window]) -> tuple[Tensor, Tensor]:
-        """Return the windows padded with -1, and the places of their words in that, flattened."""
-        ids = pad_sequence([x.ids for x in windows], batch_first=True, padding_value=-1)
-        ids = pad(ids, (0, max(self._shortest - ids.size(1), 0)), value=-1)
-        places = np.concatenate([w * ids.size(1) + x.places for w, x in enumerate(windows)])
+        """Return the windows as one batch, and their words' places in it once it is flattened."""
+        window_ids = [window.ids for window in windows]
+        ids = pad_sequence(window_ids, batch_first=True, padding_value=_PADDING)
+        shortfall = max(self._shortest_input - ids.size(1), 0)
+        ids = pad(ids, (0, shortfall), value=_PADDING)
+        length = ids.size(1)
+        places = np.concatenate([row * length + each.places for row, each in enumerate(windows)])
         device = self.pretrained.device
         return ids.to(device), torch.from_numpy(places).to(device)
 
     def _read(self, ids: Tensor, places: Tensor) -> Tensor:
+        """Run the encoder on a batch of windows, and return its vectors at these places."""
         device = ids.device.type
         needs_float32 = torch.is_autocast_enabled(device) and not self._allows_bfloat16
         with torch.autocast(device, enabled=False) if needs_float32 else nullcontext():
-            hidden = probes.hidden_states(self.pretrained, ids.clamp(min=0), ids >= 0)
+            hidden = probes.hidden_states(self.pretrained, ids.clamp(min=0), mask=ids != _PADDING)
         return hidden.flatten(0, 1).index_select(0, places)
 
     def _require_same_weights(self) -> None:
-        has_changed = (
-            configuration.weights_digest(self.pretrained) != self._config["weights_digest"]
-        )
+        """Refuse a saved encoder whose weights have other names or shapes in this version."""
+        digest = configuration.weights_digest(self.pretrained)
+        has_changed = digest != self._config["weights_digest"]
         if has_changed and configuration.is_from_another_version(self._config):
             raise EncoderVersionError.of(self._config, "lays its weights out otherwise")
 
     def _record_probe(self, *_: Any) -> None:
+        """Put the present answers into `probe`, before the weights are saved."""
         if not self.training:  # Only a network that is ready for use is ever saved as a model.
             self.probe.copy_(probes.probe(self.pretrained, self._config))
 
     def _check_probe(self, *_: Any) -> None:
+        """Compare the present answers with `probe`, after the weights are loaded."""
         probes.require_same_answers(self.pretrained, self._config, self.probe.cpu())

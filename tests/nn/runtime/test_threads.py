@@ -20,7 +20,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="PyTorch has other
 FORKING = """
 import multiprocessing, sys
 import zengo
-from zengo.nn import openmp
+from zengo.nn.runtime import threads
 
 class OldRuntime:
     "Has nothing with which to end its workers."
@@ -37,12 +37,12 @@ def in_a_child():
 
 zengo.load(sys.argv[1])
 after_loading = in_a_child()
-own = answers()
-assert after_loading == own == in_a_child()
-assert answers() == own
-openmp._RUNTIME = OldRuntime()
-openmp._IS_LLVM = False
-assert in_a_child() == own
+in_the_parent = answers()
+assert after_loading == in_the_parent == in_a_child()
+assert answers() == in_the_parent
+threads._RUNTIME = OldRuntime()
+threads._IS_LLVM = False
+assert in_a_child() == in_the_parent
 """
 
 CROWDED = """
@@ -79,7 +79,8 @@ sys.exit("the idle worker kept spinning")
 
 
 def run(script, *arguments):
-    environment = {k: v for k, v in os.environ.items() if "OMP_" not in k}
+    """Run a script in a new process, in which OpenMP has its default settings."""
+    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
     line = [sys.executable, "-c", script, *arguments]
     done = subprocess.run(line, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -108,41 +109,41 @@ def test_models_trained_side_by_side_equal_those_trained_alone():
 def test_a_threads_own_number_of_threads_stays():
     def meanwhile(_):
         with ThreadPoolExecutor(1) as pool:
-            assert pool.submit(predict_on_its_own_count).result() == usual + 2
+            assert pool.submit(predict_on_its_own_count).result() == default + 2
 
     def predict_on_its_own_count():
         torch.get_num_threads()  # PyTorch would otherwise take its first count later.
-        torch.set_num_threads(usual + 2)
+        torch.set_num_threads(default + 2)
         trained.predict(TRAIN[0][:1])
         return torch.get_num_threads()
 
-    usual = torch.get_num_threads()
+    default = torch.get_num_threads()
     trained = zengo.Tagger("window", **SMALL).fit(*TRAIN)
     try:
         zengo.Tagger("window", **SMALL).fit(*TRAIN, progress=meanwhile)
     finally:
-        torch.set_num_threads(usual)
+        torch.set_num_threads(default)
 
 
 def test_one_calls_number_of_threads_does_not_reach_another_thread():
-    usual = torch.get_num_threads()
+    default = torch.get_num_threads()
     seen = set()
 
-    def fit_with_the_usual_number():
+    def fit_with_the_default_number():
         tagger = zengo.Tagger("window", **SMALL | {"n_jobs": None})
         tagger.fit(*TRAIN, progress=lambda _: seen.add(torch.get_num_threads()))
 
     def meanwhile(_):
         if not seen:
-            other = threading.Thread(target=fit_with_the_usual_number)
+            other = threading.Thread(target=fit_with_the_default_number)
             other.start()
             other.join()
-        assert torch.get_num_threads() == usual + 1
+        assert torch.get_num_threads() == default + 1
 
-    zengo.Tagger("window", **SMALL | {"n_jobs": usual + 1}).fit(*TRAIN, progress=meanwhile)
-    assert seen == {usual}
+    zengo.Tagger("window", **SMALL | {"n_jobs": default + 1}).fit(*TRAIN, progress=meanwhile)
+    assert seen == {default}
     with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(torch.get_num_threads).result() == usual
+        assert pool.submit(torch.get_num_threads).result() == default
 
 
 @on_linux
