@@ -115,7 +115,8 @@ def trajectory(
         axes = Figure(layout="tight").subplots()
     points = path[:, :2]
     axes.plot(points[:, 0], points[:, 1], "o", color=colour, markersize=4)
-    label_style = {"textcoords": "offset points", "color": colour, "size": 9} | _token_style()
+    label_style = _token_style()
+    label_style.update(textcoords="offset points", color=colour, size=9)
     arrow_style = {"arrowstyle": "->", "color": colour, "alpha": 0.6}
     for step, (point, token) in enumerate(zip(points, tokens, strict=True)):
         axes.annotate(token, xy=point, xytext=_LABEL_OFFSET, **label_style)

@@ -10,11 +10,7 @@ from tests.support.crf_layer import IOB2, random_batch, random_layer, with_gradi
 from zengo.nn.crf.custom_ops import log_likelihood_op
 
 MASK = torch.tensor([[1, 0, 1, 1], [0, 1, 0, 0], [0, 0, 0, 0]])
-
-
 TAGS = torch.tensor([[1, 0, 2, 3], [0, 1, 0, 0], [0, 0, 0, 0]])
-
-
 QUERIES = {
     "likelihood": lambda crf, scores: crf(scores, TAGS, MASK, "none"),
     "partial": lambda crf, scores: crf(scores, TAGS[..., None] >= torch.arange(5), MASK, "mean"),

@@ -56,6 +56,6 @@ def test_end_scores_can_forbid_a_tag_or_every_path():
     crf.end_transitions.data[1] = -math.inf
     assert crf.decode(torch.eye(2)[None]) == [[0, 0]]
     crf.end_transitions.data[0] = -math.inf
-    for query in (crf.decode, crf.entropy, lambda x: crf(x, torch.tensor([[0, 0]]))):
+    for query in (crf.decode, crf.entropy, lambda scores: crf(scores, torch.tensor([[0, 0]]))):
         with pytest.raises(NoPathError):
             query(torch.eye(2)[None])

@@ -14,18 +14,14 @@ from zengo import InputError, NoPathError
 
 triton = pytest.importorskip("triton")
 
-
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-
-
 INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
-
-
 # The interpreter must be chosen before Triton is imported, so it needs a process of its own.
 runs_kernels = pytest.mark.skipif(DEVICE == "cpu" and not INTERPRETED, reason="run in a subprocess")
 
 
 def twins(labels):
+    """Return two layers with the same scores, one on each backend."""
     on_cpu = random_layer(labels)
     on_gpu = random_layer(labels, backend="triton")
     on_gpu.load_state_dict(on_cpu.state_dict())
@@ -84,7 +80,7 @@ def test_kernels_share_the_cpus_ties_errors_and_second_derivatives():
 
 
 @pytest.mark.skipif(INTERPRETED, reason="this is the subprocess")
-def test_in_the_interpreter():
+def test_the_interpreter_passes_the_tests_of_the_kernels():
     command = [
         sys.executable,
         "-m",

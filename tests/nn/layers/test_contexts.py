@@ -11,8 +11,6 @@ from zengo.nn.layers.cells import CELL_TYPES
 from zengo.nn.layers.lazy_frames import LazyFrames
 
 LENGTHS = [5, 1, 0, 7]
-
-
 CONTEXTS = {
     "window": lambda: nn.Window(3, 4, 2, outputs=2),
     "cnn": lambda: nn.CNN(3, 4, outputs=2),

@@ -19,11 +19,7 @@ from tests.support.encoders import (
 from zengo.nn.pretrained.configuration import EncoderVersionError
 
 OLD_MODERNBERT = SAVED / "modernbert-zengo-0.2.0-transformers-5.27.1.zengo"
-
-
 NEW_MODERNBERT = SAVED / "modernbert-zengo-0.3.0-transformers-4.56.0.zengo"
-
-
 NEW_VIT = SAVED / "vit-zengo-0.3.0-transformers-4.56.0.zengo"
 
 

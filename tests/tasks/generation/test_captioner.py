@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 import zengo
 from tests.support.generators import COLOURS, SMALL
@@ -31,14 +31,14 @@ def test_an_image_in_any_form_gets_its_caption(attention, pictures, tmp_path):
         zengo.plot.attention(seen).savefig(tmp_path / "gaze.png")
 
 
-def test_grey_transparent_rotated_and_broken_images(pictures, tmp_path):
+def test_images_are_read_as_a_viewer_shows_them_and_broken_ones_are_named(pictures, tmp_path):
     model = zengo.Captioner(encoder=pictures / "encoder")
     rng = np.random.default_rng(0)
     grey = rng.integers(256, size=(20, 30), dtype=np.uint8)
     grey[:5] = 255
     upright = Image.fromarray(grey).convert("RGB")
     exif = Image.Exif()
-    exif[0x0112] = 6
+    exif[ExifTags.Base.Orientation] = 6  # A viewer turns it a quarter turn clockwise.
     upright.rotate(90, expand=True).save(tmp_path / "rotated.png", exif=exif)
     Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "deep.png")
     clear = np.dstack([grey, np.full_like(grey, 255)])

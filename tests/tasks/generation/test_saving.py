@@ -8,12 +8,14 @@ import zengo
 from tests.support.generators import SMALL, echo_lines
 
 
-def test_models_are_saved_and_resumed(language_model, translator, tmp_path):
+def test_a_file_and_a_pickle_give_the_same_outputs(language_model, translator, tmp_path):
     for model in (language_model, translator):
         model.save(tmp_path / "model")
         for copy in (zengo.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
             assert copy.top(["a"], 2) == model.top(["a"], 2)
 
+
+def test_an_interrupted_run_keeps_its_best_weights_and_resumes_exactly(tmp_path):
     def stop(state):
         if state.description == "epoch 3":
             raise KeyboardInterrupt
@@ -21,8 +23,10 @@ def test_models_are_saved_and_resumed(language_model, translator, tmp_path):
     def model():
         return zengo.LanguageModel(epochs=4, **SMALL | {"dropout": 0.2})
 
+    interrupted = model()
     with pytest.raises(KeyboardInterrupt):
-        model().fit(echo_lines(200), checkpoint=tmp_path / "checkpoint", progress=stop)
+        interrupted.fit(echo_lines(200), checkpoint=tmp_path / "checkpoint", progress=stop)
+    assert interrupted.summary["epochs"] == 2
     assert zengo.load(tmp_path / "checkpoint").summary["epochs"] == 2
     resumed = model().fit(echo_lines(200), checkpoint=tmp_path / "checkpoint")
     assert pickle.dumps(resumed) == pickle.dumps(model().fit(echo_lines(200)))

@@ -5,6 +5,9 @@ Tensors are contiguous and batch first, so a token's number is `sequence * lengt
 BLOCK is the number of tags rounded up to a power of two, and the spare tags have a score of -inf.
 """
 
+# Triton's decorator has no types.
+# mypy: allow-untyped-decorators
+
 import triton
 import triton.language as tl
 

@@ -109,6 +109,8 @@ class Likelihood:
             allowed = np.eye(transitions.n_labels, dtype=bool)[self._gold]
         gold_slope, gold_product = batch.chain(allowed).expectation(score, gradient=weights)
         model_slope, model_product = batch.chain().expectation(score, gradient=weights)
+        assert gold_product.transitions is not None
+        assert model_product.transitions is not None
         products = batch.unstack(
             gold_product.scores - model_product.scores,
             gold_product.transitions - model_product.transitions,

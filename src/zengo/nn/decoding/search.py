@@ -57,7 +57,7 @@ class Sampler(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SearchSettings:
+class BeamSettings:
     """What is the same for all the inputs of a search."""
 
     #: The number of open hypotheses kept for each input, and the most that are returned.
@@ -70,7 +70,7 @@ class SearchSettings:
 
 @torch.no_grad()
 def beam_search(
-    decoder: Decoder, start: SearchStart, settings: SearchSettings, sampler: Sampler | None = None
+    decoder: Decoder, start: SearchStart, settings: BeamSettings, sampler: Sampler | None = None
 ) -> list[list[Hypothesis]]:
     """Return the best hypotheses for each input, best first. They never hold UNKNOWN.
 
@@ -115,7 +115,7 @@ class _BeamSearch:
         self,
         decoder: Decoder,
         start: SearchStart,
-        settings: SearchSettings,
+        settings: BeamSettings,
         sampler: Sampler | None,
     ) -> None:
         self._decoder = decoder

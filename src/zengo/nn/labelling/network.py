@@ -141,8 +141,8 @@ class LabellingNetwork(nn.Module):
 
     def empty_sequence_scores(self) -> Tensor:
         """Return the scores of an empty sequence, for a network that labels whole sequences."""
-        biases = [member.classifier.bias for member in self._members if member.classifier]
-        return torch.stack(biases).mean(0)
+        classifiers = [member.classifier for member in self._members if member.classifier]
+        return torch.stack([classifier.bias for classifier in classifiers]).mean(0)
 
     def transitions(self, constraints: Transitions) -> Transitions:
         """Return the constraints plus the mean scores of the members' CRF layers, if any."""
@@ -160,14 +160,6 @@ class LabellingNetwork(nn.Module):
         [member] = self._members
         frames = (member.embedder.forward(token)[0, 0] for token in tokens)
         return map(member.context.scores, member.context.stream(frames))
-
-    prior = empty_sequence_scores  # SHIM
-
-    def links(self, constraints):  # type: ignore  # SHIM
-        from zengo.engine import Links  # SHIM
-
-        merged = self.transitions(make_transitions(*constraints))  # SHIM
-        return Links(merged.matrix, merged.start, merged.end)  # SHIM
 
 
 def _mean(parameters: Iterable[Tensor]) -> Array:

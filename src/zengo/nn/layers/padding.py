@@ -1,7 +1,7 @@
 """Operations on batches of frames, shaped (batch, length, width) and padded on the right."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -75,8 +75,9 @@ def last_frames(frames: Tensor, lengths: Tensor) -> Tensor:
     return frames[sequences, lengths - 1].where(lengths[:, None] > 0, 0)
 
 
-def followed_by_zeros(frames: Iterator[Tensor], count: int) -> Iterator[Tensor]:
+def followed_by_zeros(frames: Iterable[Tensor], count: int) -> Iterator[Tensor]:
     """Yield a stream's frames and then `count` frames of zeros, unless the stream is empty."""
+    frames = iter(frames)
     first = next(frames, None)
     if first is None:
         return

@@ -18,6 +18,7 @@ from zengo.nn.pretrained.configuration import (
     EncoderVersionError,
     is_from_another_version,
     position_limit,
+    rebuilding_errors,
 )
 
 PROBE_SIZE = 128  # Half of the numbers come from each of two inputs.

@@ -30,7 +30,7 @@ from zengo.tasks.generation.generator import FIT_ENTRIES, N_JOBS_ENTRY, SUMMARY_
 from zengo.tasks.generation.options import CaptionerOptions
 from zengo.tasks.generation.pairs import Example, checked_ids, checked_pairs
 from zengo.tasks.generation.symbol_table import SymbolTable
-from zengo.tasks.neural.reporting import Progress, ProgressCallback, ignore_progress
+from zengo.tasks.progress import Progress, ProgressCallback, ignore_progress
 from zengo.tasks.saving import undone_on_failure
 
 #: The most tokens in a caption at each level, if the user sets no limit.

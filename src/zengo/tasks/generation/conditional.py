@@ -15,7 +15,7 @@ from zengo.base.modelfile import FilePath
 from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.nn.decoding.decoder import END, DecoderOutput, EncodedInputs
 from zengo.nn.decoding.network import GeneratorNetwork
-from zengo.nn.decoding.search import Hypothesis, SearchSettings, SearchStart, beam_search
+from zengo.nn.decoding.search import BeamSettings, Hypothesis, SearchStart, beam_search
 from zengo.nn.runtime.devices import require_finite
 from zengo.nn.runtime.threads import threads
 from zengo.optim.batching import bucket_by_length
@@ -30,7 +30,7 @@ from zengo.tasks.generation.pairs import (
     teacher_forced,
 )
 from zengo.tasks.neural.batching import held_out_mask
-from zengo.tasks.neural.reporting import ProgressCallback
+from zengo.tasks.progress import ProgressCallback
 
 #: What a user gives as one input: a sentence, or an image.
 Input = TypeVar("Input")
@@ -265,7 +265,7 @@ class ConditionalGenerator(NeuralGenerator, Generic[Input]):
             encoded=encoded,
             max_lengths=max_lengths,
         )
-        return beam_search(decoder, start, SearchSettings(options.beam, options.length_penalty))
+        return beam_search(decoder, start, BeamSettings(options.beam, options.length_penalty))
 
     def _read_back(self, source: Array, output: Hypothesis) -> DecoderOutput:
         """Return what the decoder computed as it wrote this output, as a batch of one."""

@@ -21,7 +21,8 @@ from zengo.tasks.generation.options import GeneratorOptions
 from zengo.tasks.generation.symbol_table import SymbolTable
 from zengo.tasks.neural.fingerprint import TrainingInputs, fingerprint
 from zengo.tasks.neural.options import recurrent_keywords
-from zengo.tasks.neural.reporting import ProgressCallback, progress_of, summary_of
+from zengo.tasks.neural.reporting import progress_of, summary_of
+from zengo.tasks.progress import ProgressCallback
 from zengo.tasks.saving import Saved
 
 #: The open hypotheses that are searched at once, which bounds the memory of a search.

@@ -17,7 +17,7 @@ from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.sequences import checked_texts
 from zengo.nn.decoding.decoder import END, UNKNOWN, DecoderOutput
 from zengo.nn.decoding.network import GeneratorNetwork
-from zengo.nn.decoding.search import Hypothesis, Sampler, SearchSettings
+from zengo.nn.decoding.search import BeamSettings, Hypothesis, Sampler
 from zengo.nn.runtime.devices import require_finite
 from zengo.nn.runtime.threads import threads
 from zengo.optim.batching import bucket_by_length
@@ -40,7 +40,7 @@ from zengo.tasks.generation.text_stream import (
     read_in_pieces,
     surprisals,
 )
-from zengo.tasks.neural.reporting import ProgressCallback, ignore_progress
+from zengo.tasks.progress import ProgressCallback, ignore_progress
 from zengo.tasks.saving import undone_on_failure
 
 #: These limit a batch of texts that is scored.
@@ -285,7 +285,7 @@ class LanguageModel(NeuralGenerator):
         )
         prompts = checked_texts(prompts)
         sampler = sampler_for(prompts, options.temperature, seed) if options.temperature else None
-        settings = SearchSettings(lines=options.lines)
+        settings = BeamSettings(lines=options.lines)
         results = self._continuations(prompts, options.max_length, settings, sampler)
         return [self._target.decode(hypothesis.tokens) for [hypothesis] in results]
 
@@ -318,7 +318,7 @@ class LanguageModel(NeuralGenerator):
         options = PromptSearchOptions(
             beam=width, max_length=max_length, length_penalty=length_penalty
         )
-        settings = SearchSettings(options.beam, options.length_penalty)
+        settings = BeamSettings(options.beam, options.length_penalty)
         results = self._continuations(checked_texts(prompts), options.max_length, settings)
         return [self._texts_and_probabilities(hypotheses[:k]) for hypotheses in results]
 
@@ -347,7 +347,7 @@ class LanguageModel(NeuralGenerator):
         self,
         prompts: list[str],
         max_length: int | None,
-        settings: SearchSettings,
+        settings: BeamSettings,
         sampler: Sampler | None = None,
     ) -> list[list[Hypothesis]]:
         decoder = self.network.decoder

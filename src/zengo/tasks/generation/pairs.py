@@ -154,4 +154,5 @@ def _padding_lengths(examples: list[Example]) -> Array:
     """Return the length by which each example is batched: mostly that of its longest target."""
     target_lengths = np.array([max(map(len, example.targets)) + 1 for example in examples], int)
     source_lengths = np.array([len(example.source) for example in examples], int)
-    return target_lengths + source_lengths // _SOURCE_POSITIONS_PER_TARGET
+    lengths: Array = target_lengths + source_lengths // _SOURCE_POSITIONS_PER_TARGET
+    return lengths

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from zengo.nn.decoding.decoder import END, Decoder
-from zengo.nn.decoding.search import Hypothesis, Sampler, SearchSettings, SearchStart, beam_search
+from zengo.nn.decoding.search import BeamSettings, Hypothesis, Sampler, SearchStart, beam_search
 from zengo.tasks.generation.generator import inputs_per_search
 from zengo.tasks.generation.text_stream import read_in_pieces
 from zengo.tasks.neural.batching import padded
@@ -38,7 +38,7 @@ def continuations(
     decoder: Decoder,
     prompts: list[list[int]],
     max_length: int,
-    settings: SearchSettings,
+    settings: BeamSettings,
     sampler: Sampler | None = None,
 ) -> list[list[Hypothesis]]:
     """Return the hypotheses that continue each prompt, which is given as its tokens' ids."""

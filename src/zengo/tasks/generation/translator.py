@@ -22,7 +22,7 @@ from zengo.tasks.generation.pairs import LONGEST_SENTENCE, Example, checked_ids,
 from zengo.tasks.generation.symbol_table import SymbolTable
 from zengo.tasks.neural.batching import padded
 from zengo.tasks.neural.options import recurrent_keywords
-from zengo.tasks.neural.reporting import ProgressCallback, ignore_progress
+from zengo.tasks.progress import ProgressCallback, ignore_progress
 from zengo.tasks.saving import undone_on_failure
 
 #: By default an output may be this many times its expected length, and this many tokens more.

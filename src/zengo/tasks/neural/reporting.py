@@ -5,14 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from zengo.nn.training.trainer import TrainingRecord
-from zengo.tasks.tagging.options import Progress as Progress
-
-ProgressCallback = Callable[[Progress], None]
-
-
-def ignore_progress(progress: Progress) -> None:
-    """Do nothing."""
-
+from zengo.tasks.progress import Progress
 
 #: The number of steps is not known under a time limit, so progress counts in thousandths.
 _PROGRESS_UNITS = 1000
