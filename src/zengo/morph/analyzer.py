@@ -268,8 +268,8 @@ class Analyzer:
         paths : path or iterable of paths, default="-"
             Files or folders of text, with "-" for standard input.
         output : path or file object, default=None
-            A binary or text stream, or a file, which is replaced only once it is whole and may not
-            be an input. By default it is standard output.
+            A binary or text stream, or a new or empty file, which gets the output only once that
+            is whole. By default it is standard output.
         {options}
         encoding : str or mapping of paths to str, default="utf-8"
             The encoding of the files.
@@ -430,16 +430,6 @@ class Analyzer:
         require_not_input(output, [source])
         check_folder(output)
         cls(source, user_paths, skip_bad_rows=skip_bad_rows, encoding=encoding).save(output)
-
-    @property
-    def searcher(self) -> Any:  # SHIM
-        from zengo.morph.formats import old_searcher
-
-        return old_searcher(self)  # type: ignore[no-untyped-call]
-
-    origin = property(lambda self: self._file_arguments)  # SHIM
-    revision = property(lambda self: self._revision)  # SHIM
-    prepared = property(lambda self: self._text_searcher.prepare_best_words)  # SHIM
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in _CACHES}

@@ -1,8 +1,6 @@
 """SHIM. Released pickles name what is here."""
 
 # SHIM
-from zengo.morph.dictionary.features import BLANK as BLANK
-from zengo.morph.dictionary.features import JUMAN as JUMAN
 from zengo.morph.dictionary.features import unpickle_features
 
 _features = unpickle_features

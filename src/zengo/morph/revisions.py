@@ -31,9 +31,3 @@ def first_revision_user_lexicon(dictionary: Dictionary, tables: Iterable[EntryTa
 
 def _dicrc_grouping(dictionary: Dictionary) -> int:
     return dictionary.positive_setting("max-grouping-size", DEFAULT_GROUPING)
-
-
-def in_first_revision(analyzer):  # type: ignore[no-untyped-def]  # SHIM
-    from zengo.morph import provenance
-
-    return provenance.in_first_revision(analyzer)

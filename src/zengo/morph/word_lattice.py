@@ -169,11 +169,6 @@ class WordLattice:
         ]
         return lattice_svg(self._text, drawn)
 
-    def batch(self, nbest: int | None) -> object:  # SHIM
-        from zengo.base.strings import Strings
-
-        return Strings.of([self._text]), nbest
-
     def _repr_svg_(self) -> str:
         return self.svg()
 

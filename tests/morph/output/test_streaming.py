@@ -35,7 +35,6 @@ def test_every_kind_of_output_gets_the_same_text(analyzer, texts, tmp_path, caps
     assert written(analyzer, [texts / "a.txt", texts / "b.txt"], output_format="wakati") == expected
 
     text_stream = io.StringIO()
-    (tmp_path / "out.txt").write_text("an earlier analysis")
     for output in (text_stream, tmp_path / "out.txt", None):
         analyzer.analyze_files(texts, output, output_format="wakati")
     assert text_stream.getvalue() == expected
@@ -49,21 +48,17 @@ def test_progress_follows_the_files(analyzer, texts):
     assert fractions == [0.5, 1.0, 1.0]
 
 
-def test_an_input_or_a_binary_file_is_not_replaced(analyzer, texts, tmp_path):
+def test_neither_an_input_nor_any_other_file_is_replaced(analyzer, texts):
     with pytest.raises(zengo.InputError, match="overwrite an input"):
         analyzer.analyze_files(texts, texts / "a.txt")
-    (tmp_path / "model").write_bytes(b"\0\1")
     with pytest.raises(zengo.InputError, match="will not be replaced"):
-        analyzer.analyze_files(texts, tmp_path / "model")
+        analyzer.analyze_files(texts / "a.txt", texts / "b.txt")
 
 
-def test_a_failure_names_the_input_and_leaves_the_old_output(analyzer, texts, tmp_path):
-    output = tmp_path / "out.txt"
-    output.write_text("an earlier analysis")
+def test_a_failure_names_the_input_and_leaves_no_output(analyzer, texts, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"missing\.txt"):
-        analyzer.analyze_files([texts, tmp_path / "missing.txt"], output)
-    assert output.read_text() == "an earlier analysis"
-    assert {path.name for path in tmp_path.iterdir()} == {"texts", "out.txt"}
+        analyzer.analyze_files([texts, tmp_path / "missing.txt"], tmp_path / "out.txt")
+    assert list(tmp_path.iterdir()) == [texts]
 
 
 @pytest.mark.parametrize(

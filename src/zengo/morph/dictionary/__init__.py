@@ -9,6 +9,5 @@ from zengo.base.exports import lazy_exports
 _HOMES = {
     "Dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles name it so.
     "open_dictionary": "zengo.morph.dictionary.opening",  # Released pickles name it so.
-    "PACKAGES": "zengo.morph.dictionary.locating",  # SHIM
 }
 __getattr__ = lazy_exports(__name__, _HOMES)

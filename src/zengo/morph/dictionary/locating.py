@@ -18,11 +18,6 @@ PACKAGES = {
 DEFAULT_PACKAGE = "ipadic"
 
 
-def is_dictionary_name(name: FilePath) -> bool:
-    """Return whether a name is that of a folder or of a package, and so of no model file."""
-    return os.path.isdir(name) or (name in PACKAGES and not os.path.exists(name))
-
-
 def dictionary_folder(name: FilePath | None) -> Path:
     """Return the folder that a name stands for. A folder comes before a package of its name."""
     if name is None:

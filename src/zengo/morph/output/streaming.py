@@ -1,12 +1,7 @@
 """Analysing files line by line, as `zengo analyze` does."""
 
-import io
-import os
-import shutil
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,12 +9,12 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.shards import Pause, Workers
 from zengo.base.strings import Strings, as_bytes
-from zengo.base.writing import FileKind, FilePath, draft_for, first_bytes
-from zengo.corpus.io.files import STANDARD_STREAM, Encoding, files_of
+from zengo.base.writing import FilePath
+from zengo.corpus.io.files import Encoding, files_of
 from zengo.corpus.io.live_source import LiveSource
-from zengo.corpus.io.outputs import check_output, check_standard_output
 from zengo.corpus.io.source import Chunk, Source
 from zengo.morph.output.columns import utf8
+from zengo.morph.output.destinations import Destination, opened_destination
 from zengo.morph.output.formatters import LineFormatter
 
 if TYPE_CHECKING:
@@ -31,11 +26,6 @@ _Progress = Callable[[str, float | None], None]
 _STAGE = "analysing"
 _CHUNK_CHARACTERS = 160_000  # It is about half a megabyte of Japanese.
 _LONGEST_DRAWN_LINE = 1000
-_SNIFFED_BYTES = 4096
-#: A dicrc may define any format, so all that is sure of an analysis is that it is text.
-_ANALYSIS = FileKind(
-    "analysis", "text file", lambda path: b"\0" not in first_bytes(path, _SNIFFED_BYTES)
-)
 
 
 def analysed_chunks(
@@ -65,58 +55,19 @@ def line_to_draw(paths: list[FilePath], encoding: Encoding) -> str:
     raise InputError(f"--svg draws one line, of at most {_LONGEST_DRAWN_LINE:,} characters")
 
 
-def write_text(text: str, output: FilePath | IO[Any] | None, inputs: list[FilePath]) -> None:
+def write_text(text: str, output: Destination, inputs: list[FilePath]) -> None:
     """Write one text, as `write_chunks` would."""
     write_chunks([[utf8(text)]], output, inputs)
 
 
 def write_chunks(
-    chunks: Iterable[list[Array]], output: FilePath | IO[Any] | None, inputs: list[FilePath]
+    chunks: Iterable[list[Array]], output: Destination, inputs: list[FilePath]
 ) -> None:
     """Write chunks of UTF-8 to a file, a stream or standard output, flushing after each."""
-    with _opened(output, inputs) as stream:
+    with opened_destination(output, inputs) as stream:
         for blocks in chunks:
-            if isinstance(stream, io.TextIOBase):
-                stream.writelines(str(block.data, "utf-8", "replace") for block in blocks)
-            else:
-                stream.writelines(block.data for block in blocks)
+            stream.writelines(block.data for block in blocks)
             stream.flush()
-
-
-@contextmanager
-def _opened(output: FilePath | IO[Any] | None, inputs: list[FilePath]) -> Iterator[IO[Any]]:
-    """Give the stream to write to, once it is known not to destroy anything."""
-    if output is None or output == STANDARD_STREAM:
-        check_standard_output(inputs)
-        sys.stdout.flush()
-        # A terminal or a pipe gets UTF-8 whatever the locale. A notebook's output takes only text.
-        yield sys.stdout.buffer if isinstance(sys.stdout, io.TextIOWrapper) else sys.stdout
-    elif isinstance(output, str | os.PathLike):
-        check_output(output, _ANALYSIS, inputs)
-        with _replacing(output) as file:
-            yield file
-    else:
-        yield output
-
-
-@contextmanager
-def _replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """Give a file that takes the place of the path only once it is whole."""
-    input_error = None
-    with draft_for(path, _ANALYSIS.name) as draft:
-        try:
-            with draft.open("wb") as file:
-                yield file
-        except OSError as error:
-            if error.filename in (None, os.fspath(draft)):
-                raise
-            input_error = error  # `draft_for` would blame the output for it.
-        else:
-            if os.path.exists(path):
-                shutil.copymode(path, draft)
-            draft.replace(os.path.realpath(path))
-    if input_error is not None:
-        raise input_error
 
 
 def _local_chunks(
