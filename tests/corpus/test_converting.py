@@ -1,4 +1,4 @@
-"""`zengo convert` and `zengo check`."""
+"""`zengo convert`."""
 
 import json
 import tempfile
@@ -17,7 +17,7 @@ from zengo import InputError
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 FORMATS = "columns", "conllu", "jsonl", "brat", "label-studio"
-WORDS = [
+ODD_WORDS = [
     "Anna",
     "é",
     "#",
@@ -39,23 +39,25 @@ WORDS = [
     "word",
     "\\n",
 ]
+
+
 TYPES = st.sampled_from(["PER", "creative-work", "人名"])
 
 
 @st.composite
 def sentences(draw):
-    tokens, labels = [], []
-    for words, kind in draw(
-        st.lists(
-            st.tuples(st.lists(st.sampled_from(WORDS), min_size=1, max_size=3), st.none() | TYPES),
-            min_size=1,
-            max_size=4,
-        )
-    ):
+    """Draw a sentence as a few phrases, each of which is a span or outside any."""
+    phrases = st.tuples(
+        st.lists(st.sampled_from(ODD_WORDS), min_size=1, max_size=3), st.none() | TYPES
+    )
+    tokens = []
+    labels = []
+    for words, span_type in draw(st.lists(phrases, min_size=1, max_size=4)):
         tokens += words
-        labels += (
-            ["O"] * len(words) if kind is None else [f"B-{kind}"] + [f"I-{kind}"] * (len(words) - 1)
-        )
+        if span_type is None:
+            labels += ["O"] * len(words)
+        else:
+            labels += [f"B-{span_type}"] + [f"I-{span_type}"] * (len(words) - 1)
     return {"tokens": tokens, "labels": labels}
 
 
@@ -79,7 +81,7 @@ def converted(records, to, read):
 
 
 def spans_of(documents):
-    return [(x.text, sorted(span[:3] for span in x.spans)) for x in documents]
+    return [(document.text, sorted(span[:3] for span in document.spans)) for document in documents]
 
 
 @pytest.mark.parametrize("to", FORMATS)
@@ -104,7 +106,7 @@ def test_a_corpus_of_spans_comes_back_the_same_or_is_refused(to, records):
 
         return "".join(text.split()), [(place(a), place(b), label) for a, b, label in spans]
 
-    expected = [(x["text"], x["spans"]) for x in records]
+    expected = [(record["text"], record["spans"]) for record in records]
     if to not in ("columns", "conllu"):
         assert spans_of(converted(records, to, zengo.read_documents)) == expected
     elif any(a[1] > b[0] for _, spans in expected for a, b in pairwise(spans)):
@@ -173,23 +175,4 @@ def test_nothing_of_the_users_is_replaced(tmp_path):
 
 def test_an_id_never_leads_out_of_the_folder(tmp_path):
     zengo.convert([{"id": "../out", "text": "a", "spans": []}], tmp_path / "brat", "brat")
-    assert sorted(x.name for x in tmp_path.rglob("*.txt")) == ["1.txt"]
-
-
-def test_check_finds_the_planted_mistakes(tmp_path):
-    train = "Bo B-PER\nran O\n\nin O\nOslo I-LOC\n\nBo O\nran O\n\nAl B-PER\n\x1b[2J O\n"
-    write_files(tmp_path, {"train": train, "dev": "Bo B-PER\nran O\n\nIBM B-ORG\nran O\n"})
-    report = json.loads(command(tmp_path, "check train --dev dev --json"))
-    assert report["first"][0] == {"tokens": ["Bo", "ran"], "labels": ["B-PER", "O"]}
-    assert (report["scheme"], report["labels"]) == ("iob2", {"PER": 2, "LOC": 1})
-    assert report["ill_formed"]["examples"] == ["train, line 5: 'Oslo' is labelled I-LOC"]
-    assert report["conflicts"]["examples"] == [
-        "train, line 7: 'Bo' is O here and B-PER at train, line 1"
-    ]
-    assert report["dev"]["shared"]["examples"] == ["dev, line 1: this is also at train, line 1"]
-    assert (report["dev"]["new_labels"], report["dev"]["new_words"]) == (["ORG"], 0.25)
-    text = command(
-        tmp_path, "check - --dev dev", train.partition("Bo O\nran O\n\n")[2] + "\n" + train
-    )
-    assert "Al/B-PER \\x1b[2J/O" in text
-    assert "labelled in two ways: 1" in text
+    assert sorted(path.name for path in tmp_path.rglob("*.txt")) == ["1.txt"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -94,9 +95,9 @@ class ToolExport(JsonLines):
         return is_json and any(map(cls.is_tools_record, first_records(head)))
 
     @classmethod
+    @abstractmethod
     def is_tools_record(cls, fields: dict[str, Any]) -> bool:
         """Tell whether a record was written by this tool."""
-        raise NotImplementedError
 
     def title(self) -> str:
         """Return the tool's name, for the summary."""

@@ -66,7 +66,7 @@ class KnpSentence:
     """One sentence. Its first four lists have a value for each morpheme."""
 
     surfaces: list[str] = field(default_factory=list)
-    #: POS, sub-POS, conjugation type and form, lemma and reading: the order of MeCab's JUMAN.
+    #: Each morpheme's part of speech and so on, in the order of `_FIELDS`.
     fields: list[tuple[str, ...]] = field(default_factory=list)
     #: The number of each morpheme's line, and what follows its fields there.
     lines: list[int] = field(default_factory=list)

@@ -1,1 +1,1 @@
-"""Parsing that several formats share. Nothing here is a format of its own."""
+"""The parsing that formats are built on. Nothing here is a format of its own."""

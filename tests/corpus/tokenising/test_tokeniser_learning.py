@@ -1,19 +1,19 @@
 """A model splits new text as its corpus was split."""
 
+import json
 import pickle
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import zengo
-from tests.support.commands import command, write_files
+from tests.support.case_files import CASES
+from tests.support.commands import command, found_spans, scores, write_files
 from tests.support.miniature import write_dictionary
 from zengo import Document, InputError
-from zengo.corpus.text.cuts import Cuts
-from zengo.corpus.text.split_rules import SplitRules
 from zengo.corpus.tokenising.tokeniser import Tokeniser
+
+pytestmark = pytest.mark.filterwarnings("ignore::zengo.base.errors.LeftOutWarning")
 
 
 def trained_on(text, **options):
@@ -38,30 +38,37 @@ def split(tagger, text, tmp_path):
     return " ".join(tokens)
 
 
-@given(st.lists(st.text() | st.text("an't.s’ :/1,-İ#%~_"), max_size=3))
-def test_tokens_cover_all_but_the_spaces(texts):
-    sets = frozenset(["a.", "n.t."]), frozenset(["n't", "'s"]), frozenset(["a'"])
-    rules = SplitRules(",", "'-", "#", "%", True, *sets)
-    tokeniser = Tokeniser(rules).with_cuts(
-        Cuts(frozenset(["-", "x0"]), {"an": (1,)}, frozenset(["x|s"]))
-    )
-    for text, sentence in zip(texts, tokeniser.split(texts), strict=True):
-        assert [text[start:end] for start, end in sentence.offsets] == sentence.tokens
-        assert all(sentence.tokens)
-        assert "".join(sentence.tokens) == "".join(text.split())
+JAPANESE = documents("[犬]とにわとり", "[猫]とにわ", "[にわ]とりと犬") * 3
 
 
-@pytest.mark.parametrize(
-    "tokens",
-    [
-        ["«", "e-mail", "»", ",", "a@b.org", "...", "3,000.5", "%"],
-        ["(", "https://a.org/b?c=1", ")", "."],
-        ["हिन्दी", "।"],
-        ["犬", "、", "猫", "。"],
-    ],
-)
-def test_by_default_punctuation_is_split_off(tokens):
-    assert Tokeniser().split(["".join(tokens)])[0].tokens == tokens
+def test_fields_inside_a_token_are_learnt_and_scored_at_their_offsets(tmp_path):
+    command(tmp_path, f"train {CASES}/citations.jsonl -o model")
+    report = scores(tmp_path, f"model {CASES}/citations.jsonl")
+    assert (report["f1"], report["support"]) == (1, 6 * 40)
+    [found] = found_spans(command(tmp_path, "tag model", "Lee K. Cell. 2001;7:11-19."))
+    assert [text for text, _ in found] == ["Lee K", "Cell", "2001", "7", "11", "19"]
+
+    # A model that keeps "34:262-648" whole cannot express three fields of each six.
+    command(tmp_path, rf"train {CASES}/citations.jsonl --tokens '\w[\w:-]*|\S' -o coarse")
+    report = scores(tmp_path, f"coarse {CASES}/citations.jsonl")
+    assert report["support"] == 6 * 40
+    assert report["recall"] <= 0.5
+
+
+@pytest.mark.parametrize("name", ["zh_chars.txt", "zh_doccano.jsonl"])
+def test_chinese_is_split_into_characters(name, tmp_path):
+    command(tmp_path, f"train {CASES / name} -o model")
+    assert found_spans(command(tmp_path, f"tag model {CASES}/zh_raw.txt")) == [
+        [("李华", "PER"), ("上海", "LOC")],
+        [("张伟", "PER"), ("杭州", "LOC")],
+    ]
+
+
+def test_a_model_opens_its_dictionary_again(tmp_path):
+    command(tmp_path, f"train {CASES}/ja_doccano.jsonl -d ipadic -o model")
+    output = command(tmp_path, f"tag model {CASES}/ja_raw.txt")
+    assert json.loads(output)["tokens"] == ["山田", "は", "東京", "に", "住む", "。"]
+    assert found_spans(output) == [[("山田", "PER"), ("東京", "LOC")]]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +140,8 @@ def test_the_option_overrides_the_corpus(tmp_path):
 
 
 def test_a_model_that_cannot_split_a_text_says_so(tmp_path):
-    japanese, english = trained_on("山田 は 東京 に 住む 。"), trained_on("Anna lives here")
+    japanese = trained_on("山田 は 東京 に 住む 。")
+    english = trained_on("Anna lives here")
     assert len(japanese.predict(["田中 は 大阪 に 住む 。"])[0]) == 6
     for tagger in (japanese, english):
         with pytest.raises(InputError, match="cannot split '田中は大阪に住む。'"):
@@ -142,9 +150,6 @@ def test_a_model_that_cannot_split_a_text_says_so(tmp_path):
         trained_on("ฉัน รัก กรุงเทพ").predict(["ฉันรักกรุงเทพ เขาไปเชียงใหม่"])
     with pytest.warns(UserWarning, match="cannot split"):
         english.predict(["Anna lives", "Bo lives", "田中は大阪に住む。"])
-
-
-JAPANESE = documents("[犬]とにわとり", "[猫]とにわ", "[にわ]とりと犬") * 3
 
 
 def test_a_model_remembers_its_dictionary_and_refuses_another(tmp_path):
@@ -186,8 +191,10 @@ def test_learnt_rules_beat_the_default_on_a_real_treebank(corpora):
     texts = zengo.read_documents(dev)
 
     def recall(tokeniser):
-        found = tokeniser.split([text.text for text in texts])
-        pairs = [({x[:2] for x in y.tokens}, z.offsets) for y, z in zip(texts, found, strict=True)]
-        return sum(len(x.intersection(y)) for x, y in pairs) / sum(len(x) for x, _ in pairs)
+        right = 0
+        for text, sentence in zip(texts, tokeniser.split([t.text for t in texts]), strict=True):
+            gold = {(token.start, token.end) for token in text.tokens}
+            right += len(gold.intersection(sentence.offsets))
+        return right / sum(len(text.tokens) for text in texts)
 
     assert recall(Tokeniser()) < 0.96 < 0.98 < recall(tagger.tokeniser)
