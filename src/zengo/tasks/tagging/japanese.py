@@ -37,7 +37,7 @@ class AnalysingTokeniser(Tokeniser):
     out from the other when it is first needed.
     """
 
-    analyses = True
+    has_dictionary = True
 
     def __init__(self, analyzer: Analyzer, n_columns: int, adds_columns: bool = False) -> None:
         super().__init__()
@@ -70,7 +70,8 @@ class AnalysingTokeniser(Tokeniser):
         tokeniser._record = record
         return tokeniser
 
-    def _own_settings(self) -> dict[str, Any]:
+    def splitting_settings(self) -> dict[str, Any]:
+        """Return what `from_settings` needs."""
         return {
             "dictionary": self._record,
             "columns": 1 + len(self._fields),
@@ -85,7 +86,7 @@ class AnalysingTokeniser(Tokeniser):
             tokens = [text[start:end] for start, end in offsets]
             sentence = Sentence(tokens, columns=self._columns(words), text=text, offsets=offsets)
             if self.cuts:
-                sentence = cut_at(sentence, chain.from_iterable(self._cut(text, offsets)))
+                sentence = cut_at(sentence, chain.from_iterable(self.apply_cuts(text, offsets)))
             sentences.append(sentence)
         return sentences
 

@@ -138,11 +138,10 @@ class FitOptions(declared.Options):
 
 
 def __getattr__(name: str) -> Any:  # SHIM
-    from zengo.tasks import progress
-    from zengo.tasks.tagging.description import describe_settings
+    if name == "Progress":
+        from zengo.tasks.progress import Progress
 
-    if name in ("Progress", "describe"):
-        return progress.Progress if name == "Progress" else describe_settings
+        return Progress
     if name == "MarkovOptions":
         from zengo.tasks.tagging.backends.hmm.options import HMMOptions
 

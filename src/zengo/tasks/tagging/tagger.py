@@ -344,9 +344,6 @@ class Tagger(FileQueries):
     def is_network(self) -> bool:  # SHIM
         return self.capabilities.checkpoints
 
-    def reading_options(self, labelled: bool | None, **given: Any) -> Any:  # SHIM
-        return read_options_for(self, given, needs_labels=bool(labelled))
-
 
 def _unpickle(data: bytes) -> Tagger:  # Released pickles name it so.
     return Tagger.from_contents(modelfile.from_bytes(data, "pickle"))

@@ -78,7 +78,9 @@ class Tuner:
             batch_tokens_for(scores_per_token or len(label_encoder.labels)),
             max(table.tokens // 2 + 1, _FEWEST_TOKENS_TO_CUT),
         )
-        self._batches = [table.part(first, end) for first, end in cut(table.bounds, batch_tokens)]
+        self._batches = [
+            table.take_range(first, end) for first, end in cut(table.bounds, batch_tokens)
+        ]
         self._target_bounds = [
             batch.targets(options.labels_whole_sequences).bounds for batch in self._batches
         ]

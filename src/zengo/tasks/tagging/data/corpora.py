@@ -60,10 +60,9 @@ def held_out_table(
 ) -> Table:
     """Return data to score on, with its texts split as the options' tokeniser splits new ones."""
     corpus = labelled_corpus(data, labels, options)
-    for chunk in corpus.blocks:
-        for record in chunk.records:
-            if record.is_incomplete and record.label is None:
-                record.unused = "partly annotated text"
+    for record in corpus.records():
+        if record.is_incomplete and record.label is None:
+            record.unused = "partly annotated text"
     corpus.keep_examples()
     table = corpus.table(options.tokeniser, Purpose.SCORING)
     corpus.announce(table, scheme, unlabelled)
@@ -73,7 +72,7 @@ def held_out_table(
 def chunks_to_tag(data: Any, options: ReadOptions) -> list[ParsedChunk]:
     """Return every record of some data, labelled or not, as if it had been read from a file."""
     if is_corpus(data):
-        return ParsedCorpus.read_all(data, options).blocks
+        return ParsedCorpus.read_all(data, options).chunks
     records = []
     for number, item in enumerate(listed_items(data)):
         if isinstance(item, Document) and not options.whole_sequence:

@@ -7,7 +7,7 @@ from typing import Any
 from zengo.base.errors import InputError
 from zengo.base.sequences import as_lists, checked_bounds, listed
 from zengo.corpus.document import Document
-from zengo.corpus.sentence import Sentence
+from zengo.corpus.sentence import Sentence, source_document
 from zengo.corpus.table import Table, sentence_of
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
@@ -48,7 +48,7 @@ def listed_items(sentences: Iterable[Any]) -> list[Any]:
 def document_behind(item: Any) -> Document | None:
     """Return the document that an item is, or that it was made from."""
     if isinstance(item, Sentence):
-        return item.document()
+        return source_document(item)
     return item if isinstance(item, Document) else None
 
 
@@ -99,7 +99,7 @@ def _tokenised(items: list[Any], tokeniser: Tokeniser, whole_sequence: bool) -> 
 
 def _require_not_tokens(items: list[Any], split: list[Sentence], tokeniser: Tokeniser) -> None:
     """Refuse texts that are mostly single words, as they were surely meant for one sentence."""
-    if tokeniser.analyses:
+    if tokeniser.has_dictionary:
         return
     if not all(isinstance(item, str) and len(item.split()) == 1 for item in items):
         return

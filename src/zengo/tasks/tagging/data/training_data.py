@@ -78,7 +78,7 @@ class TrainingData:
         if not table.tokens:
             raise InputError("there is nothing to train on: the data has no tokens")
         corpus.announce(table, options.scheme, options.unlabelled)  # type: ignore[arg-type]
-        corpus.summary.warn_of_losses()
+        corpus.summary.warn_of_lost_spans()
         if named_tokeniser is not None and isinstance(table, Table) and table.extra_spans is None:
             _warn_of_smaller_tokens(table, named_tokeniser)
 

@@ -155,7 +155,7 @@ def shards_to_tag(tagger: TaggerBase, corpus: Any, workers: Workers) -> list[Any
     from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 
     shards: list[Any] = []
-    for chunk in ParsedCorpus.read_all(corpus, options).blocks:
+    for chunk in ParsedCorpus.read_all(corpus, options).chunks:
         table = tabulate_for(tagger, chunk, Purpose.TAGGING).table
         shards += shards_of(table, cut(table.bounds, predictor_of(tagger).batch_tokens), workers)
     return shards
@@ -189,12 +189,8 @@ def _remote_chunks(files: FileInput, workers: Workers) -> tuple[list[_UnreadChun
     """Return chunks that a cluster's workers will read for themselves, and the files' summary."""
     from zengo.corpus.loading.remote import remote_corpus_chunks
 
-    pieces, summary = remote_corpus_chunks(files.paths, files.read_options, workers)
-    chunks = []
-    for piece in pieces:
-        opens_file = piece.mark is None or piece.mark.chunk.opens_file
-        chunks.append(_UnreadChunk(opens_file, piece.block))
-    return chunks, summary
+    chunks, summary = remote_corpus_chunks(files.paths, files.read_options, workers)
+    return [_UnreadChunk(chunk.opens_file, chunk.parse) for chunk in chunks], summary
 
 
 def _query_chunk(

@@ -11,7 +11,7 @@ from zengo.base.errors import InputError
 from zengo.base.finite import with_finite_numbers
 from zengo.base.sequences import bounds_in
 from zengo.corpus.detect.keys import has_predicted_spans
-from zengo.corpus.document import Document
+from zengo.corpus.document import Document, sentence_offsets
 from zengo.corpus.formats.json_lines import json_line, span_fields, token_rows
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.sentence import Sentence
@@ -243,9 +243,9 @@ def _fields_from_scratch(record: Record, sentence: Sentence) -> JsonObject:
     fields |= _text_fields(item, sentence)
     if record.is_annotated:
         fields |= span_fields(item)
-    sentence_offsets = item.sentence_offsets(whole_spans=False)
-    if len(sentence_offsets) > 1:
-        fields["sentences"] = sentence_offsets
+    sentences = sentence_offsets(item, whole_spans=False)
+    if len(sentences) > 1:
+        fields["sentences"] = sentences
     return fields
 
 

@@ -1,4 +1,0 @@
-# SHIM
-from zengo.tasks.tagging.backends.crf.scorer import CRFScorer
-
-FeatureScoring = CRFScorer
