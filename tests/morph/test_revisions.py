@@ -41,7 +41,7 @@ def test_a_tagger_that_zengo_0_2_saved_splits_text_as_it_did(today):
     record = {"arguments": arguments, "fingerprint": OLD_FINGERPRINT}
     loaded = saved_tokeniser({"dictionary": record, "columns": 4, "added_columns": 3})
     moved = loaded.with_analyzer(today)
-    saved_again = saved_tokeniser(moved._own_settings())
+    saved_again = saved_tokeniser(moved.splitting_settings())
     for tokeniser in (loaded, moved, saved_again):
         [sentence] = tokeniser.split([TEXT])
         assert sentence.tokens == OLD_WORDS

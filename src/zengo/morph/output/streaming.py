@@ -94,7 +94,7 @@ def _remote_chunks(
 
 
 def _formatted_chunk(shard: "Chunk | RemoteChunk", formatter: LineFormatter) -> list[Array]:
-    chunk = shard if isinstance(shard, Chunk) else shard.chunk()
+    chunk = shard if isinstance(shard, Chunk) else shard.read()
     data = as_bytes(chunk.data)
     ends = np.flatnonzero(data == ord("\n"))
     starts = np.append(0, ends[:-1] + 1)
