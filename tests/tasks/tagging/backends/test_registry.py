@@ -100,7 +100,7 @@ def test_the_docstring_of_tagger_has_its_name_and_its_option():
 
 def test_the_commands_have_its_name_and_its_option(tmp_path):
     help_text = " ".join(command_output("train", "--help").split())
-    for expected in ("Most-frequent-tag baselines", "--pseudocount", "added to every count"):
+    for expected in ("its most frequent label", "--pseudocount", "added to every count"):
         assert expected in help_text
 
     corpus = tmp_path / "corpus"

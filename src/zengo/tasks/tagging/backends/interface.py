@@ -69,7 +69,7 @@ class Capabilities:
 class Backend(ABC, Generic[OptionsT]):
     """A kind of model. It has no state, as the registry makes one instance for all taggers."""
 
-    #: The heading of its options, in the help of `zengo train` and the docstring of `Tagger`.
+    #: What help and docstrings call its taggers as a group, such as "Neural taggers".
     title: ClassVar[str]
     #: The values of `model` that choose it.
     model_names: ClassVar[tuple[str, ...]]
