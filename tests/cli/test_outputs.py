@@ -94,10 +94,13 @@ def test_an_output_replaces_its_own_kind_or_an_empty_file(folder):
         assert f"m on {gold}" in (folder / "report.html").read_text()
 
 
-def test_a_report_from_python_spares_other_files_too(folder, model):
-    with pytest.raises(zengo.InputError, match="no zengo report"):
-        model.evaluate(folder / "a.txt", report=folder / "a.txt")
-    assert (folder / "a.txt").read_text() == CORPUS
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a.txt", "overwrite an input"), ("test.txt", "no zengo report")]
+)
+def test_a_report_from_python_spares_other_files_too(folder, model, name, cause):
+    with pytest.raises(zengo.InputError, match=cause):
+        model.evaluate(folder / "a.txt", report=folder / name)
+    assert (folder / name).read_text() == CORPUS
 
 
 @pytest.mark.parametrize("name", ["dicrc", "unk.dic"])

@@ -59,13 +59,13 @@ def _announce(corpus: ParsedCorpus, table: Table) -> None:
 
 
 def _has_character_spans(corpus: ParsedCorpus) -> bool:
-    records = (record for block in corpus.blocks for record in block.records)
+    records = corpus.records()
     return any(isinstance(record.item, Document) and record.is_annotated for record in records)
 
 
 def _aligned_by_tokens(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
     """Return the table of two corpora that both have a label on each token."""
-    if all(block.table is not None for block in [*predictions.blocks, *gold.blocks]):
+    if all(chunk.table is not None for chunk in [*predictions.chunks, *gold.chunks]):
         predicted_table = predictions.table(Tokeniser(), Purpose.SCORING)
         gold_table = gold.table(Tokeniser(), Purpose.SCORING)
         predicted_labels = predicted_table.predicted
@@ -185,7 +185,7 @@ def _paired_records(gold: ParsedCorpus, predictions: ParsedCorpus) -> list[_Pair
 
 
 def _records_with_text(corpus: ParsedCorpus) -> list[Record]:
-    records = (record for block in corpus.blocks for record in block.all_records())
+    records = (record for chunk in corpus.chunks for record in chunk.all_records())
     return [record for record in records if not record.is_blank]
 
 

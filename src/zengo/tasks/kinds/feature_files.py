@@ -9,10 +9,15 @@ from zengo.base.sequences import bounds_in
 from zengo.base.shards import workers_for
 from zengo.base.writing import FilePath
 from zengo.corpus.formats import format_of
-from zengo.corpus.formats.base import after_last_blank_line
-from zengo.corpus.formats.crfsuite import Crfsuite, Sequences, crfsuite_chunks, parse_crfsuite
+from zengo.corpus.formats.crfsuite import (
+    Crfsuite,
+    Sequences,
+    crfsuite_chunks,
+    joined_sequences,
+    parse_crfsuite,
+)
 from zengo.corpus.io.files import Encoding, files_of
-from zengo.corpus.io.source import Source
+from zengo.corpus.io.source import Source, after_last_blank_line
 from zengo.corpus.loading.opening import corpus_name
 from zengo.corpus.loading.summary import ReadSummary
 from zengo.corpus.options import CorpusOptions
@@ -24,7 +29,7 @@ if TYPE_CHECKING:
 #: On a cluster, even a small file is cut into about so many shards, to keep several workers busy.
 _FEWEST_SHARDS = 4
 #: A worker holds a whole shard as Python objects, so this bounds its memory.
-_MOST_PIECES_IN_A_SHARD = 16
+_MOST_CHUNKS_IN_A_SHARD = 16
 
 
 def holds_features(paths: list[FilePath], options: CorpusOptions, encoding: Encoding) -> bool:
@@ -43,7 +48,7 @@ def holds_features(paths: list[FilePath], options: CorpusOptions, encoding: Enco
 
 def read(paths: list[FilePath], encoding: Encoding) -> Sequences:
     """Return all the sequences in these files and folders."""
-    return Sequences.joined(read_chunks(paths, encoding))
+    return joined_sequences(read_chunks(paths, encoding))
 
 
 def read_chunks(paths: list[FilePath], encoding: Encoding) -> Iterator[Sequences]:
@@ -63,14 +68,14 @@ def remote_loaders(
     from zengo.corpus.loading.remote import remote_line_chunks
 
     with workers_for(client, 1) as workers:
-        pieces = remote_line_chunks(paths, encoding, workers, after_last_blank_line)
-    size = min(len(pieces) // _FEWEST_SHARDS + 1, _MOST_PIECES_IN_A_SHARD)
-    shards = [pieces[start : start + size] for start in range(0, len(pieces), size)]
+        chunks = remote_line_chunks(paths, encoding, workers, after_last_blank_line)
+    size = min(len(chunks) // _FEWEST_SHARDS + 1, _MOST_CHUNKS_IN_A_SHARD)
+    shards = [chunks[start : start + size] for start in range(0, len(chunks), size)]
     return [partial(_read_shard, shard) for shard in shards]
 
 
-def _read_shard(pieces: "list[RemoteChunk]") -> tuple[list[Any], ...]:
-    return tuple(Sequences.joined(parse_crfsuite(piece.chunk()) for piece in pieces))
+def _read_shard(chunks: "list[RemoteChunk]") -> tuple[list[Any], ...]:
+    return tuple(joined_sequences(parse_crfsuite(chunk.read()) for chunk in chunks))
 
 
 def _files_in(paths: list[FilePath]) -> list[FilePath]:

@@ -1,1 +1,0 @@
-from zengo.tasks.diagnosis.html.page import REPORT as REPORT  # SHIM
