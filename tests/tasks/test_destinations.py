@@ -6,7 +6,7 @@ import pytest
 
 import zengo
 from tests.support.commands import file_contents, write_files
-from zengo.tasks.destinations import opened_destination
+from zengo.corpus.io.destinations import opened_destination
 
 
 def write_to(destination, inputs=()):

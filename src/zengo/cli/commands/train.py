@@ -58,5 +58,5 @@ def train_command(files: list[str], cluster: str | None = None, **options: Any) 
 
     A network that is stopped leaves OUTPUT.checkpoint, and the same command resumes from it.
     """
-    with connected(cluster) as client, progress_display("reading") as progress:
+    with connected(cluster) as client, progress_display("reading", "training") as progress:
         zengo.train(files, client=client, progress=progress, **options)

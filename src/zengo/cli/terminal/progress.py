@@ -9,10 +9,13 @@ from zengo.tasks.kinds.jobs import ProgressCallback, ignore_progress
 
 
 @contextmanager
-def progress_display(first_stage: str) -> Iterator[ProgressCallback]:
-    """Give the callback for a command whose result is a file."""
+def progress_display(first_stage: str, *routine_stages: str) -> Iterator[ProgressCallback]:
+    """Give the callback for a command whose result is a file.
+
+    The stages that are named here show only on the bar, and get no line where there is none.
+    """
     if not sys.stderr.isatty():
-        yield _stage_announcer(first_stage)
+        yield _stage_announcer({first_stage, *routine_stages})
         return
     with _bar(first_stage) as update_bar:
 
@@ -33,9 +36,8 @@ def quiet_progress_display(first_stage: str) -> AbstractContextManager[ProgressC
     return nullcontext(ignore_progress)
 
 
-def _stage_announcer(first_stage: str) -> ProgressCallback:
-    """Return a callback that prints each stage after the first, once."""
-    seen_stages = {first_stage}
+def _stage_announcer(seen_stages: set[str]) -> ProgressCallback:
+    """Return a callback that prints each stage that has not been seen."""
 
     def announce(stage: str, share_done: float | None) -> None:
         if stage not in seen_stages:

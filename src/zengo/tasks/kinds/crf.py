@@ -73,6 +73,7 @@ class CRFHandler(ModelHandler["zengo.CRF"]):
         if misfits:
             raise InputError(f"{flag_of(misfits[0])} does not apply to a file of CRFsuite features")
 
+        job.progress("training", None)
         dev = feature_files.read(job.dev_paths, job.encoding) if job.dev_paths else None
         parameters = options.values()
         del parameters["crfsuite"]

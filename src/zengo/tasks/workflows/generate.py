@@ -4,8 +4,8 @@ from typing import Any
 
 from zengo.base.checks import checked_count
 from zengo.base.writing import FilePath
+from zengo.corpus.io.destinations import Destination, opened_destination
 from zengo.corpus.io.files import Encoding
-from zengo.tasks.destinations import Destination, opened_destination
 from zengo.tasks.kinds.jobs import GenerationJob, ProgressCallback, ignore_progress
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import model_paths, with_shared_parameters

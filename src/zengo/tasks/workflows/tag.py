@@ -5,7 +5,7 @@ from typing import Any
 
 from zengo.base.checks import checked_count
 from zengo.base.writing import FilePath
-from zengo.tasks.destinations import Destination, opened_destination
+from zengo.corpus.io.destinations import Destination, opened_destination
 from zengo.tasks.kinds.jobs import ProgressCallback, TaggingJob, ignore_progress
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import (
