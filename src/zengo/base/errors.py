@@ -5,7 +5,17 @@ _ESCAPES = {code: repr(chr(code))[1:-1] for code in _CONTROL_CODES}
 
 
 class InputError(ValueError):
-    """Data, a file or a setting that cannot be used. The message names the place and the cause."""
+    """Data, a file or a setting cannot be used. The message names the place and the cause.
+
+    Examples
+    --------
+    >>> import zengo
+    >>> try:
+    ...     zengo.Tagger().fit([["Anna", "sleeps"]], [["B-PER"]])
+    ... except zengo.InputError as error:
+    ...     print(error)
+    sequence 0 has 2 tokens but 1 labels
+    """
 
     def __str__(self) -> str:
         # A message may quote a file, whose control codes must not reach a terminal.
@@ -17,7 +27,23 @@ class NotFittedError(InputError):
 
 
 class NoPathError(InputError):
-    """Every path is forbidden, so there is nothing to decode and no distribution to query."""
+    """Every path is forbidden, so there is nothing to decode and no distribution to query.
+
+    Parameters
+    ----------
+    sequence : int
+        The number, within its batch, of the first sequence that has no path.
+
+    Examples
+    --------
+    >>> import math
+    >>> import zengo
+    >>> try:
+    ...     zengo.Chain([[-math.inf]], [[0.0]]).best()
+    ... except zengo.NoPathError as error:
+    ...     print(error.sequence)
+    0
+    """
 
     def __init__(self, sequence: int) -> None:
         super().__init__(sequence)
@@ -25,6 +51,10 @@ class NoPathError(InputError):
 
     def __str__(self) -> str:
         return f"sequence {self.sequence} has no path: every one has a score of -inf"
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an optional library that is not installed."""
 
 
 class LeftOutWarning(UserWarning):

@@ -68,7 +68,7 @@ class _Walk:
         yield _file_digest(function.__code__.co_filename)
         blocks = list(_code_blocks(function.__code__))
         for block in blocks:
-            literals = [x for x in block.co_consts if not isinstance(x, CodeType)]
+            literals = [each for each in block.co_consts if not isinstance(each, CodeType)]
             yield block.co_code + repr((block.co_names, literals)).encode()
         names = sorted({name for block in blocks for name in block.co_names})
         used = [function.__globals__[name] for name in names if name in function.__globals__]

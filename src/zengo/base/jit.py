@@ -1,6 +1,6 @@
 """The one place where compiler options are set.
 
-Kernels are serial and release the GIL; `shards` runs them side by side. Fast-math is off, so
+Kernels are serial and release the GIL; `zengo.base.parallel` runs them side by side. Fast-math is off, so
 infinities mean what they say.
 """
 
@@ -14,6 +14,7 @@ from zengo.base.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# `_nrt` is Numba's runtime, which allocates arrays and counts their references.
 _OPTIONS = {"fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _HELPER_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
 
@@ -27,21 +28,23 @@ def _compile(function: F, allocates: bool) -> F:
 
 
 def kernel(function: F) -> F:
-    """A loop over the caller's arrays. It cannot allocate, which makes array views free."""
+    """Compile a loop over the caller's arrays. It cannot allocate, which makes array views free."""
     return _compile(function, allocates=False)
 
 
 def allocating_kernel(function: F) -> F:
-    """A kernel that needs arrays or lists of its own."""
+    """Compile a kernel that needs arrays or lists of its own."""
     return _compile(function, allocates=True)
 
 
 def compiled_for(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
-    """A kernel's code for arguments of just these types, which it then takes on trust. For the
-    shortest jobs, working out the types on each call costs more than the job."""
+    """Return a kernel's code for arguments of just these types, which it then takes on trust.
+
+    For the shortest jobs, working out the types on each call costs more than the job.
+    """
     return cast(Callable[..., Any], function.compile(tuple(map(numba.typeof, arguments))))
 
 
 def helper(function: F) -> F:
-    """A part of a kernel, inlined there and not callable from Python."""
+    """Compile a part of a kernel, which is inlined there and cannot be called from Python."""
     return cast(F, numba.njit(**_HELPER_OPTIONS)(function))

@@ -8,16 +8,20 @@ if TYPE_CHECKING:
 else:
 
     class lazy:
-        """`functools.cached_property`, without the lock that Python 3.11 shares among all
-        instances: it would make threads take turns at every shard's heaviest work."""
+        """`functools.cached_property`, without the lock that Python 3.11 gives it.
+
+        All instances share that lock, so threads would take turns at every shard's heaviest work.
+        """
 
         def __init__(self, compute: Callable[[Any], Any]) -> None:
-            self._compute, self.__doc__ = compute, compute.__doc__
+            self._compute = compute
+            self.__doc__ = compute.__doc__
 
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
-            value = vars(instance)[self._compute.__name__] = self._compute(instance)
+            value = self._compute(instance)
+            vars(instance)[self._compute.__name__] = value  # From now on it hides this descriptor.
             return value
 
 

@@ -16,15 +16,23 @@ from zengo.base.arrays import Array, bounds_of, grown
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import check_bounds, intrinsic, prefetch
 
+#: The number of a string that a vocabulary does not have.
 ABSENT = -1
-_BATCH = 1 << 16  # Strings added at a time, since room is reserved as if all were new.
-_STRIDE = 16  # Most strings take one stride, so the loops over them are predictable.
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_LOW_HALF, _HALF = np.uint64(0xFFFFFFFF), np.uint64(32)
+#: Strings added at a time, since room is reserved as if all were new.
+_BATCH = 1 << 16
+#: Bytes read in one round of a loop. Most strings take one round, so the loops are predictable.
+_STRIDE = 16
+#: 2^64 divided by the golden ratio, the multiplier of Fibonacci hashing.
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+#: A slot of the hash table has a string's hash in its high half, and its number + 1 in the low.
+_HALF = np.uint64(32)
+_LOW_HALF = np.uint64(0xFFFFFFFF)
+#: How many strings ahead each step of a lookup is prefetched.
+_LOOKAHEAD = 8
 
 
 def as_bytes(data: bytes) -> Array:
-    """A writable array, since a read-only one would compile every kernel a second time."""
+    """Return a writable array, since a read-only one would compile every kernel a second time."""
     return np.frombuffer(bytearray(data), np.uint8)
 
 
@@ -38,7 +46,7 @@ def _encode(text: str) -> bytes:
 
 
 class Strings(NamedTuple):
-    """String i is `data[starts[i]:ends[i]]`."""
+    """A list of strings in one buffer. String i is `data[starts[i]:ends[i]]`."""
 
     data: Array
     starts: Array
@@ -46,10 +54,12 @@ class Strings(NamedTuple):
 
     @classmethod
     def packed(cls, data: Array, bounds: Array) -> Self:
+        """Return the strings that lie end to end in a buffer."""
         return cls(data, bounds[:-1], bounds[1:])
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
+        """Return Python's strings in this form."""
         strings = cls.split("\0".join(texts) + "\0")
         if strings.size == len(texts):
             return strings
@@ -58,7 +68,7 @@ class Strings(NamedTuple):
 
     @classmethod
     def split(cls, text: str) -> Self:
-        """The strings that each end at a NUL."""
+        """Return the strings of a text in which each ends at a NUL."""
         data = as_bytes(_encode(text))
         ends = np.flatnonzero(data == 0)
         starts = np.zeros_like(ends)
@@ -66,7 +76,10 @@ class Strings(NamedTuple):
         return cls(data, starts, ends)
 
     def joined(self) -> str:
-        """One text for `split`, so that str methods work on all at once. NUL becomes SOH."""
+        """Return one text for `split`, so that a method of `str` can work on all at once.
+
+        A NUL within a string becomes the character after it, SOH.
+        """
         data, bounds = self.pack(gap=1)
         np.maximum(data, 1, out=data)
         data[bounds[1:] - 1] = 0
@@ -74,40 +87,47 @@ class Strings(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of strings."""
         return len(self.starts)
 
     def take(self, chosen: Array | slice) -> "Strings":
+        """Return some of the strings, which stay in the same buffer."""
         # A slice with a step would be a new type of array, for which kernels are compiled again.
         starts = np.ascontiguousarray(self.starts[chosen])
         ends = np.ascontiguousarray(self.ends[chosen])
         return Strings(self.data, starts, ends)
 
     def pack(self, gap: int = 0) -> tuple[Array, Array]:
-        """A buffer of these strings alone, each followed by `gap` NULs, and their bounds."""
+        """Return a buffer of these strings alone, each followed by `gap` NULs, and their bounds."""
         bounds = bounds_of(self.ends - self.starts + gap)
         data = np.zeros(bounds[-1], np.uint8)
         _pack(self, bounds, data)
         return data, bounds
 
     def text(self, i: int, errors: str = "surrogatepass") -> str:
+        """Return string i."""
         return str(self.data[self.starts[i] : self.ends[i]].data, "utf-8", errors)
 
     def tolist(self, errors: str = "surrogatepass") -> list[str]:
-        texts = str(self.pack(gap=1)[0].data, "utf-8", errors).split("\0")[:-1]
-        return (
-            texts if len(texts) == self.size else [self.text(i, errors) for i in range(self.size)]
-        )
+        """Return all the strings as Python's."""
+        data, _ = self.pack(gap=1)
+        texts = str(data.data, "utf-8", errors).split("\0")[:-1]
+        if len(texts) == self.size:
+            return texts
+        return [self.text(i, errors) for i in range(self.size)]  # One of them holds a NUL.
 
     def distinct(self) -> tuple["Strings", Array]:
-        """The different strings in order of first appearance, and each string's number."""
+        """Return the different strings in order of first appearance, and each string's number."""
         vocabulary = Vocabulary()
         ids = vocabulary.add(self)
         return vocabulary.strings, ids
 
 
-def concatenate(parts: Sequence[Strings]) -> Strings:
-    data = np.concatenate([part.pack()[0] for part in parts])
-    return Strings.packed(data, bounds_of(np.concatenate([p.ends - p.starts for p in parts])))
+def concatenate(lists: Sequence[Strings]) -> Strings:
+    """Return several lists of strings as one, in a new buffer."""
+    data = np.concatenate([strings.pack()[0] for strings in lists])
+    lengths = np.concatenate([strings.ends - strings.starts for strings in lists])
+    return Strings.packed(data, bounds_of(lengths))
 
 
 class Vocabulary:
@@ -115,24 +135,26 @@ class Vocabulary:
 
     def __init__(self, strings: Strings | None = None) -> None:
         self.size = 0
-        self._slots = np.zeros(2, np.uint64)  # Half a hash above id + 1; 0 is a free slot.
-        self._data, self._bounds = np.empty(0, np.uint8), np.zeros(1, np.int64)
+        self._slots = np.zeros(2, np.uint64)  # A free slot is 0.
+        self._data = np.empty(0, np.uint8)
+        self._bounds = np.zeros(1, np.int64)
         if strings is not None:
             self._reserve(strings)
             self.add(strings)
 
     @property
     def strings(self) -> Strings:
+        """The strings, in the order of their numbers."""
         return Strings.packed(self._data, self._bounds[: self.size + 1])
 
     def find(self, strings: Strings) -> Array:
-        """Each string's number, or ABSENT."""
+        """Return each string's number, or ABSENT."""
         ids = np.empty(strings.size, np.int32)
         _number(*strings, self._slots, self._data, self._bounds, self.size, False, ids)
         return ids
 
     def add(self, strings: Strings) -> Array:
-        """Each string's number, new ones getting the next."""
+        """Return each string's number. A new string gets the next one."""
         ids = np.empty(strings.size, np.int32)
         for first in range(0, strings.size, _BATCH):
             batch = strings.take(slice(first, first + _BATCH))
@@ -142,15 +164,18 @@ class Vocabulary:
         return ids
 
     def _reserve(self, strings: Strings) -> None:
+        """Make room for these strings, as if all of them were new."""
         most = self.size + strings.size
         if most >= np.iinfo(np.int32).max:
             raise MemoryError("a vocabulary holds fewer than 2**31 strings")
         self._bounds = grown(self._bounds, most + 1)
-        added = int(strings.ends.sum() - strings.starts.sum())
-        self._data = grown(self._data, self._bounds[self.size] + added + 8)
-        if 3 * most > 2 * len(self._slots):
-            old, self._slots = self._slots, np.zeros(1 << (3 * most // 2).bit_length(), np.uint64)
-            _move_slots(old, self._slots)
+        added_bytes = int(strings.ends.sum() - strings.starts.sum())
+        # Eight spare bytes let the last string be read as whole words too.
+        self._data = grown(self._data, self._bounds[self.size] + added_bytes + 8)
+        if 3 * most > 2 * len(self._slots):  # Probing slows down once two thirds are taken.
+            old_slots = self._slots
+            self._slots = np.zeros(1 << (3 * most // 2).bit_length(), np.uint64)
+            _rehash(old_slots, self._slots)
 
 
 def _byte_address(
@@ -164,6 +189,8 @@ def _byte_address(
 
 @intrinsic
 def _eight_bytes(_: Any, data: Any, offset: Any) -> Any:
+    """Return `data[offset:offset + 8]` as one little-endian number."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array, start = args
         address = _byte_address(context, builder, data, array, start, start.type(8))
@@ -174,29 +201,32 @@ def _eight_bytes(_: Any, data: Any, offset: Any) -> Any:
 
 @intrinsic
 def _move_bytes(_: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    """Copy `count` bytes from `source[start:]` to `target[at:]`. The two may overlap."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        to = _byte_address(context, builder, target, args[0], args[1], args[4])
-        origin = _byte_address(context, builder, source, args[2], args[3], args[4])
-        cgutils.raw_memmove(builder, to, origin, args[4], 1)
+        target_array, target_offset, source_array, source_offset, size = args
+        destination = _byte_address(context, builder, target, target_array, target_offset, size)
+        origin = _byte_address(context, builder, source, source_array, source_offset, size)
+        cgutils.raw_memmove(builder, destination, origin, size, 1)
 
     return types.void(target, types.int64, source, types.int64, types.int64), generate
 
 
 @helper
 def append(target: Array, at: int, source: Array, start: int, end: int) -> int:
-    """Copy `source[start:end]` to `target[at:]`, and give the position after it."""
+    """Copy `source[start:end]` to `target[at:]`, and return the position after it."""
     _move_bytes(target, at, source, start, end - start)
     return at + end - start
 
 
 @helper
 def word(data: Array, start: int, end: int) -> np.uint64:
-    """The first eight bytes of `data[start:end]`, or all of them, as a little-endian number."""
+    """Return up to eight of the first bytes of `data[start:end]`, as a little-endian number."""
     if start + 8 <= len(data):
-        half = np.uint64(4 * min(max(end - start, 0), 8))  # One shift of 64 is undefined.
-        return np.uint64(
-            _eight_bytes(data, start) & ((np.uint64(1) << half << half) - np.uint64(1))
-        )
+        byte_count = min(max(end - start, 0), 8)
+        half_the_bits = np.uint64(4 * byte_count)  # One shift of 64 bits would be undefined.
+        mask = (np.uint64(1) << half_the_bits << half_the_bits) - np.uint64(1)
+        return np.uint64(_eight_bytes(data, start) & mask)
     value = np.uint64(0)
     for i in range(start, end):
         value |= np.uint64(data[i]) << np.uint64(8 * (i - start))
@@ -205,16 +235,18 @@ def word(data: Array, start: int, end: int) -> np.uint64:
 
 @helper
 def _hash(data: Array, start: int, end: int) -> np.uint64:
-    mixed = np.uint64(end - start) * _MIXER
+    """Return a 32-bit hash of `data[start:end]`."""
+    mixed = np.uint64(end - start) * _MULTIPLIER
     for i in range(start, end, _STRIDE):
         for k in range(0, _STRIDE, 8):
-            mixed = (mixed ^ word(data, i + k, end)) * _MIXER
+            mixed = (mixed ^ word(data, i + k, end)) * _MULTIPLIER
             mixed ^= mixed >> _HALF
-    return (mixed * _MIXER) >> _HALF
+    return (mixed * _MULTIPLIER) >> _HALF
 
 
 @helper
 def _same(a: Array, a_start: int, a_end: int, b: Array, b_start: int, b_end: int) -> bool:
+    """Return whether two slices hold the same bytes."""
     if a_end - a_start != b_end - b_start:
         return False
     difference = np.uint64(0)
@@ -236,36 +268,43 @@ def _number(
     add: bool,
     ids: Array,
 ) -> int:
-    """Open addressing with linear probing. Gives the vocabulary's new size."""
-    hashes, mask = ids.view(np.uint32), len(slots) - 1
+    """Fill `ids` with the strings' numbers, and return the vocabulary's new size.
+
+    The table uses open addressing with linear probing. `known` and `bounds` hold its strings.
+    """
+    hashes = ids.view(np.uint32)  # Each hash is overwritten by its string's number.
+    mask = len(slots) - 1
     for i in range(len(starts)):
         hashes[i] = _hash(data, starts[i], ends[i])
     for i in range(len(starts)):
         # A slot, its bounds and its bytes are three cache misses in a row; each is sent for early.
-        if i + 24 < len(starts):
-            prefetch(slots, hashes[i + 24] & mask)
-            prefetch(bounds, np.int64(slots[hashes[i + 16] & mask] & _LOW_HALF))
-            number = np.int64(slots[hashes[i + 8] & mask] & _LOW_HALF)
-            prefetch(known, bounds[number - (number > 0)])
-        code, found = np.uint64(hashes[i]), ABSENT
+        if i + 3 * _LOOKAHEAD < len(starts):
+            prefetch(slots, hashes[i + 3 * _LOOKAHEAD] & mask)
+            prefetch(bounds, np.int64(slots[hashes[i + 2 * _LOOKAHEAD] & mask] & _LOW_HALF))
+            upcoming = np.int64(slots[hashes[i + _LOOKAHEAD] & mask] & _LOW_HALF)
+            prefetch(known, bounds[max(upcoming - 1, 0)])
+        code = np.uint64(hashes[i])
+        number = ABSENT
         slot = np.int64(code) & mask
         while slots[slot] != 0:
             if slots[slot] >> _HALF == code:
                 other = np.int64(slots[slot] & _LOW_HALF) - 1
                 if _same(data, starts[i], ends[i], known, bounds[other], bounds[other + 1]):
-                    found = int(other)
+                    number = int(other)
                     break
             slot = (slot + 1) & mask
-        if found == ABSENT and add:
-            found, size = size, size + 1
-            bounds[size] = append(known, bounds[found], data, starts[i], ends[i])
+        if number == ABSENT and add:
+            number = size
+            size += 1
+            bounds[size] = append(known, bounds[number], data, starts[i], ends[i])
             slots[slot] = code << _HALF | np.uint64(size)
-        ids[i] = found
+        ids[i] = number
     return size
 
 
 @kernel
-def _move_slots(old: Array, new: Array) -> None:
+def _rehash(old: Array, new: Array) -> None:
+    """Put the entries of a table into a larger, empty one."""
     for entry in old:
         if entry != 0:
             slot = np.int64(entry >> _HALF) & (len(new) - 1)
@@ -276,5 +315,6 @@ def _move_slots(old: Array, new: Array) -> None:
 
 @kernel
 def _pack(strings: Strings, bounds: Array, packed: Array) -> None:
+    """Copy each string to its place in one buffer."""
     for i in range(len(strings.starts)):
         append(packed, bounds[i], strings.data, strings.starts[i], strings.ends[i])

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from zengo.base.signals import unwinding_on_termination
+from zengo.base.process import unwinding_on_termination
 
 FilePath = str | os.PathLike[str]
 

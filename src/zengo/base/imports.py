@@ -1,9 +1,12 @@
-"""A package's names, each imported on first use so that a command loads only what it needs."""
+"""Imports that wait until they are needed, so that a command loads only what it uses."""
 
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
+
+from zengo.base.errors import MissingExtraError
 
 
 def lazy_exports(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
@@ -17,3 +20,10 @@ def lazy_exports(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]
         return value
 
     return export
+
+
+def require_extra(module: str, extra: str, feature: str) -> None:
+    """Say which extra to install if the optional module that a feature needs is missing."""
+    if find_spec(module) is None:
+        command = f'pip install ".[{extra}]"'
+        raise MissingExtraError(f"{feature} needs {module}; in zengo's folder run {command}")

@@ -1,12 +1,13 @@
-"""Letting a process tidy up when it is told to end."""
+"""Changes to the whole process that last for a block: to its signals and its garbage collector."""
 
+import gc
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 # SIGTERM comes from `kill`, containers and schedulers, and SIGHUP from a terminal that closes.
-_ENDING_SIGNALS = [x for x in signal.Signals if x.name in ("SIGTERM", "SIGHUP")]
+_ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 
 
 @contextmanager
@@ -16,8 +17,9 @@ def unwinding_on_termination() -> Iterator[None]:
     Left alone they end it at once, so that no `finally` clause runs. A signal that the program
     handles or ignores is not touched. A second signal ends the process without waiting.
     """
-    is_main_thread = threading.current_thread() is threading.main_thread()
-    taken = [x for x in _ENDING_SIGNALS if is_main_thread and signal.getsignal(x) == signal.SIG_DFL]
+    taken = []
+    if threading.current_thread() is threading.main_thread():  # No other may set a handler.
+        taken = [each for each in _ENDING_SIGNALS if signal.getsignal(each) == signal.SIG_DFL]
     received: list[int] = []
 
     def restore_defaults() -> None:
@@ -39,3 +41,19 @@ def unwinding_on_termination() -> Iterator[None]:
             signal.raise_signal(received[0])
             # The first process of a container outlives a signal that it does not handle.
             raise SystemExit(128 + received[0])
+
+
+@contextmanager
+def no_collection() -> Iterator[None]:
+    """Hold the garbage collector back while many objects are made.
+
+    Making many containers sets off collections that cost more than the making, and tokens form no
+    cycles for them to find.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

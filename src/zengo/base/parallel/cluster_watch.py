@@ -18,17 +18,17 @@ _LOGGER = logging.getLogger("zengo")
 
 
 def _configured_timeout() -> float:
-    given = dask.config.get(_TIMEOUT_KEY, _DEFAULT_TIMEOUT)
+    setting = dask.config.get(_TIMEOUT_KEY, _DEFAULT_TIMEOUT)
     try:
-        return float(parse_timedelta(given))
+        return float(parse_timedelta(setting))
     except (LookupError, TypeError, ValueError):
         raise InputError(
-            f"Dask's {_TIMEOUT_KEY} must be a time such as 10m, not {given!r}"
+            f"Dask's {_TIMEOUT_KEY} must be a time such as 10m, not {setting!r}"
         ) from None
 
 
-class Watch:
-    """Calls on a client that end in `ConnectionError`, and never hang, if the cluster is lost."""
+class WatchedClient:
+    """A Dask client whose calls never hang: if the cluster is lost, they raise `ConnectionError`."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
@@ -60,17 +60,17 @@ class Watch:
         transfer_seconds = _SECONDS_BETWEEN_CHECKS
         deadline = None
         while True:
-            is_made = future.done()
+            is_done = future.done()
             try:
-                return future.result(transfer_seconds if is_made else _SECONDS_BETWEEN_CHECKS)
+                return future.result(transfer_seconds if is_done else _SECONDS_BETWEEN_CHECKS)
             except TimeoutError:
-                if is_made and future.status == "error":
+                if is_done and future.status == "error":
                     raise  # It is the task's own.
             except (CancelledError, OSError, RuntimeError):
                 if future.status == "error":
                     raise
                 raise self._scheduler_lost() from None
-            if is_made:  # The time limit covers the transfer too, and a large result needs more.
+            if is_done:  # The time limit covers the transfer too, and a large result needs more.
                 transfer_seconds *= 2
             deadline = None if self.threads() else self._await_workers(deadline)
 
