@@ -55,7 +55,7 @@ def test_any_cut_or_flipped_byte_is_refused_or_harmless(tmp_path):
     whole, path = TAGGER.read_bytes(), tmp_path / "m"
     original = zengo.load(TAGGER).confidences(["Anna met Bo"])
     for at in range(0, len(whole), 37):
-        path.write_bytes(whole[:at])  # C16
+        path.write_bytes(whole[:at])
         with pytest.raises(InputError, match="cut short"):
             zengo.load(path)
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
@@ -111,7 +111,7 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
         zengo.load(tmp_path / "m")
 
 
-def test_c17_a_loaded_model_owns_its_bytes(tmp_path):
+def test_a_loaded_model_owns_its_bytes(tmp_path):
     (tmp_path / "m").write_bytes(TAGGER.read_bytes())
     loaded = zengo.load(tmp_path / "m")
     (tmp_path / "m").write_bytes(bytes(TAGGER.stat().st_size))

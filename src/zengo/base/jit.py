@@ -1,7 +1,7 @@
 """The one place where compiler options are set.
 
-Kernels are serial and release the GIL; `zengo.base.parallel` runs them side by side. Fast-math is off, so
-infinities mean what they say.
+Kernels are serial and release the GIL; `zengo.base.parallel` runs them side by side. Fast-math is
+off, so infinities mean what they say.
 """
 
 from collections.abc import Callable

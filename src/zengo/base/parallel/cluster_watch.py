@@ -28,7 +28,7 @@ def _configured_timeout() -> float:
 
 
 class WatchedClient:
-    """A Dask client whose calls never hang: if the cluster is lost, they raise `ConnectionError`."""
+    """A Dask client whose calls never hang. With the cluster lost, they raise `ConnectionError`."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
