@@ -282,7 +282,7 @@ def _number(
             prefetch(slots, hashes[i + 3 * _LOOKAHEAD] & mask)
             prefetch(bounds, np.int64(slots[hashes[i + 2 * _LOOKAHEAD] & mask] & _LOW_HALF))
             upcoming = np.int64(slots[hashes[i + _LOOKAHEAD] & mask] & _LOW_HALF)
-            prefetch(known, bounds[max(upcoming - 1, 0)])
+            prefetch(known, bounds[max(int(upcoming) - 1, 0)])
         code = np.uint64(hashes[i])
         number = ABSENT
         slot = np.int64(code) & mask
