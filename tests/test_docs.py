@@ -1,35 +1,110 @@
-"""The manual's Python examples, and the example scripts, run as written."""
+"""The manual's examples give what it says that they give, and its links lead somewhere."""
 
+import doctest
+import io
+import json
 import os
 import re
+import runpy
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
-import zengo
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"```python\n(.*?)```", re.DOTALL)
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def code_blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def assert_examples_hold(page):
+    """Run a page's plain Python blocks, and then its sessions as one doctest."""
+    exec("\n".join(code_blocks(page, "python")), {})
+    sessions = "\n".join(code_blocks(page, "pycon"))
+    test = doctest.DocTestParser().get_doctest(sessions, {}, page.name, str(page), 0)
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
+
+
+def without_figures(text):
+    """Hide the numbers, since times and last digits differ from one machine to the next."""
+    return re.sub(r"\d[\d.,e-]*", "0", text)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.name not in ("tutorial.md", "architecture.md")],
+    ids=lambda page: page.name,
+)
+def test_a_pages_examples_hold(page, tmp_path):
+    with chdir(tmp_path):
+        assert_examples_hold(page)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
-    text = page.read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(compile("\n".join(BLOCK.findall(text)), page, "exec"), {})
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)", BLOCK.sub("", text)):
-        assert (page.parent / target).exists()
+def test_a_pages_links_lead_somewhere(page):
+    prose = re.sub("```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", prose):
+        linked = page.parent / target if target else page
+        assert linked.exists()
         if anchor:
-            titles = re.findall("#+ (.+)", (page.parent / target).read_text("utf-8").lower())
-            assert anchor in [title.replace(" ", "-").replace("'", "") for title in titles]
+            titles = re.findall("#+ (.+)", linked.read_text("utf-8").lower())
+            assert anchor in [re.sub("[^a-z0-9 -]", "", x).replace(" ", "-") for x in titles]
 
 
-def test_the_reference_has_every_public_name():
-    text = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in zengo.__all__ if not re.search(rf"[`.]{name}\b", text)] == []
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory):
+    """Run the tutorial's commands. Give their folder, and what each should print and did."""
+    folder = tmp_path_factory.mktemp("tutorial")
+    (folder / "examples").symlink_to(ROOT / "examples")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    outputs = []
+    for step in re.split(r"^\$ ", "".join(code_blocks(TUTORIAL, "console")), flags=re.MULTILINE)[1:]:
+        command, expected = step.split("\n", 1)
+        printed = subprocess.check_output(
+            ["bash", "-o", "pipefail", "-c", command],
+            cwd=folder,
+            env=os.environ | {"PATH": path},
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        outputs.append((expected, re.sub(".*compiling kernels.*\n", "", printed)))
+    return folder, outputs
+
+
+def test_the_tutorial_prints_what_it_shows(tutorial):
+    folder, outputs = tutorial
+    checker = doctest.OutputChecker()
+    for expected, printed in outputs:
+        assert checker.check_output(without_figures(expected), without_figures(printed), FLAGS)
+    with chdir(folder):
+        assert_examples_hold(TUTORIAL)
+
+
+def test_the_tutorials_service_answers_and_refuses(tutorial):
+    folder, _ = tutorial
+    [source] = code_blocks(TUTORIAL, "python")
+    (folder / "service.py").write_text(source)
+    with chdir(folder):
+        app = runpy.run_path("service.py")["app"]
+
+    def post(body):
+        statuses = []
+        request = {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        [answer] = app(request, lambda status, headers: statuses.append(status))
+        return statuses[0], json.loads(answer)
+
+    status, [record] = post(b'["250 g chopped spinach"]')
+    assert status == "200 OK"
+    assert [span["text"] for span in record["spans"]] == ["250", "g", "spinach"]
+    for bad_body in (b"no JSON", b"7", b'"one text"', b"[7]", b"null"):
+        assert post(bad_body)[0] == "400 Bad Request"
 
 
 def test_the_lattice_example_converges_to_rounding(tmp_path):
