@@ -70,7 +70,7 @@ class Declaration:
         if self.repeatable:
             kind = f"{kind} or list of them"
         text = self.help
-        if self.default_text is not None:
+        if self.default is None and self.default_text is not None:
             text += f" By default: {self.default_text}."
         default = repr(self.default).replace("'", '"')
         lines = textwrap.wrap(text, _DOCSTRING_WIDTH)
@@ -167,6 +167,16 @@ class Options:
     def values(self) -> dict[str, Any]:
         """Return the value of each option, by its name."""
         return {name: getattr(self, name) for name in self.names()}
+
+    def values_for_loading(self) -> dict[str, Any]:
+        """Return the values that a saved model needs, which go in its file's config."""
+        needed = [each.name for each in self.declarations() if each.needed_to_load]
+        return {name: getattr(self, name) for name in needed}
+
+    def values_for_training(self) -> dict[str, Any]:
+        """Return the other values, which go in a model file's record of its training."""
+        needed = self.values_for_loading()
+        return {name: value for name, value in self.values().items() if name not in needed}
 
     def input_paths(self) -> list[str]:
         """Return the values that may name a file or folder to read."""
