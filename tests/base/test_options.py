@@ -31,6 +31,7 @@ class VarnishOptions(PaintOptions):
         ({"coats": 0}, "coats must be a whole number, at least 1, not 0"),
         ({"coats": 1.5}, "coats must be a whole number"),
         ({"finish": "satin"}, "finish must be one of matt, gloss, not 'satin'"),
+        ({"finish": None}, "finish must be one of"),
         ({"water": 1}, "water must be from 0 to below 1"),
         ({"colour": 1}, "a varnish has no option colour; it has coats, finish, hours"),
     ],

@@ -15,7 +15,8 @@ import functools
 import os
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
+from types import NoneType
 from typing import Any, Self, TypeVar, get_args
 
 from zengo.base.checks import checked_choice
@@ -45,12 +46,16 @@ class Declaration:
     #: The field's name, and the type that a command parses its value as.
     name: str = ""
     value_type: type = str
+    #: Whether its annotation lets it be None, which leaves it open and is never checked.
+    may_be_none: bool = True
 
     def checked(self, value: Any) -> Any:
-        """Return the value to keep. None passes unchecked, as it leaves an option open."""
+        """Return the value to keep, or raise an `InputError`."""
         if self.repeatable:
             return [self._checked_single(each) for each in _listed(value)]
-        return None if value is None else self._checked_single(value)
+        if value is None and self.may_be_none:
+            return None
+        return self._checked_single(value)
 
     def _checked_single(self, value: Any) -> Any:
         if self.choices:
@@ -213,17 +218,21 @@ def _declarations(options: type[Options]) -> tuple[Declaration, ...]:
     for base in reversed(options.__mro__):
         if issubclass(base, Options):
             declared |= {x.name: x.metadata[Declaration] for x in fields(base) if x.metadata}
-    return tuple(
-        replace(declared[x.name], name=x.name, default=x.default, value_type=_value_type(x.type))
-        for x in fields(options)
-        if x.name in declared
+    return tuple(_completed(declared[x.name], x) for x in fields(options) if x.name in declared)
+
+
+def _completed(declaration: Declaration, its_field: Field[Any]) -> Declaration:
+    """Return a declaration with what only its dataclass field knows."""
+    types = get_args(its_field.type) or (its_field.type,)
+    # A value that may be text is parsed as text, and left for its check to read.
+    value_type = next((kind for kind in (str, bool, int, float) if kind in types), str)
+    return replace(
+        declaration,
+        name=its_field.name,
+        default=its_field.default,
+        value_type=value_type,
+        may_be_none=NoneType in types or Any in types,
     )
-
-
-def _value_type(annotation: Any) -> type:
-    """Return the type that a command parses a value as. Text is left for the check to read."""
-    members = get_args(annotation) or (annotation,)
-    return next((kind for kind in (str, bool, int, float) if kind in members), str)
 
 
 def _listed(value: Any) -> list[Any]:

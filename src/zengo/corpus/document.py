@@ -156,8 +156,6 @@ class Document:
         """
         return self._segments(sentence_offsets(self, whole_spans=True))
 
-    def sentence_offsets(self, whole_spans: bool) -> list[Offsets]:  # SHIM
-        return sentence_offsets(self, whole_spans)  # SHIM
 
     def _segments(self, offsets: Iterable[Offsets]) -> list[Segment]:
         return [Segment(start, end, self.text[start:end]) for start, end in offsets]

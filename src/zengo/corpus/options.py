@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from importlib import import_module  # SHIM
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.checks import checked_choice
@@ -161,11 +160,4 @@ class ColumnLayout:
 
 Layout = ColumnLayout  # Released pickles name it so.
 
-if TYPE_CHECKING:  # SHIM
-    from zengo.corpus.read_options import ReadOptions as ReadOptions  # SHIM
-else:  # SHIM
 
-    def __getattr__(name):  # SHIM
-        if name != "ReadOptions":  # SHIM
-            raise AttributeError(name)  # SHIM
-        return import_module("zengo.corpus.read_options").ReadOptions  # SHIM

@@ -10,7 +10,6 @@ from zengo.corpus.options import ColumnLayout, CorpusOptions
 from zengo.corpus.read_options import read_options_from
 from zengo.corpus.sentence import LabelSource, Sentence, plain_labels
 
-Corpus = ParsedCorpus  # SHIM
 
 
 @no_collection()

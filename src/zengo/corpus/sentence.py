@@ -68,8 +68,6 @@ class Sentence:
     origin: Origin | None = field(default=None, repr=False, compare=False)
     label_source: LabelSource | None = field(default=None, repr=False, compare=False)
 
-    def document(self) -> Document | None:  # SHIM
-        return source_document(self)  # SHIM
 
     def __len__(self) -> int:
         return len(self.tokens)

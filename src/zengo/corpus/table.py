@@ -135,7 +135,6 @@ class Table:
             slice(first, last), rows, bounds, lambda token: self.place(start + token)
         )
 
-    part = take_range  # SHIM
 
     def portable(self, first: int, last: int) -> "Table":
         """Return what `take_range` does, as a copy that can be pickled without the rest."""

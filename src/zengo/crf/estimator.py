@@ -488,46 +488,6 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         else:
             modelfile.write_bytes(path, to_crfsuite(fitted_model(self)))
 
-    @classmethod
-    def from_crfsuite(cls, data: bytes, source: object) -> Self:
-        """Return the estimator in a file of CRFsuite's. This is for `zengo.load` to call.
-
-        Parameters
-        ----------
-        data : bytes
-            The file's contents.
-        source : object
-            What messages call the file.
-
-        Returns
-        -------
-        CRF
-            A fitted estimator with the default parameters.
-        """
-        crf = cls()
-        crf._set_model(from_crfsuite(data, source))
-        return crf
-
-    @classmethod
-    def from_contents(cls, contents: Contents) -> Self:
-        """Return the estimator in a file of zengo's. This is for `zengo.load` to call.
-
-        Parameters
-        ----------
-        contents : Contents
-            The file's settings and arrays.
-
-        Returns
-        -------
-        CRF
-            A fitted estimator with the parameters that it was saved with.
-        """
-        crf = cls(**contents.config["parameters"])
-        # A file that named another would have the estimator read it, or write over it.
-        modelfile.require(crf.model_filename is None, "parameters")
-        crf._set_model(CRFModel.from_contents(contents))
-        return crf
-
     @property
     def classes_(self) -> list[Label] | None:
         """A new list of the labels, in order of first appearance, or None before `fit`."""
@@ -650,7 +610,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     def _contents(self) -> Contents:
         parameters = self.get_params()
         saved = {name: parameters[name] for name in parameters if name not in _UNSAVED_PARAMETERS}
-        return fitted_model(self).contents("crf", {"parameters": modelfile.plain_settings(saved)})
+        training = {"parameters": modelfile.plain_settings(saved)}
+        return fitted_model(self).contents("crf", {})._replace(training=training)
 
     def _set_model(self, model: CRFModel | None, learner: OnlineLearner | None = None) -> None:
         self._model = model
@@ -675,8 +636,22 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             self._cache[name] = compute(model)
         return cast(T, self._cache[name])
 
-    def require_model(self) -> CRFModel:  # SHIM
-        return fitted_model(self)
+
+def crf_from_contents(contents: Contents) -> CRF:
+    """Return the estimator in a file of zengo's, with the parameters that it was saved with."""
+    # A file that named a `model_filename` would have the estimator read it, or write over it.
+    known = CRF().get_params().keys() - {"model_filename"}
+    modelfile.require("parameters" not in contents.config, "parameters")
+    crf = CRF(**contents.keywords("parameters", known))
+    crf._set_model(CRFModel.from_contents(contents))
+    return crf
+
+
+def crf_from_crfsuite(data: bytes, source: object) -> CRF:
+    """Return the estimator in a file of CRFsuite's. `source` is what messages call the file."""
+    crf = CRF()
+    crf._set_model(from_crfsuite(data, source))
+    return crf
 
 
 def fitted_model(crf: CRF) -> CRFModel:

@@ -145,15 +145,6 @@ class CRFModel:
         _fill_dense_rows(self.weights, row_of_attribute, table)
         return _DenseRows(row_of_attribute, table)
 
-    @lazy
-    def links(self) -> Any:  # SHIM
-        from zengo.engine import Links
-
-        return Links(self.transitions.matrix, self.transitions.start, self.transitions.end)
-
-
-Model = CRFModel  # SHIM
-
 
 def _unpickle(data: bytes) -> CRFModel:
     # Released pickles name it so.

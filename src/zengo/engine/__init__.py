@@ -62,36 +62,10 @@ _HOMES = {
     "ValueAndGradient": "zengo.engine.results",
     "RATIO_TOLERANCE": "zengo.engine.ratios.expected",
     "expected_ratios": "zengo.engine.ratios.expected",
-    "Factors": "zengo.engine._shims",  # SHIM
-    "Function": "zengo.engine._shims",  # SHIM
-    "Links": "zengo.engine._shims",  # SHIM
-    "Tables": "zengo.engine._shims",  # SHIM
-    "Trellis": "zengo.engine._shims",  # SHIM
-    "add_ends": "zengo.engine._shims",  # SHIM
-    "add_pairs": "zengo.engine._shims",  # SHIM
-    "best_path": "zengo.engine._shims",  # SHIM
-    "filter_forward": "zengo.engine._shims",  # SHIM
-    "partial_losses": "zengo.engine._shims",  # SHIM
-    "path_losses": "zengo.engine._shims",  # SHIM
-    "row_maximum": "zengo.engine._shims",  # SHIM
-    "sweep": "zengo.engine._shims",  # SHIM
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from zengo.engine._shims import Factors as Factors  # SHIM
-    from zengo.engine._shims import Function as Function  # SHIM
-    from zengo.engine._shims import Links as Links  # SHIM
-    from zengo.engine._shims import Tables as Tables  # SHIM
-    from zengo.engine._shims import Trellis as Trellis  # SHIM
-    from zengo.engine._shims import add_ends as add_ends  # SHIM
-    from zengo.engine._shims import add_pairs as add_pairs  # SHIM
-    from zengo.engine._shims import best_path as best_path  # SHIM
-    from zengo.engine._shims import filter_forward as filter_forward  # SHIM
-    from zengo.engine._shims import partial_losses as partial_losses  # SHIM
-    from zengo.engine._shims import path_losses as path_losses  # SHIM
-    from zengo.engine._shims import row_maximum as row_maximum  # SHIM
-    from zengo.engine._shims import sweep as sweep  # SHIM
     from zengo.engine.adapter import Adapter as Adapter
     from zengo.engine.adapter import FunctionLike as FunctionLike
     from zengo.engine.adapter import GradientRequest as GradientRequest

@@ -44,10 +44,6 @@ class Paths(NamedTuple):
         Array  # Structure b has the paths structure_bounds[b]:structure_bounds[b + 1].
     )
 
-    @property
-    def owned(self) -> Array:  # SHIM
-        return self.structure_bounds
-
 
 class PathIndices(NamedTuple):
     """One path for each structure of a batch, as the scores that it uses."""

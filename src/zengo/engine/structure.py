@@ -53,10 +53,6 @@ class Structure(Generic[NumberT, PathT]):
     """
 
     _adapter: Adapter
-    batch: Any = property(  # SHIM
-        lambda self: self._adapter.batch, lambda self, batch: _set_batch(self, batch)
-    )
-
     @overload
     def log_partition(self, *, gradient: Literal[False] = False) -> NumberT: ...
     @overload
@@ -540,8 +536,3 @@ class Structure(Generic[NumberT, PathT]):
             adapter.batch, numerator, denominator, offsets, weights, method, tolerance, order
         )
         return adapter.result(*result)
-
-
-def _set_batch(structure: Any, batch: Any) -> None:  # SHIM
-    structure._adapter = __import__("copy").copy(structure._adapter)
-    structure._adapter.batch = batch

@@ -196,8 +196,6 @@ class Inference:
 
         return self._shard_workers.stream(run, self._shards)
 
-    def expectations(self) -> SufficientStatistics:  # SHIM
-        return self.statistics()  # SHIM
 
 
 def _checked_sum(log_probabilities: Array) -> float:

@@ -340,5 +340,3 @@ def _shrink_factor(promised: float, change: float) -> float:
     return min(max(lowest_point, _MIN_SHRINK), _MAX_SHRINK)
 
 
-Settings = LbfgsSettings  # SHIM
-Result = LbfgsResult  # SHIM

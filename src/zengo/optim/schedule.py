@@ -6,7 +6,6 @@ from functools import partial
 
 from zengo.base.checks import checked_count, checked_positive
 from zengo.base.options import Options, option
-from zengo.optim.batching import bucket_by_length as like_lengths  # SHIM
 
 _DEFAULT_EPOCHS = 30
 #: An epoch of a small corpus is only a few steps, too few to learn from or to judge progress by.
@@ -90,8 +89,5 @@ class Schedule(Options):
             return math.inf
         return max(_DEFAULT_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
 
-    done = progress  # SHIM
-    rate = learning_rate_at  # SHIM
 
 
-__all__ = ["Schedule", "like_lengths"]  # SHIM

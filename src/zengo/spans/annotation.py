@@ -174,9 +174,6 @@ class Annotation(NamedTuple):
         contexts = len(_ANSWERS) * is_first + is_last
         return np.where(self._first_choices().known, contexts, _NO_CONTEXT)
 
-    @property  # SHIM
-    def entries(self) -> list[list[str]]:  # SHIM
-        return self.choices  # SHIM
 
 
 def _model_labels_for(label: str, scheme: str | None, context: int) -> list[str]:

@@ -173,34 +173,3 @@ class LabelEncoder:
             return _OPENED_GROBID_OUTSIDE if opens else GROBID_OUTSIDE
         field = f"<{label[2:]}>"
         return f"I-{field}" if label[0] in _OPENING_PREFIXES else field
-
-    # SHIM: all that follows.
-    write = output_ids
-    write_each = stream_outputs
-    classes = coarse_labels
-
-    @property
-    def names(self) -> list[str]:
-        return self.output_labels
-
-    @property
-    def spans(self) -> SpanLabels:
-        return self.span_labels
-
-    def marks(self, name: str, edge: str) -> Array:
-        return self._indicator(name, "S" + edge)
-
-
-coding_for = LabelEncoder.for_data  # SHIM
-every_label = all_model_labels  # SHIM
-_constraints = LabelEncoder.constraints  # SHIM
-
-
-def _as_links_too(self: LabelEncoder) -> Transitions:  # SHIM
-    from zengo.spans._shim import AlsoLinks
-
-    transitions = _constraints(self)
-    return AlsoLinks(transitions.matrix, transitions.start, transitions.end)
-
-
-LabelEncoder.constraints = _as_links_too  # type: ignore  # SHIM

@@ -185,11 +185,6 @@ class SpanLabels:
         by_pair = opens.reshape(n_labels, n_labels, 2)
         return by_pair[:, 0, 0], by_pair[:, :, 1]
 
-    kind = type_id  # SHIM
-    stacked = checked_spans  # SHIM
-    spell = token_labels  # SHIM
-    runs = indicator_runs = indicator_ngrams  # SHIM
-    openings = span_count  # SHIM
 
 
 def _length_bounds(spans: Spans) -> Array:

@@ -108,7 +108,3 @@ def _heaviest_intervals(starts: Array, ends: Array, gains: Array) -> Array:
     return np.asarray(arcs[arcs < len(gains)])
 
 
-probabilities = span_probabilities  # SHIM
-found_spans = path_spans  # SHIM
-candidates = probable_spans  # SHIM
-most_gainful = best_disjoint_spans  # SHIM

@@ -139,34 +139,3 @@ def stray_label_message(labels: Sequence[str], ids: Array, place: Placer) -> str
         f"{place(token)}: {labels[ids[token]]!r} is not O or a span label like B-X; "
         "correct it, name it with --unlabelled, or make all labels plain with --scheme none"
     )
-
-
-# SHIM: all that follows, and the import of TYPE_CHECKING and Any.
-if TYPE_CHECKING:
-    from zengo.spans import scheme_detection as _detection
-    from zengo.spans.scheme_detection import choose_scheme as choose_scheme
-    from zengo.spans.scheme_detection import is_io as is_io
-    from zengo.spans.span import ExtraSpan as ExtraSpan
-    from zengo.spans.span import Spans as Spans
-    from zengo.spans.tags import Tags as Tags
-
-    Evidence = _detection.SchemeEvidence
-
-    def tags_in(*arguments: Any) -> Tags: ...
-else:
-
-    def __getattr__(name: str) -> Any:
-        if name not in (
-            "Evidence",
-            "choose_scheme",
-            "is_io",
-            "ExtraSpan",
-            "Spans",
-            "Tags",
-            "tags_in",
-        ):
-            raise AttributeError(name)
-        from zengo.spans import scheme_detection, span, tags
-
-        moved = {"Evidence": scheme_detection.SchemeEvidence, "tags_in": tags.Tags.in_scheme}
-        return (vars(span) | vars(scheme_detection) | moved)[name]

@@ -127,16 +127,8 @@ class SchemeEvidence(NamedTuple):
         if self.stray_message is not None:
             raise InputError(self.stray_message)
 
-    @classmethod  # SHIM
-    def none(cls) -> Self:  # SHIM
-        return cls.empty()  # SHIM
 
-    def scheme(self, wanted: str) -> str | None:  # SHIM
-        return self.choose_scheme(wanted)  # SHIM
 
-    @property  # SHIM
-    def faults(self) -> dict[str, int]:  # SHIM
-        return self.ill_formed  # SHIM
 
 
 def choose_scheme(

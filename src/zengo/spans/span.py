@@ -83,22 +83,11 @@ class Spans(NamedTuple):
         has_same_type = type_by_end.take(self.ends) == self.type_ids
         return np.asarray(has_same_start & has_same_type)
 
-    @property  # SHIM
-    def kinds(self) -> Array:  # SHIM
-        return self.type_ids  # SHIM
 
 
-def _replace(self: Spans, **fields: Array) -> Spans:  # SHIM
-    if "kinds" in fields:  # SHIM
-        fields["type_ids"] = fields.pop("kinds")  # SHIM
-    return Spans(**self._asdict() | fields)  # SHIM
 
 
-Spans._replace = _replace  # type: ignore  # SHIM
 
 
-def _new(cls, starts, ends, type_ids=None, kinds=None):  # type: ignore  # SHIM
-    return tuple.__new__(cls, (starts, ends, kinds if type_ids is None else type_ids))  # SHIM
 
 
-Spans.__new__ = _new  # type: ignore  # SHIM

@@ -9,6 +9,7 @@ from zengo.base import modelfile
 from zengo.base.errors import NotFittedError
 from zengo.base.modelfile import Contents, FilePath
 
+Model = TypeVar("Model", bound="Saved")
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
@@ -24,13 +25,13 @@ class Saved(ABC):
     n_jobs: int | None
 
     @abstractmethod
-    def contents(self) -> Contents:
+    def _contents(self) -> Contents:
         """Return what this model's file holds, or raise a `NotFittedError`."""
 
     @classmethod
     @abstractmethod
-    def from_contents(cls, contents: Contents) -> Self:
-        """Rebuild a model from what `contents` gave."""
+    def _from_contents(cls, contents: Contents) -> Self:
+        """Rebuild a model from what `_contents` gave."""
 
     def save(self, path: FilePath) -> None:
         """Write the trained model to one file, which `zengo.load` opens.
@@ -40,7 +41,7 @@ class Saved(ABC):
         path : str or Path
             The file to write. Any old one stays whole until the new one is.
         """
-        modelfile.write(path, self.contents())
+        modelfile.write(path, self._contents())
 
     def __setattr__(self, name: str, value: Any) -> None:
         """Refuse to take an option as an attribute, where it would have no effect."""
@@ -63,12 +64,22 @@ class Saved(ABC):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         try:
-            data = modelfile.to_bytes(self.contents())
+            data = modelfile.to_bytes(self._contents())
         except NotFittedError:
             return super().__reduce_ex__(protocol)
         # Pickle sets the second half of such a pair with `setattr`, which respects properties.
         state = None, self._unsaved()
         return _unpickle, (type(self), data), state
+
+
+def contents_of(model: Saved) -> Contents:
+    """Return what a trained model's file holds."""
+    return model._contents()
+
+
+def model_from_contents(model_class: type[Model], contents: Contents) -> Model:
+    """Rebuild a model of this class from what its file holds."""
+    return model_class._from_contents(contents)
 
 
 def undone_on_failure(fit: Fit) -> Fit:
@@ -93,4 +104,4 @@ def undone_on_failure(fit: Fit) -> Fit:
 
 
 def _unpickle(model_class: type[Saved], data: bytes) -> Saved:  # Released pickles name it so.
-    return model_class.from_contents(modelfile.from_bytes(data, "pickle"))
+    return model_class._from_contents(modelfile.from_bytes(data, "pickle"))

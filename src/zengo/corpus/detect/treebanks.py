@@ -13,7 +13,6 @@ ColumnValues = dict[str, set[str]]
 
 _ANNOTATION_COLUMNS = "upos", "xpos", "feats", "head", "deprel", "deps", "misc"
 STANDARD_COLUMNS = "id", "form", "lemma", *_ANNOTATION_COLUMNS
-STANDARD = STANDARD_COLUMNS  # SHIM
 _NEVER_LABELS = "id", "form", "token", "word", "lemma", "head", "deps", "misc"
 #: What CoNLL-U writes for a value that is unknown, and CoNLL-U Plus for one known to be empty.
 EMPTY_VALUES = "_", "*"

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from zengo.base.errors import InputError
 from zengo.corpus.io.source import Chunk, Head, after_last_line
-from zengo.corpus.io.source import after_last_blank_line as after_last_blank_line  # SHIM
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions

@@ -53,9 +53,6 @@ class Sequences(NamedTuple):
     y: list[list[str]]
     weights: list[float]
 
-    @classmethod  # SHIM
-    def joined(cls, parts: Iterable["Sequences"]) -> "Sequences":  # SHIM
-        return joined_sequences(parts)  # SHIM
 
 
 class Crfsuite(Format):
@@ -124,7 +121,6 @@ def crfsuite_chunks(path: FilePath, encoding: Encoding) -> Iterator[Sequences]:
         yield from map(parse_crfsuite, source.chunks(after_last_blank_line))
 
 
-crfsuite_parts = crfsuite_chunks  # SHIM
 
 
 def joined_sequences(chunks: Iterable[Sequences]) -> Sequences:

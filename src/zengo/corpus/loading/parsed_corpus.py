@@ -82,7 +82,6 @@ class ParsedCorpus:
         """The chunks of all the files."""
         return list(chain.from_iterable(self.files))
 
-    blocks = chunks  # SHIM
 
     @property
     def has_annotated_records(self) -> bool:

@@ -57,15 +57,8 @@ class RemoteChunk(NamedTuple):
         assert self.reader is not None
         return self.reader.parse(self.read())
 
-    def chunk(self) -> Chunk:  # SHIM
-        return self.read()  # SHIM
 
-    def block(self) -> ParsedChunk:  # SHIM
-        return self.parse()  # SHIM
 
-    @property  # SHIM
-    def mark(self) -> ChunkPosition | None:  # SHIM
-        return self.position  # SHIM
 
 
 def remote_line_chunks(

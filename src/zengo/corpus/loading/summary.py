@@ -96,7 +96,6 @@ class ReadSummary:
             message += f", like {len(others):,} more"
         warnings.warn(SpanWarning(message), stacklevel=3)
 
-    warn_of_losses = warn_of_lost_spans  # SHIM
 
 
 def require_tokens(summary: ReadSummary) -> None:

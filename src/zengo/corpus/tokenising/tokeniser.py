@@ -167,13 +167,7 @@ class Tokeniser:
             state["rules"] = SplitRules.from_settings(settings)
         vars(self).update(state)
 
-    analyses = False  # SHIM
-    _cut = apply_cuts  # SHIM
 
-    def __init_subclass__(cls) -> None:  # SHIM
-        cls.analyses = cls.has_dictionary = cls.analyses or cls.has_dictionary  # SHIM
-        if "_own_settings" in vars(cls):  # SHIM
-            cls.splitting_settings = vars(cls)["_own_settings"]  # type: ignore  # SHIM
 
 
 class PatternTokeniser(Tokeniser):

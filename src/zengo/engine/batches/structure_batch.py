@@ -76,11 +76,6 @@ class StructureBatch:
         self.size = len(layout.bounds) - 1
         self._kept_marginals: tuple[Array, Array] | None = None
 
-    links = property(lambda self: self.edge_scores)  # SHIM
-    log_z_and_marginals = property(lambda self: self._unweighted_marginals())  # SHIM
-    rescored = property(lambda self: self.with_scores)  # SHIM
-    marginals = property(lambda self: self.forward_backward)  # SHIM
-    hessian_product = property(lambda self: self.hessian_vector)  # SHIM
 
     # Other batches made from this one.
 

@@ -58,6 +58,12 @@ class _Restart(NamedTuple):
     history: list[float]
     iterations: int
 
+#: The settings that queries depend on. A model file keeps the rest as a record of its training.
+_NEEDED_TO_LOAD = (
+    *("n_components", "n_mix", "n_features", "n_trials"),
+    *("covariance_type", "algorithm", "unknown", "random_state"),
+)
+
 
 class BaseHMM(HMMQueries, Generic[Summary]):
     """An HMM that is fitted by EM. A subclass supplies all that depends on its emissions."""
@@ -157,13 +163,17 @@ class BaseHMM(HMMQueries, Generic[Summary]):
         if not np.isscalar(values["random_state"]):
             values["random_state"] = None
         arrays = {name: np.asarray(value) for name, value in values.items() if np.ndim(value)}
-        settings = {name: value for name, value in values.items() if name not in arrays}
-        config = {
-            "class": type(self).__name__,
-            "settings": modelfile.plain_settings(settings),
-            "history": list(self.monitor_.history),
-        }
-        modelfile.write(path, Contents("hmm", config, arrays))
+        settings = modelfile.plain_settings(
+            {name: value for name, value in values.items() if name not in arrays}
+        )
+        needed = {name: settings.pop(name) for name in _NEEDED_TO_LOAD if name in settings}
+        config = {"class": type(self).__name__, "settings": needed, **self._extra_config()}
+        training = {"settings": settings, "history": list(self.monitor_.history)}
+        modelfile.write(path, Contents("hmm", config, arrays, training))
+
+    def _extra_config(self) -> dict[str, Any]:
+        """Return whatever else a subclass has learnt, for its own `_from_contents` to read."""
+        return {}
 
     @classmethod
     def _from_contents(cls, contents: Contents) -> Self:
@@ -172,19 +182,13 @@ class BaseHMM(HMMQueries, Generic[Summary]):
         array_settings: dict[str, Any] = {
             name: array for name, array in contents.arrays.items() if name not in parameters
         }
-        model = cls(**contents.config["settings"], **array_settings)
+        model = cls(**contents.keywords("settings", cls().get_params()), **array_settings)
         for name in parameters:
             setattr(model, name, contents.arrays[name])
         model._check_parameters()
         model._remember_fitted(cls._PARAMETERS)
-        model._start_monitor([float(value) for value in contents.config["history"]])
+        model._start_monitor([float(value) for value in contents.training.get("history", [])])
         return model
-
-    from_contents = _from_contents  # SHIM
-
-    @property  # SHIM
-    def LETTERS(self) -> dict[str, str]:  # SHIM
-        return self._PARAMETERS  # SHIM
 
     def _check_em_settings(self) -> None:
         self._checked_n_states()

@@ -1,12 +1,14 @@
 """`MultinomialHMM`: each state emits the counts of some categories over a number of trials."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array
+from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
+from zengo.base.modelfile import Contents
 from zengo.hmm.checks import checked_broadcast, checked_count_frames
 from zengo.hmm.emissions.counts import MultinomialEmissions
 from zengo.hmm.inference import Observations
@@ -110,6 +112,17 @@ class MultinomialHMM(BaseHMM[None]):
         super().__setstate__(state)
         if "_usual_trials" in state:  # Released pickles name it so.
             self._fitted_n_trials = self.__dict__.pop("_usual_trials")
+
+    def _extra_config(self) -> dict[str, Any]:
+        return {"fitted_n_trials": self._fitted_n_trials}
+
+    @classmethod
+    def _from_contents(cls, contents: Contents) -> Self:
+        model = super()._from_contents(contents)
+        n_trials = contents.config.get("fitted_n_trials")
+        if n_trials is not None:
+            model._fitted_n_trials = checked_count("fitted_n_trials", n_trials, least=0)
+        return model
 
     def _emissions(self) -> MultinomialEmissions:
         shape = (self.n_components, None)

@@ -44,7 +44,7 @@ class Checkpoint:
                 for name, tensor in tensors.items():
                     modelfile.require(saved_tensors[name].numel() == tensor.numel(), name)
                     tensor.copy_(saved_tensors[name].reshape(tensor.shape))
-            trainer.record = TrainingRecord(**saved.config["training"]["record"])
+            trainer.record = TrainingRecord(**saved.training["checkpoint"]["record"])
         self._resumed_record = replace(trainer.record)
         logging.getLogger("zengo.training").info("resuming from %s", self._path)
 
@@ -68,13 +68,13 @@ class Checkpoint:
         arrays = dict(model.arrays)
         for prefix, tensors in trainer.working_state().items():
             arrays |= arrays_of(tensors, prefix)
-        training = {"identity": self._fingerprint, "record": asdict(trainer.record)}
-        config = model.config | {"training": training}
-        modelfile.write(self._path, model._replace(config=config, arrays=arrays))
+        checkpoint = {"identity": self._fingerprint, "record": asdict(trainer.record)}
+        training = {**model.training, "checkpoint": checkpoint}
+        modelfile.write(self._path, model._replace(arrays=arrays, training=training))
 
     def _require_same_run(self, saved: Contents) -> None:
         with modelfile.checking(self._path):
-            saved_fingerprint = saved.config.get("training", {}).get("identity")
+            saved_fingerprint = saved.training.get("checkpoint", {}).get("identity")
             difference = _difference(saved_fingerprint, self._fingerprint)
         if difference is not None:
             raise InputError(

@@ -236,8 +236,8 @@ class Captioner(ConditionalGenerator[ImageLike]):
         self._encoder.model.to(checked_device(device))
         return super().to(device)
 
-    def contents(self) -> Contents:
-        contents = super().contents()
+    def _contents(self) -> Contents:
+        contents = super()._contents()
         config = contents.config | {"encoder": self._encoder.facts, "channels": self._channels}
         return contents._replace(config=config, arrays=contents.arrays | self._encoder.arrays())
 

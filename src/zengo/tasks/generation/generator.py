@@ -113,26 +113,27 @@ class NeuralGenerator(Saved):
         self.network.to(checked_device(device))
         return self
 
-    def contents(self) -> Contents:
+    def _contents(self) -> Contents:
         arrays = arrays_of(self.network.state_dict())
-        config: dict[str, Any] = {
-            "options": plain_settings(self.options.values()),
+        config: dict[str, Any] = {"options": plain_settings(self.options.values_for_loading())}
+        training = {
+            "options": plain_settings(self.options.values_for_training()),
             "summary": self.summary,
         }
         for side, table in self._symbols.items():
             arrays |= table.arrays(side)
             config[f"{side}_level"] = table.level
-        return Contents(self._KIND, config, arrays)
+        return Contents(self._KIND, config, arrays, training)
 
     @classmethod
-    def from_contents(cls, contents: Contents) -> Self:
-        model = cls(**contents.config["options"])
+    def _from_contents(cls, contents: Contents) -> Self:
+        model = cls(**contents.keywords("options", cls._OPTIONS.names()))
         for side in ("source", "target"):
             if f"{side}_level" in contents.config:
                 model._symbols[side] = SymbolTable.from_contents(contents, side)
         model._restore(contents)
         model._network = load_network(model._build_network, contents.arrays)
-        model.summary = dict(contents.config["summary"])
+        model.summary = dict(contents.training.get("summary", {}))
         return model
 
     @abstractmethod
@@ -197,7 +198,7 @@ class NeuralGenerator(Saved):
                 self._network = trainer.best
                 self.summary = data_summary | summary_of(record)
                 if checkpoint is not None:
-                    checkpoint.save_if_due(trainer, self.contents)
+                    checkpoint.save_if_due(trainer, self._contents)
 
     def _fingerprint(self, data: TrainingInputs) -> dict[str, str]:
         vocabularies = {

@@ -69,7 +69,6 @@ class LanguageModelOptions(GeneratorOptions):
     )
 
 
-LanguageOptions = LanguageModelOptions  # SHIM
 
 
 @dataclass(frozen=True)

@@ -157,8 +157,8 @@ class Translator(ConditionalGenerator[str]):
         references = [[pair.target] for pair in sentences]
         return bleu_report(outputs, references, self._target.level)
 
-    def contents(self) -> Contents:
-        contents = super().contents()
+    def _contents(self) -> Contents:
+        contents = super()._contents()
         return contents._replace(config=contents.config | {"ratio": self._length_ratio})
 
     def _restore(self, contents: Contents) -> None:

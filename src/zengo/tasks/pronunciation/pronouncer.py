@@ -28,7 +28,7 @@ from zengo.tasks.pronunciation.letters import (
 )
 from zengo.tasks.pronunciation.options import NETWORK_DEFAULTS, PronouncerOptions
 from zengo.tasks.pronunciation.ranking import batches_to_rank, top_pronunciations
-from zengo.tasks.saving import Saved, undone_on_failure
+from zengo.tasks.saving import Saved, contents_of, model_from_contents, undone_on_failure
 from zengo.tasks.tagging.backends import backend_for
 from zengo.tasks.tagging.base import fitted_predictor, prediction_workers, predictor_of
 from zengo.tasks.tagging.description import listed_settings
@@ -233,19 +233,19 @@ class Pronouncer(Saved):
         self.tagger.to(device)
         return self
 
-    def contents(self) -> Contents:
+    def _contents(self) -> Contents:
         """Return what this pronouncer's model file holds."""
-        return self._enclose(self.tagger.contents())
+        return self._enclose(contents_of(self.tagger))
 
     @classmethod
-    def from_contents(cls, contents: Contents) -> Self:
-        """Rebuild a pronouncer from what `contents` gave."""
+    def _from_contents(cls, contents: Contents) -> Self:
+        """Rebuild a pronouncer from what `_contents` gave."""
         config = contents.config
         modelfile.require(config["case"] in CASES, "case")
         pronouncer = cls("crf")  # This tagger needs no PyTorch, and is replaced at once.
-        pronouncer.tagger = Tagger.from_contents(contents._replace(config=config["tagger"]))
+        pronouncer.tagger = model_from_contents(Tagger, contents._replace(config=config["tagger"]))
         pronouncer._orthography = Orthography(frozenset(config["letters"]), config["case"])
-        pronouncer._left_out = int(config["left_out"])
+        pronouncer._left_out = int(contents.training.get("left_out", 0))
         return pronouncer
 
     @property
@@ -257,10 +257,10 @@ class Pronouncer(Saved):
         config = {
             "letters": sorted(self._orthography.letters),
             "case": self._orthography.case,
-            "left_out": self._left_out,
             "tagger": tagger.config,
         }
-        return Contents("g2p", config, tagger.arrays)
+        training = {**tagger.training, "left_out": self._left_out}
+        return Contents("g2p", config, tagger.arrays, training)
 
     def _choose_batch_size(self, n_entries: int) -> None:
         """Set the tagger's batch size, if it has one and the user has not."""

@@ -7,7 +7,9 @@ from typing import Any
 from zengo.base.modelfile import Contents, FilePath
 from zengo.base.shards import Workers, workers_for
 from zengo.tasks.progress import ProgressCallback, ignore_progress
+from zengo.tasks.saving import contents_of
 from zengo.tasks.tagging.backends import backend_for
+from zengo.tasks.saving import contents_of
 from zengo.tasks.tagging.base import TaggerBase
 from zengo.tasks.tagging.data.training_data import TrainingData
 from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
@@ -42,7 +44,8 @@ def fit_tagger(
         def checkpoint_contents(trained: TrainedModel) -> Contents:
             snapshot = tagger._copy()
             _adopt(snapshot, trained, data, gazetteer)
-            return snapshot.contents() if enclose is None else enclose(snapshot.contents())
+            contents = contents_of(snapshot)
+            return contents if enclose is None else enclose(contents)
 
         job = FitJob(
             model=tagger.model,

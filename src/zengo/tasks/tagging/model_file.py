@@ -18,18 +18,21 @@ def tagger_contents(tagger: TaggerBase) -> Contents:
     predictor = predictor_of(tagger)
     config = {
         "model": tagger.model,
-        "options": modelfile.plain_settings(tagger.options.saved_values()),
+        "options": modelfile.plain_settings(tagger.options.values_for_loading()),
         "labels": predictor.label_encoder.labels,
         "scheme": predictor.label_encoder.scheme,
         "threshold": predictor.threshold,
         "tokeniser": tagger.tokeniser.settings(),
         "opens_outside": predictor.label_encoder.opens_outside,
         "layout": tagger._layout.settings(),
+    }
+    training = {
+        "options": modelfile.plain_settings(tagger.options.values_for_training()),
         "summary": tagger.summary,
     }
     scorer = predictor.scorer.contents()
     gazetteer_arrays = predictor.gazetteer.arrays() if predictor.gazetteer else {}
-    return Contents("tagger", scorer.config | config, scorer.arrays | gazetteer_arrays)
+    return Contents("tagger", scorer.config | config, scorer.arrays | gazetteer_arrays, training)
 
 
 def restore_training(tagger: TaggerBase, contents: Contents) -> None:
@@ -37,10 +40,8 @@ def restore_training(tagger: TaggerBase, contents: Contents) -> None:
     config = contents.config
     tagger._predictor = _saved_predictor(contents, tagger.model, tagger.options)
     tagger.tokeniser = dictionaries.saved_tokeniser(config["tokeniser"])
-    tagger.summary = dict(config["summary"])
-    # Until 0.3.0 a model remembered only its CoNLL-U or KNP column.
-    layout = config["layout"] if "layout" in config else {"column": config["conllu_column"]}
-    tagger._layout = ColumnLayout.from_settings(layout)
+    tagger.summary = dict(contents.training.get("summary", {}))
+    tagger._layout = ColumnLayout.from_settings(config["layout"])
 
 
 def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> Predictor:
@@ -48,7 +49,7 @@ def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> 
     config = contents.config
     labels = [str(label) for label in config["labels"]]
     modelfile.require(0 < len(set(labels)) == len(labels) <= MOST_LABELS, "labels")
-    label_encoder = LabelEncoder(labels, config["scheme"], bool(config.get("opens_outside")))
+    label_encoder = LabelEncoder(labels, config["scheme"], bool(config["opens_outside"]))
 
     scorer = backend_for(model).load(contents, model, options, label_encoder)
     modelfile.require(scorer.transitions.allows_every_length(), "transitions")

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from zengo.base import options as declared  # SHIM: import Options by name once __getattr__ goes
 from zengo.base.errors import InputError
-from zengo.base.options import option
+from zengo.base.options import Options, option
 from zengo.corpus.options import CorpusOptions
 
 if TYPE_CHECKING:
@@ -79,10 +78,11 @@ class TaggerOptions(CorpusOptions):
         """Return the options with which the training files are read."""
         return self.corpus_options()
 
-    def saved_values(self) -> dict[str, Any]:
-        """Return the options that a model file holds. Those of reading are left to its layout."""
+    def values_for_training(self) -> dict[str, Any]:
+        # The options of reading describe one set of files. A model keeps only its column layout.
         unsaved = CorpusOptions.names()
-        return {name: value for name, value in self.values().items() if name not in unsaved}
+        values = super().values_for_training()
+        return {name: value for name, value in values.items() if name not in unsaved}
 
     def require_possible_decoding(self, label_encoder: "LabelEncoder") -> None:
         """Refuse a threshold if there is no label for the tokens that it leaves in no span."""
@@ -101,7 +101,7 @@ class TaggerOptions(CorpusOptions):
 
 
 @dataclass(frozen=True)
-class DictionaryOptions(declared.Options):
+class DictionaryOptions(Options):
     """The keywords of `Tagger` that name a Japanese dictionary to split text with."""
 
     dictionary: Any = option(
@@ -126,7 +126,7 @@ class DictionaryOptions(declared.Options):
 
 
 @dataclass(frozen=True)
-class FitOptions(declared.Options):
+class FitOptions(Options):
     """The keywords of `Tagger.fit` that a command takes as options."""
 
     unlabelled_text: Any = option(
@@ -135,19 +135,3 @@ class FitOptions(declared.Options):
         is_path=True,
         metavar="FILE",
     )
-
-
-def __getattr__(name: str) -> Any:  # SHIM
-    if name == "Progress":
-        from zengo.tasks.progress import Progress
-
-        return Progress
-    if name == "MarkovOptions":
-        from zengo.tasks.tagging.backends.hmm.options import HMMOptions
-
-        return HMMOptions
-    if name == "Options":
-        from zengo.tasks.tagging.backends.crf.options import CRFOptions
-
-        return CRFOptions
-    raise AttributeError(name)

@@ -319,14 +319,15 @@ class Tagger(FileQueries):
             return self
         return self.with_analyzer(dictionaries.reopen_analyzer(self.tokeniser, files, encoding))
 
-    def contents(self) -> Contents:
+    def _contents(self) -> Contents:
         """Return what this tagger's model file holds."""
         return tagger_contents(self)
 
     @classmethod
-    def from_contents(cls, contents: Contents) -> Self:
-        """Rebuild a tagger from what `contents` gave."""
-        tagger = cls(contents.config["model"], **contents.config["options"])
+    def _from_contents(cls, contents: Contents) -> Self:
+        """Rebuild a tagger from what `_contents` gave."""
+        model = contents.config["model"]
+        tagger = cls(model, **contents.keywords("options", backend_for(model).options_type.names()))
         restore_training(tagger, contents)
         return tagger
 
@@ -334,16 +335,6 @@ class Tagger(FileQueries):
         # The tokeniser may hold an analyser that was made in Python, which no file names.
         return {"n_jobs": self.n_jobs, "tokeniser": self.tokeniser}
 
-    @property
-    def labeller(self) -> Any:  # SHIM
-        from zengo.tasks.tagging.labeller import Labeller
-
-        return Labeller(predictor_of(self))
-
-    @property
-    def is_network(self) -> bool:  # SHIM
-        return self.capabilities.checkpoints
-
 
 def _unpickle(data: bytes) -> Tagger:  # Released pickles name it so.
-    return Tagger.from_contents(modelfile.from_bytes(data, "pickle"))
+    return Tagger._from_contents(modelfile.from_bytes(data, "pickle"))

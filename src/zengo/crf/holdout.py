@@ -1,4 +1,0 @@
-# SHIM
-from zengo.crf.training.holdout import LabelScore
-
-__all__ = ["LabelScore"]

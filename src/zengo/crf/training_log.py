@@ -1,4 +1,0 @@
-# SHIM
-from zengo.crf.training.log import TrainingLog
-
-__all__ = ["TrainingLog"]

@@ -1,1 +1,0 @@
-from zengo.engine._shims import Links as Links  # SHIM: the whole file.

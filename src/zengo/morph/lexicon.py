@@ -1,4 +1,0 @@
-"""SHIM."""
-
-# SHIM
-from zengo.morph.dictionary.lexicon import Lexicon as Lexicon
