@@ -11,7 +11,6 @@ from harness import duration, heading, row
 from workloads import FILES, UPOS, careful_features, corpus_path, features_and_labels
 
 import zengo
-from zengo.spans.metrics import headline
 
 
 def peer_score(corpus):

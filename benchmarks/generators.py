@@ -14,7 +14,7 @@ from harness import duration, heading, row, seconds
 from workloads import DATA
 
 import zengo
-from zengo.corpus.formats.pairs import read_lines
+from zengo.corpus.resources.pairs import read_lines
 
 
 def trained(path, fit):

@@ -65,7 +65,9 @@ def tutorial(tmp_path_factory):
     (folder / "examples").symlink_to(ROOT / "examples")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     outputs = []
-    for step in re.split(r"^\$ ", "".join(code_blocks(TUTORIAL, "console")), flags=re.MULTILINE)[1:]:
+    for step in re.split(r"^\$ ", "".join(code_blocks(TUTORIAL, "console")), flags=re.MULTILINE)[
+        1:
+    ]:
         command, expected = step.split("\n", 1)
         printed = subprocess.check_output(
             ["bash", "-o", "pipefail", "-c", command],

@@ -3,11 +3,14 @@
 import json
 import pickle
 import zipfile
+from pkgutil import resolve_name
 
 import pytest
 
 import zengo
 from tests.support import released
+from zengo._moved import MOVED
+from zengo.base import modelfile
 
 ARCHIVES = {path.stem: zipfile.ZipFile(path) for path in sorted(released.RELEASED.glob("*.zip"))}
 
@@ -47,6 +50,32 @@ def test_a_file_gives_its_answers_and_can_be_saved_again(release, kind, tmp_path
     assert_answers_as_released(model, release, kind)
     model.save(tmp_path / "again")
     assert_answers_as_released(zengo.load(tmp_path / "again"), release, kind)
+
+
+@pytest.mark.parametrize(("release", "kind"), saved(".zengo"))
+def test_a_file_keeps_its_options_and_its_summary(release, kind, tmp_path):
+    model = zengo.load(ARCHIVES[release].extract(f"{kind}.zengo", tmp_path))
+    model.save(tmp_path / "again")
+    new_model = released.KINDS[kind][0]()
+    for loaded in (model, zengo.load(tmp_path / "again")):
+        assert released.settings_of(loaded) == released.settings_of(new_model)
+        assert getattr(loaded, "summary", {"tokens": 1})["tokens"] > 0
+
+
+@pytest.mark.parametrize(("release", "kind"), saved(".zengo"))
+def test_answers_need_nothing_from_the_record_of_training(release, kind, tmp_path):
+    contents = modelfile.read(ARCHIVES[release].extract(f"{kind}.zengo", tmp_path))
+    later_options = {name: {"added_later": 1} for name in ("options", "parameters", "settings")}
+    for training in ({}, later_options):
+        modelfile.write(tmp_path / "bare", contents._replace(training=training))
+        expected = json.loads(ARCHIVES[release].read(f"{kind}.json"))
+        assert_same(released.answers(kind, zengo.load(tmp_path / "bare")), expected)
+
+
+def test_every_moved_name_is_found_under_its_old_module():
+    for module, names in MOVED.items():
+        for name, home in names.items():
+            assert resolve_name(f"{module}:{name}") is resolve_name(home)
 
 
 @pytest.mark.parametrize(("release", "kind"), saved(".pickle"))

@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from zengo import _moved
-from zengo.base.exports import lazy_exports
+from zengo.base.imports import lazy_exports
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 _moved.install()
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 
 require_extra("matplotlib", "plot", "drawing")
 

@@ -18,6 +18,7 @@ from tests.support.miniature import write_dictionary
 from tests.support.paths import DATA
 from tests.support.synthetic import column_text, entity_corpus, noisy_features
 from zengo.hmm import GaussianHMM
+from zengo.tasks.saving import contents_of
 
 TOKENS, LABELS = entity_corpus(25_000)
 SETTINGS = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -37,8 +38,8 @@ def corpus(tmp_path_factory):
 
 
 def assert_same_model(ours, theirs):
-    for name, array in theirs.contents().arrays.items():
-        assert_allclose(ours.contents().arrays[name], array, atol=1e-9, err_msg=name)
+    for name, array in contents_of(theirs).arrays.items():
+        assert_allclose(contents_of(ours).arrays[name], array, atol=1e-9, err_msg=name)
 
 
 def test_a_tagger_trains_and_tags_from_a_file_that_only_workers_read(client, corpus, monkeypatch):

@@ -12,6 +12,7 @@ from tests.support.fuzzing import answers
 from tests.support.paths import DATA
 from zengo import InputError
 from zengo.base import modelfile
+from zengo.base.migrations import MIGRATIONS
 
 MODELS = DATA / "models"
 TAGGER = MODELS / "format1-tagger.zengo"
@@ -32,9 +33,9 @@ def test_a_released_model_still_gives_its_predictions(path, tmp_path):
                 model.predict_marginals(expected["inputs"]), expected["labels"], strict=True
             )
             found = [[p[y] for p, y in zip(*pair, strict=True)] for pair in pairs]
-        single = getattr(model, "is_network", False)
+        is_float32 = isinstance(model, zengo.Tagger) and model.capabilities.devices
         expected_values = np.concatenate(expected["confidences"])
-        assert_allclose(np.concatenate(found), expected_values, rtol=1e-3 if single else 1e-9)
+        assert_allclose(np.concatenate(found), expected_values, rtol=1e-3 if is_float32 else 1e-9)
 
 
 def test_a_released_pickle_keeps_its_tokeniser():
@@ -46,9 +47,16 @@ def test_a_released_pickle_keeps_its_tokeniser():
     assert unfitted.fit([["Anna", "lives"]], [["B-PER", "O"]]).summary["c2"] == 2
 
 
-def test_every_format_version_has_a_model():
-    versions = {path.name.split("-")[0] for path in MODELS.glob("*.zengo")}
-    assert versions == {f"format{v + 1}" for v in range(modelfile.FORMAT_VERSION)}
+def test_every_earlier_format_has_a_migration():
+    assert list(MIGRATIONS) == list(range(1, modelfile.FORMAT_VERSION))
+
+
+def test_the_checksum_covers_the_record_of_training(tmp_path):
+    zengo.load(TAGGER).save(tmp_path / "m")
+    data = (tmp_path / "m").read_bytes()
+    (tmp_path / "m").write_bytes(data.replace(b"sentences", b"sentenced"))
+    with pytest.raises(InputError, match="invalid checksum"):
+        zengo.load(tmp_path / "m")
 
 
 def test_any_cut_or_flipped_byte_is_refused_or_harmless(tmp_path):

@@ -24,8 +24,9 @@ def test_a_vocabulary_numbers_strings_in_order_of_first_appearance(added, asked)
     assert found == [numbers.get(text, ABSENT) for text in asked + added]
 
 
-def test_a_vocabulary_keeps_its_numbers_as_it_grows():
-    texts = [f"word{number}" for number in range(150_000)]
+def test_a_growing_vocabulary_keeps_its_numbers_and_keeps_colliding_strings_apart():
+    # Among this many, some share the 32 bits of hash that the table stores.
+    texts = [f"w{number}" for number in range(400_000)]
     vocabulary = Vocabulary(Strings.of(texts[:10]))
-    assert vocabulary.add(Strings.of(texts)).tolist() == list(range(len(texts)))
+    assert vocabulary.add(Strings.of(texts * 2)).tolist() == list(range(len(texts))) * 2
     assert vocabulary.strings.tolist() == texts

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, special
 
 from zengo import InputError
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.optim.lbfgs import LbfgsSettings, minimise
 
 SIZE = 23  # It is no multiple of a SIMD vector's length, so there is padding.

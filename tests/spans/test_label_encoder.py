@@ -7,7 +7,7 @@ import pytest
 from seqeval.scheme import IOBES, Tokens
 
 from zengo import InputError
-from zengo.base.sequences import spell_choice
+from zengo.base.partial_labels import encode_partial_label
 from zengo.base.strings import Strings
 from zengo.spans.annotation import Annotation
 from zengo.spans.label_encoder import LabelEncoder, all_model_labels
@@ -25,7 +25,7 @@ SPELLINGS = {
 
 
 def annotation(labels):
-    column = Strings.of([spell_choice(label) for label in labels])
+    column = Strings.of([encode_partial_label(label) for label in labels])
     return Annotation.of(column, np.array([0, len(labels)]), "token {}".format, unlabelled="?")
 
 

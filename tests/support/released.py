@@ -30,6 +30,8 @@ LEXICON = [("cat", ["K", "AE", "T"]), ("bat", ["B", "AE", "T"]), ("tax", ["T", "
 TINY = {"hidden": 3, "embedding": 3, "epochs": 1, "seed": 5, "n_jobs": 1}
 FRAMES = np.random.RandomState(0).normal(size=(40, 2)) + np.arange(40)[:, None] // 10
 COUNTS = np.random.RandomState(0).multinomial(4, [0.5, 0.3, 0.2], size=40)
+#: How the corpus was read is not kept, and training fills in the others.
+UNCOMPARED = "tokens", "n_features", "batch_size"
 PADDED = torch.linspace(-1, 1, 24).reshape(2, 4, 3)
 
 
@@ -60,7 +62,7 @@ def fit_crf(crf):
 
 def ask_crf(crf):
     marginals = [dict(token) for token in crf.predict_marginals(FEATURES[:1])[0]]
-    return [[list(labels) for labels in crf.predict(FEATURES[:3])], marginals, crf.c2]
+    return [[list(labels) for labels in crf.predict(FEATURES[:3])], marginals]
 
 
 def hmm(name, frames, **parameters):
@@ -68,7 +70,7 @@ def hmm(name, frames, **parameters):
         return getattr(zengo.hmm, name)(n_components=2, random_state=0, n_iter=3, **parameters)
 
     def ask(model):
-        return [model.predict(frames).tolist(), model.score(frames), model.n_iter]
+        return [model.predict(frames).tolist(), model.score(frames)]
 
     return make, lambda model: model.fit(frames), ask
 
@@ -196,6 +198,14 @@ def answers(kind, model):
     """Return a model's answers as plain data."""
     ask = KINDS[kind][2]
     return json.loads(json.dumps(ask(model)))
+
+
+def settings_of(model):
+    """Return the options that a model was made with, less those that no file keeps."""
+    if isinstance(model, zengo.Pronouncer):
+        model = model.tagger
+    settings = model.get_params() if hasattr(model, "get_params") else model.options.values()
+    return {name: value for name, value in settings.items() if name not in UNCOMPARED}
 
 
 def saved_forms(kind):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 
 _CONNECTION_TIMEOUT_SECONDS = 10
 #: These log a traceback for each lost connection, where the command has one line to say.

@@ -8,9 +8,8 @@ import sys
 
 import click
 
-from zengo.base.errors import InputError
-from zengo.base.extras import MissingExtraError
-from zengo.base.signals import unwinding_on_termination
+from zengo.base.errors import InputError, MissingExtraError
+from zengo.base.process import unwinding_on_termination
 from zengo.cli.commands import run_command
 from zengo.cli.terminal import messages, streams
 

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 from zengo.base import modelfile
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.base.garbage import no_collection
-from zengo.base.modelfile import FilePath
-from zengo.base.sequences import as_lists
+from zengo.base.process import no_collection
+from zengo.base.sequences import checked_sequences
+from zengo.base.writing import FilePath
 from zengo.crf import fitting
 from zengo.crf.crfsuite.model_format import to_crfsuite
 from zengo.crf.crfsuite.parameters import (
@@ -99,7 +99,7 @@ class ItemSequence:
     """
 
     def __init__(self, pyseq: Iterable[Any]) -> None:
-        [sequence] = as_lists("items", [pyseq])
+        [sequence] = checked_sequences("items", [pyseq])
         features = _read_sequence(sequence)
         names = features.names.tolist()
         values = features.values.tolist() or [1.0] * len(names)
@@ -306,7 +306,7 @@ class BaseTrainer:
         group : int, default=0
             The sequence's group. `train` can hold out one group.
         """
-        items, labels = as_lists("the sequences", [xseq, yseq])
+        items, labels = checked_sequences("the sequences", [xseq, yseq])
         if len(items) != len(labels):
             raise InputError(f"there are {len(items)} items but {len(labels)} labels")
         # Bad features are refused now, since callers catch that here in order to skip the sequence.

@@ -156,7 +156,6 @@ class Document:
         """
         return self._segments(sentence_offsets(self, whole_spans=True))
 
-
     def _segments(self, offsets: Iterable[Offsets]) -> list[Segment]:
         return [Segment(start, end, self.text[start:end]) for start, end in offsets]
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
@@ -159,5 +159,3 @@ class ColumnLayout:
 
 
 Layout = ColumnLayout  # Released pickles name it so.
-
-

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from zengo.base.garbage import no_collection
 from zengo.base.options import docstring_entries, with_docstring_entries
+from zengo.base.process import no_collection
 from zengo.corpus.document import Document
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.options import ColumnLayout, CorpusOptions
 from zengo.corpus.read_options import read_options_from
 from zengo.corpus.sentence import LabelSource, Sentence, plain_labels
-
 
 
 @no_collection()

@@ -68,7 +68,6 @@ class Sentence:
     origin: Origin | None = field(default=None, repr=False, compare=False)
     label_source: LabelSource | None = field(default=None, repr=False, compare=False)
 
-
     def __len__(self) -> int:
         return len(self.tokens)
 

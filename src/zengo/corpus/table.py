@@ -8,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, join_bounds, locate, pieces, take_pieces
+from zengo.base.arrays import Array, bounds_of, join_bounds, locate, split_list, take_segments
 from zengo.base.errors import InputError
-from zengo.base.sequences import bounds_in, placer, plain_choice, spell_choice
+from zengo.base.partial_labels import decode_partial_label, encode_partial_label
+from zengo.base.sequences import bounds_in, token_places
 from zengo.base.strings import Strings, concatenate
 from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
 from zengo.corpus.sentence import Sentence
@@ -54,7 +55,7 @@ class Table:
         has_labels = with_labels and all(each.labels is not None for each in filled.values())
         width = _checked_width(filled, has_labels, sentence_place)
         bounds = bounds_in(sentences)
-        place = partial(_place_of_sentence, name, bounds) if name else placer(bounds)
+        place = partial(_place_of_sentence, name, bounds) if name else token_places(bounds)
 
         words = list(chain.from_iterable([each.tokens for each in filled.values()]))
         columns = [_checked_strings(words, place)]
@@ -123,7 +124,7 @@ class Table:
 
     def take(self, sentences: Array) -> "Table":
         """Return the sentences that have these numbers."""
-        bounds, rows = take_pieces(self.bounds, sentences)
+        bounds, rows = take_segments(self.bounds, sentences)
         return self._taken(sentences, rows, bounds, lambda token: self.place(rows[token]))
 
     def take_range(self, first: int, last: int) -> "Table":
@@ -134,7 +135,6 @@ class Table:
         return self._taken(
             slice(first, last), rows, bounds, lambda token: self.place(start + token)
         )
-
 
     def portable(self, first: int, last: int) -> "Table":
         """Return what `take_range` does, as a copy that can be pickled without the rest."""
@@ -195,12 +195,12 @@ class Table:
 
     def sentences(self) -> list[Sentence]:
         """Return the table as sentences, with their labels and extra inputs."""
-        words, *extras = (pieces(column.tolist(), self.bounds) for column in self.columns)
+        words, *extras = (split_list(column.tolist(), self.bounds) for column in self.columns)
         labels = None
         if self.labels is not None:
             distinct, ids = self.labels.distinct()
-            names = [plain_choice(name) for name in distinct.tolist()]
-            labels = pieces([names[i] for i in ids.tolist()], self.bounds)
+            names = [decode_partial_label(name) for name in distinct.tolist()]
+            labels = split_list([names[i] for i in ids.tolist()], self.bounds)
         return [
             Sentence(tokens, labels[s] if labels else None, [extra[s] for extra in extras])
             for s, tokens in enumerate(words)
@@ -261,7 +261,7 @@ def _stacked_labels(sentences: Mapping[int, Sentence], place: Placer) -> Strings
     """Return every token's label, with partial ones spelt as text."""
     labels = list(chain.from_iterable([each.labels or () for each in sentences.values()]))
     if set(map(type, labels)) - {str}:
-        labels = [spell_choice(label) for label in labels]
+        labels = [encode_partial_label(label) for label in labels]
     return _checked_strings(labels, place)
 
 

@@ -11,11 +11,13 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from zengo.base import modelfile
-from zengo.base.arrays import pieces
+from zengo.base.arrays import split_list
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.base.modelfile import Contents, FilePath
-from zengo.base.sequences import Label, as_lists, bounds_in, checked_weights, listed, number_labels
+from zengo.base.labels import Label, number_labels
+from zengo.base.modelfile import Contents
+from zengo.base.sequences import bounds_in, checked_list, checked_sequences, checked_weights
+from zengo.base.writing import FilePath
 from zengo.crf import fitting
 from zengo.crf.crfsuite.model_file import ModelFile, temporary_model_file
 from zengo.crf.crfsuite.model_format import (
@@ -293,7 +295,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             raise InputError("pass both X_dev and y_dev, or neither")
         if self.model_filename is not None:
             modelfile.check_writable(self.model_filename)
-        X = listed("X", X)
+        X = checked_list("X", X)
         has_part_loaders = y is None and X and all(map(callable, X))
         data = X if has_part_loaders else Dataset.of(X, y, sample_weight)
         if self.trainer_cls is None:
@@ -439,7 +441,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         """
         model = fitted_model(self)
         if fixed is None:
-            X = as_lists("X", X)
+            X = checked_sequences("X", X)
         else:
             X, fixed = checked_pair(X, fixed)
         return chain_of(model, X, fixed, self.n_jobs)
@@ -467,7 +469,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
         weights = checked_weights(sample_weight, len(X))
         # Numbering checks the labels, and spells them as the model does: bytes as str, for one.
         labels, label_ids = number_labels(y)
-        gold = pieces([labels[i] for i in label_ids.tolist()], bounds_in(y))
+        gold = split_list([labels[i] for i in label_ids.tolist()], bounds_in(y))
         n_right = [sum(map(eq, *pair)) for pair in zip(self.predict(X), gold, strict=True)]
         total = weights @ [len(sequence) for sequence in gold]
         return float(weights @ n_right / total) if total else 0.0

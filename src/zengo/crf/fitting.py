@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zengo.base.errors import InputError
-from zengo.base.sequences import bounds_in, check_label_count, number_choices, placer
-from zengo.base.shards import Workers, workers_for
+from zengo.base.labels import check_label_count, number_choices
+from zengo.base.parallel import Workers, workers_for
+from zengo.base.sequences import bounds_in, token_places
 from zengo.crf.crfsuite.model_format import read_model
 from zengo.crf.crfsuite.parameters import TrainingConfig
 from zengo.crf.model import CRFModel
@@ -142,7 +143,7 @@ def _span_labels(data: Dataset | list[PartLoader]) -> SpanLabels:
     names = [str(label) for label in labels]
     gold = label_sets.argmax(axis=1)[set_ids]
     bounds = bounds_in(data.y)
-    scheme = choose_scheme("auto", names, gold, bounds, placer(bounds))
+    scheme = choose_scheme("auto", names, gold, bounds, token_places(bounds))
     # This model has the labels as they are spelt, and only prefixes show where their spans open.
     return SpanLabels(names, scheme if scheme in SCHEMES else None)
 

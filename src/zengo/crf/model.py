@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from zengo.base import modelfile
-from zengo.base.arrays import Array, owners
+from zengo.base.arrays import Array, segment_ids
 from zengo.base.jit import helper, kernel
+from zengo.base.labels import Label
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require, string_arrays
-from zengo.base.sequences import Label
 from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.feature_matrix import FeatureMatrix
@@ -91,7 +91,7 @@ class CRFModel:
 
     def state_features(self, chosen: Array | slice = slice(None)) -> dict[tuple[str, Label], float]:
         """Return the weights by (attribute, label): all, or those chosen from `weights.values`."""
-        attribute_ids = owners(self.weights.bounds)[chosen]
+        attribute_ids = segment_ids(self.weights.bounds)[chosen]
         names = self.attributes.strings.take(attribute_ids).tolist()
         labels = map(self.labels.__getitem__, self.weights.labels[chosen].tolist())
         features = zip(names, labels, strict=True)

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from zengo.base.arrays import Array, pieces
+from zengo.base.arrays import Array, split_list
 from zengo.base.errors import InputError
-from zengo.base.sequences import Label, as_lists, bounds_in, number_choices
-from zengo.base.shards import Workers
+from zengo.base.labels import Label, number_choices
+from zengo.base.parallel import Workers
+from zengo.base.sequences import bounds_in, checked_sequences
 from zengo.crf.feature_matrix import NamedFeatures
 from zengo.crf.features.python_features import map_features, read_features
 from zengo.crf.model import CRFModel
@@ -22,7 +23,7 @@ Answer = TypeVar("Answer")
 
 def score_sequence(model: CRFModel, xseq: Iterable[Any]) -> tuple[Array, Array]:
     """Return one sequence's scores and its bounds, which are what the engine's queries take."""
-    features = read_features(as_lists("X", [xseq])).indexed(model.attributes.find)
+    features = read_features(checked_sequences("X", [xseq])).indexed(model.attributes.find)
     return model.scores(features), features.bounds
 
 
@@ -54,7 +55,7 @@ def answer_sequences(
     `query` is a method of the model's transitions, and threads run it on batches of scores.
     `present` turns its result into Python objects, which only one thread at a time can make.
     """
-    sequences = as_lists("X", X)
+    sequences = checked_sequences("X", X)
     if len(sequences) == 1:  # Setting up batches would cost more than a short sentence does.
         return [present(model, query(*score_sequence(model, sequences[0])))]
 
@@ -64,7 +65,7 @@ def answer_sequences(
 
     with Workers(n_jobs) as workers:
         results = map_features(query_batch, sequences, workers)
-        batches = (pieces(present(model, result), bounds) for result, bounds in results)
+        batches = (split_list(present(model, result), bounds) for result, bounds in results)
         return list(chain.from_iterable(batches))
 
 

@@ -22,7 +22,7 @@ or one lattice of a batch.
 
 from typing import TYPE_CHECKING
 
-from zengo.base.exports import lazy_exports
+from zengo.base.imports import lazy_exports
 
 _HOMES = {
     # What users see.

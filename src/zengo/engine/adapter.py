@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.array_checks import as_floats, checked_numbers
-from zengo.base.arrays import Array, pieces
+from zengo.base.arrays import Array, split_list
 from zengo.base.errors import InputError
 from zengo.engine.batches.structure_batch import StructureBatch
 from zengo.engine.functions import AdditiveFunction
@@ -108,7 +108,7 @@ class Adapter(ABC):
 
     def path_lists(self, paths: Paths) -> list[Any]:
         """Return the list of each structure's paths: a list of those for a batch."""
-        lists = pieces(self._path_list(paths), paths.structure_bounds)
+        lists = split_list(self._path_list(paths), paths.structure_bounds)
         return lists if self.is_batched else lists[0]
 
     @abstractmethod

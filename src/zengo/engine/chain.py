@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
-from zengo.base.arrays import Array, edges
+from zengo.base.arrays import Array, segment_ends
 from zengo.base.errors import InputError
 from zengo.engine.adapter import Adapter, StepsLike
 from zengo.engine.batches.chain_batch import ChainBatch
@@ -134,7 +134,7 @@ def _with_ends(
 ) -> Array:
     """Return a copy of the scores with a user's start and end scores added."""
     scores = scores.copy()
-    first_tokens, last_tokens = edges(bounds)
+    first_tokens, last_tokens = segment_ends(bounds)
     if start is not None:
         scores[first_tokens] += checked_scores("start", start, scores.shape[1:])
     if end is not None:
@@ -184,7 +184,7 @@ class ChainAdapter(Adapter):
             raise InputError("the other chain must have the same lengths and shapes")
 
     def gradient(self, gradient: BatchGradient) -> Gradient:
-        first_tokens, last_tokens = edges(self.batch.bounds)
+        first_tokens, last_tokens = segment_ends(self.batch.bounds)
         return Gradient(
             scores=gradient.nodes,
             transitions=gradient.edges.reshape(self._transition_shape),

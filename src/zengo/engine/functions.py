@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, owners, ranges, take_pieces
+from zengo.base.arrays import Array, bounds_of, joined_ranges, segment_ids, take_segments
 
 
 class LabelNgrams(NamedTuple):
@@ -27,10 +27,10 @@ class LabelNgrams(NamedTuple):
         """Return the n-grams of these tokens, which are whole sequences in rising order."""
         firsts = np.searchsorted(self.starts, tokens, "left")
         counts = np.searchsorted(self.starts, tokens, "right") - firsts
-        chosen = ranges(firsts, counts)
-        bounds, label_indices = take_pieces(self.bounds, chosen)
+        chosen = joined_ranges(firsts, counts)
+        bounds, label_indices = take_segments(self.bounds, chosen)
         return LabelNgrams(
-            starts=owners(bounds_of(counts)),
+            starts=segment_ids(bounds_of(counts)),
             labels=self.labels[label_indices],
             bounds=bounds,
             values=self.values[chosen],

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
-from zengo.base.arrays import Array, bounds_of, followers, owners
+from zengo.base.arrays import Array, bounds_of, non_initial_elements, segment_ids
 from zengo.base.errors import InputError
 from zengo.engine.adapter import Adapter, StepsLike
 from zengo.engine.batches.layouts import LatticeLayout
@@ -184,7 +184,7 @@ class LatticeAdapter(Adapter):
         ]
         arcs = np.concatenate(paths) if paths else np.empty(0, np.int64)
         bounds = bounds_of([len(each) for each in paths])
-        later = followers(bounds)
+        later = non_initial_elements(bounds)
         rows = self._arcs.right[arcs[later - 1]]
         columns = self._arcs.left[arcs[later]]
         edges = np.full(len(arcs), NO_EDGE)
@@ -213,8 +213,8 @@ class LatticeAdapter(Adapter):
         return np.asarray(values[self._used_cells])
 
     def _steps(self, paths: Paths) -> Array:
-        first_arc_by_path = self.batch.bounds[owners(paths.structure_bounds)]
-        return np.asarray(paths.arcs - first_arc_by_path[owners(paths.bounds)])
+        first_arc_by_path = self.batch.bounds[segment_ids(paths.structure_bounds)]
+        return np.asarray(paths.arcs - first_arc_by_path[segment_ids(paths.bounds)])
 
     def _checked_path(self, lattice: int, steps: ArrayLike) -> Array:
         """Return a path through one lattice as numbers of the whole batch's arcs."""

@@ -53,6 +53,7 @@ class Structure(Generic[NumberT, PathT]):
     """
 
     _adapter: Adapter
+
     @overload
     def log_partition(self, *, gradient: Literal[False] = False) -> NumberT: ...
     @overload

@@ -7,7 +7,7 @@ observation is called a frame.
 
 from typing import TYPE_CHECKING
 
-from zengo.base.exports import lazy_exports
+from zengo.base.imports import lazy_exports
 
 # The models load scikit-learn, which the HMM tagger does without, so names load on first use.
 _HOMES = {

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, ranges
-from zengo.base.shards import Workers, cut
+from zengo.base.arrays import Array, joined_ranges
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.engine import Transitions
 from zengo.hmm.emissions import Emissions
 from zengo.hmm.inference import UNKNOWN_STATE, Inference, Observations, SufficientStatistics
@@ -31,8 +31,8 @@ class DistributedObservations:
     def scatter(cls, data: Observations, workers: Workers) -> Self:
         """Cut data that is at hand into parts, and send them to the workers."""
         size = min(_FRAMES_PER_PART, len(data.frames) // _MIN_PARTS + 1)
-        parts = [data.sequences(first, end) for first, end in cut(data.bounds, size)]
-        return cls(workers.keep(_unchanged, parts), workers)
+        parts = [data.sequences(first, end) for first, end in shard_ranges(data.bounds, size)]
+        return cls(workers.persist(_unchanged, parts), workers)
 
     @classmethod
     def load(
@@ -42,19 +42,19 @@ class DistributedObservations:
         workers: Workers,
     ) -> Self:
         """Have the workers call the loaders. `check` takes what one gives as its arguments."""
-        return cls(workers.keep(_load, list(loaders), check), workers)
+        return cls(workers.persist(_load, list(loaders), check), workers)
 
     def sample(self) -> Observations:
         """Return some frames of every part as one sequence, for first guesses."""
         stretches = _SAMPLE_FRAMES // _STRETCH_FRAMES // len(self._parts) + 1
-        samples = list(self._workers.over(_sample, self._parts, stretches))
+        samples = list(self._workers.map_shards(_sample, self._parts, stretches))
         frames = np.concatenate([frames for frames, _ in samples])
         states = np.concatenate([states for _, states in samples])
         return Observations(frames, np.array([0, len(frames)]), states)
 
     def statistics(self, emissions: Emissions, transitions: Transitions) -> SufficientStatistics:
         """Run EM's E-step on every part."""
-        by_part = self._workers.over(_statistics, self._parts, emissions, transitions)
+        by_part = self._workers.map_shards(_statistics, self._parts, emissions, transitions)
         return SufficientStatistics.total(by_part)
 
 
@@ -77,7 +77,9 @@ def _sample(part: Observations, stretches: int) -> tuple[Array, Array]:
     """
     length = min(_STRETCH_FRAMES, len(part.frames))
     starts = np.unique(np.linspace(0, len(part.frames) - length, stretches).astype(int))
-    rows = np.append(ranges(starts, np.full(len(starts), length)), part.frames.argmax(axis=0))
+    rows = np.append(
+        joined_ranges(starts, np.full(len(starts), length)), part.frames.argmax(axis=0)
+    )
     states = np.full(len(rows), UNKNOWN_STATE) if part.states is None else part.states[rows]
     return part.frames[rows], states
 

@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges, followers
+from zengo.base.arrays import Array, non_initial_elements, segment_ends
 from zengo.base.errors import NoPathError
-from zengo.base.shards import Workers, cut
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.base.simd import padded_rows
 from zengo.engine import Transitions, require_paths
 from zengo.hmm.emissions import Emissions
@@ -93,7 +93,7 @@ class Inference:
         self._n_states = transitions.n_labels
         scores_per_block = max(_SCORES_PER_BLOCK, emissions.statistics_size)
         self._frames_per_block = scores_per_block // self._n_states + 1
-        self._shards = cut(data.bounds, self._frames_per_block)
+        self._shards = shard_ranges(data.bounds, self._frames_per_block)
         has_several_shards = len(self._shards) > 1
         self._shard_workers = workers if has_several_shards else Workers(1)
         self._block_workers = Workers(1) if has_several_shards else workers
@@ -135,7 +135,7 @@ class Inference:
         """Return log P(states, frames) of each frame's most probable state, and those states."""
         _, posteriors = self.posteriors()
         states = posteriors.argmax(axis=1)
-        later = followers(self.data.bounds)
+        later = non_initial_elements(self.data.bounds)
         frame_scores = self.scores()[np.arange(len(states)), states]
         transition_scores = self.transitions.matrix[states[later - 1], states[later]]
         return float(frame_scores.sum() + transition_scores.sum()), states
@@ -155,7 +155,7 @@ class Inference:
         def of_block(block: slice) -> tuple[Array, ...]:
             return self._emissions.statistics(shard.frames[block], posteriors[block])
 
-        first_frames, last_frames = edges(shard.bounds)
+        first_frames, last_frames = segment_ends(shard.bounds)
         return SufficientStatistics(
             log_likelihood=log_likelihood,
             starts=posteriors[first_frames, : self._n_states].sum(axis=0),
@@ -195,7 +195,6 @@ class Inference:
                 raise NoPathError(first + error.sequence) from None
 
         return self._shard_workers.stream(run, self._shards)
-
 
 
 def _checked_sum(log_probabilities: Array) -> float:

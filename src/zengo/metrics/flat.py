@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from zengo.base.arrays import Array, owners
+from zengo.base.arrays import Array, segment_ids
 from zengo.base.errors import InputError
-from zengo.base.sequences import as_lists, numbered_pair
+from zengo.base.labels import number_pair
+from zengo.base.sequences import checked_sequences
 from zengo.metrics.docstrings import with_shared_entries
 from zengo.spans.scheme import OUTSIDE
 
@@ -40,7 +41,7 @@ def accuracy_score(y_true: Iterable[Any], y_pred: Iterable[Any]) -> float:
     >>> metrics.accuracy_score([["B-PER", "O"], ["O", "O"]], [["B-PER", "O"], ["O", "B-LOC"]])
     0.75
     """
-    _, true_ids, predicted_ids, _ = numbered_pair(as_sequences(y_true), as_sequences(y_pred))
+    _, true_ids, predicted_ids, _ = number_pair(as_sequences(y_true), as_sequences(y_pred))
     return float(np.mean(true_ids == predicted_ids)) if len(true_ids) else 0.0
 
 
@@ -66,7 +67,7 @@ def performance_measure(y_true: Iterable[Any], y_pred: Iterable[Any]) -> dict[st
     >>> metrics.performance_measure([["B-PER", "I-PER", "O"]], [["B-PER", "O", "O"]])
     {'TP': 1, 'FP': 0, 'FN': 1, 'TN': 1}
     """
-    labels, true_ids, predicted_ids, _ = numbered_pair(as_sequences(y_true), as_sequences(y_pred))
+    labels, true_ids, predicted_ids, _ = number_pair(as_sequences(y_true), as_sequences(y_pred))
     is_right = true_ids == predicted_ids
     is_positive = np.array([label != OUTSIDE for label in labels], bool)[predicted_ids]
     outcomes = {
@@ -99,15 +100,15 @@ def sequence_accuracy_score(y_true: Sequences, y_pred: Sequences) -> float:
     >>> metrics.sequence_accuracy_score([["A", "B"], ["A", "A"]], [["A", "B"], ["A", "B"]])
     0.5
     """
-    true = as_lists("y_true", y_true)
-    predicted = as_lists("y_pred", y_pred)
+    true = checked_sequences("y_true", y_true)
+    predicted = checked_sequences("y_pred", y_pred)
     if len(true) != len(predicted):
         raise InputError(f"there are {len(true)} true sequences but {len(predicted)} predicted")
     comparable = [s for s in range(len(true)) if len(true[s]) == len(predicted[s])]
-    _, true_ids, predicted_ids, bounds = numbered_pair(
+    _, true_ids, predicted_ids, bounds = number_pair(
         [true[s] for s in comparable], [predicted[s] for s in comparable]
     )
-    with_mistakes = np.unique(owners(bounds)[true_ids != predicted_ids])
+    with_mistakes = np.unique(segment_ids(bounds)[true_ids != predicted_ids])
     return (len(comparable) - len(with_mistakes)) / max(len(true), 1)
 
 
@@ -385,6 +386,6 @@ def as_sequences(labels: Iterable[Any]) -> list[Any]:
 
 def _token_labels(y_true: Sequences, y_pred: Sequences) -> tuple[Array, Array]:
     """Return the true and the predicted label of every token, once their lengths are checked."""
-    labels, true_ids, predicted_ids, _ = numbered_pair(y_true, y_pred)
+    labels, true_ids, predicted_ids, _ = number_pair(y_true, y_pred)
     label_array = np.array(labels)
     return label_array[true_ids], label_array[predicted_ids]

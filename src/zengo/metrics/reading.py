@@ -14,7 +14,8 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
-from zengo.base.sequences import Label, as_lists, bounds_in, number_labels, numbered_pair, placer
+from zengo.base.labels import Label, number_labels, number_pair
+from zengo.base.sequences import bounds_in, checked_sequences, token_places
 from zengo.metrics.conlleval import conlleval_spans, prefix_codes
 from zengo.spans.scheme import NO_TYPE, OUTSIDE, PREFIXES
 from zengo.spans.scheme_detection import choose_scheme
@@ -98,14 +99,14 @@ class SpanReader:
     @classmethod
     def of_one(cls, sequences: Iterable[Any], suffix: bool, delimiter: str = "-") -> Self:
         """Take one list of label sequences."""
-        lists = as_lists("sequences", sequences)
+        lists = checked_sequences("sequences", sequences)
         labels, ids = number_labels(lists)
         return cls(labels, [ids], bounds_in(lists), suffix, delimiter)
 
     @classmethod
     def of_pair(cls, y_true: Iterable[Any], y_pred: Iterable[Any], suffix: bool) -> Self:
         """Take the true label sequences and the predicted ones."""
-        labels, true_ids, predicted_ids, bounds = numbered_pair(y_true, y_pred)
+        labels, true_ids, predicted_ids, bounds = number_pair(y_true, y_pred)
         return cls(labels, [true_ids, predicted_ids], bounds, suffix)
 
     def lenient_spans(self, stacklevel: int) -> SpansRead:
@@ -143,7 +144,7 @@ class SpanReader:
         """Return the scheme that the first labelling fits best."""
         self._require_prefixes(_ALL_PREFIXES)
         labels = [label.standard_spelling for label in self._labels]
-        place = placer(self._bounds)
+        place = token_places(self._bounds)
         return choose_scheme("auto", labels, self._labellings[0], self._bounds, place) or "iob2"
 
     def _joined(self) -> list[Array]:
@@ -181,7 +182,7 @@ class SpanReader:
             return
         tokens = np.flatnonzero(np.array(is_wrong)[ids])
         if len(tokens):
-            place = placer(self._bounds)(int(tokens[0]))
+            place = token_places(self._bounds)(int(tokens[0]))
             raise InputError(f"{place}: {self._names[ids[tokens[0]]]!r} {cause}")
 
 

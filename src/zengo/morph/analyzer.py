@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import IO, TYPE_CHECKING, Any, Self, TypeVar
 
-from zengo.base.arrays import pieces
+from zengo.base.arrays import split_list
 from zengo.base.folders import check_folder, write_folder
-from zengo.base.garbage import no_collection
 from zengo.base.lazy import lazy
 from zengo.base.options import docstring_entries, with_docstring_entries
+from zengo.base.parallel import shard_ranges, workers_for
+from zengo.base.process import no_collection
 from zengo.base.sequences import bounds_in, checked_texts
-from zengo.base.shards import cut, workers_for
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import STANDARD_STREAM, Encoding, paths_in, portable_encoding
 from zengo.corpus.io.outputs import require_not_input
@@ -457,11 +457,11 @@ class Analyzer:
         """Let workers search shards of the texts, while this thread converts their words."""
         texts = checked_texts(texts)
         size = _CHARACTERS_PER_THREAD_SHARD if client is None else _CHARACTERS_PER_CLUSTER_SHARD
-        shards = [texts[first:end] for first, end in cut(bounds_in(texts), size)]
+        shards = [texts[first:end] for first, end in shard_ranges(bounds_in(texts), size)]
         n_jobs = self.n_jobs if len(shards) > 1 else 1
         with workers_for(client, n_jobs) as workers, no_collection():
             if workers.remote:
-                tables = workers.over(_best_words, shards, self._text_searcher)
+                tables = workers.map_shards(_best_words, shards, self._text_searcher)
             else:
                 searches = map(self._text_searcher.prepare_best_words, shards)
                 tables = workers.stream(operator.call, searches)
@@ -511,7 +511,7 @@ def _best_words(texts: list[str], text_searcher: TextSearcher) -> WordTable:
 
 
 def _surfaces_by_text(words: WordTable, texts: list[str]) -> list[list[str]]:
-    return pieces(words.surface_list(), words.bounds)
+    return split_list(words.surface_list(), words.bounds)
 
 
 def _ignore_progress(stage: str, fraction: float | None) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges, sums
+from zengo.base.arrays import Array, segment_ends, segment_sums
 from zengo.base.strings import Strings
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding, encoding_of
@@ -114,6 +114,6 @@ def _best_path_costs(texts: Strings, searcher: Searcher) -> Array:
     words = searcher.best_words(texts)
     params = searcher.params(words.entries)
     costs = params[:, COST] + searcher.connection_costs(words)
-    _, last_words = edges(words.bounds)
+    _, last_words = segment_ends(words.bounds)
     costs[last_words] += searcher.dictionary.connections[EDGE_ID, params[last_words, RIGHT_ID]]
-    return sums(costs, words.bounds)
+    return segment_sums(costs, words.bounds)

@@ -12,7 +12,7 @@ generators are built from:
 - `runtime`: devices, threads, random numbers and the weights in a model file.
 """
 
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 
 require_extra("torch", "neural", "a neural network")
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers, cut
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.base.simd import padded_rows
 from zengo.optim import lbfgs_kernels as kernels
 
@@ -324,7 +324,8 @@ def _shards(width: int) -> list[tuple[int, int]]:
     """Cut a vector into ranges of whole blocks, each as its start and its end."""
     bounds = np.append(np.arange(0, width, kernels.BLOCK), width)
     return [
-        (int(bounds[first]), int(bounds[end])) for first, end in cut(bounds, _WEIGHTS_PER_SHARD)
+        (int(bounds[first]), int(bounds[end]))
+        for first, end in shard_ranges(bounds, _WEIGHTS_PER_SHARD)
     ]
 
 
@@ -338,5 +339,3 @@ def _shrink_factor(promised: float, change: float) -> float:
         return _MIN_SHRINK
     lowest_point = float(-promised / (2 * (change - promised)))
     return min(max(lowest_point, _MIN_SHRINK), _MAX_SHRINK)
-
-

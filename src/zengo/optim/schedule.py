@@ -88,6 +88,3 @@ class Schedule(Options):
         if self.minutes is not None:
             return math.inf
         return max(_DEFAULT_EPOCHS, math.ceil(_MIN_STEPS / steps_per_epoch))
-
-
-

@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges
+from zengo.base.arrays import Array, segment_ends
 from zengo.base.errors import InputError
-from zengo.base.sequences import read_choice, read_exclusions
+from zengo.base.partial_labels import allowed_labels, excluded_labels
 from zengo.base.strings import Strings
 from zengo.spans.scheme import (
     FIRST,
@@ -78,8 +78,8 @@ class Annotation(NamedTuple):
         distinct, ids = labels.distinct()
         texts = distinct.tolist()
         return cls(
-            choices=[[] if text == unlabelled else read_choice(text) for text in texts],
-            exclusions=[read_exclusions(text) for text in texts],
+            choices=[[] if text == unlabelled else allowed_labels(text) for text in texts],
+            exclusions=[excluded_labels(text) for text in texts],
             ids=ids,
             bounds=bounds,
             place=place,
@@ -159,7 +159,7 @@ class Annotation(NamedTuple):
         """Return each token's context, as far as the labels of its neighbours tell it."""
         tags = self.tags(scheme)
         spans = tags.spans()
-        first_tokens, last_tokens = edges(self.bounds)
+        first_tokens, last_tokens = segment_ends(self.bounds)
 
         is_first = np.full(len(self.ids), _NO)
         is_first[spans.starts] = _YES
@@ -173,7 +173,6 @@ class Annotation(NamedTuple):
 
         contexts = len(_ANSWERS) * is_first + is_last
         return np.where(self._first_choices().known, contexts, _NO_CONTEXT)
-
 
 
 def _model_labels_for(label: str, scheme: str | None, context: int) -> list[str]:

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zengo.base.arrays import Array, owners
-from zengo.base.sequences import checked_weights, numbered_pair, placer
+from zengo.base.arrays import Array, segment_ids
+from zengo.base.labels import number_pair
+from zengo.base.sequences import checked_weights, token_places
 from zengo.spans.scheme import Placer, require_span_labels, with_prefixes
 from zengo.spans.scheme_detection import choose_scheme
 from zengo.spans.span import ExtraSpan, Spans
@@ -107,11 +108,11 @@ def evaluate(
     >>> evaluation["labels"]["LOC"]
     {'precision': 1.0, 'recall': 1.0, 'f1': 1.0, 'support': 1}
     """
-    labels, gold_ids, predicted_ids, bounds = numbered_pair(gold, predicted)
+    labels, gold_ids, predicted_ids, bounds = number_pair(gold, predicted)
     weights = None if sample_weight is None else checked_weights(sample_weight, len(bounds) - 1)
     names = [str(label) for label in labels]
     return evaluate_ids(
-        names, gold_ids, predicted_ids, bounds, placer(bounds), strict, scheme, weights
+        names, gold_ids, predicted_ids, bounds, token_places(bounds), strict, scheme, weights
     )
 
 
@@ -130,7 +131,7 @@ def evaluate_ids(
 
     `extra_spans` are gold spans that the gold labels do not show.
     """
-    token_weights = None if weights is None else weights[owners(bounds)]
+    token_weights = None if weights is None else weights[segment_ids(bounds)]
     chosen_scheme = choose_scheme(scheme, labels, gold, bounds, place)
     accuracy = _accuracy(gold, predicted, token_weights)
     if chosen_scheme is None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.array_checks import checked_bounds, checked_indices, checked_numbers
-from zengo.base.arrays import Array, locate_all, sums
+from zengo.base.arrays import Array, locate_all, segment_sums
 from zengo.base.errors import InputError
 from zengo.base.options import with_docstring_entries
 from zengo.engine import (
@@ -233,7 +233,7 @@ def expected_label_f(
     is_correct[np.arange(n_tokens), gold_ids] = is_item[gold_ids]
     n_correct = AdditiveFunction(is_correct)
     n_predicted = AdditiveFunction(np.tile(is_item, (n_tokens, 1)))
-    n_gold = sums(is_item[gold_ids], batch.bounds)
+    n_gold = segment_sums(is_item[gold_ids], batch.bounds)
     return _as_result(chain, _expected_f(chain, n_correct, n_predicted, n_gold, settings))
 
 
@@ -359,7 +359,7 @@ def _expected_f(
         group_bounds = np.arange(batch.size + 1)
     else:
         pool_bounds = group_bounds = checked_bounds(settings.groups, batch.size, "groups")
-    n_gold = sums(n_gold, group_bounds)
+    n_gold = segment_sums(n_gold, group_bounds)
     weights = adapter_of(structure).result_weights(settings.gradient, count=len(n_gold))
 
     # With no gold item none is correct, so the ratio is 0 whatever its offset, if that is above 0.
@@ -404,7 +404,9 @@ def _plus_empty_predictions(
         np.where(n_predicted.nodes > 0, -np.inf, every_path.scores),
         np.where(edge_is_item, -np.inf, every_path.edge_scores),
     )
-    log_probabilities = sums(no_items.log_partitions - every_path.log_partitions, group_bounds)
+    log_probabilities = segment_sums(
+        no_items.log_partitions - every_path.log_partitions, group_bounds
+    )
     probabilities = np.where(has_no_gold, np.exp(log_probabilities), 0)
     values = result.values + probabilities
     if result.gradient is None:

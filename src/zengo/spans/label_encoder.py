@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges
+from zengo.base.arrays import Array, segment_ends
 from zengo.base.lazy import lazy
 from zengo.engine import Transitions, make_transitions, zero_transitions
 from zengo.spans.labels import SpanLabels
@@ -112,7 +112,7 @@ class LabelEncoder:
             return np.asarray(self._output_table[0][label_ids])
         follows_same_type = np.zeros(len(label_ids), np.intp)
         follows_same_type[1:] = self._have_same_type()[label_ids[:-1], label_ids[1:]]
-        first_tokens, _ = edges(bounds)
+        first_tokens, _ = segment_ends(bounds)
         follows_same_type[first_tokens] = 0
         return np.asarray(self._output_table[follows_same_type, label_ids])
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, edges, ranges, sums
+from zengo.base.arrays import Array, bounds_of, joined_ranges, segment_ends, segment_sums
 from zengo.base.errors import InputError
 from zengo.engine import AdditiveFunction, LabelNgrams
 from zengo.spans.scheme import (
@@ -101,12 +101,12 @@ class SpanLabels:
     def token_labels(self, spans: Spans) -> tuple[Array, Array]:
         """Return every token of every span, and the index of the label that it has there."""
         lengths = spans.ends - spans.starts
-        first_tokens, last_tokens = edges(bounds_of(lengths))
+        first_tokens, last_tokens = segment_ends(bounds_of(lengths))
         roles = np.full(lengths.sum(), INNER)
         roles[first_tokens] = FIRST
         roles[last_tokens] = np.where(lengths == 1, SINGLE, LAST)
         type_ids = np.repeat(spans.type_ids, lengths)
-        return ranges(spans.starts, lengths), self.role_labels[type_ids, roles]
+        return joined_ranges(spans.starts, lengths), self.role_labels[type_ids, roles]
 
     def open_ended(self, spans: Spans, bounds: Array) -> Array:
         """Return the indices of the spans that an inner label on the next token would lengthen.
@@ -137,7 +137,7 @@ class SpanLabels:
 
         # No path has an n-gram with a label that the chain lacks. The engine wants them in order.
         _, label_ids = self.token_labels(terms)
-        absent_labels = sums((label_ids == ABSENT).astype(float), _length_bounds(terms))
+        absent_labels = segment_sums((label_ids == ABSENT).astype(float), _length_bounds(terms))
         kept = np.flatnonzero(absent_labels == 0)
         kept = kept[np.argsort(terms.starts[kept], kind="stable")]
         terms = terms.take(kept)
@@ -163,7 +163,7 @@ class SpanLabels:
         # As much as possible is counted on the nodes, since a function of edges costs more.
         always_opens = opens_after.min(axis=0)
         on_nodes = np.tile(always_opens, (n_tokens, 1))
-        first_tokens, _ = edges(batch.bounds)
+        first_tokens, _ = segment_ends(batch.bounds)
         on_nodes[first_tokens] = opens_first
         n_matrices = len(batch.edge_scores) // n_labels
         is_allowed = batch.edge_scores > -np.inf
@@ -184,7 +184,6 @@ class SpanLabels:
         opens[spans.starts] = 1
         by_pair = opens.reshape(n_labels, n_labels, 2)
         return by_pair[:, 0, 0], by_pair[:, :, 1]
-
 
 
 def _length_bounds(spans: Spans) -> Array:

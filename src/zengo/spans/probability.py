@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from zengo.base.arrays import Array, locate_all, pieces
+from zengo.base.arrays import Array, locate_all, split_list
 from zengo.spans.labels import SpanLabels
 from zengo.spans.scheme import FIRST, INNER, LAST, SINGLE
 from zengo.spans.span import Span, Spans
@@ -29,7 +29,7 @@ def path_spans(batch: "ChainBatch", labels: SpanLabels, label_ids: Array) -> lis
     types = [labels.types[type_id] for type_id in spans.type_ids.tolist()]
     probabilities = span_probabilities(batch, labels, spans).tolist()
     stacked = list(map(Span, starts, ends, types, probabilities))
-    return pieces(stacked, np.searchsorted(spans.starts, batch.bounds))
+    return split_list(stacked, np.searchsorted(spans.starts, batch.bounds))
 
 
 def probable_spans(
@@ -106,5 +106,3 @@ def _heaviest_intervals(starts: Array, ends: Array, gains: Array) -> Array:
     )
     arcs = lattice.best().steps
     return np.asarray(arcs[arcs < len(gains)])
-
-

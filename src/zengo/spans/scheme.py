@@ -6,7 +6,7 @@ its span. The suffix (-PER) is a separator and the span's type, or is empty.
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 

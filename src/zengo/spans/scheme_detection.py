@@ -128,9 +128,6 @@ class SchemeEvidence(NamedTuple):
             raise InputError(self.stray_message)
 
 
-
-
-
 def choose_scheme(
     wanted: str, labels: Sequence[str], ids: Array, bounds: Array, place: Placer
 ) -> str | None:

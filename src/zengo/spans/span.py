@@ -82,12 +82,3 @@ class Spans(NamedTuple):
         has_same_start = start_by_end.take(self.ends) == self.starts
         has_same_type = type_by_end.take(self.ends) == self.type_ids
         return np.asarray(has_same_start & has_same_type)
-
-
-
-
-
-
-
-
-

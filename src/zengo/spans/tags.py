@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges
+from zengo.base.arrays import Array, segment_ends
 from zengo.spans.scheme import (
     FIRST,
     LAST,
@@ -43,7 +43,7 @@ class Tags:
         by_label = [_IN_NO_SPAN if label == OUTSIDE else type_ids[label[1:]] for label in labels]
         self._type_ids = np.array(by_label, np.int32).take(ids)
 
-        first_tokens, last_tokens = edges(bounds)
+        first_tokens, last_tokens = segment_ends(bounds)
         #: Whether each token's neighbour on that side is known, or is the sentence's edge.
         self.known_before = np.ones(len(ids), bool)
         self.known_after = np.ones(len(ids), bool)

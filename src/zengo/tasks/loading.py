@@ -45,7 +45,9 @@ def load(path: FilePath) -> Any:
         return zengo.Analyzer(Path(path))
     data = modelfile.read_bytes(path)
     if data.startswith(modelfile.CRFSUITE_MAGIC):
-        return zengo.CRF.from_crfsuite(data, path)
+        from zengo.crf.estimator import crf_from_crfsuite  # It imports scikit-learn.
+
+        return crf_from_crfsuite(data, path)
     contents = modelfile.from_bytes(data, path)
     kind = kind_named(contents.kind)
     if kind is None:

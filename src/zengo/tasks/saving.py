@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Self, TypeVar, cast
 
 from zengo.base import modelfile
 from zengo.base.errors import NotFittedError
-from zengo.base.modelfile import Contents, FilePath
+from zengo.base.modelfile import Contents
+from zengo.base.writing import FilePath
 
 Model = TypeVar("Model", bound="Saved")
 Fit = TypeVar("Fit", bound=Callable[..., Any])

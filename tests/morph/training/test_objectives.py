@@ -7,7 +7,7 @@ import pytest
 
 import zengo
 from tests.support.analysed_corpora import SENTENCES, write_corpus
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.morph.dictionary.opening import open_dictionary
 from zengo.morph.evaluation.readers import read_gold
 from zengo.morph.search.searcher import Searcher

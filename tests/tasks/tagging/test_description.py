@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.small_networks import TRAIN, small_tagger
 from zengo import InputError, Tagger
+from zengo.tasks.saving import contents_of
 
 
 def test_a_crf_lists_its_heaviest_weights_for_a_type_of_span():
@@ -29,6 +30,6 @@ def test_other_models_list_their_options():
 
 def test_a_network_counts_the_weights_in_its_file():
     tagger = small_tagger(epochs=1).fit(*TRAIN)
-    arrays = tagger.contents().arrays
+    arrays = contents_of(tagger).arrays
     n_weights = sum(array.size for name, array in arrays.items() if name.startswith("network."))
     assert tagger.describe().lines[0] == f"A bilstm tagger with {n_weights:,} weights"

@@ -10,7 +10,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.sequences import spell_choice
+from zengo.base.partial_labels import encode_partial_label
 from zengo.base.strings import Strings
 from zengo.corpus.detect.comments import DOCUMENT_MARKER
 from zengo.corpus.detect.line_kinds import ClassifiedLines, LineClassifier
@@ -247,7 +247,7 @@ class Columns(Format):
         names = []
         for number, value in enumerate(distinct.tolist()):
             try:
-                names.append(spell_choice(named_label(value, self._label_names)))
+                names.append(encode_partial_label(named_label(value, self._label_names)))
             except InputError as error:
                 first_line = tokens[np.argmax(ids == number)]
                 raise InputError(f"{lines.place(first_line)}: {error}") from None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zengo.base.arrays import Array, pieces
+from zengo.base.arrays import Array, split_list
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
 from zengo.corpus.detect import treebanks
@@ -216,7 +216,9 @@ class Conllu(Format):
         texts = by_next_sentence(texts_by_line, tokens[table.bounds[:-1]])
         misc = None
         if "misc" in self._columns:
-            misc = pieces(lines.field(tokens, self._columns.index("misc")).tolist(), table.bounds)
+            misc = split_list(
+                lines.field(tokens, self._columns.index("misc")).tolist(), table.bounds
+            )
         sentences = []
         for number, sentence in enumerate(table.sentences()):
             text = texts.get(number)

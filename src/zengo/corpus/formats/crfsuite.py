@@ -54,7 +54,6 @@ class Sequences(NamedTuple):
     weights: list[float]
 
 
-
 class Crfsuite(Format):
     """Its tokens are lists of features, which only a `CRF` reads, through `crfsuite_chunks`."""
 
@@ -119,8 +118,6 @@ def crfsuite_chunks(path: FilePath, encoding: Encoding) -> Iterator[Sequences]:
     """Yield the sequences of each chunk of a file or a pipe, as soon as it has come."""
     with LiveSource(path, encoding) as source:
         yield from map(parse_crfsuite, source.chunks(after_last_blank_line))
-
-
 
 
 def joined_sequences(chunks: Iterable[Sequences]) -> Sequences:

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, pieces, ranges
+from zengo.base.arrays import Array, bounds_of, joined_ranges, split_list
 from zengo.base.jit import kernel
 from zengo.base.strings import Strings, append, as_bytes
 from zengo.corpus.io.quoting import QUOTE, Dialect, quoted_rows, quotes_on_each_line, unclosed_quote
@@ -86,8 +86,8 @@ class Lines:
     def rows(self, lines: Array) -> list[list[str]]:
         """Return all the fields of each of these lines."""
         counts = self.counts[lines]
-        fields = self._fields.take(ranges(self._first_fields[lines], counts))
-        return pieces(fields.tolist(), bounds_of(counts))
+        fields = self._fields.take(joined_ranges(self._first_fields[lines], counts))
+        return split_list(fields.tolist(), bounds_of(counts))
 
     def matches(self, lines: Array, column: int, test: Callable[[str], bool]) -> Array:
         """Mark the lines whose field in this column passes a test. Each value is tested once."""

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import Self
 
-from zengo.base.shards import PAUSE, Pause
+from zengo.base.parallel import PAUSE, Pause
 from zengo.corpus.io.source import CHUNK_SIZE, Boundary, Chunk, Head, Source, after_last_line
 
 #: Waiting for more input is worth about as long as it takes to work through what has come. So a

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.base.shards import Pause
+from zengo.base.parallel import Pause
 from zengo.base.writing import FilePath
 from zengo.corpus.detect.standoff import are_brat_files, brat_documents
 from zengo.corpus.formats import format_of

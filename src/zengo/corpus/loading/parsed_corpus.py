@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self, TypeVar
 
-from zengo.base.sequences import Excluded
+from zengo.base.partial_labels import Excluded
 from zengo.corpus.document import Document
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.files import paths_in
@@ -81,7 +81,6 @@ class ParsedCorpus:
     def chunks(self) -> list[ParsedChunk]:
         """The chunks of all the files."""
         return list(chain.from_iterable(self.files))
-
 
     @property
     def has_annotated_records(self) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from zengo.base.errors import InputError
-from zengo.base.shards import Pause
+from zengo.base.parallel import Pause
 from zengo.base.writing import FilePath
 from zengo.corpus.detect.comments import has_only_preamble
 from zengo.corpus.formats.base import Format

@@ -12,7 +12,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, join_bounds, locate_all
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.base.writing import FilePath
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.files import STANDARD_STREAM, Encoding, files_of, portable_encoding
@@ -58,9 +58,6 @@ class RemoteChunk(NamedTuple):
         return self.reader.parse(self.read())
 
 
-
-
-
 def remote_line_chunks(
     paths: Sequence[FilePath],
     encoding: Encoding,
@@ -68,8 +65,10 @@ def remote_line_chunks(
     boundary: Boundary = after_last_line,
 ) -> list[RemoteChunk]:
     """Return the chunks of files that need no format. Workers look the files through."""
-    files = list(chain.from_iterable(workers.over(files_of, _absolute(paths))))
-    chunk_lists = workers.over(_find_line_chunks, files, portable_encoding(encoding), boundary)
+    files = list(chain.from_iterable(workers.map_shards(files_of, _absolute(paths))))
+    chunk_lists = workers.map_shards(
+        _find_line_chunks, files, portable_encoding(encoding), boundary
+    )
     return list(chain.from_iterable(chunk_lists))
 
 
@@ -78,7 +77,7 @@ def remote_corpus_chunks(
 ) -> tuple[list[RemoteChunk], ReadSummary]:
     """Return the chunks of a corpus and the start of its summary. A worker looks it through."""
     options = replace(options, encoding=portable_encoding(options.encoding))
-    [(chunks, summary)] = workers.over(_find_corpus_chunks, [_absolute(paths)], options)
+    [(chunks, summary)] = workers.map_shards(_find_corpus_chunks, [_absolute(paths)], options)
     summary.name = corpus_name(paths)
     return chunks, summary
 
@@ -98,7 +97,7 @@ class RemoteCorpus:
 
     def over(self, function: Callable[..., T], *shared: Any) -> Iterator[T]:
         """Yield `function(parsed, *shared)` for each chunk, which a worker parses anew."""
-        return self._workers.over(
+        return self._workers.map_shards(
             _call_on_parsed, self._chunks, self._is_labelled, function, *shared
         )
 

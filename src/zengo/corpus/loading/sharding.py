@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.corpus.table import Table
 
 if TYPE_CHECKING:

@@ -97,7 +97,6 @@ class ReadSummary:
         warnings.warn(SpanWarning(message), stacklevel=3)
 
 
-
 def require_tokens(summary: ReadSummary) -> None:
     """Refuse a corpus of which nothing is left, and say what was in it."""
     if summary.tokens:

@@ -7,7 +7,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 
 require_extra("PIL", "transformers", "reading images")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
-from zengo.base.sequences import Excluded
+from zengo.base.partial_labels import Excluded
 from zengo.corpus.document import Document, TextSpan, sentence_offsets, trimmed
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at

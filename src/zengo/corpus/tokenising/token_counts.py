@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, followers
+from zengo.base.arrays import Array, non_initial_elements
 from zengo.base.strings import Strings
 from zengo.corpus.text.characters import WORD_KINDS, kinds_of, unspaced_length
 
@@ -39,7 +39,7 @@ class TokenCounts:
         distinct, ids = tokens.distinct()
         words = distinct.tolist()
         has_mark = np.array([not word.isalnum() for word in words], bool)
-        non_initial = followers(bounds)
+        non_initial = non_initial_elements(bounds)
         return cls(
             words=Counter(dict(zip(words, np.bincount(ids).tolist(), strict=True))),
             pairs=_count_pairs(words, has_mark, ids, non_initial),

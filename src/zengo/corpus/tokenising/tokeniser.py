@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import pieces
+from zengo.base.arrays import split_list
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
@@ -76,7 +76,7 @@ class Tokeniser:
         """Return each text as a sentence that has its tokens and their offsets."""
         tokens_in = self._cache.__getitem__
         token_lists = [[*chain.from_iterable(map(tokens_in, text.split()))] for text in texts]
-        offset_lists = pieces(_token_offsets(texts, token_lists), bounds_in(token_lists))
+        offset_lists = split_list(_token_offsets(texts, token_lists), bounds_in(token_lists))
         return [
             Sentence(tokens, text=text, offsets=offsets)
             for text, tokens, offsets in zip(texts, token_lists, offset_lists, strict=True)
@@ -166,8 +166,6 @@ class Tokeniser:
             settings = {"rules": 1, "whole": state.pop("_whole"), "clitics": state.pop("_clitics")}
             state["rules"] = SplitRules.from_settings(settings)
         vars(self).update(state)
-
-
 
 
 class PatternTokeniser(Tokeniser):

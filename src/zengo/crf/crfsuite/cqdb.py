@@ -16,7 +16,7 @@ import struct
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, ranges
+from zengo.base.arrays import Array, bounds_of, joined_ranges
 from zengo.base.jit import helper, kernel
 from zengo.base.modelfile import require
 from zengo.base.strings import Strings, word
@@ -69,7 +69,7 @@ def write_cqdb(strings: Strings) -> bytes:
     record_starts = text_bounds[:-1] + _PAIR_BYTES * ids
     records = np.empty(len(text) + _PAIR_BYTES * strings.size, np.uint8)
     records[record_starts[:, None] + np.arange(_PAIR_BYTES)] = _pairs(ids, sizes).view(np.uint8)
-    records[ranges(record_starts + _PAIR_BYTES, sizes)] = text
+    records[joined_ranges(record_starts + _PAIR_BYTES, sizes)] = text
     record_offsets = _FIRST_RECORD + record_starts
 
     hashes = np.empty(strings.size, np.int64)

@@ -16,11 +16,12 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base import modelfile
-from zengo.base.arrays import Array, bounds_of, owners, ranges
+from zengo.base.arrays import Array, bounds_of, joined_ranges, segment_ids
 from zengo.base.errors import InputError
-from zengo.base.modelfile import CRFSUITE_MAGIC, FilePath, checking, require
-from zengo.base.sequences import MOST_LABELS
+from zengo.base.labels import MOST_LABELS
+from zengo.base.modelfile import CRFSUITE_MAGIC, checking, require
 from zengo.base.strings import Strings, Vocabulary, as_bytes
+from zengo.base.writing import FilePath
 from zengo.crf.crfsuite.cqdb import read_cqdb, write_cqdb
 from zengo.crf.model import CRFModel, StateWeights
 from zengo.engine import make_transitions
@@ -176,7 +177,7 @@ def _write_file(model: CRFModel) -> bytes:
     previous, following = np.nonzero(matrix)
     features = np.zeros(n_states + len(previous), _FEATURE)
     features["kind"][n_states:] = _TRANSITION
-    features["source"] = np.append(owners(model.weights.bounds), previous)
+    features["source"] = np.append(segment_ids(model.weights.bounds), previous)
     features["label"] = np.append(model.weights.labels, following)
     features["weight"] = np.append(model.weights.values, matrix[previous, following])
     transition_bounds = n_states + bounds_of(np.bincount(previous, minlength=n_labels))
@@ -229,7 +230,7 @@ def _references(tag: bytes, feature_bounds: Array, n_unused: int, block_offset: 
     list_starts = list_bounds[:-1]
     lists = np.empty(list_bounds[-1], np.int64)
     lists[list_starts] = counts
-    lists[ranges(list_starts + 1, counts)] = np.arange(feature_bounds[0], feature_bounds[-1])
+    lists[joined_ranges(list_starts + 1, counts)] = np.arange(feature_bounds[0], feature_bounds[-1])
 
     n_offsets = len(counts) + n_unused
     offsets = block_offset + _BLOCK_HEADER.size + _NUMBER.itemsize * (n_offsets + list_starts)

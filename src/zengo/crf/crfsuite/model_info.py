@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from zengo.base.sequences import Label
+from zengo.base.labels import Label
 from zengo.crf.crfsuite.model_format import header_fields
 from zengo.crf.model import CRFModel
 

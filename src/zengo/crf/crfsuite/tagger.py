@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.sequences import Label
+from zengo.base.labels import Label
 from zengo.base.writing import FilePath, write_whole
 from zengo.crf.crfsuite.model_format import model_from_bytes, read_model
 from zengo.crf.crfsuite.model_info import ModelInfo, dump_text, model_info

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, owners
+from zengo.base.arrays import Array, bounds_of, segment_ids
 from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings, append, concatenate
 from zengo.corpus.text.views import View
@@ -72,7 +72,7 @@ class PaddedLayout(NamedTuple):
         markers = np.empty(bounds[-1] + 2 * window * n_sentences, np.int32)
         markers[(first_cells - 1)[:, None] - distances] = distances
         markers[end_cells[:, None] + distances] = distances + window
-        token_cells = np.arange(bounds[-1]) + padding_before[owners(bounds)]
+        token_cells = np.arange(bounds[-1]) + padding_before[segment_ids(bounds)]
         return cls(markers, token_cells, token_cells, window)
 
     @classmethod

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from zengo.base.errors import InputError
-from zengo.base.modelfile import FilePath
+from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.source import Source
 from zengo.crf.features.templates import LARGEST_OFFSET

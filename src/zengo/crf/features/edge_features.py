@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges, followers, owners, ranges
+from zengo.base.arrays import Array, joined_ranges, non_initial_elements, segment_ends, segment_ids
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import Vocabulary
 from zengo.crf.feature_matrix import FeatureMatrix
@@ -22,10 +22,10 @@ _NO_PAIR = -1
 
 def observed_edge_codes(features: FeatureMatrix, gold: Array, n_labels: int) -> Array:
     """Return the sorted codes of the edge features that occur with these labels."""
-    later_tokens = followers(features.bounds)
+    later_tokens = non_initial_elements(features.bounds)
     pair_of_token = np.full(len(gold), _NO_PAIR)
     pair_of_token[later_tokens] = gold[later_tokens - 1] * n_labels + gold[later_tokens]
-    pair_of_entry = pair_of_token[owners(features.entry_bounds)]
+    pair_of_entry = pair_of_token[segment_ids(features.entry_bounds)]
     codes = features.attributes.astype(np.int64) * n_labels**2 + pair_of_entry
     return np.unique(codes[pair_of_entry != _NO_PAIR])
 
@@ -51,14 +51,14 @@ class EdgeDesignMatrix(NamedTuple):
     def of(cls, features: FeatureMatrix, codes: Array, n_labels: int) -> Self:
         """Lay out a batch's features, for weights that have these sorted codes."""
         n_pairs = n_labels**2
-        token_of_entry = owners(features.entry_bounds)
+        token_of_entry = segment_ids(features.entry_bounds)
         attributes = features.attributes.astype(np.int64)
         first_weights = codes.searchsorted(attributes * n_pairs)
         weight_counts = codes.searchsorted((attributes + 1) * n_pairs) - first_weights
-        first_tokens, _ = edges(features.bounds)
+        first_tokens, _ = segment_ends(features.bounds)
         weight_counts[np.isin(token_of_entry, first_tokens)] = 0  # No edge leads into those.
 
-        weight_ids = ranges(first_weights, weight_counts)
+        weight_ids = joined_ranges(first_weights, weight_counts)
         cells = np.repeat(token_of_entry * n_pairs, weight_counts) + codes[weight_ids] % n_pairs
         return cls(cells, weight_ids, (features.n_tokens, n_labels, n_labels))
 

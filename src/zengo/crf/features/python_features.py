@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from zengo.base.errors import InputError
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.base.sequences import bounds_in
-from zengo.base.shards import Workers, cut
 from zengo.crf.feature_matrix import NamedFeatures
 from zengo.crf.features.marshal_reader import DEEPEST_NESTING, LARGEST_VALUE, read_builtins
 
@@ -38,7 +38,7 @@ def map_features(
         start, stop = batch
         return function(read_features(sequences[start:stop], first_number + start))
 
-    return workers.stream(read_and_apply, cut(bounds_in(sequences), _TOKENS_PER_BATCH))
+    return workers.stream(read_and_apply, shard_ranges(bounds_in(sequences), _TOKENS_PER_BATCH))
 
 
 def read_batches(

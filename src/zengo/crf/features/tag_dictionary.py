@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, owners
+from zengo.base.arrays import Array, segment_ids
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import Strings, Vocabulary
 from zengo.corpus.text.views import View, lower_case
@@ -34,7 +34,7 @@ def folds_of(bounds: Array, tokens_before: int, corpus_tokens: int) -> Array:
     A fold is a stretch of whole sentences, so that a document's own names count as unseen.
     """
     sentence_folds = (bounds[:-1] + tokens_before) * _FOLDS // corpus_tokens
-    return np.asarray(sentence_folds)[owners(bounds)]
+    return np.asarray(sentence_folds)[segment_ids(bounds)]
 
 
 class TagCounts(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, grown, owners
+from zengo.base.arrays import Array, bounds_of, grown, segment_ids
 from zengo.base.errors import InputError
-from zengo.base.sequences import Label
+from zengo.base.labels import Label
 from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.crf.model import CRFModel, StateWeights
 from zengo.crf.online.epochs import EpochRunner
@@ -235,7 +235,7 @@ class OnlineLearner:
         attribute_ids = self._attributes.add(model.attributes.strings)
         matrix = model.transitions.matrix
         feature_ids = self._add_features(
-            attribute_ids[owners(model.weights.bounds)], model.weights.labels, matrix != 0
+            attribute_ids[segment_ids(model.weights.bounds)], model.weights.labels, matrix != 0
         )
         self._values[feature_ids] = np.append(model.weights.values, matrix[matrix != 0])
 
@@ -257,7 +257,7 @@ class OnlineLearner:
         new = counts.select(np.ones((n_labels, n_labels), bool), selection)
 
         # The state features are united as the codes attribute · labels + label.
-        codes = owners(new.bounds) * n_labels + new.labels
+        codes = segment_ids(new.bounds) * n_labels + new.labels
         known = np.flatnonzero(attribute_ids < n_known_attributes)
         if len(known):
             rows, known_labels = np.nonzero(self._has_weight(attribute_ids[known]))

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, owners
+from zengo.base.arrays import Array, bounds_of, segment_ids
 from zengo.base.errors import InputError
+from zengo.base.labels import Label
 from zengo.base.lazy import lazy
-from zengo.base.sequences import Label
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.base.strings import ABSENT, Vocabulary
 from zengo.crf.features.edge_features import EdgeDesignMatrix, EdgeWeights
 from zengo.crf.model import CRFModel, StateWeights
@@ -89,7 +89,7 @@ class BatchTrainer:
 
         # Each shard is let go as soon as it is laid out, which keeps the peak of memory down.
         arguments = [(shards.pop(0), shard_ids.pop(0)) for _ in range(len(shards))]
-        self._shards = workers.keep(_lay_out, arguments, index.selected, index.edge_codes)
+        self._shards = workers.persist(_lay_out, arguments, index.selected, index.edge_codes)
 
     def fit(
         self,
@@ -165,11 +165,11 @@ class BatchTrainer:
         attribute_ids = Vocabulary(self._index.attributes).find(model.attributes.strings)
 
         # State features are matched by the code attribute · labels + label, in this trainer's ids.
-        their_attributes = attribute_ids[owners(model.weights.bounds)].astype(np.int64)
+        their_attributes = attribute_ids[segment_ids(model.weights.bounds)].astype(np.int64)
         their_labels = label_ids[model.weights.labels]
         is_known = (their_attributes != ABSENT) & (their_labels != ABSENT)
         their_codes = (their_attributes * n_labels + their_labels)[is_known]
-        our_codes = owners(selected.bounds) * n_labels + selected.labels
+        our_codes = segment_ids(selected.bounds) * n_labels + selected.labels
         _, ours, theirs = np.intersect1d(our_codes, their_codes, return_indices=True)
         weights = np.zeros(self.n_weights, TRAINING_DTYPE)
         weights[ours] = model.weights.values[is_known][theirs]
@@ -195,7 +195,7 @@ class BatchTrainer:
         total_loss = np.zeros(1)
         transition_gradient = np.zeros(transitions.matrix.shape)
         sums = total_loss, gradient[self._states], transition_gradient, gradient[self._edges]
-        self._workers.add_up(
+        self._workers.accumulate(
             _evaluate_shard,
             _add_result,
             sums,

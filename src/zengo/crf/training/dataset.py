@@ -8,16 +8,9 @@ from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.sequences import (
-    Label,
-    as_lists,
-    bounds_in,
-    check_label_count,
-    checked_bounds,
-    checked_weights,
-    number_choices,
-)
-from zengo.base.shards import Workers
+from zengo.base.labels import Label, check_label_count, number_choices
+from zengo.base.parallel import Workers
+from zengo.base.sequences import bounds_in, checked_sequences, checked_weights, shared_bounds
 from zengo.crf.feature_matrix import AttributeIndexer, FeatureMatrix, stack_features
 from zengo.crf.features.python_features import read_batches
 from zengo.crf.training.shards import (
@@ -25,7 +18,7 @@ from zengo.crf.training.shards import (
     GoldLabels,
     ShardFeatures,
     TrainingShard,
-    shard_ranges,
+    training_shard_ranges,
 )
 
 #: It returns a part of a training set, as (X, y) or (X, y, sample_weight), on a worker.
@@ -34,9 +27,9 @@ PartLoader = Callable[[], Any]
 
 def checked_pair(X: Iterable[Any], y: Iterable[Any]) -> tuple[list[list[Any]], list[list[Any]]]:
     """Return features and labels as lists of lists, which must agree in shape."""
-    X = as_lists("X", X)
-    y = as_lists("y", y)
-    checked_bounds(X, y)
+    X = checked_sequences("X", X)
+    y = checked_sequences("y", y)
+    shared_bounds(X, y)
     return X, y
 
 
@@ -72,7 +65,7 @@ class Dataset(NamedTuple):
         """Return a dataset for each shard."""
         return [
             Dataset(self.X[start:stop], self.y[start:stop], self.weights[start:stop], start)
-            for start, stop in shard_ranges(bounds_in(self.y), n_labels)
+            for start, stop in training_shard_ranges(bounds_in(self.y), n_labels)
         ]
 
     def to_shard(self, labels: list[Label], n_jobs: int | None = 1) -> TrainingShard:
@@ -97,13 +90,13 @@ def keep_shards(
         labels = data.labels()
         parts = data.split(len(labels))
     else:
-        parts = workers.keep(_load_part, list(data))
-        labels_by_part = workers.over(Dataset.labels, parts)
+        parts = workers.persist(_load_part, list(data))
+        labels_by_part = workers.map_shards(Dataset.labels, parts)
         labels = list(dict.fromkeys(label for part in labels_by_part for label in part))
         check_label_count(len(labels))
     if not labels:
         raise InputError(NOTHING_TO_TRAIN_ON)
-    return workers.keep(Dataset.to_shard, parts, labels), labels
+    return workers.persist(Dataset.to_shard, parts, labels), labels
 
 
 def _load_part(load: PartLoader) -> Dataset:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, ranges
+from zengo.base.arrays import Array, bounds_of, joined_ranges
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import (
     accumulate,
@@ -95,7 +95,9 @@ class DesignMatrix:
         occurrences = occurrences[attributes]
         self.n_dense_rows = n_dense = int(is_dense.sum())
 
-        self.weight_ids = ranges(selected.bounds[attributes], weight_counts).astype(np.uint32)
+        self.weight_ids = joined_ranges(selected.bounds[attributes], weight_counts).astype(
+            np.uint32
+        )
         weight_labels = selected.labels[self.weight_ids]
         row_starts = np.repeat(np.arange(n_dense) * width, weight_counts[:n_dense])
         self.table_cells = (row_starts + weight_labels[: len(row_starts)]).astype(np.uint32)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.base.strings import Strings, Vocabulary
 from zengo.crf.features.edge_features import observed_edge_codes, renumber_edge_codes
 from zengo.crf.training.feature_selection import FeatureCounts, FeatureSelection, SelectedFeatures
@@ -53,7 +53,7 @@ def index_features(
     shard_ids = []
     unmerged: list[tuple[Array, FeatureCounts]] = []
     edge_codes = [np.empty(0, np.int64)]
-    for shard in workers.over(_count_features, shards):
+    for shard in workers.map_shards(_count_features, shards):
         ids = ShardIds(attributes.add(shard.attributes), edge_attributes.add(shard.edge_attributes))
         shard_ids.append(ids)
         edge_codes.append(renumber_edge_codes(shard.edge_codes, ids.edge_attributes, n_labels))

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, followers
+from zengo.base.arrays import Array, bounds_of, non_initial_elements
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.crf.feature_matrix import FeatureMatrix
@@ -149,7 +149,7 @@ class FeatureCounts(NamedTuple):
 def _count_transitions(gold: GoldLabels) -> Array:
     """Return how often each label may follow each other, shaped (labels, labels)."""
     n_sets = len(gold.label_sets)
-    later_tokens = followers(gold.bounds)
+    later_tokens = non_initial_elements(gold.bounds)
     counts = np.zeros((n_sets, n_sets), np.float32)
     np.add.at(counts, (gold.ids[later_tokens - 1], gold.ids[later_tokens]), np.float32(1))
     if gold.is_partial:

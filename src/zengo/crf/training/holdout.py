@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, owners
-from zengo.base.sequences import Label, bounds_in, number_labels
-from zengo.base.shards import Workers
+from zengo.base.arrays import Array, segment_ids
+from zengo.base.labels import Label, number_labels
+from zengo.base.parallel import Workers
+from zengo.base.sequences import bounds_in
 from zengo.base.strings import Vocabulary
 from zengo.crf.feature_matrix import FeatureMatrix
 from zengo.crf.features.python_features import read_batches
@@ -104,7 +105,7 @@ def _label_score(match: int, model: int, ref: int) -> LabelScore:
 def _accuracies(is_right: Array, bounds: Array) -> dict[str, Any]:
     """Return the shares of right tokens (CRFsuite's items) and of wholly right sequences."""
     n_sequences = len(bounds) - 1
-    n_wrong_sequences = len(np.unique(owners(bounds)[~is_right]))
+    n_wrong_sequences = len(np.unique(segment_ids(bounds)[~is_right]))
     of_tokens = Fraction(int(is_right.sum()), max(len(is_right), 1))
     of_sequences = Fraction(n_sequences - n_wrong_sequences, max(n_sequences, 1))
     return {

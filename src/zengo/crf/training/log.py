@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from zengo.base.sequences import Label
+from zengo.base.labels import Label
 from zengo.crf.model import CRFModel
 from zengo.crf.training.holdout import Holdout, LabelScore
 from zengo.optim.lbfgs import Iteration

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.shards import cut
+from zengo.base.parallel import shard_ranges
 from zengo.base.strings import Strings, Vocabulary
 from zengo.crf.feature_matrix import AttributeIndexer, FeatureMatrix
 
@@ -25,13 +25,13 @@ _MOST_TOKENS = 160_000
 _MOST_SCORES = 2**23
 
 
-def shard_ranges(bounds: Array, scores_per_token: int) -> list[tuple[int, int]]:
+def training_shard_ranges(bounds: Array, scores_per_token: int) -> list[tuple[int, int]]:
     """Return each shard's range of sequences, as its first and one past its last."""
     tokens = int(bounds[-1])
     size_if_small = max(tokens // _SHARDS_OF_SMALL_CORPUS + 1, _FEWEST_TOKENS)
     size_if_large = max(tokens // _SHARDS_OF_LARGE_CORPUS + 1, _EFFICIENT_TOKENS)
     size_limit = min(_MOST_TOKENS, _MOST_SCORES // max(scores_per_token, 1))
-    return cut(bounds, min(size_if_small, size_if_large, size_limit))
+    return shard_ranges(bounds, min(size_if_small, size_if_large, size_limit))
 
 
 class GoldLabels(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, followers, sums
+from zengo.base.arrays import Array, non_initial_elements, segment_sums
 from zengo.engine.batches.layouts import ChainLayout, PerPositionLayout
 from zengo.engine.batches.ngrams import NgramExpectations, NgramLayout
 from zengo.engine.batches.structure_batch import StructureBatch, row_dots
@@ -37,7 +37,7 @@ class ChainBatch(StructureBatch, ABC):
     def path_indices(self, labels: Array) -> PathIndices:
         """Return the scores that are used by giving each token this label."""
         n_tokens = len(labels)
-        later = followers(self.bounds)
+        later = non_initial_elements(self.bounds)
         edge_rows = self.layout.edge_rows(later, labels[later - 1])
         edges = np.full(n_tokens, NO_EDGE)
         edges[later] = edge_rows * self.n_labels + labels[later]
@@ -51,7 +51,7 @@ class ChainBatch(StructureBatch, ABC):
         if f.ngrams is None:
             return super().expectations(f)
         ngram_bounds = np.searchsorted(f.ngrams.starts, self.bounds)
-        ngram_means = sums(self.ngram_expectations(f.ngrams), ngram_bounds)
+        ngram_means = segment_sums(self.ngram_expectations(f.ngrams), ngram_bounds)
         return np.asarray(ngram_means + super().expectations(f._replace(ngrams=None)))
 
     def first_order(self, f: AdditiveFunction, coefficients: Array | None) -> ValueAndGradient:

@@ -7,7 +7,7 @@ offset would otherwise cancel.
 
 import numpy as np
 
-from zengo.base.arrays import Array, sums
+from zengo.base.arrays import Array, segment_sums
 from zengo.base.errors import InputError
 from zengo.engine.batches.structure_batch import StructureBatch
 from zengo.engine.functions import AdditiveFunction
@@ -27,7 +27,7 @@ def log_probabilities(
     step_scores = batch.scores.ravel()[paths.nodes]
     step_scores[has_edge] += batch.edge_scores.ravel()[used_edges]
     # Rounding could otherwise make a certain path more than certain.
-    values = np.minimum(sums(step_scores, paths.bounds) - expected.log_partitions, 0)
+    values = np.minimum(segment_sums(step_scores, paths.bounds) - expected.log_partitions, 0)
     if weights is None:
         return ValueAndGradient(values)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, take_pieces
+from zengo.base.arrays import Array, take_segments
 from zengo.engine.graph.graph import Graph, LatticeArcs, chain_graph, lattice_graph
 
 _ALL_ROWS = slice(None)
@@ -68,7 +68,7 @@ class ChainLayout(Layout):
         return GraphShard(slice(first, stop), arcs, edge_rows, graph)
 
     def take(self, chosen: Array) -> LayoutSelection:
-        bounds, tokens = take_pieces(self.bounds, chosen)
+        bounds, tokens = take_segments(self.bounds, chosen)
         return LayoutSelection(ChainLayout(bounds, self.n_labels), tokens, _ALL_ROWS)
 
     def edge_rows(self, tokens: Array, previous_labels: Array) -> Array:
@@ -84,7 +84,7 @@ class PerPositionLayout(ChainLayout):
     """Chains whose edge scores have a table for each token: row t·K + i leads from i into t."""
 
     def take(self, chosen: Array) -> LayoutSelection:
-        bounds, tokens = take_pieces(self.bounds, chosen)
+        bounds, tokens = take_segments(self.bounds, chosen)
         edge_rows = self.edge_rows(tokens[:, None], np.arange(self.n_labels)).ravel()
         return LayoutSelection(PerPositionLayout(bounds, self.n_labels), tokens, edge_rows)
 
@@ -116,5 +116,5 @@ class LatticeLayout(Layout):
         return GraphShard(slice(first, stop), order, _ALL_ROWS, graph)
 
     def take(self, chosen: Array) -> LayoutSelection:
-        bounds, rows = take_pieces(self.bounds, chosen)
+        bounds, rows = take_segments(self.bounds, chosen)
         return LayoutSelection(LatticeLayout(bounds, self.arcs.take(rows)), rows, _ALL_ROWS)

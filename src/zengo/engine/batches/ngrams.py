@@ -12,7 +12,7 @@ The powers add up to 1, so that mean even equals P(n-gram).
 
 import numpy as np
 
-from zengo.base.arrays import Array, followers, owners, ranges
+from zengo.base.arrays import Array, joined_ranges, non_initial_elements, segment_ids
 from zengo.engine.functions import LabelNgrams, SingleEdges
 
 
@@ -26,8 +26,8 @@ class NgramLayout:
     def __init__(self, ngrams: LabelNgrams) -> None:
         self.ngrams = ngrams
         #: By step.
-        self.tokens = ranges(ngrams.starts, np.diff(ngrams.bounds))
-        later_steps = followers(ngrams.bounds)
+        self.tokens = joined_ranges(ngrams.starts, np.diff(ngrams.bounds))
+        later_steps = non_initial_elements(ngrams.bounds)
         #: The step that each edge leads into.
         self.edge_steps = later_steps[np.argsort(self.tokens[later_steps], kind="stable")]
         self.edges = SingleEdges(
@@ -54,7 +54,7 @@ class NgramExpectations:
     def linearised(self) -> tuple[Array, SingleEdges]:
         """Return values on nodes and single edges whose mean and its gradient are the n-grams'."""
         layout = self._layout
-        expectation_by_step = self.expectations[owners(layout.ngrams.bounds)]
+        expectation_by_step = self.expectations[segment_ids(layout.ngrams.bounds)]
         node_powers = np.ones(len(expectation_by_step))
         node_powers[layout.edge_steps] -= 1
         node_powers[layout.edge_steps - 1] -= 1

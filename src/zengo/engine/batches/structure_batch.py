@@ -5,8 +5,8 @@ from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from zengo.base.arrays import Array, sums
-from zengo.base.shards import Workers, cut
+from zengo.base.arrays import Array, segment_sums
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.engine.batches.layouts import GraphShard, Layout
 from zengo.engine.functions import AdditiveFunction
 from zengo.engine.graph.k_best import top_paths
@@ -75,7 +75,6 @@ class StructureBatch:
         self.bounds = layout.bounds
         self.size = len(layout.bounds) - 1
         self._kept_marginals: tuple[Array, Array] | None = None
-
 
     # Other batches made from this one.
 
@@ -147,7 +146,7 @@ class StructureBatch:
         if f.edges is not None:
             return self.first_order(f, None).values
         require_paths(self.log_partitions)
-        return sums(row_dots(self.node_marginals, f.nodes), self.bounds)
+        return segment_sums(row_dots(self.node_marginals, f.nodes), self.bounds)
 
     def first_order(self, f: AdditiveFunction, coefficients: Array | None) -> ValueAndGradient:
         """Return each E[F] and, given coefficients shaped (size, 2), a gradient.
@@ -181,7 +180,7 @@ class StructureBatch:
 
     def covariances(self, f: AdditiveFunction, g: AdditiveFunction) -> Array:
         """Return each Cov(F, G), as g · Hessian · f. The function g must be on nodes only."""
-        return sums(row_dots(self.hessian_vector(f).nodes, g.nodes), self.bounds)
+        return segment_sums(row_dots(self.hessian_vector(f).nodes, g.nodes), self.bounds)
 
     # Exponential tilts, for quadrature.
 
@@ -278,10 +277,10 @@ class StructureBatch:
 
     # Running the general recursions, shard by shard.
 
-    def cut(self, cells: int = CELLS_PER_SHARD) -> list[tuple[int, int]]:
+    def shards(self, cells: int = CELLS_PER_SHARD) -> list[tuple[int, int]]:
         """Return ranges of structures, as (first, stop), that each have about this many scores."""
         fewest_cells = min(self.edge_scores.size, self.scores.size) // _MOST_EDGE_SCORES_PER_CELL
-        return cut(self.bounds, max(cells, fewest_cells) // self.scores.shape[1] + 1)
+        return shard_ranges(self.bounds, max(cells, fewest_cells) // self.scores.shape[1] + 1)
 
     def graph_functions(
         self, shard: GraphShard, functions: Sequence[AdditiveFunction]
@@ -334,7 +333,7 @@ class StructureBatch:
             return function(self.layout.shard(*structures, self.scores, self.edge_scores))
 
         with Workers(self.n_jobs) as workers:
-            return workers.map(run, ranges or self.cut())
+            return workers.map(run, ranges or self.shards())
 
 
 def row_dots(first: Array, second: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.array_checks import as_floats
-from zengo.base.arrays import Array, bounds_of, owners
+from zengo.base.arrays import Array, bounds_of, segment_ids
 from zengo.base.jit import helper
 
 #: The left id of the junction at which a structure's paths end.
@@ -84,7 +84,7 @@ def chain_graph(scores: Array, transitions: Array, bounds: Array) -> Graph:
     junction_bounds = junction_counts.cumsum()
 
     # Each arc has a junction to itself, and each earlier sequence adds one for its end.
-    origin = np.arange(n_tokens * n_labels) + np.repeat(owners(bounds), n_labels)
+    origin = np.arange(n_tokens * n_labels) + np.repeat(segment_ids(bounds), n_labels)
     label_of_arc = np.tile(np.arange(n_labels), n_tokens)
     left = np.full(junction_bounds[-1], END)
     left[origin] = label_of_arc
@@ -101,7 +101,7 @@ def chain_graph(scores: Array, transitions: Array, bounds: Array) -> Graph:
         scores=np.ascontiguousarray(scores, np.float64).ravel(),
         origin=origin,
         right=right,
-        state=owners(junction_bounds),
+        state=segment_ids(junction_bounds),
         left=left,
         connections=as_floats(transitions).reshape(-1, n_labels),
     )
@@ -117,7 +117,7 @@ def lattice_graph(arcs: LatticeArcs, bounds: Array) -> tuple[Graph, Array]:
 
     # Number the states in use through the whole batch. State 0 counts even with no arcs.
     stride = int(arcs.target.max(initial=0)) + 1
-    offsets = owners(bounds) * stride
+    offsets = segment_ids(bounds) * stride
     state_keys = [np.arange(n_lattices) * stride, offsets + arcs.source, offsets + arcs.target]
     distinct_keys, states = np.unique(np.concatenate(state_keys), return_inverse=True)
     n_states = len(distinct_keys)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, ranges
+from zengo.base.arrays import Array, bounds_of, joined_ranges
 from zengo.base.jit import kernel
 from zengo.engine.graph.forward import ForwardTables, fill_predecessor_probabilities
 from zengo.engine.graph.graph import END, Graph, arc_buffer, arcs_into
@@ -23,7 +23,7 @@ def sample_paths(posterior: Posterior, n: int, rng: np.random.Generator) -> Path
     _sample(graph, posterior.tables, n, draws, arc_buffer(graph), slots, starts, scores)
     lengths = slot_bounds[1:] - starts
     return Paths(
-        arcs=slots[ranges(starts, lengths)],
+        arcs=slots[joined_ranges(starts, lengths)],
         bounds=bounds_of(lengths),
         scores=scores,
         structure_bounds=np.arange(posterior.size + 1) * n,

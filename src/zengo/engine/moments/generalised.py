@@ -30,7 +30,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, owners
+from zengo.base.arrays import Array, segment_ids
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import accumulate, lanes, load, padded_rows, splat, store, total
 from zengo.engine.graph.forward import ForwardTables, fill_predecessor_probabilities
@@ -82,7 +82,7 @@ def expected_elements(
     """
     graph = posterior.graph
     # A junction is needed until the last arc that leaves it has arrived.
-    junctions_so_far = graph.junction_bounds[owners(graph.arc_bounds) + 1]
+    junctions_so_far = graph.junction_bounds[segment_ids(graph.arc_bounds) + 1]
     longest_reach = (junctions_so_far - graph.origin).max(initial=1)
     most_at_one_state = np.diff(graph.junction_bounds).max(initial=1)
     scratch = _make_scratch(graph, algebra, max(longest_reach, most_at_one_state))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zengo.base.arrays import Array, sums
+from zengo.base.arrays import Array, segment_sums
 from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
 from zengo.engine.batches.structure_batch import StructureBatch
@@ -36,7 +36,7 @@ def expected_ratios(
     """
     _check_options(method, tolerance, order)
     bounds = np.arange(batch.size + 1) if pool_bounds is None else pool_bounds
-    lowest = sums(batch.smallest_values(g), bounds) + offsets
+    lowest = segment_sums(batch.smallest_values(g), bounds) + offsets
     if (lowest <= 0).any():
         pool = int(np.argmax(lowest <= 0))
         raise InputError(
@@ -48,8 +48,8 @@ def expected_ratios(
             raise InputError("the Taylor series does not pool sequences; use quadrature")
         return ratios_by_series(batch, f, g, offsets, lowest, tolerance, order, weights)
 
-    highest = sums(batch.largest_values(g), bounds) + offsets
-    mean = np.clip(sums(batch.expectations(g), bounds) + offsets, lowest, highest)
+    highest = segment_sums(batch.largest_values(g), bounds) + offsets
+    mean = np.clip(segment_sums(batch.expectations(g), bounds) + offsets, lowest, highest)
     denominators = Denominators(offsets, lowest, highest, mean, is_whole=g.is_whole())
     return ratios_by_quadrature(batch, f, g, bounds, denominators, tolerance, order, weights)
 

@@ -26,9 +26,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, sums, take_pieces
+from zengo.base.arrays import Array, segment_sums, take_segments
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers, cut
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.engine.batches.structure_batch import CELLS_PER_SHARD, StructureBatch
 from zengo.engine.functions import AdditiveFunction
 from zengo.engine.ratios.gauss_rules import Denominators, gauss_rules
@@ -67,7 +67,7 @@ class _Pools(NamedTuple):
         """Return some of the pools, which must be in rising order."""
         if len(chosen) == self.size:
             return _Pools(self.batch, self.f, self.g, self.bounds, self.denominators, self.weights)
-        bounds, structures = take_pieces(self.bounds, chosen)
+        bounds, structures = take_segments(self.bounds, chosen)
         batch, rows, edge_rows = self.batch.take(structures, n_jobs=1)
         return _Pools(
             batch=batch,
@@ -116,7 +116,9 @@ def ratios_by_quadrature(
         # Shared edge scores can take only one tilt at a time, and each pool has its own.
         tasks = [(pool, pool + 1) for pool in range(pools.size)]
     else:
-        tasks = cut(batch.bounds[pool_bounds], _CELLS_PER_TASK // batch.scores.shape[1] + 1)
+        tasks = shard_ranges(
+            batch.bounds[pool_bounds], _CELLS_PER_TASK // batch.scores.shape[1] + 1
+        )
     n_nodes = order or max(batch.tilts_per_pass(f, g), _FEWEST_NODES)
 
     def solve_task(task: tuple[int, int]) -> tuple[_Pools, ValueAndGradient]:
@@ -155,12 +157,12 @@ def _solve(pools: _Pools, n_nodes: int, tolerance: float) -> ValueAndGradient:
 def _estimate(pools: _Pools, n_nodes: int, tolerance: float) -> _Estimates:
     rules = gauss_rules(n_nodes, pools.denominators)
     means = pools.batch.tilted_means(pools.f, pools.g, pools.by_structure(rules.tilts))
-    shares = np.exp(rules.log_weights + sums(means.log_partition_ratios, pools.bounds))
-    f_means = sums(means.f_means, pools.bounds)
-    d_means = sums(means.g_means, pools.bounds) + pools.denominators.offsets[:, None]
+    shares = np.exp(rules.log_weights + segment_sums(means.log_partition_ratios, pools.bounds))
+    f_means = segment_sums(means.f_means, pools.bounds)
+    d_means = segment_sums(means.g_means, pools.bounds) + pools.denominators.offsets[:, None]
 
     errors = np.abs(1 - (shares * d_means).sum(axis=1))
-    magnitudes = sums(means.log_magnitudes + np.diff(pools.batch.bounds), pools.bounds)
+    magnitudes = segment_sums(means.log_magnitudes + np.diff(pools.batch.bounds), pools.bounds)
     rounding = _ROUNDING_PER_ROW * magnitudes + _ROUNDING_PER_NODE * n_nodes
     return _Estimates(
         ratios=(shares * f_means).sum(axis=1),

@@ -11,7 +11,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.engine.batches.chain_batch import ChainBatch
 from zengo.engine.batches.layouts import ChainLayout
 from zengo.engine.batches.structure_batch import CELLS_PER_SHARD
@@ -179,7 +179,7 @@ class DenseBatch(ChainBatch):
             return function(slice(first, stop), self.bounds[first : stop + 1])
 
         with Workers(self.n_jobs) as workers:
-            return workers.map(run, self.cut(_CELLS_PER_SHARD))
+            return workers.map(run, self.shards(_CELLS_PER_SHARD))
 
 
 def _added(arrays: Iterable[Array]) -> Array:

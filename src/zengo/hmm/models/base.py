@@ -14,8 +14,9 @@ from zengo.base import modelfile
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
-from zengo.base.modelfile import Contents, FilePath
-from zengo.base.shards import Workers, workers_for
+from zengo.base.modelfile import Contents
+from zengo.base.parallel import Workers, workers_for
+from zengo.base.writing import FilePath
 from zengo.engine import Transitions
 from zengo.hmm.checks import checked_broadcast, checked_states, sequence_bounds
 from zengo.hmm.distributed import DistributedObservations
@@ -57,6 +58,7 @@ class _Restart(NamedTuple):
     attributes: dict[str, Any]
     history: list[float]
     iterations: int
+
 
 #: The settings that queries depend on. A model file keeps the rest as a record of its training.
 _NEEDED_TO_LOAD = (
@@ -182,7 +184,7 @@ class BaseHMM(HMMQueries, Generic[Summary]):
         array_settings: dict[str, Any] = {
             name: array for name, array in contents.arrays.items() if name not in parameters
         }
-        model = cls(**contents.keywords("settings", cls().get_params()), **array_settings)
+        model = cls(**contents.keywords("settings", cls._get_param_names()), **array_settings)
         for name in parameters:
             setattr(model, name, contents.arrays[name])
         model._check_parameters()

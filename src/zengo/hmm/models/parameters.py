@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
-from zengo.base.sequences import MOST_LABELS
+from zengo.base.labels import MOST_LABELS
 from zengo.engine import Transitions, make_transitions
 from zengo.hmm.emissions import Emissions
 from zengo.hmm.monitor import ConvergenceMonitor, LegacyMonitor

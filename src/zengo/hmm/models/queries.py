@@ -11,7 +11,7 @@ from zengo.base.array_checks import checked_indices
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.base.simd import padded_rows
 from zengo.engine import Chain, Path, batch_of, make_transitions
 from zengo.hmm.checks import sequence_bounds

@@ -4,7 +4,7 @@ Start at `opening.open_dictionary`, which gives a `dictionary.Dictionary`. Its p
 of known words and one of unknown words, the `connections` and the `characters`.
 """
 
-from zengo.base.exports import lazy_exports
+from zengo.base.imports import lazy_exports
 
 _HOMES = {
     "Dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles name it so.

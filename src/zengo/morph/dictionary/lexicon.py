@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, ranges
+from zengo.base.arrays import Array, bounds_of, joined_ranges
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.base.strings import Strings, concatenate
@@ -152,7 +152,7 @@ class Lexicon:
         if items is None:
             raise self._damaged_index()
         counts = items.values & COUNT_MASK
-        listed_entries = ranges(items.values >> COUNT_BITS, counts)
+        listed_entries = joined_ranges(items.values >> COUNT_BITS, counts)
         if not np.array_equal(listed_entries, np.arange(self.size)):
             raise self._damaged_index()
         surfaces = items.keys.take(np.repeat(np.arange(items.keys.size), counts))

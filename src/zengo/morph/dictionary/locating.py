@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 from zengo.base.writing import FilePath
 
 #: The dictionaries that pip installs, each with the module whose `DICDIR` is its folder.

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from zengo.base.arrays import edges
+from zengo.base.arrays import segment_ends
 from zengo.base.strings import Strings
 from zengo.morph.dictionary.features import FieldNames, features_class, split_fields
 from zengo.morph.output.columns import (
@@ -55,7 +55,7 @@ def _surfaces(paths: AnalysedPaths) -> Strings:
     surfaces, ids = paths.words.surfaces.distinct()
     texts = [f'{_SEPARATOR}{{"surface": {_as_json(surface)}' for surface in surfaces.tolist()]
     strings = Strings.of(texts).take(ids)
-    first_words, _ = edges(paths.words.bounds)
+    first_words, _ = segment_ends(paths.words.bounds)
     strings.starts[first_words] += len(_SEPARATOR)  # A list's first word needs no comma.
     return strings
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.shards import Pause, Workers
+from zengo.base.parallel import Pause, Workers
 from zengo.base.strings import Strings, as_bytes
 from zengo.base.writing import FilePath
+from zengo.corpus.io.destinations import Destination, opened_destination
 from zengo.corpus.io.files import Encoding, files_of
 from zengo.corpus.io.live_source import LiveSource
 from zengo.corpus.io.source import Chunk, Source
 from zengo.morph.output.columns import utf8
-from zengo.morph.output.destinations import Destination, opened_destination
 from zengo.morph.output.formatters import LineFormatter
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def analysed_chunks(
         chunks = _remote_chunks(paths, encoding, workers, progress)
     else:
         chunks = _local_chunks(paths, encoding, progress)
-    yield from workers.over(_formatted_chunk, chunks, formatter)
+    yield from workers.map_shards(_formatted_chunk, chunks, formatter)
     progress(_STAGE, 1.0)
 
 

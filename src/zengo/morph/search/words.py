@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges, owners
+from zengo.base.arrays import Array, segment_ends, segment_ids
 from zengo.base.strings import Strings
 
 #: The columns of a word's row. The word is `text[START:END]`, in characters, and follows a word
@@ -40,7 +40,7 @@ class WordTable(NamedTuple):
     @property
     def text_numbers(self) -> Array:
         """The text that each word is in."""
-        return owners(self.bounds)
+        return segment_ids(self.bounds)
 
     def surface_list(self) -> list[str]:
         """Return each word's surface. Each distinct one is decoded once, and shared."""
@@ -55,6 +55,6 @@ class WordTable(NamedTuple):
         """
         shifted = np.roll(values, 1)
         has_words = np.diff(self.bounds) > 0
-        first_words, _ = edges(self.bounds)
+        first_words, _ = segment_ends(self.bounds)
         shifted[first_words] = np.broadcast_to(at_start, has_words.shape)[has_words]
         return shifted

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.morph.dictionary.dictionary import Dictionary
 from zengo.morph.dictionary.features import FieldNames
 from zengo.morph.evaluation.gold import GoldCorpus

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, owners
+from zengo.base.arrays import Array, segment_ids
+from zengo.base.parallel import Workers
 from zengo.base.sequences import bounds_in
-from zengo.base.shards import Workers
 from zengo.base.strings import Strings
 from zengo.morph.dictionary.features import BLANK, FieldNames, split_fields
 from zengo.morph.dictionary.lexicon import EntryTable, Lexicon
@@ -126,7 +126,7 @@ class _Grader:
 
     def __init__(self, gold: GoldCorpus, names: FieldNames) -> None:
         self.gold = gold
-        self.sentence_of_word = owners(gold.bounds)
+        self.sentence_of_word = segment_ids(gold.bounds)
         #: Where the word before each gold word ends.
         self.origins = np.roll(gold.ends, 1)
         self.origins[gold.bounds[:-1]] = 0

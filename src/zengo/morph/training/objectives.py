@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
-from zengo.base.shards import Workers, cut
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.engine import Lattice, batch_of, with_scores
 from zengo.morph.dictionary.features import FieldNames
 from zengo.morph.evaluation.gold import GoldCorpus
@@ -216,7 +216,7 @@ class CostProblem:
         self, arcs: CorpusArcs, text_ends: Array, entries: TrainingEntries
     ) -> list[_LatticeShard]:
         bounds = bounds_of(np.bincount(arcs.sentences))
-        sentence_ranges = cut(bounds, _ARCS_PER_SHARD)
+        sentence_ranges = shard_ranges(bounds, _ARCS_PER_SHARD)
         parts = [arcs.take(slice(bounds[first], bounds[end])) for first, end in sentence_ranges]
         return self._workers.map(lambda part: _LatticeShard(part, text_ends, entries), parts)
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from zengo.base.arrays import bounds_of, pieces
+from zengo.base.arrays import bounds_of, split_list
 from zengo.base.errors import InputError
 from zengo.engine import require_paths
 from zengo.nn.crf.autograd import differentiable
@@ -98,7 +98,7 @@ def best_paths(potentials: Potentials, mask: Tensor) -> list[list[int]]:
         StackedBatch(potentials, as_array(mask)).require_valid_scores()
     require_paths(as_array(path_scores))
     lengths = as_array(mask.sum(1))
-    return pieces(tags[mask].tolist(), bounds_of(lengths))
+    return split_list(tags[mask].tolist(), bounds_of(lengths))
 
 
 def _for_kernels(potentials: Potentials) -> Potentials:

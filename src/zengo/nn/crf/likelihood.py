@@ -8,7 +8,7 @@ from torch import Tensor
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.engine import Losses, require_paths
 from zengo.nn.crf.autograd import Derivatives
 from zengo.nn.crf.potentials import IGNORED_TAG, Potentials, as_array

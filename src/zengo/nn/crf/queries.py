@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zengo.base.arrays import Array, pieces
-from zengo.base.shards import Workers
+from zengo.base.arrays import Array, split_list
+from zengo.base.parallel import Workers
 from zengo.engine import AdditiveFunction, Chain, Path, batch_of, require_paths
 from zengo.nn.crf.autograd import differentiable
 from zengo.nn.crf.potentials import as_array
@@ -39,7 +39,7 @@ def best_paths(batch: StackedBatch) -> list[list[int]]:
     with Workers(torch.get_num_threads()) as workers:
         path_scores = np.concatenate(workers.map(decode_shard, batch.shards()))
     require_paths(path_scores)
-    return pieces(tags.tolist(), batch.bounds)
+    return split_list(tags.tolist(), batch.bounds)
 
 
 def top_paths(batch: StackedBatch, k: int) -> ScoredPaths:

@@ -8,7 +8,7 @@ from zengo.base.arrays import Array, locate
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.base.lazy import lazy
-from zengo.base.shards import cut
+from zengo.base.parallel import shard_ranges
 from zengo.engine import Chain, Transitions, make_transitions
 from zengo.nn.crf.potentials import Potentials, as_array
 
@@ -96,7 +96,7 @@ class StackedBatch:
     def shards(self) -> list[tuple[int, int]]:
         """Return ranges of sequences that are each worth a thread, as (first, stop)."""
         products_per_token = self.transitions.matrix.size
-        return cut(self.bounds, _PRODUCTS_PER_SHARD // products_per_token + 1)
+        return shard_ranges(self.bounds, _PRODUCTS_PER_SHARD // products_per_token + 1)
 
     def chain(self, allowed: Array | None = None) -> Chain:
         """Return the batch as a float64 `Chain`, with only each token's allowed tags if given."""

@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import torch
 
-from zengo.base.errors import InputError
-from zengo.base.extras import MissingExtraError, require_extra
+from zengo.base.errors import InputError, MissingExtraError
+from zengo.base.imports import require_extra
 from zengo.base.modelfile import require
 
 require_extra("transformers", "transformers", "a pretrained encoder")

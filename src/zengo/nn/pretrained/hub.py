@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 from zengo.nn.runtime.devices import memory_errors
 
 require_extra("transformers", "transformers", "a pretrained encoder")

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from zengo.base.shards import thread_count
+from zengo.base.parallel import thread_count
 from zengo.nn.runtime.devices import memory_errors
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from zengo.base import modelfile
 from zengo.base.errors import InputError
-from zengo.base.modelfile import Contents, FilePath
+from zengo.base.modelfile import Contents
+from zengo.base.writing import FilePath
 from zengo.nn.runtime.weights import NETWORK_PREFIX, arrays_of, tensors_in
 from zengo.nn.training.trainer import NetworkTrainer, TrainingRecord
 

@@ -4,7 +4,7 @@ from itertools import zip_longest
 from typing import Any, TypedDict
 
 from zengo.base.errors import InputError
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 
 
 class BleuReport(TypedDict):

@@ -15,8 +15,9 @@ from PIL import Image
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
-from zengo.base.modelfile import Contents, FilePath
+from zengo.base.modelfile import Contents
 from zengo.base.options import docstring_entries, with_docstring_entries
+from zengo.base.writing import FilePath
 from zengo.corpus.resources.images import open_image, square_pixels
 from zengo.nn.decoding.decoder import EncodedInputs
 from zengo.nn.decoding.input_encoders import GridEncoder

@@ -11,8 +11,8 @@ import torch
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
-from zengo.base.modelfile import FilePath
 from zengo.base.options import docstring_entries, with_docstring_entries
+from zengo.base.writing import FilePath
 from zengo.nn.decoding.decoder import END, DecoderOutput, EncodedInputs
 from zengo.nn.decoding.network import GeneratorNetwork
 from zengo.nn.decoding.search import BeamSettings, Hypothesis, SearchStart, beam_search

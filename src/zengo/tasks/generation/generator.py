@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Self
 import torch
 
 from zengo.base.errors import NotFittedError
-from zengo.base.modelfile import Contents, FilePath, plain_settings
+from zengo.base.modelfile import Contents, plain_settings
+from zengo.base.writing import FilePath
 from zengo.nn.decoding.decoder import Decoder
 from zengo.nn.decoding.network import GeneratorNetwork
 from zengo.nn.decoding.search import Hypothesis

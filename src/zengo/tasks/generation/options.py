@@ -69,8 +69,6 @@ class LanguageModelOptions(GeneratorOptions):
     )
 
 
-
-
 @dataclass(frozen=True)
 class TranslatorOptions(GeneratorOptions):
     """The options of a `Translator`."""

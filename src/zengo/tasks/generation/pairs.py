@@ -10,7 +10,7 @@ from torch import Tensor
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.sequences import listed
+from zengo.base.sequences import checked_list
 from zengo.nn.decoding.decoder import END, NO_TARGET, DecoderOutput, EncodedInputs
 from zengo.nn.decoding.network import GeneratorNetwork
 from zengo.optim.batching import bucket_by_length
@@ -49,9 +49,9 @@ def checked_pairs(
         raise InputError(
             f"pairs must be in lists, not a path or a string; read a file with {file_reader}"
         )
-    items = listed("pairs", pairs)
+    items = checked_list("pairs", pairs)
     if targets is not None:
-        texts = listed("targets", targets)
+        texts = checked_list("targets", targets)
         if len(items) != len(texts):
             raise InputError(f"there are {len(items):,} inputs but {len(texts):,} targets")
         items = list(zip(items, texts, strict=True))

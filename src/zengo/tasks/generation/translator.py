@@ -8,9 +8,10 @@ import torch
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.modelfile import Contents, FilePath, require
+from zengo.base.modelfile import Contents, require
 from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.sequences import checked_texts
+from zengo.base.writing import FilePath
 from zengo.nn.decoding.decoder import END, EncodedInputs
 from zengo.nn.decoding.input_encoders import SentenceEncoder
 from zengo.nn.decoding.network import GeneratorNetwork

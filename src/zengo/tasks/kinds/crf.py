@@ -53,7 +53,9 @@ class CRFHandler(ModelHandler["zengo.CRF"]):
 
     @classmethod
     def from_contents(cls, contents: Contents) -> "zengo.CRF":
-        return zengo.CRF.from_contents(contents)
+        from zengo.crf.estimator import crf_from_contents  # It imports scikit-learn.
+
+        return crf_from_contents(contents)
 
     @classmethod
     def training_options(cls) -> list[ModelOptions]:

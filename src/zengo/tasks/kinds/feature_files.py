@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from zengo.base.parallel import workers_for
 from zengo.base.sequences import bounds_in
-from zengo.base.shards import workers_for
 from zengo.base.writing import FilePath
 from zengo.corpus.formats import format_of
 from zengo.corpus.formats.crfsuite import (

@@ -11,6 +11,7 @@ from zengo.base.modelfile import Contents
 from zengo.base.writing import FilePath
 from zengo.tasks.kinds.base import ModelChoice, ModelHandler, ModelOptions
 from zengo.tasks.kinds.jobs import CountingJob, EvaluationJob, TaggerInput, TaggingJob
+from zengo.tasks.saving import model_from_contents
 from zengo.tasks.tagging.backends import all_backends, is_tagger_model
 from zengo.tasks.tagging.backends.interface import Backend
 from zengo.tasks.tagging.description import Description, describe_settings
@@ -28,7 +29,7 @@ class TaggerHandler(ModelHandler["zengo.Tagger"]):
 
     @classmethod
     def from_contents(cls, contents: Contents) -> "zengo.Tagger":
-        return zengo.Tagger.from_contents(contents)
+        return model_from_contents(zengo.Tagger, contents)
 
     @classmethod
     def model_choices(cls) -> list[ModelChoice]:

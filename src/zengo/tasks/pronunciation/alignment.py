@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, pieces
+from zengo.base.arrays import Array, bounds_of, split_list
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.base.sequences import bounds_in
-from zengo.base.shards import Workers, cut
 from zengo.base.strings import Vocabulary, code_points
 from zengo.corpus.resources.lexicons import LexiconEntry
 from zengo.engine import Lattice, batch_of
@@ -103,7 +103,7 @@ class Aligner:
 
     def align(self, entries: Sequence[LexiconEntry]) -> list[list[str]]:
         """Return, for each entry, each letter's phonemes with a space before each."""
-        ranges = cut(bounds_of(most_arcs(entries)), _ARCS_PER_SHARD)
+        ranges = shard_ranges(bounds_of(most_arcs(entries)), _ARCS_PER_SHARD)
         shards = [entries[first:end] for first, end in ranges]
         with Workers(self._n_jobs) as workers:
             return list(chain.from_iterable(workers.stream(self._best_alignments, shards)))
@@ -119,7 +119,7 @@ class Aligner:
         scores -= _LATENESS_PENALTY * arcs.chunk_sizes * (arcs.letters - word_starts)
         lattices = Lattice(arcs.source, arcs.target, scores, lengths=arcs.lengths, n_jobs=1)
         paths = batch_of(lattices).best()
-        return pieces(arcs.chunks.take(paths.arcs).tolist(), paths.bounds)
+        return split_list(arcs.chunks.take(paths.arcs).tolist(), paths.bounds)
 
     def _codes(self, entries: Sequence[LexiconEntry], arcs: AlignmentArcs) -> Array:
         """Return one number for each arc's letter and chunk together."""

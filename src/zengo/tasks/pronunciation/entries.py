@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.base.sequences import listed
+from zengo.base.sequences import checked_list
 from zengo.corpus.resources.lexicons import LexiconEntry
 
 #: Words with their phonemes, which are a list or one string with spaces between them.
@@ -22,7 +22,7 @@ def checked_entries(entries: Entries) -> list[LexiconEntry]:
             "read the file with zengo.read_lexicon"
         )
     checked = []
-    for number, entry in enumerate(listed("a lexicon", entries)):
+    for number, entry in enumerate(checked_list("a lexicon", entries)):
         parsed = _parsed(entry)
         if parsed is None:
             raise InputError(f"entry {number}: {entry!r} is not a word and its phonemes")

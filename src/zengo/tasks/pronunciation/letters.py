@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple, Self
 
 from zengo.base.arrays import bounds_of
-from zengo.base.sequences import placer
+from zengo.base.sequences import token_places
 from zengo.base.strings import Strings
 from zengo.corpus.table import Table
 
@@ -71,7 +71,7 @@ def letter_table(words: Sequence[str], chunks: Sequence[list[str]] | None = None
     bounds = bounds_of([len(word) for word in words])
     letters = Strings.of(list("".join(words)))
     labels = None if chunks is None else Strings.of(list(chain.from_iterable(chunks)))
-    return Table([letters], labels, bounds, placer(bounds))
+    return Table([letters], labels, bounds, token_places(bounds))
 
 
 def _jamo(syllable: re.Match[str]) -> str:

@@ -11,9 +11,10 @@ from typing import Any, Self
 from zengo.base import modelfile
 from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
-from zengo.base.modelfile import Contents, FilePath
+from zengo.base.modelfile import Contents
 from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.sequences import checked_texts
+from zengo.base.writing import FilePath
 from zengo.corpus.table import Table
 from zengo.tasks.progress import ProgressCallback
 from zengo.tasks.pronunciation.alignment import Aligner

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, ranges
-from zengo.base.shards import cut
+from zengo.base.arrays import Array, bounds_of, joined_ranges
+from zengo.base.parallel import shard_ranges
 from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.corpus.resources.lexicons import LexiconEntry
 from zengo.engine import Lattice
@@ -27,7 +27,7 @@ _STATES_AT_ONCE = 1 << 18
 def batches_to_rank(words: list[str], k: int) -> Iterator[list[str]]:
     """Yield the words in batches whose lattices take little memory."""
     states = [_labellings_to_draw(k) * (len(word) + 1) ** 2 for word in words]
-    for first, end in cut(bounds_of(states), _STATES_AT_ONCE):
+    for first, end in shard_ranges(bounds_of(states), _STATES_AT_ONCE):
         if first < end:
             yield words[first:end]
 
@@ -72,7 +72,7 @@ def _probabilities(
 
     # An arc has the tagger's score for giving its letter its chunk, if that chunk is a label.
     batch, bounds = predictions.batch, predictions.bounds
-    tokens = ranges(bounds[word_numbers], np.diff(bounds)[word_numbers])[arcs.letters]
+    tokens = joined_ranges(bounds[word_numbers], np.diff(bounds)[word_numbers])[arcs.letters]
     labels = Vocabulary(Strings.of(chunks)).find(arcs.chunks)
     scores = np.where(labels == ABSENT, -np.inf, batch.scores[tokens, labels])
     labels = np.maximum(labels, 0)

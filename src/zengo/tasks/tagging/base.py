@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.errors import InputError, NotFittedError
-from zengo.base.shards import Workers, workers_for
+from zengo.base.parallel import Workers, workers_for
 from zengo.corpus.io.source import CHUNK_SIZE
 from zengo.corpus.options import ColumnLayout, CorpusOptions
 from zengo.corpus.parsed_chunk import ParsedChunk

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple
 
-from zengo.base.modelfile import Contents, FilePath
-from zengo.base.shards import Workers
+from zengo.base.modelfile import Contents
+from zengo.base.parallel import Workers
+from zengo.base.writing import FilePath
 from zengo.corpus.loading.remote import RemoteTable
 from zengo.corpus.loading.sharding import load_shard, shards_of
 from zengo.corpus.table import Table
@@ -64,7 +65,7 @@ class FitJob(Generic[OptionsT]):
         `workers.over` takes the result, and gives its function a `Table` for each range.
         """
         shards = list(shards_of(corpus, ranges, self.workers))
-        return self.workers.keep(_word_table, shards, corpus.width, self.gazetteer)
+        return self.workers.persist(_word_table, shards, corpus.width, self.gazetteer)
 
     def with_gazetteer(self, table: Table) -> Table:
         """Return a table with the gazetteer's column, if there is a gazetteer."""

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from zengo.base.modelfile import Contents, FilePath
-from zengo.base.shards import Workers, workers_for
+from zengo.base.modelfile import Contents
+from zengo.base.parallel import Workers, workers_for
+from zengo.base.writing import FilePath
 from zengo.tasks.progress import ProgressCallback, ignore_progress
 from zengo.tasks.saving import contents_of
 from zengo.tasks.tagging.backends import backend_for
-from zengo.tasks.saving import contents_of
 from zengo.tasks.tagging.base import TaggerBase
 from zengo.tasks.tagging.data.training_data import TrainingData
 from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
-from zengo.base.arrays import pieces
+from zengo.base.arrays import split_list
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import require
@@ -94,7 +94,9 @@ class AnalysingTokeniser(Tokeniser):
         """Give each token of a table the part of speech of the dictionary's word it starts in."""
         if table.width > 1 or not self._fields or not table.tokens or table.frames is not None:
             return table
-        sentences = [_as_text(tokens) for tokens in pieces(table.columns[0].tolist(), table.bounds)]
+        sentences = [
+            _as_text(tokens) for tokens in split_list(table.columns[0].tolist(), table.bounds)
+        ]
         analyses = self._analysed([text for text, _ in sentences])
         columns: list[list[str]] = [[] for _ in self._fields]
         for (_, token_starts), words in zip(sentences, analyses, strict=True):

@@ -1,8 +1,8 @@
 """What a tagger's model file holds, besides the part that its backend's scorer writes."""
 
 from zengo.base import modelfile
+from zengo.base.labels import MOST_LABELS
 from zengo.base.modelfile import Contents
-from zengo.base.sequences import MOST_LABELS
 from zengo.corpus.options import ColumnLayout
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.tagging import dictionaries

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zengo import engine  # Its names load on first use, and the best path needs few of them.
-from zengo.base.arrays import Array, bounds_of, pieces
+from zengo.base.arrays import Array, bounds_of, split_list
 from zengo.base.checks import checked_count
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
@@ -137,7 +137,7 @@ class Predictions:
     ) -> list[list[float]]:
         """Return the probabilities of some spans of each sentence, which `place` names."""
         spans = self.label_encoder.span_labels.checked_spans(queries, self.bounds, place)
-        return pieces(self.probabilities_of(spans).tolist(), bounds_in(queries))
+        return split_list(self.probabilities_of(spans).tolist(), bounds_in(queries))
 
     def top(self, k: int) -> list[list[tuple[Any, float]]]:
         """Return each sentence's k most probable labellings, with their probabilities."""
@@ -146,7 +146,7 @@ class Predictions:
         path_probabilities = np.exp(np.minimum(paths.scores - log_partitions, 0))
         labellings = self._written(self.batch.labels_of(paths), paths.bounds)
         pairs = list(zip(labellings, path_probabilities.tolist(), strict=True))
-        return pieces(pairs, paths.structure_bounds)
+        return split_list(pairs, paths.structure_bounds)
 
     def entropies(self) -> list[float]:
         """Return the entropy of each sentence's labellings, in nats."""
@@ -179,7 +179,7 @@ class Predictions:
         return self._by_sentence([names[i] for i in ids.tolist()], bounds)
 
     def _by_sentence(self, values: list[Any], bounds: Array) -> list[Any]:
-        return pieces(values, bounds)
+        return split_list(values, bounds)
 
 
 class WholeSequencePredictions(Predictions):

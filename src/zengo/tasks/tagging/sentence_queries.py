@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.shards import cut
+from zengo.base.parallel import shard_ranges
 from zengo.corpus.loading.arguments import is_corpus
 from zengo.corpus.loading.sharding import load_shard, shards_of
 from zengo.corpus.sentence import Sentence
@@ -309,14 +309,14 @@ def query_batches(
     """
     with prediction_workers(tagger, client) as workers:
         if isinstance(corpus, Table):
-            ranges = cut(corpus.bounds, predictor_of(tagger).batch_tokens)
+            ranges = shard_ranges(corpus.bounds, predictor_of(tagger).batch_tokens)
             shards = list(shards_of(corpus, ranges, workers))
         else:
             # Sentences in memory start sooner without the readers of files.
             from zengo.tasks.tagging.file_io.chunks import shards_to_tag
 
             shards = shards_to_tag(tagger, corpus, workers)
-        return list(workers.over(_query_shard, shards, tagger, query, fixes_labels))
+        return list(workers.map_shards(_query_shard, shards, tagger, query, fixes_labels))
 
 
 def _query_shard(

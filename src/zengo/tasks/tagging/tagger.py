@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base import modelfile
 from zengo.base.checks import checked_count
-from zengo.base.modelfile import Contents, FilePath
+from zengo.base.modelfile import Contents
 from zengo.base.options import docstring_entries, with_docstring_entries
+from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding
+from zengo.corpus.options import CorpusOptions
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.evaluation import Evaluation
 from zengo.tasks.progress import ProgressCallback
@@ -242,8 +244,11 @@ class Tagger(FileQueries):
             f"splits raw text {self.tokeniser.describe()}",
         ]
         if not description.tables:
-            values = self.options.saved_values()
-            options = {name: value for name, value in values.items() if value is not None}
+            options = {
+                name: value
+                for name, value in self.options.values().items()
+                if value is not None and name not in CorpusOptions.names()
+            }
             lines.append(f"options: {listed_settings(options)}")
         elif self.scheme:
             lines.append(

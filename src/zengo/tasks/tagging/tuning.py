@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.shards import Workers, cut
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.corpus.table import Table
 from zengo.spans.evaluation import main_score
 from zengo.spans.label_encoder import LabelEncoder
@@ -79,7 +79,7 @@ class Tuner:
             max(table.tokens // 2 + 1, _FEWEST_TOKENS_TO_CUT),
         )
         self._batches = [
-            table.take_range(first, end) for first, end in cut(table.bounds, batch_tokens)
+            table.take_range(first, end) for first, end in shard_ranges(table.bounds, batch_tokens)
         ]
         self._target_bounds = [
             batch.targets(options.labels_whole_sequences).bounds for batch in self._batches

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from zengo.base.arrays import Array, take_pieces
+from zengo.base.arrays import Array, take_segments
 from zengo.base.jit import kernel
 from zengo.base.simd import lanes, load, store, store_first
 from zengo.engine.functions import NO_SINGLE_EDGES, SingleEdges
@@ -81,7 +81,7 @@ def _finish_in_log_space(
     """Complete the result for the sequences whose log partitions are NaN."""
     n_labels = trellis.n_labels
     sequences = np.flatnonzero(np.isnan(result.log_partitions))
-    graph_bounds, tokens = take_pieces(bounds, sequences)
+    graph_bounds, tokens = take_segments(bounds, sequences)
     edges = np.flatnonzero(np.isin(single_edges.tokens, tokens))
     transitions = trellis.matrix
     if len(edges):  # Their marginals can only be read from a table for each position.

@@ -21,6 +21,7 @@ from zengo.tasks.kinds.generators.base import ExampleFiles, GeneratorHandler
 from zengo.tasks.kinds.generators.options import ImageOptions, TargetOptions
 from zengo.tasks.kinds.jobs import GenerationJob
 from zengo.tasks.kinds.training_job import TrainingJob
+from zengo.tasks.saving import contents_of, model_from_contents
 from zengo.tasks.tagging.description import Description, listed_settings
 
 
@@ -34,14 +35,14 @@ class _NetworkHandler(GeneratorHandler):
 
     @classmethod
     def from_contents(cls, contents: Contents) -> Any:
-        return cls._model_class().from_contents(contents)
+        return model_from_contents(cls._model_class(), contents)
 
     @classmethod
     def generation_options(cls) -> list[ModelOptions]:
         return [ModelOptions.of(cls.name, BeamSearchOptions)]
 
     def describe(self, top: int, label: str | None) -> Description:
-        arrays = self.model.contents().arrays
+        arrays = contents_of(self.model).arrays
         weights = sum(array.size for name, array in arrays.items() if name.startswith("network."))
         options = self.model.options.values()
         set_options = {name: value for name, value in options.items() if value is not None}

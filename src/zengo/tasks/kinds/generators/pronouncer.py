@@ -12,6 +12,7 @@ from zengo.tasks.kinds.base import ModelOptions
 from zengo.tasks.kinds.generators.base import ExampleFiles, GeneratorHandler
 from zengo.tasks.kinds.training_job import LOGGER, TrainingJob
 from zengo.tasks.pronunciation.options import NETWORK_DEFAULTS, PronouncerOptions
+from zengo.tasks.saving import model_from_contents
 from zengo.tasks.tagging.backends import backend_for
 from zengo.tasks.tagging.description import Description
 
@@ -26,7 +27,7 @@ class PronouncerHandler(GeneratorHandler):
 
     @classmethod
     def from_contents(cls, contents: Contents) -> "zengo.Pronouncer":
-        return zengo.Pronouncer.from_contents(contents)
+        return model_from_contents(zengo.Pronouncer, contents)
 
     @classmethod
     def training_options(cls) -> list[ModelOptions]:

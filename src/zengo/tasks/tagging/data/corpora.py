@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.base.sequences import listed
+from zengo.base.sequences import checked_list
 from zengo.corpus.document import Document, one_sequence
 from zengo.corpus.loading.arguments import is_corpus
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
@@ -38,7 +38,7 @@ def labelled_corpus(data: Any, labels: Iterable[Any] | None, options: ReadOption
         raise InputError("pass a list of sentences, or for a file, a pathlib.Path")
 
     items = listed_items(data)
-    label_lists = None if labels is None else listed("labels", labels)
+    label_lists = None if labels is None else checked_list("labels", labels)
     if options.whole_sequence:
         corpus = ParsedCorpus.of(
             ParsedChunk(records=_sequence_records(items, label_lists)), options

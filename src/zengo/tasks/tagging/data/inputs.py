@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from zengo.base.errors import InputError
-from zengo.base.sequences import as_lists, checked_bounds, listed
+from zengo.base.sequences import checked_list, checked_sequences, shared_bounds
 from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence, source_document
 from zengo.corpus.table import Table, sentence_of
@@ -32,8 +32,8 @@ def labelled_table(
             if sentence.tokens and sentence.labels is None:
                 raise InputError(f"sequence {number} has no labels")
         labels = [sentence.labels or [] for sentence in tokenised]
-    label_lists = as_lists("labels", labels)
-    checked_bounds(tokenised, label_lists)
+    label_lists = checked_sequences("labels", labels)
+    shared_bounds(tokenised, label_lists)
     pairs = zip(tokenised, label_lists, strict=True)
     return Table.of([replace(sentence, labels=label_list) for sentence, label_list in pairs])
 
@@ -42,7 +42,7 @@ def listed_items(sentences: Iterable[Any]) -> list[Any]:
     """Return an argument that should hold several sentences as a list."""
     if isinstance(sentences, str | Sentence | Document):
         raise InputError("pass a list of sentences; for one, pass [sentence]")
-    return listed("sentences", sentences)
+    return checked_list("sentences", sentences)
 
 
 def document_behind(item: Any) -> Document | None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.sequences import check_label_count
-from zengo.base.shards import Workers
+from zengo.base.labels import check_label_count
+from zengo.base.parallel import Workers
 from zengo.corpus.table import Table
 from zengo.spans.label_encoder import LabelEncoder, all_model_labels
 from zengo.spans.scheme_detection import SchemeEvidence
@@ -56,7 +56,7 @@ class LabelInventory(NamedTuple):
         summary = {"sentences": 0, "tokens": 0}
         has_partial_labels = False
         n_columns = 0
-        for shard in workers.over(_shard_inventory, shards, options.unlabelled):
+        for shard in workers.map_shards(_shard_inventory, shards, options.unlabelled):
             evidence = evidence.plus(shard.evidence)
             summary["sentences"] += shard.sentences
             summary["tokens"] += shard.tokens
@@ -77,7 +77,9 @@ class LabelInventory(NamedTuple):
         if scheme is not None:
             summary["ill_formed_spans"] = evidence.ill_formed.get(scheme, 0)
             candidates = all_model_labels(labels, scheme)
-            by_shard = workers.over(_needed_labels, shards, candidates, scheme, options.unlabelled)
+            by_shard = workers.map_shards(
+                _needed_labels, shards, candidates, scheme, options.unlabelled
+            )
             is_needed = np.any(list(by_shard), axis=0)
         label_encoder = LabelEncoder.for_data(labels, scheme, is_needed)
         check_label_count(len(label_encoder.labels))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.errors import InputError
-from zengo.base.garbage import no_collection
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
+from zengo.base.process import no_collection
 from zengo.corpus.document import Document
 from zengo.corpus.formats.knp import INPUT_FIELDS
 from zengo.corpus.io.files import paths_in

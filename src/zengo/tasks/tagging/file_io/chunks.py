@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_count
-from zengo.base.shards import Pause, Workers, cut
+from zengo.base.parallel import Pause, Workers, shard_ranges
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import paths_in
 from zengo.corpus.loading.arguments import names_files
@@ -124,7 +124,7 @@ def query_chunks(
         else:
             summary = ReadSummary(corpus_name(files.paths))
             chunks = _local_chunks(files, summary)
-        for answer in workers.over(_query_chunk, chunks, tagger, files.unlabelled, query):
+        for answer in workers.map_shards(_query_chunk, chunks, tagger, files.unlabelled, query):
             summary.add_bounds(answer.sentence_bounds)
             summary.left_out += answer.left_out
             yield answer
@@ -157,7 +157,9 @@ def shards_to_tag(tagger: TaggerBase, corpus: Any, workers: Workers) -> list[Any
     shards: list[Any] = []
     for chunk in ParsedCorpus.read_all(corpus, options).chunks:
         table = tabulate_for(tagger, chunk, Purpose.TAGGING).table
-        shards += shards_of(table, cut(table.bounds, predictor_of(tagger).batch_tokens), workers)
+        shards += shards_of(
+            table, shard_ranges(table.bounds, predictor_of(tagger).batch_tokens), workers
+        )
     return shards
 
 

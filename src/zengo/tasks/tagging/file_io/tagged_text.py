@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
+from zengo.corpus.io.destinations import Destination, opened_destination
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.live_source import LiveSource
-from zengo.tasks.destinations import Destination, opened_destination
 from zengo.tasks.tagging.base import TaggerBase, predictor_of
 from zengo.tasks.tagging.file_io.chunks import Extras, FileInput, TaggedChunk, query_chunks
 from zengo.tasks.tagging.sentence_queries import SentenceQueries

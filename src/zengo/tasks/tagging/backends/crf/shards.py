@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.shards import Workers
+from zengo.base.parallel import Workers
 from zengo.corpus.table import Table
 from zengo.crf.features.tag_dictionary import NO_CLASS, TagCounts, TagDictionary, folds_of
 from zengo.crf.features.templates import FeatureTemplates
@@ -50,9 +50,9 @@ def featurise(
 ) -> tuple[TagDictionary, list[Any]]:
     """Learn the tag dictionary from labelled shards, and leave their features with the workers."""
     class_names, _ = label_encoder.coarse_labels()
-    counts = workers.over(_tag_counts, shards, label_encoder)
+    counts = workers.map_shards(_tag_counts, shards, label_encoder)
     tag_dictionary, held_out_entries = TagDictionary.learn(counts, class_names)
-    training_shards = workers.keep(
+    training_shards = workers.persist(
         _training_shard, shards, templates, edge_templates, tag_dictionary, held_out_entries
     )
     return tag_dictionary, training_shards

@@ -13,7 +13,7 @@ from zengo.crf.features.templates import FeatureTemplates, default_templates
 from zengo.crf.training.batch import BatchTrainer, expected_f1_settings
 from zengo.crf.training.feature_selection import FeatureSelection
 from zengo.crf.training.objectives import DEFAULT_MARGIN, OBJECTIVES
-from zengo.crf.training.shards import shard_ranges
+from zengo.crf.training.shards import training_shard_ranges
 from zengo.optim.lbfgs import LbfgsSettings, Reporter
 from zengo.tasks.progress import Progress
 from zengo.tasks.tagging.backends.crf.options import DEFAULT_MAX_ITERATIONS, PENALTIES, CRFOptions
@@ -59,7 +59,9 @@ class CRFTraining:
         has_edge_features = bool(template_set.edge_templates)
         # A span type's labels come to at most twice as many in the model.
         most_labels = 2 * corpus.label_count
-        ranges = shard_ranges(corpus.bounds, most_labels**2 if has_edge_features else most_labels)
+        ranges = training_shard_ranges(
+            corpus.bounds, most_labels**2 if has_edge_features else most_labels
+        )
         tables = job.shard(corpus, ranges)
         self._inventory = inventory = LabelInventory.of(tables, options, workers)
         label_encoder = inventory.label_encoder
@@ -84,7 +86,7 @@ class CRFTraining:
             self._tuner = Tuner(job.dev, label_encoder, options, workers, scores_per_token)
 
         first_tokens = [int(corpus.bounds[first]) for first, _ in ranges]
-        labelled = workers.keep(
+        labelled = workers.persist(
             LabelledShard.of,
             list(zip(tables, first_tokens, strict=True)),
             corpus.tokens,

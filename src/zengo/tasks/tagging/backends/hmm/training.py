@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array, edges, followers
-from zengo.base.shards import Workers, cut
+from zengo.base.arrays import Array, non_initial_elements, segment_ends
+from zengo.base.parallel import Workers, shard_ranges
 from zengo.base.strings import Strings, Vocabulary
 from zengo.corpus.loading.remote import RemoteTable
 from zengo.corpus.table import Table
@@ -100,12 +100,12 @@ class HMMTraining:
         return TrainedModel(tuned.predictor, summary | tuned.summary())
 
     def _shard(self, corpus: Table | RemoteTable) -> list[Any]:
-        return self._job.shard(corpus, cut(corpus.bounds, _TOKENS_PER_SHARD))
+        return self._job.shard(corpus, shard_ranges(corpus.bounds, _TOKENS_PER_SHARD))
 
     def _estimate(self, previous: HMMScorer | None, iterations: int) -> _Estimate:
         """Return the model of the counts that the previous one expects, or of the certain ones."""
         workers = self._job.workers
-        labelled_counts = workers.over(
+        labelled_counts = workers.map_shards(
             _labelled_counts,
             self._labelled_shards,
             previous if self._inventory.has_partial_labels else None,
@@ -114,7 +114,7 @@ class HMMTraining:
         )
         weighted = [(1.0, labelled_counts)]
         if previous is not None and self._text_shards:
-            text_counts = workers.over(_expected_counts, self._text_shards, previous)
+            text_counts = workers.map_shards(_expected_counts, self._text_shards, previous)
             weighted.append((self._text_weight, text_counts))
         scorer = self._scorer_of(weighted)
 
@@ -158,10 +158,10 @@ def _certain_counts(table: Table, targets: Targets) -> _ShardCounts:
     weights = np.where(label_sets.sum(axis=1) == 1, 1.0, 0.0)[set_ids]
 
     transitions = np.zeros((n_labels + 1, n_labels + 1))
-    later = followers(table.bounds)
+    later = non_initial_elements(table.bounds)
     earlier = later - 1
     np.add.at(transitions, (labels[earlier], labels[later]), weights[earlier] * weights[later])
-    firsts, lasts = edges(table.bounds)
+    firsts, lasts = segment_ends(table.bounds)
     np.add.at(transitions[FROM_START], labels[firsts], weights[firsts])
     np.add.at(transitions[TO_END], labels[lasts], weights[lasts])
 

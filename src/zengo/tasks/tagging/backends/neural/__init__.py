@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 from zengo.tasks.tagging.backends.interface import Backend, Capabilities, TokenScorer
 from zengo.tasks.tagging.backends.neural.options import NETWORKS, NetworkOptions
 

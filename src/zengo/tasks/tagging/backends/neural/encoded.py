@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from zengo.base.arrays import Array, take_pieces
+from zengo.base.arrays import Array, take_segments
 from zengo.nn.labelling.embedder import TokenBatch
 
 #: The number of a category or a character that training did not see.
@@ -74,7 +74,7 @@ class EncodedTable:
         spelling_ids = spelling_bounds = windows = np.empty(0, np.int64)
         if self.spellings is not None:
             distinct_words, spelling_ids = np.unique(word_ids, return_inverse=True)
-            spelling_bounds, characters = take_pieces(self.spellings.bounds, distinct_words)
+            spelling_bounds, characters = take_segments(self.spellings.bounds, distinct_words)
             windows = self.spellings.windows[characters]
 
         subwords = []

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, owners, ranges
+from zengo.base.arrays import Array, bounds_of, joined_ranges, segment_ids
 from zengo.tasks.neural.batching import MOST_POSITIONS
 from zengo.tasks.tagging.data.targets import Targets
 
@@ -28,8 +28,8 @@ class Pieces(NamedTuple):
         """Cut each sequence into as few equal pieces as will do. None may be empty."""
         lengths = np.diff(bounds)
         piece_counts = (lengths + LONGEST_PIECE - 1) // LONGEST_PIECE
-        sequences = owners(bounds_of(piece_counts))
-        ranks = ranges(np.zeros_like(piece_counts), piece_counts)
+        sequences = segment_ids(bounds_of(piece_counts))
+        ranks = joined_ranges(np.zeros_like(piece_counts), piece_counts)
         starts = bounds[sequences] + ranks * lengths[sequences] // piece_counts[sequences]
         return cls(np.append(starts, bounds[-1]), sequences, cuts=starts[ranks > 0])
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import torch
 
-from zengo.base.arrays import Array, ranges
+from zengo.base.arrays import Array, joined_ranges
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents
@@ -77,7 +77,7 @@ class NetworkScorer(TokenScorer):
                 scores[sequences] = padded_scores[:, 0]
             else:
                 is_token = np.arange(padded_scores.shape[1]) < lengths[sequences, None]
-                tokens = ranges(table.bounds[sequences], lengths[sequences])
+                tokens = joined_ranges(table.bounds[sequences], lengths[sequences])
                 scores[tokens] = padded_scores[is_token]
         return self.transitions.add_ends(self._finished(scores, targets), targets.bounds)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from zengo.base.arrays import Array, take_pieces
-from zengo.base.shards import Workers
+from zengo.base.arrays import Array, take_segments
+from zengo.base.parallel import Workers
 from zengo.corpus.table import Table
 from zengo.nn.labelling.network import LabellingNetwork
 from zengo.nn.runtime.devices import checked_device
@@ -70,7 +70,7 @@ class NetworkTraining:
             self._thresholds = self._thresholds[:1]
 
         sentences, dev = _split(table, targets, job.dev)
-        _, rows = take_pieces(labelled.bounds, sentences)
+        _, rows = take_segments(labelled.bounds, sentences)
         targets = targets._replace(set_ids=targets.set_ids[rows])
         table = table.take(sentences)
 

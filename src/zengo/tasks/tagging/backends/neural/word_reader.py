@@ -8,7 +8,7 @@ import numpy as np
 from torch import nn
 
 from zengo.base.arrays import Array
-from zengo.base.extras import require_extra
+from zengo.base.imports import require_extra
 from zengo.base.modelfile import Contents, require, string_arrays
 from zengo.base.strings import ABSENT, Strings, Vocabulary, as_bytes
 from zengo.corpus.io.files import Encoding
