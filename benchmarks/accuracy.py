@@ -11,6 +11,7 @@ from harness import duration, heading, row
 from workloads import FILES, UPOS, careful_features, corpus_path, features_and_labels
 
 import zengo
+from zengo.spans.evaluation import main_score
 
 
 def peer_score(corpus):
@@ -21,14 +22,14 @@ def peer_score(corpus):
     started = time.perf_counter()
     crf.fit(*train)
     spent = time.perf_counter() - started
-    return f"{100 * headline(zengo.evaluate(y, crf.predict(X))):.2f} in {duration(spent)}"
+    return f"{100 * main_score(zengo.evaluate(y, crf.predict(X))):.2f} in {duration(spent)}"
 
 
 def our_score(train, dev, test):
     started = time.perf_counter()
     tagger = zengo.Tagger().fit(train, dev=dev)
     spent = time.perf_counter() - started
-    return f"{100 * headline(tagger.evaluate(test)):.2f} in {duration(spent)}"
+    return f"{100 * main_score(tagger.evaluate(test)):.2f} in {duration(spent)}"
 
 
 if __name__ == "__main__":

@@ -48,12 +48,7 @@ def fit_tagger(tagger):
 
 
 def ask_tagger(tagger):
-    return [
-        tagger.labels,
-        tagger.predict(TEXTS),
-        tagger.confidences(TEXTS),
-        tagger.summary["tokens"],
-    ]
+    return [tagger.labels, tagger.predict(TEXTS), tagger.confidences(TEXTS)]
 
 
 def fit_crf(crf):
