@@ -13,10 +13,13 @@ from pathlib import Path
 
 import pytest
 
+import zengo
 from tests.support.paths import ROOT
+from zengo.corpus import registry
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
+ARCHITECTURE = ROOT / "docs" / "architecture.md"
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -38,9 +41,7 @@ def without_figures(text):
 
 
 @pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if page.name not in ("tutorial.md", "architecture.md")],
-    ids=lambda page: page.name,
+    "page", [page for page in PAGES if page != TUTORIAL], ids=lambda page: page.name
 )
 def test_a_pages_examples_hold(page, tmp_path):
     with chdir(tmp_path):
@@ -56,6 +57,30 @@ def test_a_pages_links_lead_somewhere(page):
         if anchor:
             titles = re.findall("#+ (.+)", linked.read_text("utf-8").lower())
             assert anchor in [re.sub("[^a-z0-9 -]", "", x).replace(" ", "-") for x in titles]
+
+
+def test_every_path_in_the_architecture_exists():
+    paths = set(re.findall(r"`([\w/]+(?:\.py|/))`", ARCHITECTURE.read_text("utf-8")))
+    real_paths = [
+        "/" + path.relative_to(ROOT).as_posix() + "/" * path.is_dir()
+        for folder in ("src", "tests")
+        for path in (ROOT / folder, *(ROOT / folder).rglob("*"))
+    ]
+    missing = {path for path in paths if not any(x.endswith(f"/{path}") for x in real_paths)}
+    assert missing == {"corpus/formats/slashed.py"}
+
+
+def test_the_format_in_the_architecture_works(tmp_path, monkeypatch):
+    [source] = [block for block in code_blocks(ARCHITECTURE, "python") if "(Format)" in block]
+    (tmp_path / "documented_format.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    entry = registry.FormatEntry("slashed", "documented_format:Slashed", writable=True)
+    monkeypatch.setattr(registry, "FORMATS", [entry, *registry.FORMATS])
+
+    (tmp_path / "corpus").write_text("Anna/NOUN sleeps/VERB\n")
+    assert zengo.read(tmp_path / "corpus") == [zengo.Sentence(["Anna", "sleeps"], ["NOUN", "VERB"])]
+    zengo.convert(tmp_path / "corpus", tmp_path / "copy", "slashed")
+    assert (tmp_path / "copy").read_text() == "Anna/NOUN sleeps/VERB\n"
 
 
 @pytest.fixture(scope="module")

@@ -19,7 +19,7 @@ from zengo.base.checks import checked_count
 from zengo.base.options import option
 from zengo.cli import run
 from zengo.corpus.formats.columns import Columns
-from zengo.tasks.tagging import backends
+from zengo.tasks.tagging import registry as backend_registry
 from zengo.tasks.tagging.backends.hmm import HMMBackend
 from zengo.tasks.tagging.backends.hmm.options import HMMOptions
 
@@ -46,7 +46,7 @@ class OracleBackend(HMMBackend):
     options_type = OracleOptions
 
 
-backends.BACKENDS.append("__main__:OracleBackend")
+backend_registry.BACKENDS.append("__main__:OracleBackend")
 run()
 """
 

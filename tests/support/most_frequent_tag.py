@@ -8,7 +8,7 @@ from zengo.base.checks import checked_positive
 from zengo.base.modelfile import Contents, string_arrays
 from zengo.base.options import option
 from zengo.base.strings import Vocabulary
-from zengo.tasks.tagging.backends.interface import Backend, TokenScorer
+from zengo.tasks.tagging.backend import Backend, TokenScorer
 from zengo.tasks.tagging.data.targets import LabelInventory, Targets
 from zengo.tasks.tagging.fit_job import TrainedModel
 from zengo.tasks.tagging.options import TaggerOptions

@@ -52,7 +52,7 @@ class BatchTrainer:
     Parameters
     ----------
     shards : list
-        The `TrainingShard` objects, as `workers.keep` returned them. The list is used up.
+        The `TrainingShard` objects, as `workers.persist` returned them. The list is used up.
     labels : list
         The model's labels.
     selection : FeatureSelection

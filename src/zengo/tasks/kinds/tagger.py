@@ -12,10 +12,10 @@ from zengo.base.writing import FilePath
 from zengo.tasks.kinds.base import ModelChoice, ModelHandler, ModelOptions
 from zengo.tasks.kinds.jobs import CountingJob, EvaluationJob, TaggerInput, TaggingJob
 from zengo.tasks.saving import model_from_contents
-from zengo.tasks.tagging.backends import all_backends, is_tagger_model
-from zengo.tasks.tagging.backends.interface import Backend
+from zengo.tasks.tagging.backend import Backend
 from zengo.tasks.tagging.description import Description, describe_settings
 from zengo.tasks.tagging.options import DictionaryOptions, FitOptions
+from zengo.tasks.tagging.registry import all_backends, is_tagger_model
 
 if TYPE_CHECKING:
     from zengo.spans.counts import Counts

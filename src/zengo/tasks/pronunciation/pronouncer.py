@@ -30,9 +30,9 @@ from zengo.tasks.pronunciation.letters import (
 from zengo.tasks.pronunciation.options import NETWORK_DEFAULTS, PronouncerOptions
 from zengo.tasks.pronunciation.ranking import batches_to_rank, top_pronunciations
 from zengo.tasks.saving import Saved, contents_of, model_from_contents, undone_on_failure
-from zengo.tasks.tagging.backends import backend_for
 from zengo.tasks.tagging.base import fitted_predictor, prediction_workers, predictor_of
 from zengo.tasks.tagging.description import listed_settings
+from zengo.tasks.tagging.registry import backend_for
 from zengo.tasks.tagging.tagger import Tagger
 
 #: A chunk that occurs less than once in so many entries is not worth a label.

@@ -6,5 +6,6 @@ Three objects lie between a user's sentences and their labels:
 - Its `Predictor` has a backend's `TokenScorer` score each label of each token of a table.
 - `Predictions` answers every query about those scores, by the engine.
 
-`fitting` leads from `Tagger.fit` to a backend, and `backends` says how to add one.
+`fitting` leads from `Tagger.fit` to a backend, which `registry` lists. `backend` has their
+interface, and `backends` has those that come with zengo.
 """

@@ -17,10 +17,10 @@ from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.tokenising.tabulating import Purpose, TabulatedChunk, tabulate
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.tasks.saving import Saved
-from zengo.tasks.tagging.backends import backend_for
-from zengo.tasks.tagging.backends.interface import Capabilities
+from zengo.tasks.tagging.backend import Capabilities
 from zengo.tasks.tagging.options import TaggerOptions, threshold_of
 from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.registry import backend_for
 
 if TYPE_CHECKING:
     from zengo.morph.analyzer import Analyzer

@@ -11,7 +11,7 @@ from zengo.corpus.loading.remote import RemoteTable
 from zengo.corpus.loading.sharding import load_shard, shards_of
 from zengo.corpus.table import Table
 from zengo.tasks.progress import ProgressCallback
-from zengo.tasks.tagging.backends.interface import OptionsT
+from zengo.tasks.tagging.backend import OptionsT
 from zengo.tasks.tagging.data.training_data import TrainingData
 from zengo.tasks.tagging.gazetteer import Gazetteer
 from zengo.tasks.tagging.predictor import Predictor
@@ -62,7 +62,7 @@ class FitJob(Generic[OptionsT]):
     def shard(self, corpus: Table | RemoteTable, ranges: list[tuple[int, int]]) -> list[Any]:
         """Leave ranges of a corpus's sentences with the workers, as a model of words reads them.
 
-        `workers.over` takes the result, and gives its function a `Table` for each range.
+        `workers.map_shards` takes the result, and gives its function a `Table` for each range.
         """
         shards = list(shards_of(corpus, ranges, self.workers))
         return self.workers.persist(_word_table, shards, corpus.width, self.gazetteer)

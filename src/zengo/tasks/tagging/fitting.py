@@ -9,11 +9,11 @@ from zengo.base.parallel import Workers, workers_for
 from zengo.base.writing import FilePath
 from zengo.tasks.progress import ProgressCallback, ignore_progress
 from zengo.tasks.saving import contents_of
-from zengo.tasks.tagging.backends import backend_for
 from zengo.tasks.tagging.base import TaggerBase
 from zengo.tasks.tagging.data.training_data import TrainingData
 from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
 from zengo.tasks.tagging.gazetteer import Gazetteer
+from zengo.tasks.tagging.registry import backend_for
 
 
 def fit_tagger(

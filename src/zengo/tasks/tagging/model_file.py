@@ -6,11 +6,11 @@ from zengo.base.modelfile import Contents
 from zengo.corpus.options import ColumnLayout
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.tagging import dictionaries
-from zengo.tasks.tagging.backends import backend_for
 from zengo.tasks.tagging.base import TaggerBase, predictor_of
 from zengo.tasks.tagging.gazetteer import Gazetteer
 from zengo.tasks.tagging.options import TaggerOptions, threshold_of
 from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.registry import backend_for
 
 
 def tagger_contents(tagger: TaggerBase) -> Contents:

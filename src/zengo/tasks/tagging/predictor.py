@@ -11,7 +11,7 @@ from zengo.base.modelfile import Contents, require
 from zengo.corpus.table import Table
 from zengo.spans.annotation import Annotation
 from zengo.spans.label_encoder import LabelEncoder
-from zengo.tasks.tagging.backends.interface import TokenScorer
+from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.data.annotations import require_some_labelling
 from zengo.tasks.tagging.predictions import Predictions, WholeSequencePredictions
 

@@ -17,13 +17,13 @@ from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.evaluation import Evaluation
 from zengo.tasks.progress import ProgressCallback
 from zengo.tasks.tagging import dictionaries
-from zengo.tasks.tagging.backends import backend_for
-from zengo.tasks.tagging.backends.docstrings import backend_option_entries, model_entries
+from zengo.tasks.tagging.backend_docstrings import backend_option_entries, model_entries
 from zengo.tasks.tagging.base import predictor_of, read_options_for
 from zengo.tasks.tagging.description import Description, listed_settings
 from zengo.tasks.tagging.file_queries import FileQueries
 from zengo.tasks.tagging.model_file import restore_training, tagger_contents
 from zengo.tasks.tagging.options import DictionaryOptions, TaggerOptions
+from zengo.tasks.tagging.registry import backend_for
 from zengo.tasks.tagging.sentence_queries import Labels, Sentences
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from zengo.tasks.kinds.generators.base import ExampleFiles, GeneratorHandler
 from zengo.tasks.kinds.training_job import LOGGER, TrainingJob
 from zengo.tasks.pronunciation.options import NETWORK_DEFAULTS, PronouncerOptions
 from zengo.tasks.saving import model_from_contents
-from zengo.tasks.tagging.backends import backend_for
 from zengo.tasks.tagging.description import Description
+from zengo.tasks.tagging.registry import backend_for
 
 
 class PronouncerHandler(GeneratorHandler):

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
@@ -13,9 +13,11 @@ from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.live_source import LiveSource
 from zengo.tasks.tagging.base import TaggerBase, predictor_of
 from zengo.tasks.tagging.file_io.chunks import Extras, FileInput, TaggedChunk, query_chunks
-from zengo.tasks.tagging.sentence_queries import SentenceQueries
 
 _BLANK_LINE = b"\n\n"
+
+if TYPE_CHECKING:
+    from zengo.tasks.tagging.sentence_queries import SentenceQueries
 
 
 class _ChunkText(NamedTuple):
@@ -45,7 +47,7 @@ def tagged_text(
         ends_with_blank_line = chunk.text.endswith(_BLANK_LINE)
 
 
-def streamed_text(tagger: SentenceQueries, path: FilePath, encoding: Encoding) -> Iterator[bytes]:
+def streamed_text(tagger: "SentenceQueries", path: FilePath, encoding: Encoding) -> Iterator[bytes]:
     """Yield each line of a file of tokens with its label, as soon as that is known."""
     n_columns = predictor_of(tagger).n_columns
     with LiveSource(path, encoding) as source:

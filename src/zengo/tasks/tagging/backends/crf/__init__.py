@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from zengo.tasks.tagging.backend import Backend, Capabilities, TokenScorer
 from zengo.tasks.tagging.backends.crf.options import CRFOptions
-from zengo.tasks.tagging.backends.interface import Backend, Capabilities, TokenScorer
 
 if TYPE_CHECKING:
     from zengo.base.modelfile import Contents

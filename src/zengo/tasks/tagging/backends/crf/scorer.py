@@ -12,7 +12,7 @@ from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import TAG_DICTIONARY_VIEW, FeatureTemplates
 from zengo.crf.model import CRFModel
 from zengo.engine import Transitions
-from zengo.tasks.tagging.backends.interface import TokenScorer
+from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.description import Description
 
 

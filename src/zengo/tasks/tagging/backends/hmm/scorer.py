@@ -14,7 +14,7 @@ from zengo.corpus.table import Table
 from zengo.corpus.text.views import View, WordViews
 from zengo.engine import Transitions, make_transitions
 from zengo.hmm.probabilities import log_probabilities, normalised
-from zengo.tasks.tagging.backends.interface import TokenScorer
+from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.predictor import saved_temperature
 
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from zengo.base.imports import require_extra
-from zengo.tasks.tagging.backends.interface import Backend, Capabilities, TokenScorer
+from zengo.tasks.tagging.backend import Backend, Capabilities, TokenScorer
 from zengo.tasks.tagging.backends.neural.options import NETWORKS, NetworkOptions
 
 if TYPE_CHECKING:

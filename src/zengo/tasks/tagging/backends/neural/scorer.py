@@ -20,7 +20,7 @@ from zengo.nn.runtime.threads import adapt_to_load
 from zengo.nn.runtime.weights import arrays_of, load_network
 from zengo.optim.batching import bucket_by_length
 from zengo.spans.label_encoder import LabelEncoder
-from zengo.tasks.tagging.backends.interface import TokenScorer
+from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.backends.neural.architecture import labelling_network
 from zengo.tasks.tagging.backends.neural.encoded import EncodedTable, Padded
 from zengo.tasks.tagging.backends.neural.frame_reader import FrameReader

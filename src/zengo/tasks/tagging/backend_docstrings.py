@@ -2,8 +2,8 @@
 
 import textwrap
 
-from zengo.tasks.tagging.backends import all_backends
 from zengo.tasks.tagging.options import TaggerOptions
+from zengo.tasks.tagging.registry import all_backends
 
 _WIDTH = 88
 

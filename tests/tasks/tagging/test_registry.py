@@ -10,10 +10,10 @@ import pytest
 import zengo
 from tests.support.most_frequent_tag import FrequencyBackend
 from tests.support.synthetic import column_text, entity_corpus
-from zengo.tasks.tagging import backends
+from zengo.tasks.tagging import registry
 
 ENTRY = "tests.support.most_frequent_tag:FrequencyBackend"
-REGISTER = f"from zengo.tasks.tagging import backends; backends.BACKENDS.append({ENTRY!r})"
+REGISTER = f"from zengo.tasks.tagging import registry; registry.BACKENDS.append({ENTRY!r})"
 #: "bank" is a noun three times and a verb once.
 WORDS = [["bank"], ["bank"], ["bank", "on"], ["bank"]]
 TAGS = [["N"], ["N"], ["V", "P"], ["N"]]
@@ -21,7 +21,7 @@ TAGS = [["N"], ["N"], ["V", "P"], ["N"]]
 
 @pytest.fixture
 def registered(monkeypatch):
-    monkeypatch.setattr(backends, "BACKENDS", [*backends.BACKENDS, ENTRY])
+    monkeypatch.setattr(registry, "BACKENDS", [*registry.BACKENDS, ENTRY])
 
 
 def python_output(code, *arguments):
@@ -113,7 +113,7 @@ def test_the_commands_have_its_name_and_its_option(tmp_path):
 
 def test_the_registry_and_the_options_import_neither_numba_nor_pytorch():
     code = (
-        "import sys; from zengo.tasks.tagging.backends import all_backends; "
+        "import sys; from zengo.tasks.tagging.registry import all_backends; "
         "print(len(all_backends()), 'numba' in sys.modules, 'torch' in sys.modules)"
     )
     assert python_output(code).split() == ["3", "False", "False"]
