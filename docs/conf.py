@@ -11,11 +11,20 @@ extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
 default_role = "code"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+# Types are left as text. As links, a word in a shape could lead to any attribute of that name.
+napoleon_use_param = False
+napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # The docstrings give each type, with its shape.
-autodoc_default_options = {
-    "members": True,
-    # What a class inherits from zengo is shown, and what it inherits from a library is not.
-    "inherited-members": "BaseEstimator, BaseException, Module, dict, list, object, tuple",
-}
+autodoc_default_options = {"members": True, "inherited-members": "dict, list, tuple, Module"}
+
+
+def skip_foreign_members(app, what, name, member, skip, options):
+    """Leave out what a class has from another library, such as scikit-learn's routing."""
+    module = getattr(member, "__module__", None) or "zengo"
+    return True if callable(member) and not module.startswith("zengo") else None
+
+
+def setup(app):
+    app.connect("autodoc-skip-member", skip_foreign_members)

@@ -7,7 +7,9 @@ import json
 import random
 
 TASK_COUNT = 300
+#: As in a real project, some tasks are skipped and some spans are overlooked.
 SHARE_SKIPPED = 0.03
+SHARE_OVERLOOKED = 0.03
 FILLERS = {
     "AMOUNT": "1|2|3|4|6|12|50|100|250|400|1/2|3/4|1.5|two|three|half a",
     "UNIT": "g|kg|ml|oz|cup|cups|tbsp|tsp|cans|slices|pinches|handfuls|bunches",
@@ -41,7 +43,7 @@ def make_task(number, rng):
         words = rng.choice(FILLERS[slot].split("|")) if slot in FILLERS else slot
         if text and words not in ".,":
             text += " "
-        if slot in ("AMOUNT", "UNIT", "FOOD"):
+        if slot in ("AMOUNT", "UNIT", "FOOD") and rng.random() > SHARE_OVERLOOKED:
             span = {"start": len(text), "end": len(text) + len(words), "text": words}
             spans.append(span | {"labels": [slot]})
         text += words

@@ -5,9 +5,11 @@ it, through the public calls of a tiny job. A test checks that no kernel is miss
 """
 
 import io
+import logging
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -47,12 +49,25 @@ def warm(progress: Callable[[str], None] = lambda _: None) -> None:
     OSError
         If the cache cannot be written.
     """
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+    with tempfile.TemporaryDirectory() as folder, _quietly():
         for group, warm_group in _GROUPS.items():
             progress(group)
             warm_group(Path(folder))
             if KernelCache.failure is not None:
                 raise OSError(KernelCache.failure)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Keep back what the tiny jobs would say of their made-up data."""
+    reading_logger = logging.getLogger("zengo.reading")
+    level = reading_logger.level
+    reading_logger.setLevel(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        reading_logger.setLevel(level)
 
 
 def _warm_reading(folder: Path) -> None:
