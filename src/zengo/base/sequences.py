@@ -9,6 +9,9 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, locate
 from zengo.base.errors import InputError
 
+#: It takes the number of a token or a sentence, and says where that came from, for a message.
+Placer = Callable[[int], str]
+
 
 def checked_list(name: str, values: Iterable[Any]) -> list[Any]:
     """Return as a list an argument that has an element for each sequence."""
@@ -78,6 +81,6 @@ def shared_bounds(inputs: Sequence[Sized], labels: Sequence[Sized]) -> Array:
     return bounds
 
 
-def token_places(bounds: Array) -> Callable[[int], str]:
+def token_places(bounds: Array) -> Placer:
     """Return a function that says where a token of stacked sequences is, for messages."""
     return lambda token: "sequence {}, position {}".format(*locate(bounds, token))

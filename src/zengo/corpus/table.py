@@ -1,6 +1,6 @@
 """`Table`: many sentences, stacked column by column, as the models take them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, repeat
@@ -11,16 +11,13 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, join_bounds, locate, split_list, take_segments
 from zengo.base.errors import InputError
 from zengo.base.partial_labels import decode_partial_label, encode_partial_label
-from zengo.base.sequences import bounds_in, token_places
+from zengo.base.sequences import Placer, bounds_in, token_places
 from zengo.base.strings import Strings, concatenate
 from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
 from zengo.corpus.sentence import Sentence
 from zengo.spans.annotation import Annotation
 from zengo.spans.scheme_detection import SchemeEvidence
 from zengo.spans.span import ExtraSpan
-
-#: Takes the number of a token or a sentence, and says where it came from, for a message.
-Placer = Callable[[int], str]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from zengo.spans.scheme import OUTSIDE
 
 T = TypeVar("T")
 #: The labels of each of several sequences.
-Sequences = Iterable[Iterable[Any]]
+LabelSequences = Iterable[Iterable[Any]]
 
 
 @with_shared_entries
@@ -79,7 +79,7 @@ def performance_measure(y_true: Iterable[Any], y_pred: Iterable[Any]) -> dict[st
     return {name: int(mask.sum()) for name, mask in outcomes.items()}
 
 
-def sequence_accuracy_score(y_true: Sequences, y_pred: Sequences) -> float:
+def sequence_accuracy_score(y_true: LabelSequences, y_pred: LabelSequences) -> float:
     """Return the share of sequences in which every label is right.
 
     Parameters
@@ -113,7 +113,7 @@ def sequence_accuracy_score(y_true: Sequences, y_pred: Sequences) -> float:
 
 
 @with_shared_entries
-def flat_accuracy_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) -> float:
+def flat_accuracy_score(y_true: LabelSequences, y_pred: LabelSequences, **kwargs: Any) -> float:
     """Return the share of the tokens of all the sequences whose labels are right.
 
     Parameters
@@ -142,7 +142,9 @@ def flat_accuracy_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) -> 
 
 
 @with_shared_entries
-def flat_precision_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) -> float | Array:
+def flat_precision_score(
+    y_true: LabelSequences, y_pred: LabelSequences, **kwargs: Any
+) -> float | Array:
     """Return the precision of the labels of the tokens of all the sequences.
 
     Parameters
@@ -171,7 +173,9 @@ def flat_precision_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) ->
 
 
 @with_shared_entries
-def flat_recall_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) -> float | Array:
+def flat_recall_score(
+    y_true: LabelSequences, y_pred: LabelSequences, **kwargs: Any
+) -> float | Array:
     """Return the recall of the labels of the tokens of all the sequences.
 
     Parameters
@@ -200,7 +204,7 @@ def flat_recall_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) -> fl
 
 
 @with_shared_entries
-def flat_f1_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) -> float | Array:
+def flat_f1_score(y_true: LabelSequences, y_pred: LabelSequences, **kwargs: Any) -> float | Array:
     """Return the F1 score of the labels of the tokens of all the sequences.
 
     Parameters
@@ -230,7 +234,7 @@ def flat_f1_score(y_true: Sequences, y_pred: Sequences, **kwargs: Any) -> float 
 
 @with_shared_entries
 def flat_fbeta_score(
-    y_true: Sequences, y_pred: Sequences, beta: float, **kwargs: Any
+    y_true: LabelSequences, y_pred: LabelSequences, beta: float, **kwargs: Any
 ) -> float | Array:
     """Return the F-beta score of the labels of the tokens of all the sequences.
 
@@ -263,7 +267,10 @@ def flat_fbeta_score(
 
 @with_shared_entries
 def flat_classification_report(
-    y_true: Sequences, y_pred: Sequences, labels: Sequence[Any] | None = None, **kwargs: Any
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
+    labels: Sequence[Any] | None = None,
+    **kwargs: Any,
 ) -> str | dict[str, Any]:
     """Return each label's scores over the tokens of all the sequences, and their averages.
 
@@ -297,7 +304,7 @@ def flat_classification_report(
     return result
 
 
-def flat_accuracy(estimator: Any, X: Any, y: Sequences) -> float:
+def flat_accuracy(estimator: Any, X: Any, y: LabelSequences) -> float:
     """Return an estimator's token accuracy. It is a scorer for scikit-learn's searches.
 
     Parameters
@@ -325,7 +332,7 @@ def flat_accuracy(estimator: Any, X: Any, y: Sequences) -> float:
     return accuracy_score(y, estimator.predict(X))
 
 
-def sequence_accuracy(estimator: Any, X: Any, y: Sequences) -> float:
+def sequence_accuracy(estimator: Any, X: Any, y: LabelSequences) -> float:
     """Return an estimator's sequence accuracy. It is a scorer for scikit-learn's searches.
 
     Parameters
@@ -384,7 +391,7 @@ def as_sequences(labels: Iterable[Any]) -> list[Any]:
     return [items] if is_flat else items
 
 
-def _token_labels(y_true: Sequences, y_pred: Sequences) -> tuple[Array, Array]:
+def _token_labels(y_true: LabelSequences, y_pred: LabelSequences) -> tuple[Array, Array]:
     """Return the true and the predicted label of every token, once their lengths are checked."""
     labels, true_ids, predicted_ids, _ = number_pair(y_true, y_pred)
     label_array = np.array(labels)

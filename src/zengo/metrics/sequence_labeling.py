@@ -14,7 +14,7 @@ from zengo.base.checks import checked_choice
 from zengo.base.sequences import checked_weights
 from zengo.metrics.averaging import AVERAGES, SCORE_NAMES, Score, ZeroDivision, scores_of
 from zengo.metrics.docstrings import with_shared_entries
-from zengo.metrics.flat import Sequences, accuracy_score, as_sequences, performance_measure
+from zengo.metrics.flat import LabelSequences, accuracy_score, as_sequences, performance_measure
 from zengo.metrics.reading import Scheme, SpanReader
 from zengo.spans.evaluation import MatchCounts, count_matches
 
@@ -48,16 +48,20 @@ class _Keywords(TypedDict, total=False):
 
 @overload
 def precision_score(
-    y_true: Sequences, y_pred: Sequences, *, average: str = "micro", **keywords: Unpack[_Keywords]
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
+    *,
+    average: str = "micro",
+    **keywords: Unpack[_Keywords],
 ) -> float: ...
 @overload
 def precision_score(
-    y_true: Sequences, y_pred: Sequences, *, average: None, **keywords: Unpack[_Keywords]
+    y_true: LabelSequences, y_pred: LabelSequences, *, average: None, **keywords: Unpack[_Keywords]
 ) -> Array: ...
 @with_shared_entries
 def precision_score(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     *,
     average: str | None = "micro",
     suffix: bool = False,
@@ -96,16 +100,20 @@ def precision_score(
 
 @overload
 def recall_score(
-    y_true: Sequences, y_pred: Sequences, *, average: str = "micro", **keywords: Unpack[_Keywords]
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
+    *,
+    average: str = "micro",
+    **keywords: Unpack[_Keywords],
 ) -> float: ...
 @overload
 def recall_score(
-    y_true: Sequences, y_pred: Sequences, *, average: None, **keywords: Unpack[_Keywords]
+    y_true: LabelSequences, y_pred: LabelSequences, *, average: None, **keywords: Unpack[_Keywords]
 ) -> Array: ...
 @with_shared_entries
 def recall_score(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     *,
     average: str | None = "micro",
     suffix: bool = False,
@@ -144,16 +152,20 @@ def recall_score(
 
 @overload
 def f1_score(
-    y_true: Sequences, y_pred: Sequences, *, average: str = "micro", **keywords: Unpack[_Keywords]
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
+    *,
+    average: str = "micro",
+    **keywords: Unpack[_Keywords],
 ) -> float: ...
 @overload
 def f1_score(
-    y_true: Sequences, y_pred: Sequences, *, average: None, **keywords: Unpack[_Keywords]
+    y_true: LabelSequences, y_pred: LabelSequences, *, average: None, **keywords: Unpack[_Keywords]
 ) -> Array: ...
 @with_shared_entries
 def f1_score(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     *,
     average: str | None = "micro",
     suffix: bool = False,
@@ -192,8 +204,8 @@ def f1_score(
 
 @overload
 def precision_recall_fscore_support(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     *,
     average: None = None,
     warn_for: Collection[str] = SCORE_NAMES,
@@ -202,8 +214,8 @@ def precision_recall_fscore_support(
 ) -> tuple[Array, Array, Array, Array]: ...
 @overload
 def precision_recall_fscore_support(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     *,
     average: str,
     warn_for: Collection[str] = SCORE_NAMES,
@@ -212,8 +224,8 @@ def precision_recall_fscore_support(
 ) -> tuple[float, float, float, float]: ...
 @with_shared_entries
 def precision_recall_fscore_support(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     *,
     average: str | None = None,
     warn_for: Collection[str] = SCORE_NAMES,
@@ -256,8 +268,8 @@ def precision_recall_fscore_support(
 
 @overload
 def classification_report(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     digits: int = 2,
     *,
     output_dict: Literal[True],
@@ -265,8 +277,8 @@ def classification_report(
 ) -> ReportRows: ...
 @overload
 def classification_report(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     digits: int = 2,
     *,
     output_dict: Literal[False] = False,
@@ -274,8 +286,8 @@ def classification_report(
 ) -> str: ...
 @overload
 def classification_report(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     digits: int = 2,
     suffix: bool = False,
     output_dict: bool = False,
@@ -286,8 +298,8 @@ def classification_report(
 ) -> str | ReportRows: ...
 @with_shared_entries
 def classification_report(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     digits: int = 2,
     suffix: bool = False,
     output_dict: bool = False,
@@ -367,8 +379,8 @@ def get_entities(seq: Iterable[Any], suffix: bool = False) -> list[tuple[str, in
 
 
 def _count_by_type(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     suffix: bool,
     mode: str | None,
     sample_weight: ArrayLike | None,

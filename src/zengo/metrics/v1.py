@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from zengo.metrics import sequence_labeling
 from zengo.metrics.averaging import SCORE_NAMES, Score, ZeroDivision
 from zengo.metrics.docstrings import with_shared_entries
-from zengo.metrics.flat import Sequences
+from zengo.metrics.flat import LabelSequences
 from zengo.metrics.reading import Scheme
 from zengo.metrics.sequence_labeling import ReportRows
 
@@ -16,8 +16,8 @@ __all__ = ["classification_report", "precision_recall_fscore_support"]
 
 @with_shared_entries
 def precision_recall_fscore_support(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     *,
     average: str | None = None,
     warn_for: Collection[str] = SCORE_NAMES,
@@ -69,8 +69,8 @@ def precision_recall_fscore_support(
 
 @with_shared_entries
 def classification_report(
-    y_true: Sequences,
-    y_pred: Sequences,
+    y_true: LabelSequences,
+    y_pred: LabelSequences,
     digits: int = 2,
     suffix: bool = False,
     output_dict: bool = False,

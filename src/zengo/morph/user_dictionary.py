@@ -14,7 +14,7 @@ from zengo.morph.dictionary.dictionary import Dictionary
 from zengo.morph.dictionary.entry_csv import UNSET, read_user_csv
 from zengo.morph.dictionary.entry_defaults import EntryDefaults
 from zengo.morph.dictionary.lexicon import COST, LEFT_ID, POS_ID, RIGHT_ID, EntryTable, Lexicon
-from zengo.morph.dictionary.lexicon_file import LexiconType, read_header, read_lexicon
+from zengo.morph.dictionary.lexicon_file import LexiconType, read_compiled_lexicon, read_header
 from zengo.morph.dictionary.settings import listed_user_dictionaries
 from zengo.morph.dictionary.spellings import NormalForm, composed, respelt_entries
 from zengo.morph.search.searcher import Searcher, SearchRules
@@ -32,7 +32,7 @@ def read_user_dictionary(
     """Return the entries of a compiled file, or those of a CSV file with their blanks UNSET."""
     path = Path(path)
     if path.suffix == ".dic" or read_header(path) is not None:
-        return read_lexicon(path, LexiconType.USER, dictionary.id_counts).table()
+        return read_compiled_lexicon(path, LexiconType.USER, dictionary.id_counts).table()
     table = read_user_csv(path, encoding_of(path, encoding), dictionary.id_counts, skip_bad_rows)
     table.params[:, POS_ID] = UNSET
     return table

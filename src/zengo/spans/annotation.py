@@ -14,6 +14,7 @@ import numpy as np
 from zengo.base.arrays import Array, segment_ends
 from zengo.base.errors import InputError
 from zengo.base.partial_labels import allowed_labels, excluded_labels
+from zengo.base.sequences import Placer
 from zengo.base.strings import Strings
 from zengo.spans.scheme import (
     FIRST,
@@ -22,7 +23,6 @@ from zengo.spans.scheme import (
     OUTSIDE,
     SCHEMES,
     SINGLE,
-    Placer,
     prefix_scheme,
     require_span_labels,
     with_prefixes,

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array, segment_ids
 from zengo.base.labels import number_pair
-from zengo.base.sequences import checked_weights, token_places
-from zengo.spans.scheme import Placer, require_span_labels, with_prefixes
+from zengo.base.sequences import Placer, checked_weights, token_places
+from zengo.spans.scheme import require_span_labels, with_prefixes
 from zengo.spans.scheme_detection import choose_scheme
 from zengo.spans.span import ExtraSpan, Spans
 from zengo.spans.tags import Tags

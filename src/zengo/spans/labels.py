@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from zengo.engine import ChainBatch
 
 #: It stands for a label that the chain does not have, such as the I-X of a type that is never long.
-ABSENT = -1
+MISSING_LABEL = -1
 
 
 class SpanLabels:
@@ -46,12 +46,15 @@ class SpanLabels:
         self.outside = None if scheme is None else label_ids.get(OUTSIDE)
         if scheme is None:
             self.types = self.labels
-            rows = [[label_id, ABSENT, ABSENT, ABSENT] for label_id in range(len(labels))]
+            rows = [
+                [label_id, MISSING_LABEL, MISSING_LABEL, MISSING_LABEL]
+                for label_id in range(len(labels))
+            ]
         else:
             suffixes = suffixes_of(labels)
             self.types = [type_name(suffix) for suffix in suffixes]
             rows = [
-                [label_ids.get(prefix + suffix, ABSENT) for prefix in SCHEMES[scheme]]
+                [label_ids.get(prefix + suffix, MISSING_LABEL) for prefix in SCHEMES[scheme]]
                 for suffix in suffixes
             ]
         #: By type and role, the index of the label that a token has.
@@ -119,7 +122,7 @@ class SpanLabels:
             labels[:, SINGLE] == labels[:, FIRST],
             labels[:, LAST] == labels[:, INNER],
         )
-        has_inner_label = labels[:, INNER] != ABSENT
+        has_inner_label = labels[:, INNER] != MISSING_LABEL
         has_next_token = ~np.isin(spans.ends, bounds)
         return np.flatnonzero(final_label_can_go_on & has_inner_label & has_next_token)
 
@@ -137,7 +140,9 @@ class SpanLabels:
 
         # No path has an n-gram with a label that the chain lacks. The engine wants them in order.
         _, label_ids = self.token_labels(terms)
-        absent_labels = segment_sums((label_ids == ABSENT).astype(float), _length_bounds(terms))
+        absent_labels = segment_sums(
+            (label_ids == MISSING_LABEL).astype(float), _length_bounds(terms)
+        )
         kept = np.flatnonzero(absent_labels == 0)
         kept = kept[np.argsort(terms.starts[kept], kind="stable")]
         terms = terms.take(kept)

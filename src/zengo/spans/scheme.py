@@ -5,13 +5,14 @@ its span. The suffix (-PER) is a separator and the span's type, or is empty.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.sequences import Placer
 from zengo.spans.span import Span as Span  # Released pickles name it so.
 
 #: A token's roles: it is a whole span, or the first, an inner or the last token of a longer one.
@@ -39,9 +40,6 @@ NO_TYPE = "_"
 SPAN_LABEL = re.compile(r"O|[BIESLUM]([-_].+)?", re.DOTALL)
 GROBID_OUTSIDE = "<other>"
 GROBID_LABEL = re.compile(r"(I-)?<(.+)>", re.DOTALL)
-
-#: It says where a stacked token came from, such as "train.txt, line 3", for messages.
-Placer = Callable[[int], str]
 
 
 def with_prefixes(labels: Sequence[str], scheme: str | None) -> list[str]:

@@ -10,13 +10,13 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
+from zengo.base.sequences import Placer
 from zengo.spans.scheme import (
     GROBID_LABEL,
     OUTSIDE,
     RESPELT_SCHEMES,
     SCHEMES,
     SPAN_LABEL,
-    Placer,
     schemes_for,
     stray_label_message,
 )

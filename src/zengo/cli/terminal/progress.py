@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from zengo.cli.terminal.messages import say
-from zengo.tasks.kinds.jobs import ProgressCallback, ignore_progress
+from zengo.tasks.kinds.jobs import StageCallback, ignore_stage
 
 
 @contextmanager
-def progress_display(first_stage: str, *routine_stages: str) -> Iterator[ProgressCallback]:
+def progress_display(first_stage: str, *routine_stages: str) -> Iterator[StageCallback]:
     """Give the callback for a command whose result is a file.
 
     The stages that are named here show only on the bar, and get no line where there is none.
@@ -26,17 +26,17 @@ def progress_display(first_stage: str, *routine_stages: str) -> Iterator[Progres
         yield update
 
 
-def quiet_progress_display(first_stage: str) -> AbstractContextManager[ProgressCallback]:
+def quiet_progress_display(first_stage: str) -> AbstractContextManager[StageCallback]:
     """Give the callback for a command that prints its result.
 
     It shows only on a terminal that the result is not going to.
     """
     if sys.stderr.isatty() and not sys.stdout.isatty():
         return _bar(first_stage)
-    return nullcontext(ignore_progress)
+    return nullcontext(ignore_stage)
 
 
-def _stage_announcer(seen_stages: set[str]) -> ProgressCallback:
+def _stage_announcer(seen_stages: set[str]) -> StageCallback:
     """Return a callback that prints each stage that has not been seen."""
 
     def announce(stage: str, share_done: float | None) -> None:
@@ -48,7 +48,7 @@ def _stage_announcer(seen_stages: set[str]) -> ProgressCallback:
 
 
 @contextmanager
-def _bar(first_stage: str) -> Iterator[ProgressCallback]:
+def _bar(first_stage: str) -> Iterator[StageCallback]:
     from rich.console import Console  # A command in a pipeline starts sooner without Rich.
     from rich.progress import Progress, TimeElapsedColumn
 

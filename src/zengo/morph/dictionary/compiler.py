@@ -26,7 +26,7 @@ from zengo.morph.dictionary.text_files import (
     WORDS_CHARSET,
     content_lines,
     declared_encoding,
-    read_lines,
+    read_source_lines,
 )
 
 
@@ -57,7 +57,9 @@ def compile_sources(folder: Path, skip_bad_rows: bool, encoding: Encoding) -> Di
         return Lexicon.compile(EntryTable.join(tables))
 
     char_def = folder / "char.def"
-    char_def_text = "\n".join(read_lines(char_def, file_encoding(char_def, definitions_encoding)))
+    char_def_text = "\n".join(
+        read_source_lines(char_def, file_encoding(char_def, definitions_encoding))
+    )
     characters = CharacterTable.compile(content_lines(char_def_text, char_def), str(char_def))
 
     word_paths = word_files(folder)

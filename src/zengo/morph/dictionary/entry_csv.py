@@ -16,7 +16,7 @@ from zengo.corpus.detect.dialects import user_dictionary_separator
 from zengo.morph.dictionary.connections import HIGHEST_COST, LOWEST_COST
 from zengo.morph.dictionary.features import join_fields
 from zengo.morph.dictionary.lexicon import N_PARAMS, EntryTable
-from zengo.morph.dictionary.text_files import read_lines
+from zengo.morph.dictionary.text_files import read_source_lines
 
 #: A parameter that was left for zengo to fill in.
 UNSET = 1 << 40
@@ -37,7 +37,7 @@ def read_source_csv(
     path: Path, encoding: str, id_counts: tuple[int, ...], skip_bad_rows: bool
 ) -> EntryTable:
     """Return the entries in a file of a source dictionary. All that is blank is UNSET."""
-    lines = read_lines(path, encoding, skip_bad_rows)
+    lines = read_source_lines(path, encoding, skip_bad_rows)
     return _entries(path, lines, _split_source_row, id_counts, skip_bad_rows)
 
 
@@ -49,7 +49,7 @@ def read_user_csv(
     The file may be as a spreadsheet saves it, with a heading and another separator, or be a bare
     list of words.
     """
-    lines = read_lines(path, encoding, skip_bad_rows)
+    lines = read_source_lines(path, encoding, skip_bad_rows)
     separator = user_dictionary_separator(lines)
     if _is_heading(lines[0], separator):
         lines[0] = ""

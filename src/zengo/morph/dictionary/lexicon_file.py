@@ -100,7 +100,9 @@ def map_file(path: Path) -> Array:
         return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY), np.uint8)
 
 
-def read_lexicon(path: Path, lexicon_type: LexiconType, id_counts: tuple[int, ...]) -> Lexicon:
+def read_compiled_lexicon(
+    path: Path, lexicon_type: LexiconType, id_counts: tuple[int, ...]
+) -> Lexicon:
     """Return a file's lexicon, which is used in place if it is in UTF-8.
 
     `id_counts` are the numbers of left and right ids, which is the shape of the connection costs.

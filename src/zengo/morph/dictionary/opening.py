@@ -12,7 +12,12 @@ from zengo.morph.dictionary.compiler import compile_sources
 from zengo.morph.dictionary.connections import parse_matrix_bin
 from zengo.morph.dictionary.dictionary import Dictionary
 from zengo.morph.dictionary.folder_texts import read_definitions, read_dicrc, read_notices
-from zengo.morph.dictionary.lexicon_file import LexiconType, map_file, read_header, read_lexicon
+from zengo.morph.dictionary.lexicon_file import (
+    LexiconType,
+    map_file,
+    read_compiled_lexicon,
+    read_header,
+)
 from zengo.morph.dictionary.locating import dictionary_folder
 from zengo.morph.dictionary.text_files import (
     DEFINITIONS_CHARSET,
@@ -53,8 +58,8 @@ def _shared_dictionary(folder: Path) -> Dictionary:
 def _mapped_dictionary(folder: Path) -> Dictionary:
     matrix_path = folder / "matrix.bin"
     connections = parse_matrix_bin(map_file(matrix_path), str(matrix_path))
-    system = read_lexicon(folder / "sys.dic", LexiconType.SYSTEM, connections.shape)
-    unknown = read_lexicon(folder / "unk.dic", LexiconType.UNKNOWN, connections.shape)
+    system = read_compiled_lexicon(folder / "sys.dic", LexiconType.SYSTEM, connections.shape)
+    unknown = read_compiled_lexicon(folder / "unk.dic", LexiconType.UNKNOWN, connections.shape)
 
     definitions_encoding = declared_encoding(folder, DEFINITIONS_CHARSET, "utf-8")
     # MeCab copies a dicrc's values to its output, so they are in the charset of the compiled

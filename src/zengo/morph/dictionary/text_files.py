@@ -43,7 +43,7 @@ def content_lines(text: str, source: object) -> Iterator[Line]:
             yield Line(f"{source}, line {number}", content)
 
 
-def read_lines(path: Path, encoding: str, skip_bad_rows: bool = False) -> list[str]:
+def read_source_lines(path: Path, encoding: str, skip_bad_rows: bool = False) -> list[str]:
     """Return a file's lines. One that is not in the encoding is an error, or is left empty."""
     try:
         text = path.read_text(encoding, "surrogateescape").removeprefix(BYTE_ORDER_MARK)

@@ -30,15 +30,15 @@ class AnalysedPaths(NamedTuple):
 
 
 #: It returns a string for each word, or for each path.
-Column = Callable[[AnalysedPaths], Strings]
+OutputColumn = Callable[[AnalysedPaths], Strings]
 
 
 class ColumnWriter(NamedTuple):
     """A format as columns: one before each path, several for its words, and one after it."""
 
-    opening: Column
-    word_columns: list[Column]
-    closing: Column
+    opening: OutputColumn
+    word_columns: list[OutputColumn]
+    closing: OutputColumn
     #: Whether the paths must come from a lattice.
     needs_probabilities: bool
     #: It returns what follows the n best paths of a text.
@@ -92,7 +92,7 @@ class EntryColumn:
         self._spans[entries] = start + np.stack([bounds[:-1], bounds[1:]], axis=1)
 
 
-def constant_column(text: str) -> Column:
+def constant_column(text: str) -> OutputColumn:
     """Return a column that has the same text for each path."""
     strings = Strings.of([text])
     return lambda paths: strings.take(np.zeros(paths.words.texts.size, np.intp))

@@ -14,9 +14,9 @@ from zengo.base.strings import Strings
 from zengo.morph.dictionary.features import FieldNames, features_class, split_fields
 from zengo.morph.output.columns import (
     AnalysedPaths,
-    Column,
     ColumnWriter,
     EntryColumn,
+    OutputColumn,
     constant_column,
     probability_strings,
 )
@@ -30,7 +30,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 def json_writer(searcher: Searcher, names: FieldNames, with_probabilities: bool) -> ColumnWriter:
     """Return the writer of JSON Lines."""
-    columns: list[Column] = [_surfaces, _offsets]
+    columns: list[OutputColumn] = [_surfaces, _offsets]
     if with_probabilities:
         columns.append(_probabilities)
     columns.append(EntryColumn(searcher, partial(_entry_members, names)))

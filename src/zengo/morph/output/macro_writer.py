@@ -11,9 +11,9 @@ from zengo.base.strings import Strings
 from zengo.morph.dictionary.lexicon import COST
 from zengo.morph.output.columns import (
     AnalysedPaths,
-    Column,
     ColumnWriter,
     EntryColumn,
+    OutputColumn,
     constant_column,
     number_strings,
     probability_strings,
@@ -70,7 +70,7 @@ def _macros_of(*templates: str) -> set[str]:
     return {macro for template in templates for macro in split_macros(template)}
 
 
-def _edge_column(searcher: Searcher, template: str, status: NodeStatus) -> Column:
+def _edge_column(searcher: Searcher, template: str, status: NodeStatus) -> OutputColumn:
     """Return the column of BOS or of EOS."""
     macros = split_macros(template)
     write = partial(_edge_text, macros, NodeEntry.of_edge(status, searcher.dictionary))
@@ -90,9 +90,9 @@ def _edge_text(macros: list[str], entry: NodeEntry, text: str) -> str:
     return "".join(parts)
 
 
-def _word_columns(searcher: Searcher, template: str) -> list[Column]:
+def _word_columns(searcher: Searcher, template: str) -> list[OutputColumn]:
     """Return a column for each macro that depends on the text, and one for each run between."""
-    columns: list[Column] = []
+    columns: list[OutputColumn] = []
     for depends_on_text, macros in groupby(split_macros(template), _depends_on_text):
         if depends_on_text:
             columns += [_word_macro_column(searcher, macro) for macro in macros]
@@ -106,7 +106,7 @@ def _depends_on_text(macro: str) -> bool:
     return macro in _WORD_MACROS or macro in _PROBABILITY_MACROS
 
 
-def _word_macro_column(searcher: Searcher, macro: str) -> Column:
+def _word_macro_column(searcher: Searcher, macro: str) -> OutputColumn:
     if macro in _PROBABILITY_MACROS:
         return lambda paths: probability_strings(paths, "{:.6f}")
     return lambda paths: _WORD_MACROS[macro](paths.words, searcher)
@@ -116,7 +116,7 @@ def _entry_text(macros: list[EntryMacro], entry: NodeEntry) -> str:
     return "".join([macro(entry) for macro in macros])
 
 
-def _only_for(column: Column, searcher: Searcher, unknown: bool) -> Column:
+def _only_for(column: OutputColumn, searcher: Searcher, unknown: bool) -> OutputColumn:
     """Return a column that is empty except for the unknown words, or except for the known ones."""
 
     def masked(paths: AnalysedPaths) -> Strings:

@@ -11,11 +11,11 @@ from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding
 
 #: It is given the present stage's description, and the share of the work done if that is known.
-ProgressCallback = Callable[[str, float | None], None]
+StageCallback = Callable[[str, float | None], None]
 
 
-def ignore_progress(stage: str, share_done: float | None) -> None:
-    """Do nothing, for a caller who gave no `ProgressCallback`."""
+def ignore_stage(stage: str, share_done: float | None) -> None:
+    """Do nothing, for a caller who gave no `StageCallback`."""
 
 
 def flag_of(name: str) -> str:
@@ -51,7 +51,7 @@ class TaggingJob(NamedTuple):
     unlabelled: str | None
     stream: bool
     client: Any
-    progress: ProgressCallback
+    progress: StageCallback
 
     @property
     def needs_corpus(self) -> bool:
@@ -67,7 +67,7 @@ class CountingJob(NamedTuple):
     input: TaggerInput
     labels: list[str]
     client: Any
-    progress: ProgressCallback
+    progress: StageCallback
 
 
 class EvaluationJob(NamedTuple):
@@ -100,7 +100,7 @@ class GenerationJob(NamedTuple):
     images: FilePath | None
     #: Keywords for the model's own `generate` or `top`.
     search: Mapping[str, Any]
-    progress: ProgressCallback
+    progress: StageCallback
 
     @property
     def is_ranked(self) -> bool:

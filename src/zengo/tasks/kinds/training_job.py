@@ -15,7 +15,7 @@ from zengo.base.writing import FileKind, FilePath
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.outputs import check_output
 from zengo.corpus.options import CorpusOptions
-from zengo.tasks.kinds.jobs import ProgressCallback, flag_of
+from zengo.tasks.kinds.jobs import StageCallback, flag_of
 from zengo.tasks.progress import Progress
 
 #: What a training chose and wrote is logged here at the level INFO, and the command prints it.
@@ -38,7 +38,7 @@ class TrainingJob:
     encoding: Encoding
     n_jobs: int | None
     client: Any
-    progress: ProgressCallback
+    progress: StageCallback
     start_time: float = field(default_factory=time.perf_counter)
 
     def options_in(self, group: type[Group]) -> Group:
@@ -101,7 +101,7 @@ class TrainingJob:
         LOGGER.info("wrote %s: %s in %.1f s", os.fspath(self.output), contents, seconds)
 
 
-def fit_callback(progress: ProgressCallback) -> Callable[[Progress], None]:
+def fit_callback(progress: StageCallback) -> Callable[[Progress], None]:
     """Return a callback for a model's `fit` that passes each state on to `progress`."""
 
     def pass_on(state: Progress) -> None:

@@ -113,12 +113,12 @@ class FileQueries(SentenceQueries):
             The options of `zengo.read`, such as `format`, `word_column` and `encoding`.
         """
         from zengo.tasks.tagging.file_io.chunks import Extras, FileInput, tagging_read_options
-        from zengo.tasks.tagging.file_io.tagged_text import tagged_text, write_text
+        from zengo.tasks.tagging.file_io.tagged_text import tagged_text, write_output
 
         extras = Extras.of(self, top, count)
         read_options = tagging_read_options(self, reading, unlabelled)
         files = FileInput(paths_in(paths), read_options, unlabelled, client, progress)
-        write_text(tagged_text(self, files, extras, jsonl), output, files.paths)
+        write_output(tagged_text(self, files, extras, jsonl), output, files.paths)
 
     def stream_file(
         self,
@@ -141,10 +141,10 @@ class FileQueries(SentenceQueries):
         encoding : str, default=None
             The input's encoding, if it is not the one that this tagger was given.
         """
-        from zengo.tasks.tagging.file_io.tagged_text import streamed_text, write_text
+        from zengo.tasks.tagging.file_io.tagged_text import streamed_text, write_output
 
         [path] = paths_in(path)
-        write_text(streamed_text(self, path, encoding or self.options.encoding), output, [path])
+        write_output(streamed_text(self, path, encoding or self.options.encoding), output, [path])
 
     def count_files(
         self,

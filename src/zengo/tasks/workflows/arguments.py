@@ -12,7 +12,7 @@ from zengo.corpus.options import CorpusOptions
 from zengo.tasks.kinds.jobs import TaggerInput
 
 #: One file or folder, or several.
-Paths = FilePath | Iterable[FilePath]
+FilePaths = FilePath | Iterable[FilePath]
 
 #: It fills in the lines `{model}`, `{output}` and so on of a function's docstring.
 with_shared_parameters = with_docstring_entries(
@@ -52,7 +52,7 @@ report : path, default=None
 )
 
 
-def listed_paths(name: str, paths: Paths) -> list[FilePath]:
+def listed_paths(name: str, paths: FilePaths) -> list[FilePath]:
     """Return one path or several as a list, and refuse data that is passed in their place."""
     is_path = isinstance(paths, str | os.PathLike)
     listed = list(paths) if isinstance(paths, Iterable) and not is_path else [paths]
@@ -69,7 +69,7 @@ def listed_names(names: str | Iterable[str]) -> list[str]:
 
 
 def tagger_input(
-    paths: list[FilePath], reading: Mapping[str, Any], dictionary: FilePath | None, user: Paths
+    paths: list[FilePath], reading: Mapping[str, Any], dictionary: FilePath | None, user: FilePaths
 ) -> TaggerInput:
     """Return the files with how to read them, refusing a keyword that `zengo.read` lacks."""
     CorpusOptions.from_keywords(reading, "reading")

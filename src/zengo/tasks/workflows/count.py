@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from zengo.base.writing import FilePath
-from zengo.tasks.kinds.jobs import CountingJob, ProgressCallback, ignore_progress
+from zengo.tasks.kinds.jobs import CountingJob, StageCallback, ignore_stage
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import (
-    Paths,
+    FilePaths,
     listed_names,
     listed_paths,
     tagger_input,
@@ -18,15 +18,15 @@ from zengo.tasks.workflows.arguments import (
 @with_shared_parameters
 def count(
     model: object,
-    files: Paths = "-",
+    files: FilePaths = "-",
     *,
     labels: str | Iterable[str] = (),
     dictionary: FilePath | None = None,
-    user: Paths = (),
+    user: FilePaths = (),
     n_jobs: int | None = None,
     device: str | None = None,
     client: Any = None,
-    progress: ProgressCallback | None = None,
+    progress: StageCallback | None = None,
     **reading: Any,
 ) -> dict[str, dict[str, Any]]:
     """Count each type of span in files with a `Tagger`, as `zengo count --json` does.
@@ -65,7 +65,7 @@ def count(
         input=tagger_input(listed_paths("files", files), reading, dictionary, user),
         labels=listed_names(labels),
         client=client,
-        progress=progress or ignore_progress,
+        progress=progress or ignore_stage,
     )
     counts = handler_for(model, n_jobs, device).count(job)
     return {label: dict(distribution.to_dict()) for label, distribution in counts.items()}

@@ -17,7 +17,7 @@ from zengo.tasks.diagnosis.report import check_report_path, write_report
 from zengo.tasks.kinds.jobs import EvaluationJob, refuse_report
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import (
-    Paths,
+    FilePaths,
     listed_paths,
     model_paths,
     tagger_input,
@@ -28,7 +28,7 @@ from zengo.tasks.workflows.arguments import (
 @with_shared_parameters
 def evaluate_model(
     model: object,
-    gold: Paths,
+    gold: FilePaths,
     *,
     strict: bool = False,
     scheme: str = "auto",
@@ -36,7 +36,7 @@ def evaluate_model(
     targets: FilePath | None = None,
     images: FilePath | None = None,
     dictionary: FilePath | None = None,
-    user: Paths = (),
+    user: FilePaths = (),
     n_jobs: int | None = None,
     device: str | None = None,
     **reading: Any,
@@ -89,7 +89,7 @@ def evaluate_model(
 @with_shared_parameters
 def evaluate_predictions(
     predictions: FilePath,
-    gold: Paths | None = None,
+    gold: FilePaths | None = None,
     *,
     strict: bool = False,
     scheme: str = "auto",

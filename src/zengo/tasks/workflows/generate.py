@@ -6,7 +6,7 @@ from zengo.base.checks import checked_count
 from zengo.base.writing import FilePath
 from zengo.corpus.io.destinations import Destination, opened_destination
 from zengo.corpus.io.files import Encoding
-from zengo.tasks.kinds.jobs import GenerationJob, ProgressCallback, ignore_progress
+from zengo.tasks.kinds.jobs import GenerationJob, StageCallback, ignore_stage
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import model_paths, with_shared_parameters
 
@@ -25,7 +25,7 @@ def generate(
     encoding: Encoding = "utf-8",
     n_jobs: int | None = None,
     device: str | None = None,
-    progress: ProgressCallback | None = None,
+    progress: StageCallback | None = None,
     **search: Any,
 ) -> None:
     """Pronounce, continue, translate or caption each line of a file, as `zengo generate` does.
@@ -79,6 +79,6 @@ def generate(
             plots=plots,
             images=images,
             search=search,
-            progress=progress or ignore_progress,
+            progress=progress or ignore_stage,
         )
         handler_for(model, n_jobs, device).generate(job)

@@ -6,10 +6,10 @@ from typing import Any
 from zengo.base.checks import checked_count
 from zengo.base.writing import FilePath
 from zengo.corpus.io.destinations import Destination, opened_destination
-from zengo.tasks.kinds.jobs import ProgressCallback, TaggingJob, ignore_progress
+from zengo.tasks.kinds.jobs import StageCallback, TaggingJob, ignore_stage
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import (
-    Paths,
+    FilePaths,
     listed_names,
     listed_paths,
     model_paths,
@@ -21,7 +21,7 @@ from zengo.tasks.workflows.arguments import (
 @with_shared_parameters
 def tag(
     model: object,
-    files: Paths = "-",
+    files: FilePaths = "-",
     output: Destination = None,
     *,
     jsonl: bool = False,
@@ -30,11 +30,11 @@ def tag(
     unlabelled: str | None = None,
     stream: bool = False,
     dictionary: FilePath | None = None,
-    user: Paths = (),
+    user: FilePaths = (),
     n_jobs: int | None = None,
     device: str | None = None,
     client: Any = None,
-    progress: ProgressCallback | None = None,
+    progress: StageCallback | None = None,
     **reading: Any,
 ) -> None:
     """Label files with a `Tagger` or a `CRF` and write the result, as `zengo tag` does.
@@ -89,6 +89,6 @@ def tag(
             unlabelled=unlabelled,
             stream=stream,
             client=client,
-            progress=progress or ignore_progress,
+            progress=progress or ignore_stage,
         )
         handler_for(model, n_jobs, device).tag(job)

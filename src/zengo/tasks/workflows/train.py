@@ -9,24 +9,24 @@ from zengo.corpus.io.files import Encoding
 from zengo.corpus.options import CorpusOptions
 from zengo.tasks.kinds import all_handler_types
 from zengo.tasks.kinds.base import ModelHandler
-from zengo.tasks.kinds.jobs import ProgressCallback, ignore_progress
+from zengo.tasks.kinds.jobs import StageCallback, ignore_stage
 from zengo.tasks.kinds.training_job import TrainingJob
-from zengo.tasks.workflows.arguments import Paths, listed_paths, with_shared_parameters
+from zengo.tasks.workflows.arguments import FilePaths, listed_paths, with_shared_parameters
 
 DEFAULT_MODEL = "crf"
 
 
 @with_shared_parameters
 def train(
-    files: Paths,
+    files: FilePaths,
     output: FilePath,
     *,
     model: str = DEFAULT_MODEL,
-    dev: Paths | None = None,
+    dev: FilePaths | None = None,
     encoding: Encoding = "utf-8",
     n_jobs: int | None = None,
     client: Any = None,
-    progress: ProgressCallback | None = None,
+    progress: StageCallback | None = None,
     **options: Any,
 ) -> Any:
     """Train any kind of model on files and save it, as `zengo train` does.
@@ -80,7 +80,7 @@ def train(
         encoding=encoding,
         n_jobs=n_jobs,
         client=client,
-        progress=progress or ignore_progress,
+        progress=progress or ignore_stage,
     )
     return _handler_type_for(job).train(job)
 

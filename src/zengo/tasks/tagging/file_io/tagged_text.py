@@ -60,7 +60,7 @@ def streamed_text(tagger: "SentenceQueries", path: FilePath, encoding: Encoding)
                 yield f"{unanswered.popleft()}\t{label}\n".encode(errors="backslashreplace")
 
 
-def write_text(blocks: Iterable[bytes], output: Destination, inputs: list[FilePath]) -> None:
+def write_output(blocks: Iterable[bytes], output: Destination, inputs: list[FilePath]) -> None:
     """Write each block as soon as it is made, unless the output is one of the inputs."""
     with opened_destination(output, inputs) as stream:
         for block in blocks:
