@@ -70,12 +70,13 @@ def test_every_path_in_the_architecture_exists():
     assert missing == {"corpus/formats/slashed.py"}
 
 
-def test_the_format_in_the_architecture_works(tmp_path, monkeypatch):
+def test_the_format_in_the_architecture_works(tmp_path, monkeypatch, request):
     [source] = [block for block in code_blocks(ARCHITECTURE, "python") if "(Format)" in block]
     (tmp_path / "documented_format.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     entry = registry.FormatEntry("slashed", "documented_format:Slashed", writable=True)
-    monkeypatch.setattr(registry, "FORMATS", [entry, *registry.FORMATS])
+    registry.FORMATS.insert(0, entry)
+    request.addfinalizer(lambda: registry.FORMATS.remove(entry))
 
     (tmp_path / "corpus").write_text("Anna/NOUN sleeps/VERB\n")
     assert zengo.read(tmp_path / "corpus") == [zengo.Sentence(["Anna", "sleeps"], ["NOUN", "VERB"])]

@@ -4,12 +4,17 @@ import importlib
 import inspect
 import pkgutil
 import re
+from inspect import Parameter
 
 import pytest
 
 import zengo
 from tests.support.paths import ROOT
+from zengo.base.lazy import lazy
 
+#: Parameters that callers cannot name, such as `**options` or the argument of a plain list.
+UNNAMED = Parameter.VAR_KEYWORD, Parameter.VAR_POSITIONAL, Parameter.POSITIONAL_ONLY
+PROPERTIES = property, lazy
 REFERENCE = "\n".join(page.read_text("utf-8") for page in ROOT.glob("docs/api/*.md"))
 
 
@@ -35,10 +40,10 @@ def public_members(kind):
     members = {}
     for base in filter(is_ours, kind.__mro__):
         for name, member in vars(base).items():
-            is_described = inspect.isroutine(member) or isinstance(member, property)
+            is_described = inspect.isroutine(member) or isinstance(member, PROPERTIES)
             if is_described and not name.startswith("_"):
                 members[name] = getattr(kind, name)
-    return {name: x for name, x in members.items() if is_ours(x) or isinstance(x, property)}
+    return {name: x for name, x in members.items() if is_ours(x) or isinstance(x, PROPERTIES)}
 
 
 def faults_of(value):
@@ -46,7 +51,7 @@ def faults_of(value):
     text = inspect.getdoc(value) or ""
     if not text.split("\n\n")[0].endswith("."):
         return ["a first sentence"]
-    if isinstance(value, property) or (inspect.isclass(value) and issubclass(value, Exception)):
+    if isinstance(value, PROPERTIES) or (inspect.isclass(value) and issubclass(value, Exception)):
         return []
 
     signature = inspect.signature(value)
@@ -55,7 +60,7 @@ def faults_of(value):
     faults = [
         name
         for name, parameter in signature.parameters.items()
-        if name not in (*described, "self") and parameter.kind != parameter.VAR_KEYWORD
+        if name not in (*described, "self") and parameter.kind not in UNNAMED
     ]
     if inspect.isclass(value):
         return faults if ">>>" in text else [*faults, "an example"]

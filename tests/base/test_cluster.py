@@ -45,7 +45,7 @@ def assert_same_model(ours, theirs):
 def test_a_tagger_trains_and_tags_from_a_file_that_only_workers_read(client, corpus, monkeypatch):
     alone = zengo.Tagger(max_iterations=8).fit(corpus)
     expected = alone.predict(TOKENS)
-    monkeypatch.setattr("zengo.corpus.source.Source.__init__", None)
+    monkeypatch.setattr("zengo.corpus.io.source.Source.__init__", None)
     tagger = zengo.Tagger(max_iterations=8).fit(corpus, client=client)
     assert_same_model(tagger, alone)
     assert tagger.predict(corpus, client=client) == expected

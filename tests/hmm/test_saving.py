@@ -53,3 +53,9 @@ def test_the_parameters_are_listed_as_users_read_them():
     parameters = parameters_of(model)
     assert list(parameters) == ["startprob_", "transmat_", "means_", "covars_"]
     assert parameters["covars_"].shape == (3, 3, 3)
+
+
+def test_a_saved_multinomial_model_samples_with_the_total_that_it_was_fitted_on(tmp_path):
+    zengo.hmm.MultinomialHMM(2, tol=-1).fit([[5, 1], [4, 2], [0, 6]]).save(tmp_path / "m")
+    counts, _ = zengo.load(tmp_path / "m").sample(5)
+    assert counts.sum(axis=1).tolist() == [6] * 5

@@ -21,6 +21,11 @@ class WordLattice:
     the connections at both ends of the text. It unpacks as `words, lattice = ...`, and a notebook
     shows it as a drawing.
 
+    Parameters
+    ----------
+    text, scored, token_factory
+        The text, its lattice and the maker of its tokens, which `Analyzer.lattice` supplies.
+
     Examples
     --------
     >>> import zengo
