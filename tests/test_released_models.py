@@ -66,6 +66,7 @@ def test_a_file_keeps_its_options_and_its_summary(release, kind, tmp_path):
 def test_answers_need_nothing_from_the_record_of_training(release, kind, tmp_path):
     contents = modelfile.read(ARCHIVES[release].extract(f"{kind}.zengo", tmp_path))
     later_options = {name: {"added_later": 1} for name in ("options", "parameters", "settings")}
+    later_options["options"] |= {"objective": "added later", "precision": "added later"}
     for training in ({}, later_options):
         modelfile.write(tmp_path / "bare", contents._replace(training=training))
         expected = json.loads(ARCHIVES[release].read(f"{kind}.json"))

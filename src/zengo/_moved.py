@@ -41,9 +41,6 @@ MOVED = {
     "zengo.crf.training_log": {
         "TrainingLog": "zengo.crf.training.log:TrainingLog",
     },
-    "zengo.hmm.counting": {
-        "Tally": "zengo.hmm.tally:Tally",
-    },
     "zengo.hmm.discrete_models": {
         "CategoricalHMM": "zengo.hmm.models.categorical:CategoricalHMM",
         "MultinomialHMM": "zengo.hmm.models.multinomial:MultinomialHMM",
@@ -127,6 +124,7 @@ MOVED = {
     },
     "zengo.tasks.options": {
         "MarkovOptions": "zengo.tasks.tagging.backends.hmm.options:HMMOptions",
+        "Progress": "zengo.tasks.progress:Progress",
         "Options": "zengo.tasks.tagging.backends.crf.options:CRFOptions",
     },
     "zengo.tasks.pronouncer": {

@@ -65,3 +65,12 @@ def test_a_docstring_gets_an_entry_for_each_option():
     entry, text = varnish.__doc__.splitlines()[2:4]
     assert entry.strip() == "hours : int, default=1"
     assert text.index("How long it dries.") == entry.index("hours") + 4
+
+
+def test_annotations_that_are_strings_are_understood():
+    @dataclass(frozen=True)
+    class Postponed(Options):
+        coats: "int | None" = option(None, "How many.", check=checked_count)
+
+    assert Postponed().coats is None
+    assert Postponed.declarations()[0].value_type is int

@@ -165,3 +165,8 @@ def test_released_pickles_give_their_answers(release):
             assert tagger.marginal("A", 0) == pytest.approx(first_token["A"])
         online = saved["online"].partial_fit(saved["X"], saved["y"])
         assert online.score(saved["X"], saved["y"]) == 1
+
+
+def test_weights_beside_functions_that_load_parts_are_refused():
+    with pytest.raises(InputError, match="each returns its own sample_weight"):
+        CRF().fit([lambda: ([[["a"]]], [["X"]])], sample_weight=[2])

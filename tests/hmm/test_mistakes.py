@@ -48,3 +48,8 @@ def test_a_column_of_symbols_is_sent_to_the_categorical_model():
         hmm.MultinomialHMM(3).fit(CLEAR_STATES[:, None])
     with pytest.raises(zengo.InputError, match="use CategoricalHMM"):
         set_by_hand(hmm.MultinomialHMM(3), emissionprob_=np.eye(3)).predict(CLEAR_STATES[:, None])
+
+
+def test_lengths_beside_functions_that_load_parts_are_refused():
+    with pytest.raises(zengo.InputError, match="each returns its own lengths"):
+        hmm.GaussianHMM(2).fit([lambda: ([[0.0], [1.0]], [2])], [2])

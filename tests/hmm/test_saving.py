@@ -59,3 +59,9 @@ def test_a_saved_multinomial_model_samples_with_the_total_that_it_was_fitted_on(
     zengo.hmm.MultinomialHMM(2, tol=-1).fit([[5, 1], [4, 2], [0, 6]]).save(tmp_path / "m")
     counts, _ = zengo.load(tmp_path / "m").sample(5)
     assert counts.sum(axis=1).tolist() == [6] * 5
+
+
+def test_a_multinomial_model_forgets_the_total_of_an_earlier_fit():
+    model = zengo.hmm.MultinomialHMM(2, tol=-1).fit([[5, 1], [4, 2], [0, 6]])
+    with pytest.raises(zengo.InputError, match="sampling needs n_trials"):
+        model.fit([[5, 1], [1, 1], [0, 3]]).sample(1)

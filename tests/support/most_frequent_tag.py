@@ -9,7 +9,7 @@ from zengo.base.modelfile import Contents, string_arrays
 from zengo.base.options import option
 from zengo.base.strings import Vocabulary
 from zengo.tasks.tagging.backend import Backend, TokenScorer
-from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.data.targets import AllowedLabels, LabelInventory
 from zengo.tasks.tagging.fit_job import TrainedModel
 from zengo.tasks.tagging.options import TaggerOptions
 from zengo.tasks.tagging.predictor import Predictor
@@ -44,14 +44,14 @@ class FrequencyScorer(TokenScorer):
 class FrequencyBackend(Backend):
     title = "Most-frequent-tag baselines"
     model_names = ("frequent",)
-    summary = "Each word gets its most frequent label."
+    help = "Each word gets its most frequent label."
     options_type = FrequencyOptions
 
     def fit(self, job):
         table = job.table()
         inventory = LabelInventory.of([table], job.options, job.workers)
         label_encoder = inventory.label_encoder
-        label_sets, set_ids = Targets.of(table, label_encoder, job.options.unlabelled)
+        label_sets, set_ids = AllowedLabels.of(table, label_encoder, job.options.unlabelled)
 
         words = Vocabulary()
         word_ids = words.add(table.columns[0])

@@ -6,6 +6,7 @@ that names the argument, what it may be and what it was.
 
 import math
 import sys
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -47,3 +48,8 @@ def checked_fraction(name: str, value: Any) -> float:
     if not (isinstance(value, Real) and 0 <= float(value) < 1):
         raise InputError(f"{name} must be from 0 to below 1, not {value!r}")
     return float(value)
+
+
+def listed_names(names: str | Iterable[str]) -> list[str]:
+    """Return an argument that is one name or several as a list."""
+    return [names] if isinstance(names, str) else list(names)

@@ -14,14 +14,38 @@ Header = dict[str, Any]
 
 #: In format 1, the options of taggers and generators that only training used.
 _TRAINING_OPTIONS = {
-    *("scheme", "c1", "c2", "max_iterations", "objective", "template", "text_weight"),
-    *("epochs", "minutes", "patience", "batch_size", "learning_rate", "seed", "device"),
-    *("precision", "dropout", "truncation", "inputs", "level", "min_count", "smoothing"),
+    "scheme",
+    "c1",
+    "c2",
+    "max_iterations",
+    "objective",
+    "template",
+    "text_weight",
+    "epochs",
+    "minutes",
+    "patience",
+    "batch_size",
+    "learning_rate",
+    "seed",
+    "device",
+    "precision",
+    "dropout",
+    "truncation",
+    "inputs",
+    "level",
+    "min_count",
+    "smoothing",
 }
 #: In format 1, the settings of an HMM that more than training used.
 _HMM_SETTINGS = {
-    *("n_components", "n_mix", "n_features", "n_trials"),
-    *("covariance_type", "algorithm", "unknown", "random_state"),
+    "n_components",
+    "n_mix",
+    "n_features",
+    "n_trials",
+    "covariance_type",
+    "algorithm",
+    "unknown",
+    "random_state",
 }
 
 

@@ -7,7 +7,7 @@ The config is what loading needs, so a change to its meaning needs a new format 
 
 import json
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -46,14 +46,15 @@ class Contents(NamedTuple):
     #: How the model was trained. It must load, and predict the same, without any of this.
     training: Mapping[str, Any] = MappingProxyType({})
 
-    def keywords(self, name: str, known: Collection[str]) -> dict[str, Any]:
+    def keywords(self, name: str, accepts: Callable[[str, Any], bool]) -> dict[str, Any]:
         """Return a constructor's keywords, which the config and the training hold under one name.
 
-        The training's are left out if they are not `known`, since a later version may have more.
+        A later version may have recorded names or values that this one does not know. So the
+        training's are used only where `accepts(name, value)` is true.
         """
         recorded = self.training.get(name, {})
-        known_recorded = {key: value for key, value in recorded.items() if key in known}
-        return known_recorded | dict(self.config.get(name, {}))
+        accepted = {key: value for key, value in recorded.items() if accepts(key, value)}
+        return accepted | dict(self.config.get(name, {}))
 
     def array(self, name: str, dtype_kind: str, *shape: int | None) -> Array:
         """Return an array with this kind of dtype and this shape, in which None is any size."""

@@ -15,15 +15,17 @@ import functools
 import os
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, replace
 from types import NoneType
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, TypeVar, get_args, get_type_hints
 
 from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 
 T = TypeVar("T")
-#: It takes an option's name and value. It returns the value to keep, or raises an `InputError`.
+#: A function that takes an option's name and value. It returns the value to keep, or raises an
+#: `InputError`.
 Check = Callable[[str, Any], Any]
 
 _DOCSTRING_WIDTH = 92
@@ -169,6 +171,16 @@ class Options:
             raise InputError(f"{owner} has no option {unknown[0]}; it has {listed}")
         return cls(**keywords)
 
+    @classmethod
+    def accepts(cls, name: str, value: Any) -> bool:
+        """Tell whether there is an option of this name, and whether it may have this value."""
+        for declaration in cls.declarations():
+            if declaration.name == name:
+                with suppress(InputError):
+                    declaration.checked(value)
+                    return True
+        return False
+
     def values(self) -> dict[str, Any]:
         """Return the value of each option, by its name."""
         return {name: getattr(self, name) for name in self.names()}
@@ -218,12 +230,17 @@ def _declarations(options: type[Options]) -> tuple[Declaration, ...]:
     for base in reversed(options.__mro__):
         if issubclass(base, Options):
             declared |= {x.name: x.metadata[Declaration] for x in fields(base) if x.metadata}
-    return tuple(_completed(declared[x.name], x) for x in fields(options) if x.name in declared)
+    annotations = get_type_hints(options)
+    return tuple(
+        _completed(declared[each.name], each, annotations[each.name])
+        for each in fields(options)
+        if each.name in declared
+    )
 
 
-def _completed(declaration: Declaration, its_field: Field[Any]) -> Declaration:
+def _completed(declaration: Declaration, its_field: Field[Any], annotation: Any) -> Declaration:
     """Return a declaration with what only its dataclass field knows."""
-    types = get_args(its_field.type) or (its_field.type,)
+    types = get_args(annotation) or (annotation,)
     # A value that may be text is parsed as text, and left for its check to read.
     value_type = next((kind for kind in (str, bool, int, float) if kind in types), str)
     return replace(

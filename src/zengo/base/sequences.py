@@ -9,7 +9,8 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, locate
 from zengo.base.errors import InputError
 
-#: It takes the number of a token or a sentence, and says where that came from, for a message.
+#: A function that takes the number of a token or a sentence, and says where that came from, for a
+#: message.
 Placer = Callable[[int], str]
 
 

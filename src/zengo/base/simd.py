@@ -28,7 +28,7 @@ _INT64 = ir.IntType(64)
 _LARGEST_UNALIGNED = 1024
 #: Vectors may start at any element, so LLVM may count only on the alignment of a float32.
 _ALIGNMENT = 4
-#: It lets LLVM fuse a multiplication with an addition, and changes nothing else.
+#: This lets LLVM fuse a multiplication with an addition, and changes nothing else.
 _FUSE = ("contract",)
 
 
@@ -112,7 +112,7 @@ def _address(
 ) -> Any:
     """Return a pointer to the vector at `matrix[row, column]`, which are the first three arguments.
 
-    If a `count` is value_type, only that many of its lanes will be touched.
+    If a `count` is given, only that many of its lanes will be touched.
     """
     kind, *index_kinds = signature.args[:3]
     index = [

@@ -158,4 +158,4 @@ class ColumnLayout:
         return cls.named_by(CorpusOptions(**keywords), None if width is None else int(width))
 
 
-Layout = ColumnLayout  # Released pickles name it so.
+Layout = ColumnLayout  # Released pickles use this name.

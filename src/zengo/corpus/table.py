@@ -157,7 +157,7 @@ class Table:
             sentence_labels=None if sentence_labels is None else sentence_labels.take(sentences),
         )
 
-    def targets(self, whole_sequence: bool) -> "Table":
+    def labelled_units(self, whole_sequence: bool) -> "Table":
         """Return what gets labelled: this table's tokens, or each sentence as one token."""
         if not whole_sequence:
             return self

@@ -93,8 +93,9 @@ class CRF(BaseEstimator):  # type: ignore[misc]
     num_memories : int, default=None
         The number of past steps from which lbfgs estimates the curvature. The default is 6.
     epsilon : float, default=None
-        For lbfgs, training stops when the gradient's norm is below this share of the weights' norm,
-        by default 1e-5. For ap, pa and arow it stops when the mean loss is below it, by default 0.
+        For lbfgs, training stops when the gradient's norm is at most this times the weights' norm,
+        or times 1 if that is more. The default is 1e-5. For ap, pa and arow, training stops when
+        the mean loss is below it, and the default is 0.
     period : int, default=None
         The number of iterations over which `delta` measures the improvement. It is for lbfgs and
         l2sgd, and the default is 10.
@@ -297,6 +298,8 @@ class CRF(BaseEstimator):  # type: ignore[misc]
             modelfile.check_writable(self.model_filename)
         X = checked_list("X", X)
         has_part_loaders = y is None and X and all(map(callable, X))
+        if has_part_loaders and sample_weight is not None:
+            raise InputError("when X is a list of functions, each returns its own sample_weight")
         data = X if has_part_loaders else Dataset.of(X, y, sample_weight)
         if self.trainer_cls is None:
             holdout = None if X_dev is None or y_dev is None else Holdout(X_dev, y_dev)
@@ -644,7 +647,7 @@ def crf_from_contents(contents: Contents) -> CRF:
     # A file that named a `model_filename` would have the estimator read it, or write over it.
     known = CRF().get_params().keys() - {"model_filename"}
     modelfile.require("parameters" not in contents.config, "parameters")
-    crf = CRF(**contents.keywords("parameters", known))
+    crf = CRF(**contents.keywords("parameters", lambda name, _: name in known))
     crf._set_model(CRFModel.from_contents(contents))
     return crf
 

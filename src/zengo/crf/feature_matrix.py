@@ -8,10 +8,11 @@ import numpy as np
 from zengo.base.arrays import Array, join_bounds
 from zengo.base.strings import Strings
 
-#: It stands for the values of features whose every value is 1, which saves storing them.
+#: This stands for the values of features whose every value is 1, which saves storing them.
 ALL_ONES = np.empty(0)
 
-#: It returns the id of each attribute name: `Vocabulary.add` in training, and `find` after it.
+#: A function that returns the id of each attribute name: `Vocabulary.add` in training, and `find`
+#: after it.
 AttributeIndexer = Callable[[Strings], Array]
 
 

@@ -18,7 +18,7 @@ from zengo.engine import Transitions, make_transitions
 #: In place of a dense row's number, this marks an attribute whose weights are added one by one.
 _SPARSE = -2
 #: A vector holds this many float64 scores, and adding one costs about as much as adding a weight.
-_SCORES_PER_VECTOR = 8
+_SCORES_PER_VECTOR = padded_width(1, np.float64)
 #: An attribute's weights are fetched into the cache this many entries before they are needed.
 _PREFETCH_DISTANCE = 64
 
@@ -147,7 +147,7 @@ class CRFModel:
 
 
 def _unpickle(data: bytes) -> CRFModel:
-    # Released pickles name it so.
+    # Released pickles use this name.
     return CRFModel.from_contents(modelfile.from_bytes(data, "pickle"))
 
 

@@ -5,6 +5,7 @@ decoding by the best path loads neither `Chain` nor the queries behind it.
 
 From the top down, each part uses only those below it::
 
+    internals         what other packages may reach beneath the public classes
     chain, lattice    the public classes, which check their arrays
     structure         the queries that they share
     adapter           from a user's arguments to a batch's, and back
@@ -14,6 +15,9 @@ From the top down, each part uses only those below it::
     moments/          the generalised forward-backward algorithm and the FFT
     graph/            the general recursions, in log space
     functions, paths, results    the plain types that all of those pass around
+
+There is one exception. `Transitions` can make a `Chain`, or other transitions, and reaches them
+through this module when it is asked to.
 
 A node is what has a score of its own: a label at a token of a chain, or an arc of a lattice. An
 edge is a pair of adjacent nodes, scored by a transition or a connection. A structure is one chain

@@ -40,9 +40,8 @@ class Paths(NamedTuple):
     arcs: Array
     bounds: Array  # Path p is arcs[bounds[p]:bounds[p + 1]].
     scores: Array  # By path.
-    structure_bounds: (
-        Array  # Structure b has the paths structure_bounds[b]:structure_bounds[b + 1].
-    )
+    #: Structure b has the paths structure_bounds[b]:structure_bounds[b + 1].
+    structure_bounds: Array
 
 
 class PathIndices(NamedTuple):

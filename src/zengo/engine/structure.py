@@ -17,7 +17,7 @@ from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
 from zengo.engine.adapter import Adapter, FunctionLike, GradientRequest, StepsLike
 from zengo.engine.batches.distributions import batch_covariances, batch_moments, batch_probabilities
-from zengo.engine.batches.information import entropies, kl_divergences, log_probabilities
+from zengo.engine.batches.information import entropies, kl_divergences, path_log_probabilities
 from zengo.engine.moments.tables import check_orders
 from zengo.engine.paths import require_paths
 from zengo.engine.ratios.expected import RATIO_TOLERANCE, expected_ratios
@@ -181,7 +181,7 @@ class Structure(Generic[NumberT, PathT]):
         adapter = self._adapter
         indices = adapter.path_indices(path)
         weights = adapter.result_weights(gradient)
-        return adapter.result(*log_probabilities(adapter.batch, indices, weights))
+        return adapter.result(*path_log_probabilities(adapter.batch, indices, weights))
 
     @overload
     def entropy(self, *, gradient: Literal[False] = False) -> NumberT: ...

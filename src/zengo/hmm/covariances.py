@@ -22,7 +22,7 @@ from zengo.hmm.emissions.gaussian import DiagonalGaussians, FullGaussians, Gauss
 
 #: A matrix's diagonal is raised by this share, so that rounding leaves it positive definite.
 _DIAGONAL_MARGIN = 1e-13
-#: It keeps a variance of 0 from being divided by.
+#: This keeps a variance of 0 from being divided by.
 _TINY_DEVIATION = 1e-150
 
 Shape = tuple[int, ...]

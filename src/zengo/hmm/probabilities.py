@@ -5,7 +5,7 @@ import numpy as np
 from zengo.base.arrays import Array
 
 
-def log_probabilities(probabilities: Array) -> Array:
+def safe_log(probabilities: Array) -> Array:
     """Return the logs, with -inf and no warning for a probability of 0."""
     logs = np.full(probabilities.shape, -np.inf)
     return np.log(probabilities, out=logs, where=probabilities > 0)

@@ -11,7 +11,7 @@ from zengo.morph.dictionary.features import FieldNames, WordFeatures, features_c
 from zengo.morph.search.searcher import Searcher
 from zengo.morph.search.words import END, START, WordTable
 
-#: It makes a named tuple from a plain one, without the cost of a call into Python.
+#: A function that makes a named tuple from a plain one, without the cost of a call into Python.
 _new_tuple = tuple.__new__
 
 

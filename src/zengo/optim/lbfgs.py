@@ -18,7 +18,8 @@ from zengo.base.parallel import Workers, shard_ranges
 from zengo.base.simd import padded_rows
 from zengo.optim import lbfgs_kernels as kernels
 
-#: It returns the loss at float32 weights, and adds the gradient into its second argument.
+#: A function that returns the loss at float32 weights, and adds the gradient into its second
+#: argument.
 Objective = Callable[[Array, Array], float]
 
 #: Fewer weights than this are not worth a thread of their own.
@@ -28,6 +29,9 @@ _SUFFICIENT_DECREASE = 1e-4
 #: A step that fails is multiplied by a factor within these limits.
 _MIN_SHRINK = 0.1
 _MAX_SHRINK = 0.5
+_SMALL_GRADIENT = "converged: the gradient is below epsilon"
+_SMALL_GAIN = "converged: the objective improves by less than delta"
+_NO_BETTER_STEP = "converged: no step improves the objective beyond rounding"
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,11 @@ class LbfgsResult(NamedTuple):
     loss: float
     reason: str
 
+    @property
+    def has_converged(self) -> bool:
+        """Whether it stopped at the optimum, and not at a limit."""
+        return self.reason in (_SMALL_GRADIENT, _SMALL_GAIN, _NO_BETTER_STEP)
+
 
 def minimise(
     objective: Objective,
@@ -104,7 +113,7 @@ def minimise(
     while (reason := _reason_to_stop(search, losses, settings)) is None:
         step = search.advance()
         if step is None:
-            reason = "converged: no step improves the objective beyond rounding"
+            reason = _NO_BETTER_STEP
             break
         iteration = Iteration(
             num=len(losses),
@@ -126,11 +135,11 @@ def _reason_to_stop(search: "_Lbfgs", losses: list[float], settings: LbfgsSettin
     iterations = len(losses) - 1
     period = int(settings.period)
     if search.gradient_norm <= settings.epsilon * max(1, search.weight_norm):
-        return "converged: the gradient is below epsilon"
+        return _SMALL_GRADIENT
     if 0 < period <= iterations:
         gain = losses[-1 - period] - losses[-1]
         if gain < settings.delta * abs(losses[-1]):
-            return "converged: the objective improves by less than delta"
+            return _SMALL_GAIN
     if 0 < settings.max_iterations < len(losses):
         return "reached max_iterations"
     return None

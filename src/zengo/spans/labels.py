@@ -29,7 +29,7 @@ from zengo.spans.tags import Tags
 if TYPE_CHECKING:
     from zengo.engine import ChainBatch
 
-#: It stands for a label that the chain does not have, such as the I-X of a type that is never long.
+#: The id of a label that the chain does not have, such as the I-X of a type that is never long.
 MISSING_LABEL = -1
 
 

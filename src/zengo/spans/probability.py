@@ -47,7 +47,7 @@ def _spans_of_probable_labels(batch: "ChainBatch", labels: SpanLabels, threshold
 
     No span is more probable than any of its labels, so no other span can pass the threshold.
     """
-    # The spare row is for the token after the last. The spare column is what ABSENT indexes.
+    # The spare row is for the token after the last. The spare column is what MISSING_LABEL indexes.
     is_probable = np.zeros((len(batch.scores) + 1, len(labels.labels) + 1), bool)
     np.greater(batch.node_marginals, threshold, out=is_probable[:-1, :-1])
 

@@ -13,7 +13,7 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.sequences import Placer
-from zengo.spans.span import Span as Span  # Released pickles name it so.
+from zengo.spans.span import Span as Span  # Released pickles use this name.
 
 #: A token's roles: it is a whole span, or the first, an inner or the last token of a longer one.
 ROLES = SINGLE, FIRST, INNER, LAST = range(4)

@@ -1,4 +1,4 @@
-"""What training reports as it goes."""
+"""What long jobs report as they go."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -36,8 +36,29 @@ class Progress(NamedTuple):
     iterations: int
 
 
+#: What a model's `fit` takes as `progress`.
 ProgressCallback = Callable[[Progress], None]
+#: What any job on files takes as `progress`. It is given the present stage's description, and the
+#: share of the work that is done if that is known.
+StageCallback = Callable[[str, float | None], None]
 
 
 def ignore_progress(progress: Progress) -> None:
     """Do nothing. This is the callback of a caller who gives none."""
+
+
+def ignore_stage(stage: str, share_done: float | None) -> None:
+    """Do nothing, for a caller who gave no `StageCallback`."""
+
+
+def fit_callback(progress: StageCallback) -> Callable[[Progress], None]:
+    """Return a callback for a model's `fit` that passes each state on to `progress`."""
+
+    def pass_on(state: Progress) -> None:
+        share_done = (state.stage + state.iteration / state.iterations) / state.stages
+        description = state.description
+        if state.stages > 1:
+            description = f"fit {state.stage + 1} of {state.stages}: {description}"
+        progress(description, share_done)
+
+    return pass_on

@@ -55,9 +55,10 @@ class Saved(ABC):
         options = vars(self).get("options")
         if options is None:  # The constructor is still at work.
             return False
-        # An option that can be changed, such as a tagger's `decoding`, has a property for that.
-        is_plain_option = name in options.names() and not hasattr(self, name)
-        return is_plain_option or name in self._FIXED_ARGUMENTS
+        # An option that can be changed, such as a tagger's `decoding`, has a setter for that.
+        member = getattr(type(self), name, None)
+        has_setter = isinstance(member, property) and member.fset is not None
+        return (name in options.names() and not has_setter) or name in self._FIXED_ARGUMENTS
 
     def _unsaved(self) -> dict[str, Any]:
         """Return the attributes that a pickle keeps and a file does not."""
@@ -104,5 +105,5 @@ def undone_on_failure(fit: Fit) -> Fit:
     return cast(Fit, guarded)
 
 
-def _unpickle(model_class: type[Saved], data: bytes) -> Saved:  # Released pickles name it so.
+def _unpickle(model_class: type[Saved], data: bytes) -> Saved:  # Released pickles use this name.
     return model_class._from_contents(modelfile.from_bytes(data, "pickle"))

@@ -7,9 +7,9 @@ import pytest
 import zengo
 from zengo.base import modelfile
 from zengo.base.modelfile import Contents
+from zengo.tasks.description import Description
 from zengo.tasks.kinds import KINDS, ModelKind
 from zengo.tasks.kinds.base import ModelChoice, ModelHandler
-from zengo.tasks.tagging.description import Description
 
 
 class LineCounter:

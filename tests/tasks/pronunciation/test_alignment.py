@@ -23,6 +23,6 @@ def test_em_finds_silent_letters_and_letters_with_two_phonemes():
 def test_a_lattice_has_one_path_for_each_way_to_share_out_the_phonemes(word, phonemes):
     arcs = AlignmentArcs.of([(word, list(phonemes))])
     lattice = zengo.Lattice(arcs.source, arcs.target, np.zeros(len(arcs.source)))
-    chunk_sizes = itertools.product(range(3), repeat=len(word))
-    n_ways = sum(sum(sizes) == len(phonemes) for sizes in chunk_sizes)
+    group_sizes = itertools.product(range(3), repeat=len(word))
+    n_ways = sum(sum(sizes) == len(phonemes) for sizes in group_sizes)
     assert np.exp(lattice.log_partition()) == pytest.approx(n_ways)

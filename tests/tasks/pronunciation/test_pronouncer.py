@@ -36,8 +36,8 @@ def test_probabilities_sum_over_every_alignment(pronouncer):
     tagger = pronouncer.tagger
     [every_alignment] = tagger.top([list("pha")], len(tagger.labels) ** 3)
     totals = Counter()
-    for chunks, probability in every_alignment:
-        totals[tuple("".join(chunks).split())] += probability
+    for groups, probability in every_alignment:
+        totals[tuple("".join(groups).split())] += probability
 
     ranked, of_empty_word = pronouncer.top(["pha", ""], 4)
     assert len(ranked) == 4

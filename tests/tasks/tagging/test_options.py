@@ -54,3 +54,10 @@ def test_a_limit_on_iterations_may_be_written_as_a_float(tmp_path):
     assert zengo.load(tmp_path / "m").entropy(TOKENS) == whole.entropy(TOKENS)
     with pytest.raises(InputError, match="max_iterations must be"):
         Tagger(max_iterations=-1)
+
+
+def test_a_scheme_is_checked_at_once_and_cannot_be_changed():
+    with pytest.raises(InputError, match="scheme must be one of"):
+        Tagger(scheme="bogus")
+    with pytest.raises(AttributeError, match="make a new Tagger"):
+        Tagger().scheme = "none"

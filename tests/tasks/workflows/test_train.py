@@ -91,3 +91,18 @@ def test_progress_is_reported_as_a_share(folder):
 def test_sentences_are_not_taken_for_paths(folder):
     with pytest.raises(zengo.InputError, match="files must be a path or a list of paths"):
         zengo.train([["Ada", "sings"]], "model")
+
+
+def test_a_column_may_be_named_auto(tmp_path):
+    (tmp_path / "rows.csv").write_text("word,auto,tag\n" + "a,X,P\nb,Y,Q\n\n" * 5)
+    tagger = zengo.train(tmp_path / "rows.csv", tmp_path / "m", column="auto")
+    assert sorted(tagger.labels) == ["X", "Y"]
+
+
+def test_a_model_in_its_dictionarys_folder_is_replaced_but_the_folders_files_are_not(tmp_path):
+    dictionary = write_dictionary(tmp_path / "dictionary")
+    (tmp_path / "words.txt").write_text("犬 B-PET\nと O\n\n" * 5, encoding="utf-8")
+    for _ in range(2):
+        zengo.train(tmp_path / "words.txt", dictionary / "m", dictionary=dictionary)
+    with pytest.raises(zengo.InputError, match="will not be replaced"):
+        zengo.train(tmp_path / "words.txt", dictionary / "words.csv", dictionary=dictionary)

@@ -8,7 +8,7 @@ from zengo.base.errors import InputError
 from zengo.cli.parsing.command import command
 from zengo.cli.terminal.progress import progress_display
 from zengo.cli.terminal.results import print_table
-from zengo.tasks.kinds.training_job import fit_callback
+from zengo.tasks.progress import fit_callback
 
 #: One sentence in so many is held out.
 _HELD_OUT_STEP = 10

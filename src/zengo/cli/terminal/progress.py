@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from zengo.cli.terminal.messages import say
-from zengo.tasks.kinds.jobs import StageCallback, ignore_stage
+from zengo.tasks.progress import StageCallback, ignore_stage
 
 
 @contextmanager
 def progress_display(first_stage: str, *routine_stages: str) -> Iterator[StageCallback]:
     """Give the callback for a command whose result is a file.
 
-    The stages that are named here show only on the bar, and get no line where there is none.
+    The stages that are named here show only on the bar. Without a terminal they are not printed.
     """
     if not sys.stderr.isatty():
         yield _stage_announcer({first_stage, *routine_stages})

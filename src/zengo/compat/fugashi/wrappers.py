@@ -7,7 +7,7 @@ from typing import Any
 
 from zengo.morph.dictionary.features import split_fields
 
-#: It is called with the fields.
+#: A function that is called with the fields.
 Wrapper = Callable[..., Any]
 
 

@@ -1,7 +1,7 @@
 """CRFsuite's training parameters: their names, types and defaults, and the checks on them.
 
-A new parameter needs a keyword of `zengo.CRF`, a line in `DESCRIPTIONS`, and a field of the
-settings of the algorithms that take it.
+A new parameter needs a documented keyword of `zengo.CRF`, a line in `DESCRIPTIONS`, and a field of
+the settings of the algorithms that take it. An online one is also listed in `ONLINE_PARAMETERS`.
 """
 
 import contextlib
@@ -31,7 +31,7 @@ DESCRIPTIONS = {
     "c2": "The strength of the L2 regularization, which keeps weights small.",
     "max_iterations": "The maximum number of iterations, or of passes for an online algorithm.",
     "num_memories": "The number of past steps from which L-BFGS estimates the curvature.",
-    "epsilon": "Training stops when L-BFGS's gradient, or the online loss, falls below this.",
+    "epsilon": "Training stops when the relative gradient, or the online loss, falls below this.",
     "period": "The number of iterations over which delta measures the improvement.",
     "delta": "Training stops when the objective improves by less than this share in a period.",
     "linesearch": "The name of a CRFsuite line search. It is checked, but zengo always backtracks.",

@@ -126,7 +126,7 @@ def learn_sequences(
     transitions = weights.values[first_row : first_row + data.n_labels]
     for n_done, s in enumerate(order):
         gold = data.gold[data.bounds[s] : data.bounds[s + 1]]
-        weight = data.sequence_weights[s]
+        sequence_weight = data.sequence_weights[s]
         scores = scratch.scores[: len(gold)]
 
         # Put minus the predicted or the expected labels in place of the scores.
@@ -158,18 +158,18 @@ def learn_sequences(
         if rule.algorithm == L2SGD:
             rate = rule.initial_rate / (1 + rule.decay * rule.initial_rate * counters[STEP])
             counters[SCALE] *= 1 - rate * rule.decay
-            step = weight * rate / counters[SCALE]
-            _add_gradient(data, s, weights, step, residuals, scratch.transition_residuals)
+            step_size = sequence_weight * rate / counters[SCALE]
+            _add_gradient(data, s, weights, step_size, residuals, scratch.transition_residuals)
         else:
             errors = _count_errors(gold, scratch.predicted)
             if errors:
                 n_slots = _list_delta(data, s, weights.mask, residuals, scratch)
                 cost = _move_along_delta(
-                    rule, weights, scratch, n_slots, errors, weight, counters[STEP]
+                    rule, weights, scratch, n_slots, errors, sequence_weight, counters[STEP]
                 )
                 loss = errors / len(gold) if rule.algorithm == PERCEPTRON else cost
 
-        counters[LOSS] += weight * loss
+        counters[LOSS] += sequence_weight * loss
         counters[STEP] += 1
         if counters[SCALE] < SMALLEST_SCALE:
             return n_done + 1
@@ -238,25 +238,25 @@ def _add_gradient(
     data: OnlineData,
     s: int,
     weights: WeightMatrices,
-    step: float,
+    step_size: float,
     residuals: Array,
     transition_residuals: Array,
 ) -> None:
-    """Add step · (φ(y*) - E[φ(y)]) to the stored weights."""
+    """Add step_size · (φ(y*) - E[φ(y)]) to the stored weights."""
     entries = data.entries
     first_token = data.bounds[s]
     values = weights.values
     width = values.shape[1]
     for column in range(0, width, lanes(residuals)):
         for t in range(len(residuals)):
-            token_change = load(residuals, t, column) * step
+            token_change = load(residuals, t, column) * step_size
             for entry in dense_entries_of(entries, first_token + t):
                 row = entries.dense_rows[entry]
                 change = value_of(entries.dense_values, entry) * token_change
                 accumulate(values, row, column, change * load(weights.mask, row, column))
         for previous in range(len(transition_residuals)):
             transition_row = data.first_transition_row + previous
-            change = load(transition_residuals, previous, column) * step
+            change = load(transition_residuals, previous, column) * step_size
             mask = load(weights.mask, transition_row, column)
             accumulate(values, transition_row, column, change * mask)
 
@@ -265,7 +265,7 @@ def _add_gradient(
     for entry in range(data.sparse_bounds[s], data.sparse_bounds[s + 1]):
         residual = flat_residuals[sparse_cell(data, entry, first_token, width)]
         value = value_of(entries.sparse_values, entry)
-        flat_values[sparse_slot(data, entry, width)] += value * (residual * np.float32(step))
+        flat_values[sparse_slot(data, entry, width)] += value * (residual * np.float32(step_size))
 
 
 @helper
@@ -314,7 +314,7 @@ def _move_along_delta(
     scratch: Scratch,
     n_slots: int,
     errors: int,
-    weight: float,
+    sequence_weight: float,
     step_number: float,
 ) -> float:
     """Make the rule's update along Δ, clear Δ, and return the cost L."""
@@ -344,15 +344,15 @@ def _move_along_delta(
         margin = 1.0
     cost = predicted_lead + margin
     tau = 1.0 if rule.algorithm == PERCEPTRON else min(cost / denominator, rule.largest_step)
-    step = weight * tau
+    step_size = sequence_weight * tau
 
     for i in range(n_distinct):
         slot = scratch.delta_slots[i]
         amount = scratch.delta_values[i]
         if rule.algorithm == AROW:
-            values[slot] += step * auxiliary[slot] * amount
+            values[slot] += step_size * auxiliary[slot] * amount
             auxiliary[slot] = 1 / (1 / auxiliary[slot] + amount**2 / rule.damping)
         else:
-            values[slot] += step * amount
-            auxiliary[slot] += step_number * step * amount
+            values[slot] += step_size * amount
+            auxiliary[slot] += step_number * step_size * amount
     return cost

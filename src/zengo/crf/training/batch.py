@@ -1,6 +1,5 @@
 """Batch training by L-BFGS, on a training set that is laid out once and fitted many times."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,10 +20,8 @@ from zengo.crf.training.feature_selection import FeatureSelection, SelectedFeatu
 from zengo.crf.training.objectives import ShardLoss, expected_f1_loss, likelihood_loss
 from zengo.crf.training.shards import NOTHING_TO_TRAIN_ON, GoldLabels, TrainingShard
 from zengo.engine import Transitions, zero_transitions
-from zengo.optim.lbfgs import Iteration, LbfgsResult, LbfgsSettings, minimise
+from zengo.optim.lbfgs import Iteration, LbfgsResult, LbfgsSettings, Reporter, minimise
 from zengo.spans.labels import SpanLabels
-
-IterationCallback = Callable[[Iteration], None]
 
 #: A weight's natural size is its feature's count to this power. Scaling fully by frequency
 #: converges more slowly, because frequent attributes are nearly collinear.
@@ -94,7 +91,7 @@ class BatchTrainer:
     def fit(
         self,
         settings: LbfgsSettings,
-        report: IterationCallback,
+        report: Reporter,
         start: Array | None = None,
         margin: float = 0.0,
     ) -> LbfgsResult:
@@ -107,7 +104,7 @@ class BatchTrainer:
     def fit_expected_f1(
         self,
         settings: LbfgsSettings,
-        report: IterationCallback,
+        report: Reporter,
         start: Array,
         span_labels: SpanLabels,
     ) -> LbfgsResult:

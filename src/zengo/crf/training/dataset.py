@@ -21,7 +21,8 @@ from zengo.crf.training.shards import (
     training_shard_ranges,
 )
 
-#: It returns a part of a training set, as (X, y) or (X, y, sample_weight), on a worker.
+#: A function that returns a part of a training set, as (X, y) or (X, y, sample_weight), on a
+#: worker.
 PartLoader = Callable[[], Any]
 
 

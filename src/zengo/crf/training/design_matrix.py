@@ -31,7 +31,7 @@ from zengo.crf.training.feature_selection import SelectedFeatures
 #: Training keeps its weights and scores in this type.
 TRAINING_DTYPE = np.float32
 
-_SCORES_PER_VECTOR = 16
+_SCORES_PER_VECTOR = padded_width(1, TRAINING_DTYPE)
 #: Rows are numbered in 16 bits and cells in 32, which halves what each pass has to read.
 _MOST_DENSE_ROWS = 2**16
 _MOST_CELLS = 2**32

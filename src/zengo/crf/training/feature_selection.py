@@ -112,7 +112,7 @@ class FeatureCounts(NamedTuple):
     ) -> Self:
         """Add up counts, and keep the state features that are selected.
 
-        Each shard's counts come after the ids that its attributes have among all `n_attributes`.
+        Each shard gives a pair: its attributes' ids among all `n_attributes`, and its counts.
         """
         n_records = np.zeros(n_attributes, np.int64)
         attribute_counts = np.zeros(n_attributes, np.int64)

@@ -1,6 +1,7 @@
 """The training objectives, each as one shard's loss for given scores.
 
-To add one, write a function of the shape `ShardLoss`, and let `BatchTrainer` minimise it.
+To add one, write a function of the shape `ShardLoss`, and a method of `BatchTrainer` that minimises
+it, as `fit` does the likelihood.
 """
 
 from collections.abc import Callable
@@ -18,8 +19,8 @@ OBJECTIVES = "likelihood", "softmax-margin", "f1"
 #: What each wrong label gains in the softmax-margin objective.
 DEFAULT_MARGIN = 2.0
 
-#: It takes a shard's labels, scores and transitions. It overwrites the scores with the gradient by
-#: score, and returns the loss and its gradient by transition.
+#: A function that takes a shard's labels, scores and transitions. It overwrites the scores with the
+#: gradient by score, and returns the loss and its gradient by transition.
 ShardLoss = Callable[[GoldLabels, Array, Transitions], tuple[float, Array]]
 
 #: The error allowed in expected F1, which is as much as training in float32 can make use of.

@@ -15,7 +15,7 @@ from zengo.engine.paths import NO_EDGE, PathIndices, require_paths
 from zengo.engine.results import BatchGradient, ValueAndGradient
 
 
-def log_probabilities(
+def path_log_probabilities(
     batch: StructureBatch, paths: PathIndices, weights: Array | None
 ) -> ValueAndGradient:
     """Return the log probability of each structure's path."""

@@ -185,7 +185,7 @@ class StructureBatch:
     # Exponential tilts, for quadrature.
 
     def tilts_per_pass(self, f: AdditiveFunction, g: AdditiveFunction) -> int:
-        """Return how many tilts cost no more than one."""
+        """Return how many tilts one pass computes."""
         return 1
 
     def tilted_means(self, f: AdditiveFunction, g: AdditiveFunction, tilts: Array) -> TiltedMeans:
@@ -304,7 +304,7 @@ class StructureBatch:
     ) -> ValueAndGradient:
         """Solve each shard, join the values, and put any gradients in their places.
 
-        The shards are these ranges of structures if any are given, and otherwise those of `cut`.
+        The shards are these ranges of structures if any are given, and otherwise those of `shards`.
         """
 
         def solve_shard(shard: GraphShard) -> _SolvedShard:

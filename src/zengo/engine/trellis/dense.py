@@ -10,7 +10,7 @@ from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losse
 from zengo.engine.trellis.kernels.filtering import filter_rows
 from zengo.engine.trellis.kernels.likelihood import find_path_losses
 from zengo.engine.trellis.kernels.marginals import find_log_partitions, find_marginals
-from zengo.engine.trellis.kernels.trellis import Trellis
+from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 from zengo.engine.trellis.kernels.viterbi import find_best_paths
 from zengo.engine.trellis.streaming import stream_best_path
 from zengo.engine.trellis.transitions import Transitions
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from zengo.engine.batches.chain_batch import ChainBatch
 
 
-class _TrellisByDtype(dict[np.dtype[np.floating], Trellis]):
+class _PreparedByDtype(dict[np.dtype[np.floating], PreparedMatrix]):
     """A matrix laid out in each type of float that it has been used with."""
 
     def __init__(self, matrix: Array) -> None:
         self._matrix = matrix
 
-    def __missing__(self, dtype: np.dtype[np.floating]) -> Trellis:
-        trellis = self[dtype] = Trellis(self._matrix, dtype)
-        return trellis
+    def __missing__(self, dtype: np.dtype[np.floating]) -> PreparedMatrix:
+        prepared = self[dtype] = PreparedMatrix(self._matrix, dtype)
+        return prepared
 
 
 class DenseTransitions(Transitions):
@@ -35,27 +35,29 @@ class DenseTransitions(Transitions):
 
     def __init__(self, matrix: Array, start: Array | None = None, end: Array | None = None) -> None:
         super().__init__(matrix, start, end)
-        self._trellises = _TrellisByDtype(matrix)
+        self._prepared_by_dtype = _PreparedByDtype(matrix)
 
     def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:
         labels = np.empty(len(scores), np.int64) if out is None else out
-        path_scores = find_best_paths(self._trellises[scores.dtype], scores, bounds, labels)
+        path_scores = find_best_paths(self._prepared_by_dtype[scores.dtype], scores, bounds, labels)
         return BestPaths(labels, path_scores)
 
     def forward_backward(
         self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
     ) -> ForwardBackward:
         marginals = np.empty((len(scores), self.n_labels), scores.dtype) if out is None else out
-        return find_marginals(self._trellises[scores.dtype], scores, bounds, marginals, weights)
+        return find_marginals(
+            self._prepared_by_dtype[scores.dtype], scores, bounds, marginals, weights
+        )
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
-        return find_log_partitions(self._trellises[scores.dtype], scores, bounds)
+        return find_log_partitions(self._prepared_by_dtype[scores.dtype], scores, bounds)
 
     def path_losses(
         self, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float = 0.0
     ) -> Losses:
-        trellis = self._trellises[scores.dtype]
-        return find_path_losses(trellis, scores, bounds, labels, weights, margin)
+        prepared = self._prepared_by_dtype[scores.dtype]
+        return find_path_losses(prepared, scores, bounds, labels, weights, margin)
 
     def filter(self, scores: Array, log_prior: Array) -> FilterResult:
         return filter_rows(self.matrix, scores, log_prior)

@@ -22,7 +22,7 @@ from zengo.engine.trellis.kernels.covariance import allows_one_pass, find_covari
 from zengo.engine.trellis.kernels.hessian import hessian_pass
 from zengo.engine.trellis.kernels.marginals import find_marginals
 from zengo.engine.trellis.kernels.tilts import TILTS_PER_PASS, tilted_passes
-from zengo.engine.trellis.kernels.trellis import Trellis
+from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 from zengo.engine.trellis.kernels.viterbi import find_best_paths
 
 T = TypeVar("T")
@@ -42,14 +42,14 @@ class DenseBatch(ChainBatch):
     """A batch of chains whose edge scores are one (n_labels, n_labels) matrix."""
 
     @lazy
-    def _trellis(self) -> Trellis:
-        return Trellis(self.edge_scores)
+    def _prepared(self) -> PreparedMatrix:
+        return PreparedMatrix(self.edge_scores)
 
     def best(self) -> Paths:
         labels = np.empty(len(self.scores), np.int64)
 
         def decode(sequences: slice, bounds: Array) -> Array:
-            return find_best_paths(self._trellis, self.scores, bounds, labels)
+            return find_best_paths(self._prepared, self.scores, bounds, labels)
 
         path_scores = np.concatenate(self._map_bounds(decode))
         require_paths(path_scores)
@@ -62,7 +62,7 @@ class DenseBatch(ChainBatch):
 
     def covariances(self, f: AdditiveFunction, g: AdditiveFunction) -> Array:
         def solve(sequences: slice, bounds: Array) -> Array:
-            return find_covariances(self._trellis, self.scores, bounds, f.nodes, g.nodes)
+            return find_covariances(self._prepared, self.scores, bounds, f.nodes, g.nodes)
 
         if f.edges is None and g.edges is None and allows_one_pass(self.edge_scores):
             covariances = np.concatenate(self._map_bounds(solve))
@@ -106,7 +106,7 @@ class DenseBatch(ChainBatch):
             shard_weights = None if weights is None else weights[sequences]
             shard_edges = single_edges.within(bounds)
             return find_marginals(
-                self._trellis, self.scores, bounds, marginals, shard_weights, shard_edges
+                self._prepared, self.scores, bounds, marginals, shard_weights, shard_edges
             )
 
         parts = self._map_bounds(solve)
@@ -128,7 +128,7 @@ class DenseBatch(ChainBatch):
                 np.empty((0, 2)) if coefficients is None else coefficients[sequences]
             )
             return hessian_pass(
-                self._trellis, self.scores, bounds, shard_f, shard_coefficients, score_gradient
+                self._prepared, self.scores, bounds, shard_f, shard_coefficients, score_gradient
             )
 
         mean_parts, edge_gradient_parts = zip(*self._map_bounds(solve), strict=True)
@@ -169,7 +169,7 @@ class DenseBatch(ChainBatch):
         """Return the tilted kernel's results, or None if it cannot give them all."""
         if not self._can_tilt_together(f, g):
             return None
-        return tilted_passes(self._trellis, self.scores, self.bounds, f, g, tilts, coefficients)
+        return tilted_passes(self._prepared, self.scores, self.bounds, f, g, tilts, coefficients)
 
     def _map_bounds(self, function: Callable[[slice, Array], T]) -> list[T]:
         """Call a function on each shard's sequences and its part of the bounds, on threads."""

@@ -7,7 +7,7 @@ import numpy as np
 from zengo.base.array_checks import checked_scores
 from zengo.base.arrays import Array
 from zengo.engine.batches.chain_batch import ChainBatch
-from zengo.engine.batches.information import log_probabilities
+from zengo.engine.batches.information import path_log_probabilities
 from zengo.engine.batches.layouts import PerPositionLayout
 from zengo.engine.functions import SingleEdges
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
@@ -53,7 +53,7 @@ class PerPositionTransitions(Transitions):
         if margin:
             scores[np.arange(len(labels)), labels] -= margin
         batch = self._batch(scores, bounds)
-        values, gradient = log_probabilities(batch, batch.path_indices(labels), -weights)
+        values, gradient = path_log_probabilities(batch, batch.path_indices(labels), -weights)
         assert gradient is not None
         scores[:, : self.n_labels] = gradient.nodes
         return Losses(-values, gradient.edges.reshape(self.matrix.shape))

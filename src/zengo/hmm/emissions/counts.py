@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from zengo.base.arrays import Array
-from zengo.hmm.probabilities import log_probabilities
+from zengo.hmm.probabilities import safe_log
 
 
 class _CountEmissions:
@@ -15,7 +15,7 @@ class _CountEmissions:
         self._rates = rates
         self._n_states = len(rates)
         # A count of 0 times a log of -inf would be NaN, so rates of 0 are dealt with apart.
-        self._log_rates = np.where(rates > 0, log_probabilities(rates), 0).T
+        self._log_rates = np.where(rates > 0, safe_log(rates), 0).T
 
     def _count_terms(self, counts: Array) -> Array:
         """Return Σ (count · log rate - log count!) over the features, by frame and state."""

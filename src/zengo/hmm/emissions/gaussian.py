@@ -11,7 +11,7 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.simd import pad, padded_rows, padded_width
 from zengo.hmm.emissions import gaussian_kernels as kernels
-from zengo.hmm.probabilities import log_probabilities
+from zengo.hmm.probabilities import safe_log
 
 _LOG_SQRT_TWO_PI = math.log(2 * math.pi) / 2
 
@@ -140,7 +140,7 @@ class GaussianMixtures:
     def __init__(self, gaussians: Gaussians, weights: Array) -> None:
         self.statistics_size = gaussians.statistics_size
         self._gaussians = gaussians
-        self._log_weights = log_probabilities(weights)
+        self._log_weights = safe_log(weights)
         self._n_states = len(weights)
 
     def fill_scores(self, frames: Array, scores: Array) -> None:
@@ -168,7 +168,7 @@ class GaussianMixtures:
         largest = np.maximum(largest, np.finfo(float).min)  # -inf less -inf would be NaN.
         terms = np.exp(log_terms - largest[..., None])
         totals = np.einsum("tkm->tk", terms)  # Each is at least 1, or is 0.
-        return log_probabilities(totals) + largest, terms / np.maximum(totals, 1)[..., None]
+        return safe_log(totals) + largest, terms / np.maximum(totals, 1)[..., None]
 
 
 def _along_lanes(values: Array) -> Array:

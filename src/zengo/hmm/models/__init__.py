@@ -3,6 +3,7 @@
 `BaseHMM` is built up in three layers: `parameters` holds the settings and checks the parameters,
 `queries` adds what can be asked of a model, and `base` adds fitting and saving.
 
-A model for a new kind of observation is a subclass of `BaseHMM` that fills in its abstract methods,
-an `Emissions` class in `zengo.hmm.emissions`, and a line each in `zengo.hmm` and its `loading`.
+A model for a new kind of observation is a subclass of `BaseHMM` that sets `_PARAMETERS` and
+`_EMISSION_LETTER` and fills in the abstract methods. It also needs an `Emissions` class in
+`zengo.hmm.emissions`, and a line each in `zengo.hmm` and its `loading`.
 """

@@ -47,7 +47,7 @@ _HMMLEARN_HOOKS = (
 class _TrainingData(NamedTuple):
     #: What the first guesses are made from: all of the data, or a sample if workers load it.
     at_hand: Observations
-    #: It runs the E-step on all of the data.
+    #: A function that runs the E-step on all of the data.
     e_step: Callable[[Emissions, Transitions], SufficientStatistics]
 
 
@@ -62,8 +62,14 @@ class _Restart(NamedTuple):
 
 #: The settings that queries depend on. A model file keeps the rest as a record of its training.
 _NEEDED_TO_LOAD = (
-    *("n_components", "n_mix", "n_features", "n_trials"),
-    *("covariance_type", "algorithm", "unknown", "random_state"),
+    "n_components",
+    "n_mix",
+    "n_features",
+    "n_trials",
+    "covariance_type",
+    "algorithm",
+    "unknown",
+    "random_state",
 )
 
 
@@ -184,7 +190,9 @@ class BaseHMM(HMMQueries, Generic[Summary]):
         array_settings: dict[str, Any] = {
             name: array for name, array in contents.arrays.items() if name not in parameters
         }
-        model = cls(**contents.keywords("settings", cls._get_param_names()), **array_settings)
+        known = cls._get_param_names()
+        settings = contents.keywords("settings", lambda name, _: name in known)
+        model = cls(**settings, **array_settings)
         for name in parameters:
             setattr(model, name, contents.arrays[name])
         model._check_parameters()
@@ -204,6 +212,8 @@ class BaseHMM(HMMQueries, Generic[Summary]):
         """Check the arguments of `fit`, and put the data where the E-step will run."""
         are_loaders = isinstance(X, list | tuple) and len(X) > 0 and all(map(callable, X))
         if are_loaders:
+            if lengths is not None or states is not None:
+                raise InputError("when X is a list of functions, each returns its own lengths")
             parts = DistributedObservations.load(X, self._checked_observations, workers)
             return _TrainingData(parts.sample(), parts.statistics)
         data = self._checked_observations(X, lengths, states)

@@ -14,7 +14,7 @@ from zengo.hmm.inference import UNKNOWN_STATE, Observations
 from zengo.hmm.models.base import BaseHMM
 from zengo.hmm.models.docstrings import with_shared_entries
 from zengo.hmm.models.parameters import Seed
-from zengo.hmm.probabilities import log_probabilities, normalised, with_dirichlet_prior
+from zengo.hmm.probabilities import normalised, safe_log, with_dirichlet_prior
 
 #: `emissionprob_` has at most this many cells (2 GiB), so that a stray huge symbol is an error.
 _MAX_EMISSION_CELLS = 2**28
@@ -133,7 +133,7 @@ class CategoricalHMM(BaseHMM[None]):
         return self._checked_probabilities("emissionprob_", shape)
 
     def _emissions(self) -> CategoricalEmissions:
-        return CategoricalEmissions(log_probabilities(self._emission_probabilities()).T)
+        return CategoricalEmissions(safe_log(self._emission_probabilities()).T)
 
     def _checked_frames(self, X: ArrayLike) -> Array:
         return self._checked_symbols(X, self._emission_width())

@@ -2,7 +2,7 @@
 
 from zengo.base.options import with_docstring_entries
 
-#: It puts each text in place of a docstring's line `{name}`.
+#: A decorator that puts each text in place of a docstring's line `{name}`.
 with_shared_entries = with_docstring_entries(
     X="""\
 X : array-like of shape (n_samples, n_features)

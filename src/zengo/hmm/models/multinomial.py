@@ -110,7 +110,7 @@ class MultinomialHMM(BaseHMM[None]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if "_usual_trials" in state:  # Released pickles name it so.
+        if "_usual_trials" in state:  # Released pickles use this name.
             self._fitted_n_trials = self.__dict__.pop("_usual_trials")
 
     def _extra_config(self) -> dict[str, Any]:
@@ -154,8 +154,8 @@ class MultinomialHMM(BaseHMM[None]):
             rates = initial_rates(data, self.n_components, rng)
             self.emissionprob_ = normalised(rates, rates)
         totals = np.unique(data.frames.sum(axis=1))
-        if self.n_trials is None and len(totals) == 1 and np.isfinite(totals[0]):
-            self._fitted_n_trials = int(totals[0])
+        has_one_total = len(totals) == 1 and np.isfinite(totals[0])
+        self._fitted_n_trials = int(totals[0]) if has_one_total else None
 
     def _update_emissions(self, statistics: tuple[Array, ...], summary: None) -> None:
         if "e" in self.params:

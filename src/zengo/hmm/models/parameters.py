@@ -20,13 +20,13 @@ from zengo.base.labels import MOST_LABELS
 from zengo.engine import Transitions, make_transitions
 from zengo.hmm.emissions import Emissions
 from zengo.hmm.monitor import ConvergenceMonitor, LegacyMonitor
-from zengo.hmm.probabilities import log_probabilities
+from zengo.hmm.probabilities import safe_log
 
 Seed = int | np.random.RandomState | None
 
 #: Probabilities may sum to this much more or less than 1. It is what hmmlearn allows.
 _SUM_TOLERANCE = 1.001e-5
-#: The settings that the monitor has too, and is what applies.
+#: The settings that are copied to the monitor, which applies them.
 _MONITOR_SETTINGS = ("tol", "n_iter", "verbose")
 
 
@@ -112,7 +112,7 @@ class HMMParameters(BaseEstimator, ABC):  # type: ignore[misc]
         n_states = self._checked_n_states()
         start = self._checked_probabilities("startprob_", (n_states,))
         matrix = self._checked_probabilities("transmat_", (n_states, n_states))
-        return make_transitions(log_probabilities(matrix), log_probabilities(start))
+        return make_transitions(safe_log(matrix), safe_log(start))
 
     def _checked_n_states(self) -> int:
         return checked_count("n_components", self.n_components, most=MOST_LABELS)

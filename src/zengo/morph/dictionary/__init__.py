@@ -7,7 +7,7 @@ of known words and one of unknown words, the `connections` and the `characters`.
 from zengo.base.imports import lazy_exports
 
 _HOMES = {
-    "Dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles name it so.
-    "open_dictionary": "zengo.morph.dictionary.opening",  # Released pickles name it so.
+    "Dictionary": "zengo.morph.dictionary.dictionary",  # Released pickles use this name.
+    "open_dictionary": "zengo.morph.dictionary.opening",  # Released pickles use this name.
 }
 __getattr__ = lazy_exports(__name__, _HOMES)

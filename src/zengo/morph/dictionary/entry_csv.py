@@ -29,7 +29,8 @@ _NO_ID = "", "*", "-1"
 _WHOLE_NUMBER = re.compile(r"[-+]?\d{1,9}")
 _HEADING = re.compile(r"(?i).*(left|左).*,.*(right|右).*,.*(cost|コスト).*")
 
-#: It returns a line's leading columns and then its features as CSV, or [] if it has no entry.
+#: A function that returns a line's leading columns and then its features as CSV, or [] if it has no
+#: entry.
 _RowSplitter = Callable[[str], list[str]]
 
 

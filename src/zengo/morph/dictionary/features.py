@@ -16,8 +16,17 @@ JUMAN = ("pos", "pos2", "conjugation_type", "conjugation_form", "lemma", "readin
 
 _UNIDIC_CORE = (
     *_TAG,
-    *("lemma_reading", "lemma", "written", "pronunciation", "written_base", "pronunciation_base"),
-    *("origin", "initial_type", "initial_form", "final_type", "final_form"),
+    "lemma_reading",
+    "lemma",
+    "written",
+    "pronunciation",
+    "written_base",
+    "pronunciation_base",
+    "origin",
+    "initial_type",
+    "initial_form",
+    "final_type",
+    "final_form",
 )
 _UNIDIC_KANA = "reading", "reading_base", "form", "form_base"
 _UNIDIC_CONNECTIONS = "initial_connection", "final_connection"
@@ -31,7 +40,8 @@ _UNIDIC_29 = (
     "type",
     *_UNIDIC_KANA,
     *_UNIDIC_ACCENT,
-    *("lid", "lemma_id"),
+    "lid",
+    "lemma_id",
 )
 #: Dictionaries do not name their fields, but the number of fields tells the family.
 _FAMILIES = {len(names): names for names in (JUMAN, IPADIC, _UNIDIC_17, _UNIDIC_26, _UNIDIC_29)}

@@ -10,7 +10,7 @@ import numpy as np
 from zengo.base.strings import Strings
 from zengo.morph.dictionary.lexicon import EntryTable
 
-#: It returns a text in one of Unicode's normal forms.
+#: A function that returns a text in one of Unicode's normal forms.
 NormalForm = Callable[[str], str]
 
 _is_nfc = partial(unicodedata.is_normalized, "NFC")

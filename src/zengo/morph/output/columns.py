@@ -29,7 +29,7 @@ class AnalysedPaths(NamedTuple):
     path_probabilities: list[float] | None = None
 
 
-#: It returns a string for each word, or for each path.
+#: A function that returns a string for each word, or for each path.
 OutputColumn = Callable[[AnalysedPaths], Strings]
 
 
@@ -41,7 +41,7 @@ class ColumnWriter(NamedTuple):
     closing: OutputColumn
     #: Whether the paths must come from a lattice.
     needs_probabilities: bool
-    #: It returns what follows the n best paths of a text.
+    #: A function that returns what follows the n best paths of a text.
     nbest_ending: Callable[[str], str] = lambda text: ""
 
     def write(self, paths: AnalysedPaths) -> Array:

@@ -20,7 +20,7 @@ from zengo.morph.output.formatters import LineFormatter
 if TYPE_CHECKING:
     from zengo.corpus.loading.remote import RemoteChunk
 
-#: It takes the name of a stage and the fraction of it that is done, if that is known.
+#: A function that takes the name of a stage and the fraction of it that is done, if that is known.
 _Progress = Callable[[str, float | None], None]
 
 _STAGE = "analysing"

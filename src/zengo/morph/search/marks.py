@@ -14,7 +14,7 @@ BREAK = 1
 JOIN = 2
 #: Words are looked up here even if none ends here. Training needs that, to reach each gold word.
 LOOK_UP = 4
-#: It stands for texts in which every character is unmarked.
+#: This stands for texts in which every character is unmarked.
 NO_MARKS = np.empty(0, np.uint8)
 
 

@@ -32,7 +32,8 @@ _SHORT_TEXT_BYTES = 4096
 _FEWEST_NODES = 1 << 14
 #: A first guess at the candidates for each byte of text. The buffers grow if there are more.
 _CANDIDATES_PER_BYTE = 4
-#: It yields START, END and ENTRY from the bytes of words' rows, and skips the other columns.
+#: A function that yields START, END and ENTRY from the bytes of words' rows, and skips the other
+#: columns.
 _unpack_words = struct.Struct("4x3i8x").iter_unpack
 
 

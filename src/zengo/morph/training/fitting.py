@@ -17,7 +17,7 @@ from zengo.morph.search.searcher import Searcher
 from zengo.morph.training.objectives import CostProblem
 from zengo.optim.lbfgs import Iteration, LbfgsSettings, Reporter
 
-#: It returns a dictionary's score on held-out data. Higher is better.
+#: A function that returns a dictionary's score on held-out data. Higher is better.
 DevScorer = Callable[[Dictionary], float]
 
 _DEFAULT_C2 = 0.5
@@ -114,7 +114,7 @@ def _fit_likelihood(
         )
         report = log.reporter("likelihood", settings)
         result = problem.fit(problem.likelihood_terms(), settings, report, start, centre=zeros)
-        return _Fit(settings, result.weights, result.reason.startswith("converged"))
+        return _Fit(settings, result.weights, result.has_converged)
 
     if options.c2 is not None:
         return fit_from(zeros, options.c2)

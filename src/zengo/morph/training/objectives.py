@@ -80,7 +80,6 @@ class _LatticeShard:
         """Return the sum of the sentences' log Z, and its gradient."""
         batch = batch_of(self._scored(scores))
         result = batch.forward_backward(np.ones(batch.size))
-        assert result.edge_marginals is not None
         gradient = self._score_gradient(result.marginals[:, 0], result.edge_marginals)
         return float(result.log_partitions.sum()), gradient
 
@@ -131,7 +130,8 @@ def _with_edge_arcs(
 class LossTerm(NamedTuple):
     """One shard's part of a loss."""
 
-    #: It takes all the scores, and returns a value and its gradient for those at `score_indices`.
+    #: A function that takes all the scores, and returns a value and its gradient for those at
+    #: `score_indices`.
     evaluate: Callable[[Array], tuple[float, Array]]
     score_indices: Array
     sign: int = 1

@@ -32,7 +32,7 @@ class LazyFrames:
         def piece(start: int) -> Tensor:
             return compute(start, min(start + PIECE_LENGTH, length))
 
-        #: It returns the piece that has a given start.
+        #: A function that returns the piece that has a given start.
         self.piece = lru_cache(_PIECES_KEPT)(piece)
 
     def __iter__(self) -> Iterator[Tensor]:

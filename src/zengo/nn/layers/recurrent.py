@@ -15,7 +15,8 @@ from zengo.nn.layers.padding import require_frames
 #: The vectors of every layer's `CellState`, from the bottom up. If the cells read the layer above,
 #: one more follows: what the top layer will next see above it. Each is shaped (batch, size).
 RecurrentState = tuple[Tensor, ...]
-#: It maps the top layer, shaped (batch, hidden), to the network's output, shaped (batch, outputs).
+#: A function that maps the top layer, shaped (batch, hidden), to the network's output, shaped
+#: (batch, outputs).
 Readout = Callable[[Tensor], Tensor]
 
 

@@ -77,7 +77,8 @@ class TrainingRecord:
     stopped: str = ""
 
 
-#: It is called before each step, with the record and the share of the training that is done.
+#: A function that is called before each step, with the record and the share of the training that is
+#: done.
 StepCallback = Callable[[TrainingRecord, float], None]
 
 

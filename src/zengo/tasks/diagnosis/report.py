@@ -53,7 +53,7 @@ def write_report(
         labelled = table
     else:  # Each sentence has one label, so it is shown as one token.
         tokens = Strings.of([each.text or " ".join(each.tokens) for each in table.sentences()])
-        labelled = table.targets(True)
+        labelled = table.labelled_units(whole_sequence=True)
 
     bounds = labelled.bounds
     gold_ids, predicted_ids = label_ids

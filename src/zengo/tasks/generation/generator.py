@@ -128,7 +128,7 @@ class NeuralGenerator(Saved):
 
     @classmethod
     def _from_contents(cls, contents: Contents) -> Self:
-        model = cls(**contents.keywords("options", cls._OPTIONS.names()))
+        model = cls(**contents.keywords("options", cls._OPTIONS.accepts))
         for side in ("source", "target"):
             if f"{side}_level" in contents.config:
                 model._symbols[side] = SymbolTable.from_contents(contents, side)

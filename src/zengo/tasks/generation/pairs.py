@@ -25,7 +25,7 @@ POSITIONS_AT_ONCE = 8192
 #: Padding one position of a target costs about as much as this many of a source.
 _SOURCE_POSITIONS_PER_TARGET = 4
 
-#: It runs a network's encoder on a batch of sources.
+#: A function that runs a network's encoder on a batch of sources.
 SourceEncoder = Callable[[GeneratorNetwork, Sequence[Array]], EncodedInputs]
 
 

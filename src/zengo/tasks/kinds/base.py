@@ -8,8 +8,8 @@ from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents
 from zengo.base.options import Declaration, Options
 from zengo.base.writing import FilePath
+from zengo.tasks.description import Description
 from zengo.tasks.kinds.jobs import CountingJob, EvaluationJob, GenerationJob, TaggingJob
-from zengo.tasks.tagging.description import Description
 
 if TYPE_CHECKING:
     from zengo.spans.counts import Counts

@@ -11,11 +11,11 @@ from zengo.base.options import Options, option
 from zengo.base.strings import ABSENT, Strings
 from zengo.corpus.loading.opening import corpus_name
 from zengo.corpus.options import CorpusOptions
+from zengo.tasks.description import Description
 from zengo.tasks.kinds import feature_files
 from zengo.tasks.kinds.base import ModelHandler, ModelOptions
 from zengo.tasks.kinds.jobs import EvaluationJob, TaggerInput, TaggingJob, flag_of, refuse_report
 from zengo.tasks.kinds.training_job import LOGGER, TrainingJob
-from zengo.tasks.tagging.description import Description
 
 if TYPE_CHECKING:
     from zengo.corpus.formats.crfsuite import Sequences

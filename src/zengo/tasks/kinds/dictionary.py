@@ -6,13 +6,12 @@ from typing import Any
 import zengo
 from zengo.base.folders import check_folder
 from zengo.base.modelfile import Contents
-from zengo.corpus.io.files import paths_in
 from zengo.corpus.io.outputs import require_not_input
 from zengo.morph.options import CostOptions
+from zengo.tasks.description import Description
 from zengo.tasks.kinds.base import ModelChoice, ModelHandler, ModelOptions
 from zengo.tasks.kinds.jobs import EvaluationJob, refuse_report
 from zengo.tasks.kinds.training_job import LOGGER, TrainingJob
-from zengo.tasks.tagging.description import Description
 from zengo.tasks.tagging.options import DictionaryOptions
 
 
@@ -39,8 +38,7 @@ class DictionaryHandler(ModelHandler["zengo.Analyzer"]):
         job.refuse_cluster()
         job.refuse_reading_options()
         source = job.options_in(DictionaryOptions)
-        dictionary_paths = paths_in(source.dictionary or ())
-        require_not_input(job.output, [*job.input_paths(source), *dictionary_paths])
+        require_not_input(job.output, job.input_paths(source))
         check_folder(job.output)
 
         analyzer = zengo.Analyzer(

@@ -3,8 +3,8 @@
 from typing import Any
 
 from zengo.base.modelfile import Contents
+from zengo.tasks.description import Description
 from zengo.tasks.kinds.base import ModelHandler
-from zengo.tasks.tagging.description import Description
 
 
 class HMMHandler(ModelHandler[Any]):

@@ -3,19 +3,13 @@
 The fields are that function's arguments, and its docstring explains them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, BinaryIO, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding
-
-#: It is given the present stage's description, and the share of the work done if that is known.
-StageCallback = Callable[[str, float | None], None]
-
-
-def ignore_stage(stage: str, share_done: float | None) -> None:
-    """Do nothing, for a caller who gave no `StageCallback`."""
+from zengo.tasks.progress import StageCallback
 
 
 def flag_of(name: str) -> str:

@@ -9,11 +9,11 @@ import zengo
 from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents
 from zengo.base.writing import FilePath
+from zengo.tasks.description import Description, describe_settings
 from zengo.tasks.kinds.base import ModelChoice, ModelHandler, ModelOptions
 from zengo.tasks.kinds.jobs import CountingJob, EvaluationJob, TaggerInput, TaggingJob
 from zengo.tasks.saving import model_from_contents
 from zengo.tasks.tagging.backend import Backend
-from zengo.tasks.tagging.description import Description, describe_settings
 from zengo.tasks.tagging.options import DictionaryOptions, FitOptions
 from zengo.tasks.tagging.registry import all_backends, is_tagger_model
 
@@ -33,7 +33,7 @@ class TaggerHandler(ModelHandler["zengo.Tagger"]):
 
     @classmethod
     def model_choices(cls) -> list[ModelChoice]:
-        return [ModelChoice(backend.model_names, backend.summary) for backend in all_backends()]
+        return [ModelChoice(backend.model_names, backend.help) for backend in all_backends()]
 
     @classmethod
     def training_options(cls) -> list[ModelOptions]:
@@ -78,7 +78,7 @@ class TaggerHandler(ModelHandler["zengo.Tagger"]):
         if job.stream:
             if job.jsonl or job.needs_corpus or len(paths) != 1:
                 raise InputError("--stream reads bare tokens from one file, and gives labels alone")
-            tagger.stream_file(paths[0], job.output, encoding=job.input.encoding)
+            tagger.stream_file(paths[0], job.output, encoding=job.input.reading.get("encoding"))
             return
         tagger.tag_files(
             paths,
@@ -88,7 +88,7 @@ class TaggerHandler(ModelHandler["zengo.Tagger"]):
             count=job.counted_types,
             unlabelled=job.unlabelled,
             client=job.client,
-            progress=lambda share_done: job.progress("tagging", share_done),
+            progress=job.progress,
             **job.input.reading,
         )
 
@@ -97,7 +97,7 @@ class TaggerHandler(ModelHandler["zengo.Tagger"]):
             job.input.paths,
             job.labels,
             client=job.client,
-            progress=lambda share_done: job.progress("tagging", share_done),
+            progress=job.progress,
             **job.input.reading,
         )
 

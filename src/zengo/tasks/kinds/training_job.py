@@ -15,8 +15,8 @@ from zengo.base.writing import FileKind, FilePath
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.outputs import check_output
 from zengo.corpus.options import CorpusOptions
-from zengo.tasks.kinds.jobs import StageCallback, flag_of
-from zengo.tasks.progress import Progress
+from zengo.tasks.kinds.jobs import flag_of
+from zengo.tasks.progress import Progress, StageCallback, fit_callback
 
 #: What a training chose and wrote is logged here at the level INFO, and the command prints it.
 LOGGER = logging.getLogger("zengo.training")
@@ -63,13 +63,14 @@ class TrainingJob:
 
     def input_paths(self, *groups: Options) -> list[FilePath]:
         """Return what the training reads: the data, and the files that these options name."""
-        # An option that may name a file can also have the value "auto", which names none.
-        named = [path for group in groups for path in group.input_paths() if path != "auto"]
-        return [*self.paths, *self.dev_paths, *named]
+        return [*self.paths, *self.dev_paths, *_named_paths(groups)]
 
     def check_output(self, *groups: Options, kind: FileKind = ZENGO_MODEL) -> None:
         """Refuse an output that would replace an input, or a file of another kind."""
-        check_output(self.output, kind, self.input_paths(*groups))
+        # A model may be kept in the folder of its encoder or its dictionary. That folder's own
+        # files are safe all the same, since they are of other kinds.
+        named_files = [path for path in _named_paths(groups) if not os.path.isdir(path)]
+        check_output(self.output, kind, [*self.paths, *self.dev_paths, *named_files])
 
     @contextmanager
     def checkpoint(self, is_supported: bool) -> Iterator[str | None]:
@@ -101,17 +102,9 @@ class TrainingJob:
         LOGGER.info("wrote %s: %s in %.1f s", os.fspath(self.output), contents, seconds)
 
 
-def fit_callback(progress: StageCallback) -> Callable[[Progress], None]:
-    """Return a callback for a model's `fit` that passes each state on to `progress`."""
-
-    def pass_on(state: Progress) -> None:
-        share_done = (state.stage + state.iteration / state.iterations) / state.stages
-        description = state.description
-        if state.stages > 1:
-            description = f"fit {state.stage + 1} of {state.stages}: {description}"
-        progress(description, share_done)
-
-    return pass_on
+def _named_paths(groups: tuple[Options, ...]) -> list[str]:
+    # An option that may name a file can also have the value "auto", which names none.
+    return [path for group in groups for path in group.input_paths() if path != "auto"]
 
 
 def log_setbacks(summary: Mapping[str, Any]) -> None:

@@ -12,7 +12,7 @@ from zengo.base.strings import Vocabulary, code_points
 from zengo.corpus.resources.lexicons import LexiconEntry
 from zengo.engine import Lattice, batch_of
 from zengo.tasks.pronunciation.entries import Entries, checked_entries
-from zengo.tasks.pronunciation.lattices import LONGEST_USUAL_CHUNK, AlignmentArcs, most_arcs
+from zengo.tasks.pronunciation.lattices import LONGEST_USUAL_GROUP, AlignmentArcs, most_arcs
 
 _EM_ITERATIONS = 10
 #: EM runs on a sample of at most so many entries, as a larger one changes little.
@@ -20,17 +20,17 @@ _MOST_ENTRIES_FOR_EM = 20_000
 #: EM holds its whole sample's lattices. This is what as many long words of a language need.
 _MOST_ARCS_FOR_EM = 1 << 23
 _ARCS_PER_SHARD = 1 << 18
-#: The log weights that EM starts from, for a chunk of no, one, and two or more phonemes.
+#: The log weights that EM starts from, for a group of no, one, and two or more phonemes.
 _INITIAL_SCORES = np.log([0.3, 1, 0.03])
-#: It keeps the logarithm of an expected count finite.
+#: This keeps the logarithm of an expected count finite.
 _LEAST_COUNT = 1e-100
-#: The log probability of a letter and a chunk that EM never paired, so that every word aligns.
+#: The log probability of a letter and a group that EM never paired, so that every word aligns.
 _UNSEEN_SCORE = -25.0
 #: A phoneme loses this much for each letter before its own. So of two letters that could spell it
 #: equally well, the first does.
 _LATENESS_PENALTY = 1e-7
-#: A pair's code has its letter's code point above so many bits, and its chunk's number in them.
-_CHUNK_BITS = 32
+#: A pair's code has its letter's code point above so many bits, and its group's number in them.
+_GROUP_BITS = 32
 
 
 def align(entries: Entries) -> list[list[tuple[str, list[str]]]]:
@@ -61,30 +61,30 @@ def align(entries: Entries) -> list[list[tuple[str, list[str]]]]:
         return []
     alignments = Aligner(lexicon).align(lexicon)
     return [
-        [(letter, chunk.split()) for letter, chunk in zip(word, chunks, strict=True)]
-        for (word, _), chunks in zip(lexicon, alignments, strict=True)
+        [(letter, group.split()) for letter, group in zip(word, groups, strict=True)]
+        for (word, _), groups in zip(lexicon, alignments, strict=True)
     ]
 
 
 class Aligner:
-    """P(chunk of phonemes | letter), learnt from a lexicon that is not aligned."""
+    """P(group of phonemes | letter), learnt from a lexicon that is not aligned."""
 
     def __init__(self, entries: Sequence[LexiconEntry], n_jobs: int | None = None) -> None:
         self._n_jobs = n_jobs
         sample = entries[:: len(entries) // _MOST_ENTRIES_FOR_EM + 1]
         sample = sample[:: sum(most_arcs(sample)) // _MOST_ARCS_FOR_EM + 1]
         arcs = AlignmentArcs.of(sample)
-        self._chunks = Vocabulary()
-        self._chunks.add(arcs.chunks)
-        #: The sorted codes of the pairs of a letter and a chunk that some arc has.
+        self._groups = Vocabulary()
+        self._groups.add(arcs.groups)
+        #: The sorted codes of the pairs of a letter and a group that some arc has.
         self._pair_codes, first_arcs, pair_of_arc = np.unique(
             self._codes(sample, arcs), return_index=True, return_inverse=True
         )
-        _, letter_of_pair = np.unique(self._pair_codes >> _CHUNK_BITS, return_inverse=True)
+        _, letter_of_pair = np.unique(self._pair_codes >> _GROUP_BITS, return_inverse=True)
 
-        #: The log probability of each pair's chunk, given its letter.
+        #: The log probability of each pair's group, given its letter.
         self._scores = _INITIAL_SCORES[
-            np.minimum(arcs.chunk_sizes[first_arcs], LONGEST_USUAL_CHUNK)
+            np.minimum(arcs.group_sizes[first_arcs], LONGEST_USUAL_GROUP)
         ]
         #: The sample's log likelihood before each iteration but the first, whose scores are only
         #: weights.
@@ -116,13 +116,13 @@ class Aligner:
         scores = np.where(is_known, np.maximum(self._scores[pairs], _UNSEEN_SCORE), _UNSEEN_SCORE)
 
         word_starts = np.repeat(bounds_in(word for word, _ in entries)[:-1], arcs.lengths)
-        scores -= _LATENESS_PENALTY * arcs.chunk_sizes * (arcs.letters - word_starts)
+        scores -= _LATENESS_PENALTY * arcs.group_sizes * (arcs.letters - word_starts)
         lattices = Lattice(arcs.source, arcs.target, scores, lengths=arcs.lengths, n_jobs=1)
         paths = batch_of(lattices).best()
-        return split_list(arcs.chunks.take(paths.arcs).tolist(), paths.bounds)
+        return split_list(arcs.groups.take(paths.arcs).tolist(), paths.bounds)
 
     def _codes(self, entries: Sequence[LexiconEntry], arcs: AlignmentArcs) -> Array:
-        """Return one number for each arc's letter and chunk together."""
+        """Return one number for each arc's letter and group together."""
         letters = code_points("".join(word for word, _ in entries)).astype(np.int64)
-        chunk_ids = self._chunks.find(arcs.chunks) + 1  # One that is absent becomes 0.
-        return np.asarray((letters[arcs.letters] << _CHUNK_BITS) | chunk_ids)
+        group_ids = self._groups.find(arcs.groups) + 1  # One that is absent becomes 0.
+        return np.asarray((letters[arcs.letters] << _GROUP_BITS) | group_ids)

@@ -66,11 +66,11 @@ def as_letters(word: str) -> str:
     return _HANGUL_SYLLABLE.sub(_jamo, unicodedata.normalize("NFC", word))
 
 
-def letter_table(words: Sequence[str], chunks: Sequence[list[str]] | None = None) -> Table:
-    """Return words as sentences whose tokens are letters, and whose labels are any chunks."""
+def letter_table(words: Sequence[str], groups: Sequence[list[str]] | None = None) -> Table:
+    """Return words as sentences whose tokens are letters, and whose labels are any groups."""
     bounds = bounds_of([len(word) for word in words])
     letters = Strings.of(list("".join(words)))
-    labels = None if chunks is None else Strings.of(list(chain.from_iterable(chunks)))
+    labels = None if groups is None else Strings.of(list(chain.from_iterable(groups)))
     return Table([letters], labels, bounds, token_places(bounds))
 
 

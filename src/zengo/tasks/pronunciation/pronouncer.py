@@ -1,4 +1,4 @@
-"""`Pronouncer`: from spelling to phonemes, by a tagger that gives each letter its chunk of them."""
+"""`Pronouncer`: from spelling to phonemes, by a tagger that gives each letter its group of them."""
 
 import warnings
 from collections import Counter
@@ -16,6 +16,7 @@ from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.sequences import checked_texts
 from zengo.base.writing import FilePath
 from zengo.corpus.table import Table
+from zengo.tasks.description import listed_settings
 from zengo.tasks.progress import ProgressCallback
 from zengo.tasks.pronunciation.alignment import Aligner
 from zengo.tasks.pronunciation.entries import LONGEST_ENTRY, Entries, checked_entries
@@ -31,11 +32,10 @@ from zengo.tasks.pronunciation.options import NETWORK_DEFAULTS, PronouncerOption
 from zengo.tasks.pronunciation.ranking import batches_to_rank, top_pronunciations
 from zengo.tasks.saving import Saved, contents_of, model_from_contents, undone_on_failure
 from zengo.tasks.tagging.base import fitted_predictor, prediction_workers, predictor_of
-from zengo.tasks.tagging.description import listed_settings
 from zengo.tasks.tagging.registry import backend_for
 from zengo.tasks.tagging.tagger import Tagger
 
-#: A chunk that occurs less than once in so many entries is not worth a label.
+#: A group that occurs less than once in so many entries is not worth a label.
 _ENTRIES_PER_OCCURRENCE = 10_000
 #: A network's batches are sized to give about so many steps in an epoch, within these limits.
 _STEPS_PER_EPOCH = 400
@@ -82,7 +82,7 @@ class Pronouncer(Saved):
     def __init__(
         self, tagger: str = "bilstm", *, n_jobs: int | None = None, **options: Any
     ) -> None:
-        #: The options that the user gave, and not this class. Released pickles name it so.
+        #: The user's own options, without this class's defaults. Pickles use this name.
         self._given = options
         available = backend_for(tagger).options_type.names()
         defaults = {name: value for name, value in NETWORK_DEFAULTS.items() if name in available}
@@ -101,7 +101,7 @@ class Pronouncer(Saved):
 
     @property
     def summary(self) -> dict[str, Any]:
-        """Its tagger's summary, and as "left_out", how many entries had too rare a chunk to use."""
+        """Its tagger's summary, and as "left_out", how many entries had too rare a group to use."""
         return self.tagger.summary | {"left_out": self._left_out}
 
     @undone_on_failure
@@ -143,7 +143,7 @@ class Pronouncer(Saved):
         aligner = Aligner(lexicon, self.n_jobs)
         alignments = aligner.align(lexicon)
 
-        kept = _without_rare_chunks(alignments)
+        kept = _without_rare_groups(alignments)
         self._left_out = len(lexicon) - len(kept)
         self._choose_batch_size(len(kept))
         table = letter_table(
@@ -173,7 +173,7 @@ class Pronouncer(Saved):
             Each word's phonemes, along its most probable alignment.
         """
         alignments = self.tagger.predict(letter_table(self._spellings(words)))
-        return ["".join(chunks).split() for chunks in alignments]
+        return ["".join(groups).split() for groups in alignments]
 
     def top(self, words: Iterable[str], k: int) -> list[list[tuple[list[str], float]]]:
         """Return the most probable pronunciations of each word.
@@ -303,9 +303,9 @@ class Pronouncer(Saved):
         return spellings
 
 
-def _without_rare_chunks(alignments: list[list[str]]) -> list[int]:
-    """Return the numbers of the entries whose chunks are all common enough to be labels."""
+def _without_rare_groups(alignments: list[list[str]]) -> list[int]:
+    """Return the numbers of the entries whose groups are all common enough to be labels."""
     counts = Counter(chain.from_iterable(alignments))
     least_count = len(alignments) / _ENTRIES_PER_OCCURRENCE
-    common = {chunk for chunk, count in counts.items() if count >= least_count}
-    return [entry for entry, chunks in enumerate(alignments) if common.issuperset(chunks)]
+    common = {group for group, count in counts.items() if count >= least_count}
+    return [entry for entry, groups in enumerate(alignments) if common.issuperset(groups)]

@@ -39,7 +39,7 @@ def top_pronunciations(words: list[str], predictor: Predictor, k: int) -> list[l
     word_numbers = []
     for number, labellings in enumerate(predictions.top(_labellings_to_draw(k))):
         if words[number]:
-            for text in dict.fromkeys("".join(chunks) for chunks, _ in labellings):
+            for text in dict.fromkeys("".join(groups) for groups, _ in labellings):
                 candidates.append((words[number], text.split()))
                 word_numbers.append(number)
 
@@ -67,13 +67,13 @@ def _probabilities(
     candidates: list[LexiconEntry], word_numbers: Array, predictions: Predictions
 ) -> Array:
     """Return the probability of each candidate, which is for that word of the predictions."""
-    chunks = predictions.label_encoder.labels
-    arcs = AlignmentArcs.of(candidates, longest_chunk=max(chunk.count(" ") for chunk in chunks))
+    groups = predictions.label_encoder.labels
+    arcs = AlignmentArcs.of(candidates, longest_group=max(group.count(" ") for group in groups))
 
-    # An arc has the tagger's score for giving its letter its chunk, if that chunk is a label.
+    # An arc has the tagger's score for giving its letter its group, if that group is a label.
     batch, bounds = predictions.batch, predictions.bounds
     tokens = joined_ranges(bounds[word_numbers], np.diff(bounds)[word_numbers])[arcs.letters]
-    labels = Vocabulary(Strings.of(chunks)).find(arcs.chunks)
+    labels = Vocabulary(Strings.of(groups)).find(arcs.groups)
     scores = np.where(labels == ABSENT, -np.inf, batch.scores[tokens, labels])
     labels = np.maximum(labels, 0)
 

@@ -1,6 +1,6 @@
-"""What a kind of model must provide in order to be a tagger.
+"""What a model must provide in order to be a tagger.
 
-A `Backend` declares the kind of model, trains one and loads one. A trained one is a `TokenScorer`,
+A `Backend` declares a family of models, trains one and loads one. A trained one is a `TokenScorer`,
 which only scores labels: decoding, probabilities and every other query follow from its scores.
 """
 
@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from zengo.tasks.tagging.description import Description
+from zengo.tasks.description import Description
 from zengo.tasks.tagging.options import TaggerOptions
 
 if TYPE_CHECKING:
@@ -44,8 +44,6 @@ class Capabilities:
         Some of its models can label tokens as they arrive.
     hidden_states : bool
         It has a vector for each token to show.
-    whole_sequences : bool
-        It can give one label to a whole sequence.
     own_threads : bool
         It spreads one batch over the cores itself, so batches are not run side by side.
 
@@ -62,19 +60,18 @@ class Capabilities:
     devices: bool = False
     streaming: bool = False
     hidden_states: bool = False
-    whole_sequences: bool = False
     own_threads: bool = False
 
 
 class Backend(ABC, Generic[OptionsT]):
-    """A kind of model. It has no state, as the registry makes one instance for all taggers."""
+    """A family of models. It has no state, as the registry makes one instance for all taggers."""
 
     #: What help and docstrings call its taggers as a group, such as "Neural taggers".
     title: ClassVar[str]
     #: The values of `model` that choose it.
     model_names: ClassVar[tuple[str, ...]]
     #: A sentence or two on what those models are, for the help of `model`.
-    summary: ClassVar[str]
+    help: ClassVar[str]
     options_type: type[OptionsT]
     capabilities: ClassVar[Capabilities] = Capabilities()
 

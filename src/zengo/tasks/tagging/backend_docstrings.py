@@ -13,7 +13,7 @@ def model_entries() -> str:
     items = []
     for backend in all_backends():
         names = ", ".join(f'"{name}"' for name in backend.model_names)
-        items += textwrap.wrap(f"- {names}: {backend.summary}", _WIDTH, subsequent_indent="  ")
+        items += textwrap.wrap(f"- {names}: {backend.help}", _WIDTH, subsequent_indent="  ")
     return "\n".join(items)
 
 

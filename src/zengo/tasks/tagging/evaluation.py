@@ -70,7 +70,7 @@ class Evaluator:
         """Return each token's number among the names, given its model label."""
         return self._label_encoder.output_ids(path, self._table.bounds)
 
-    def report(self, predicted: Array, strict: bool = False, scheme: str = "auto") -> Evaluation:
+    def scores(self, predicted: Array, strict: bool = False, scheme: str = "auto") -> Evaluation:
         """Return the scores of predictions that are numbers among the names."""
         if scheme == "auto":
             scheme = self._label_encoder.scheme or "none"
@@ -101,19 +101,19 @@ def evaluate_tagger(
 ) -> Evaluation:
     """Return a tagger's scores on a labelled table, and write any page about them."""
     evaluator = Evaluator(
-        table.targets(tagger.whole_sequence),
+        table.labelled_units(tagger.whole_sequence),
         predictor_of(tagger).label_encoder,
         tagger.options.unlabelled,
     )
     if page is None:
         paths = query_batches(tagger, _path, table)
-        return evaluator.report(evaluator.label_ids(np.concatenate(paths)), strict, scheme)
+        return evaluator.scores(evaluator.label_ids(np.concatenate(paths)), strict, scheme)
 
     from zengo.tasks.diagnosis.report import write_report
 
     batches = query_batches(tagger, _path_and_probabilities, table)
     predicted = evaluator.label_ids(np.concatenate([path for path, _ in batches]))
-    scores = evaluator.report(predicted, strict, scheme)
+    scores = evaluator.scores(predicted, strict, scheme)
     # The model's probabilities are of its own spans, so they say nothing if others are scored.
     probabilities = None
     if bool(scores["scheme"]) == bool(tagger.scheme):

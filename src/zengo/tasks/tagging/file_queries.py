@@ -3,16 +3,14 @@
 Each imports its part of `file_io` when it is called, so that `predict` starts sooner.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import IO, Any
 
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import STANDARD_STREAM, Encoding, paths_in
 from zengo.spans.counts import Counts
+from zengo.tasks.progress import StageCallback
 from zengo.tasks.tagging.sentence_queries import SentenceQueries, Sentences
-
-#: It is given the fraction of the current file that has been read, or None if that is not known.
-ReadingCallback = Callable[[float | None], None]
 
 
 class FileQueries(SentenceQueries):
@@ -79,7 +77,7 @@ class FileQueries(SentenceQueries):
         count: str | Iterable[str] = (),
         unlabelled: str | None = None,
         client: Any = None,
-        progress: ReadingCallback | None = None,
+        progress: StageCallback | None = None,
         **reading: Any,
     ) -> None:
         """Label files of any size, and write what `zengo tag` writes.
@@ -107,8 +105,8 @@ class FileQueries(SentenceQueries):
         client : distributed.Client, default=None
             A Dask client, whose workers then read the files by these paths.
         progress : callable, default=None
-            It is called after each chunk with the fraction of the current file that has been
-            read, or with None if that is not known.
+            It is called after each chunk with "tagging" and the fraction of the current file that
+            has been read, or None if that is not known.
         **reading
             The options of `zengo.read`, such as `format`, `word_column` and `encoding`.
         """
@@ -152,7 +150,7 @@ class FileQueries(SentenceQueries):
         labels: str | Iterable[str] = (),
         *,
         client: Any = None,
-        progress: ReadingCallback | None = None,
+        progress: StageCallback | None = None,
         **reading: Any,
     ) -> dict[str, Counts]:
         """Count each type of span in files of any size, as `zengo count` does.

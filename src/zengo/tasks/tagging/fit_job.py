@@ -29,7 +29,7 @@ class CheckpointFile(NamedTuple):
     """Where training saves its best model so far."""
 
     path: FilePath
-    #: It gives what the file of a trained model holds.
+    #: A function that gives what the file of a trained model holds.
     contents_of: Callable[[TrainedModel], Contents]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.base.options import Options, option
 from zengo.corpus.options import CorpusOptions
@@ -37,6 +38,12 @@ def _checked_decoding(name: str, decoding: str | float) -> str | float:
     return decoding
 
 
+def _checked_scheme(name: str, scheme: str) -> str:
+    from zengo.spans.scheme import RESPELT_SCHEMES, SCHEMES  # Declaring options needs no Numba.
+
+    return checked_choice(name, scheme, "auto", "none", *SCHEMES, *RESPELT_SCHEMES)
+
+
 @dataclass(frozen=True)
 class TaggerOptions(CorpusOptions):
     """The options that every backend shares. A backend's options are a subclass."""
@@ -52,6 +59,7 @@ class TaggerOptions(CorpusOptions):
         "auto",
         "How the labels mark spans: iob1, iob2, bioes, bilou, bmes, bios, ioe2, io or grobid, or "
         "none for plain labels. With auto, it is recognised from the labels.",
+        check=_checked_scheme,
     )
     unlabelled: str | None = option(
         None,
@@ -102,7 +110,7 @@ class TaggerOptions(CorpusOptions):
 
 @dataclass(frozen=True)
 class DictionaryOptions(Options):
-    """The keywords of `Tagger` that name a Japanese dictionary to split text with."""
+    """The options that name a Japanese dictionary, for a tagger or for a command."""
 
     dictionary: Any = option(
         None,

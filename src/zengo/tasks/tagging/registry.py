@@ -1,4 +1,4 @@
-"""The registry of backends: the kinds of model that can score a tagger's tokens.
+"""The registry of backends: the models that can score a tagger's tokens.
 
 To add one, write a subclass of `backend.Backend` and list it in `BACKENDS`. Its model names and
 its options then work in `Tagger`, in `zengo train` and its help, and in model files.
@@ -6,7 +6,7 @@ its options then work in `Tagger`, in `zengo train` and its help, and in model f
 
 import functools
 from collections.abc import Iterator
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from zengo.base.errors import InputError
@@ -46,6 +46,5 @@ def _each_backend() -> Iterator[Backend[Any]]:
 
 @functools.cache
 def _imported(entry: str) -> Backend[Any]:
-    module, _, name = entry.partition(":")
-    backend: Backend[Any] = getattr(import_module(module), name)()
+    backend: Backend[Any] = resolve_name(entry)()
     return backend

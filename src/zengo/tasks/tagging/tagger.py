@@ -15,11 +15,11 @@ from zengo.corpus.io.files import Encoding
 from zengo.corpus.options import CorpusOptions
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.evaluation import Evaluation
+from zengo.tasks.description import Description, listed_settings
 from zengo.tasks.progress import ProgressCallback
 from zengo.tasks.tagging import dictionaries
 from zengo.tasks.tagging.backend_docstrings import backend_option_entries, model_entries
 from zengo.tasks.tagging.base import predictor_of, read_options_for
-from zengo.tasks.tagging.description import Description, listed_settings
 from zengo.tasks.tagging.file_queries import FileQueries
 from zengo.tasks.tagging.model_file import restore_training, tagger_contents
 from zengo.tasks.tagging.options import DictionaryOptions, TaggerOptions
@@ -332,7 +332,7 @@ class Tagger(FileQueries):
     def _from_contents(cls, contents: Contents) -> Self:
         """Rebuild a tagger from what `_contents` gave."""
         model = contents.config["model"]
-        tagger = cls(model, **contents.keywords("options", backend_for(model).options_type.names()))
+        tagger = cls(model, **contents.keywords("options", backend_for(model).options_type.accepts))
         restore_training(tagger, contents)
         return tagger
 
@@ -341,5 +341,5 @@ class Tagger(FileQueries):
         return {"n_jobs": self.n_jobs, "tokeniser": self.tokeniser}
 
 
-def _unpickle(data: bytes) -> Tagger:  # Released pickles name it so.
+def _unpickle(data: bytes) -> Tagger:  # Released pickles use this name.
     return Tagger._from_contents(modelfile.from_bytes(data, "pickle"))

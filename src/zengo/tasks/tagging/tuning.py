@@ -26,7 +26,7 @@ _LOG_TEMPERATURES = np.log([0.7, 1.0, 1.4, 2.0, 2.8])
 _INTERPOLATED_TEMPERATURES = 141
 #: The penalty on a log temperature's square, which keeps a small dev set from straying.
 _TEMPERATURE_PENALTY = 5
-#: It is added to a probability, so that a sure mistake has a finite loss.
+#: This is added to a probability, so that a sure mistake has a finite loss.
 _LEAST_PROBABILITY = 1e-6
 
 
@@ -71,7 +71,7 @@ class Tuner:
     ) -> None:
         self._label_encoder = label_encoder
         self._workers = workers
-        targets = table.targets(options.labels_whole_sequences)
+        targets = table.labelled_units(options.labels_whole_sequences)
         self._evaluator = Evaluator(targets, label_encoder, options.unlabelled)
 
         batch_tokens = min(
@@ -82,7 +82,7 @@ class Tuner:
             table.take_range(first, end) for first, end in shard_ranges(table.bounds, batch_tokens)
         ]
         self._target_bounds = [
-            batch.targets(options.labels_whole_sequences).bounds for batch in self._batches
+            batch.labelled_units(options.labels_whole_sequences).bounds for batch in self._batches
         ]
         # Scoring anything shows faults in the labels now, and not after the first fit.
         self._score_paths([np.zeros(targets.tokens, np.int64)])
@@ -108,7 +108,7 @@ class Tuner:
 
     def _score_paths(self, paths: Sequence[Array]) -> float:
         predicted = self._evaluator.label_ids(np.concatenate(paths))
-        return main_score(self._evaluator.report(predicted))
+        return main_score(self._evaluator.scores(predicted))
 
     def _query_batches(
         self,

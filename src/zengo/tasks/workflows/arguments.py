@@ -14,7 +14,7 @@ from zengo.tasks.kinds.jobs import TaggerInput
 #: One file or folder, or several.
 FilePaths = FilePath | Iterable[FilePath]
 
-#: It fills in the lines `{model}`, `{output}` and so on of a function's docstring.
+#: A decorator that fills in the lines `{model}`, `{output}` and so on of a function's docstring.
 with_shared_parameters = with_docstring_entries(
     model="""\
 model : model or path
@@ -61,11 +61,6 @@ def listed_paths(name: str, paths: FilePaths) -> list[FilePath]:
             f"{name} must be a path or a list of paths; for data in memory, use the model's methods"
         )
     return paths_in(listed)  # type: ignore[arg-type]
-
-
-def listed_names(names: str | Iterable[str]) -> list[str]:
-    """Return one name or several as a list."""
-    return [names] if isinstance(names, str) else list(names)
 
 
 def tagger_input(

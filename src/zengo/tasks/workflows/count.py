@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from zengo.base.checks import listed_names
 from zengo.base.writing import FilePath
-from zengo.tasks.kinds.jobs import CountingJob, StageCallback, ignore_stage
+from zengo.tasks.kinds.jobs import CountingJob
 from zengo.tasks.loading import handler_for
+from zengo.tasks.progress import StageCallback, ignore_stage
 from zengo.tasks.workflows.arguments import (
     FilePaths,
-    listed_names,
     listed_paths,
     tagger_input,
     with_shared_parameters,

@@ -12,7 +12,7 @@ from zengo.corpus.options import CorpusOptions
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.table import Table
 from zengo.spans.evaluation import evaluate_ids
-from zengo.tasks.diagnosis.predictions import read_gold_and_predicted
+from zengo.tasks.diagnosis.prediction_files import read_gold_and_predicted
 from zengo.tasks.diagnosis.report import check_report_path, write_report
 from zengo.tasks.kinds.jobs import EvaluationJob, refuse_report
 from zengo.tasks.loading import handler_for

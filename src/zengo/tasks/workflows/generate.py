@@ -6,8 +6,9 @@ from zengo.base.checks import checked_count
 from zengo.base.writing import FilePath
 from zengo.corpus.io.destinations import Destination, opened_destination
 from zengo.corpus.io.files import Encoding
-from zengo.tasks.kinds.jobs import GenerationJob, StageCallback, ignore_stage
+from zengo.tasks.kinds.jobs import GenerationJob
 from zengo.tasks.loading import handler_for
+from zengo.tasks.progress import StageCallback, ignore_stage
 from zengo.tasks.workflows.arguments import model_paths, with_shared_parameters
 
 

@@ -1,8 +1,8 @@
 """`inspect`: what a model is, and what it has learnt."""
 
 from zengo.base.checks import checked_count
+from zengo.tasks.description import Description
 from zengo.tasks.loading import handler_for
-from zengo.tasks.tagging.description import Description
 from zengo.tasks.workflows.arguments import with_shared_parameters
 
 DEFAULT_ROWS = 20

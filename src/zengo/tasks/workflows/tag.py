@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from zengo.base.checks import checked_count
+from zengo.base.checks import checked_count, listed_names
 from zengo.base.writing import FilePath
 from zengo.corpus.io.destinations import Destination, opened_destination
-from zengo.tasks.kinds.jobs import StageCallback, TaggingJob, ignore_stage
+from zengo.tasks.kinds.jobs import TaggingJob
 from zengo.tasks.loading import handler_for
+from zengo.tasks.progress import StageCallback, ignore_stage
 from zengo.tasks.workflows.arguments import (
     FilePaths,
-    listed_names,
     listed_paths,
     model_paths,
     tagger_input,

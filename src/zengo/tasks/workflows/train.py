@@ -9,8 +9,8 @@ from zengo.corpus.io.files import Encoding
 from zengo.corpus.options import CorpusOptions
 from zengo.tasks.kinds import all_handler_types
 from zengo.tasks.kinds.base import ModelHandler
-from zengo.tasks.kinds.jobs import StageCallback, ignore_stage
 from zengo.tasks.kinds.training_job import TrainingJob
+from zengo.tasks.progress import StageCallback, ignore_stage
 from zengo.tasks.workflows.arguments import FilePaths, listed_paths, with_shared_parameters
 
 DEFAULT_MODEL = "crf"
@@ -87,7 +87,8 @@ def train(
 
 def _without_auto_reading(options: Mapping[str, Any]) -> dict[str, Any]:
     """Leave out the options of reading that are "auto", so that no kind of model refuses them."""
-    guessable = [*CorpusOptions.names(), "scheme"]
+    guessable = [each.name for each in CorpusOptions.declarations() if each.default == "auto"]
+    guessable.append("scheme")
     return {
         name: value
         for name, value in options.items()

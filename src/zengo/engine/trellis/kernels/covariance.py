@@ -35,7 +35,7 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.base.simd import exp_above, lanes, load, load_first, padded_rows, splat, store, total
-from zengo.engine.trellis.kernels.trellis import Trellis
+from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 from zengo.engine.trellis.kernels.vectors import row_maximum
 
 _WIDEST_TRANSITIONS = 100  # From the lowest score to the highest.
@@ -52,11 +52,13 @@ def allows_one_pass(matrix: Array) -> bool:
     return bool(matrix.min() > matrix.max() - _WIDEST_TRANSITIONS)
 
 
-def find_covariances(trellis: Trellis, scores: Array, bounds: Array, f: Array, g: Array) -> Array:
+def find_covariances(
+    prepared: PreparedMatrix, scores: Array, bounds: Array, f: Array, g: Array
+) -> Array:
     """Return each sequence's covariance; NaN if it has no path, or if rounding hides the result."""
     covariances = np.zeros(len(bounds) - 1)
-    sums = padded_rows(2 * _N_SUMS, trellis.n_labels, np.float64)
-    _covariances(scores, bounds, trellis.factors.forward, f, g, sums, covariances)
+    sums = padded_rows(2 * _N_SUMS, prepared.n_labels, np.float64)
+    _covariances(scores, bounds, prepared.factors.forward, f, g, sums, covariances)
     return covariances
 
 

@@ -45,7 +45,7 @@ from zengo.base.simd import (
 )
 from zengo.engine.functions import NO_SINGLE_EDGES, AdditiveFunction, SingleEdges
 from zengo.engine.trellis.kernels.forward_backward import edge_weight, forward_backward
-from zengo.engine.trellis.kernels.trellis import TransitionFactors, Trellis, TrellisTables
+from zengo.engine.trellis.kernels.trellis import PreparedMatrix, TransitionFactors, TrellisTables
 from zengo.engine.trellis.kernels.vectors import add_outer_products, vector_matrix
 
 
@@ -68,7 +68,7 @@ class _Derivatives(NamedTuple):
 
 
 def hessian_pass(
-    trellis: Trellis,
+    prepared: PreparedMatrix,
     scores: Array,
     bounds: Array,
     f: AdditiveFunction,
@@ -81,8 +81,8 @@ def hessian_pass(
     are no coefficients, none is made. A sequence that breaks the bound on underflow has a mean of
     NaN, and is left out of the gradient.
     """
-    n_labels = trellis.n_labels
-    factors = trellis.factors
+    n_labels = prepared.n_labels
+    factors = prepared.factors
     unpadded_factors = factors.forward[:, :n_labels]
     if f.edges is None:
         forward = backward = pad(unpadded_factors[:0], 0, np.float64)
@@ -91,7 +91,7 @@ def hessian_pass(
         backward = pad(forward[:, :n_labels].T, 0, np.float64)
     direction = _Direction(f.nodes, forward, backward, f.single_edges or NO_SINGLE_EDGES)
 
-    tables = trellis.make_tables(bounds)
+    tables = prepared.make_tables(bounds)
     longest = len(tables.scales)
     rows = padded_rows(3 * longest, n_labels, np.float64)
     derivatives = _Derivatives(

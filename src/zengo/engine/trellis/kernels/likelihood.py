@@ -10,17 +10,22 @@ from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.engine.results import Losses
 from zengo.engine.trellis.kernels.marginals import find_marginals
-from zengo.engine.trellis.kernels.trellis import Trellis
+from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 
 
 def find_path_losses(
-    trellis: Trellis, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float
+    prepared: PreparedMatrix,
+    scores: Array,
+    bounds: Array,
+    labels: Array,
+    weights: Array,
+    margin: float,
 ) -> Losses:
     """Return the losses of `Transitions.path_losses`, and turn `scores` into their gradient."""
     path_scores = np.zeros(len(weights))
     # The path is scored with the transitions as rounded for the partition, so those errors cancel.
-    _score_paths(scores, trellis.rounded_matrix, bounds, labels, margin, path_scores)
-    expected = find_marginals(trellis, scores, bounds, scores, weights)
+    _score_paths(scores, prepared.rounded_matrix, bounds, labels, margin, path_scores)
+    expected = find_marginals(prepared, scores, bounds, scores, weights)
     _subtract_paths(scores, expected.edge_marginals, bounds, labels, weights)
     return Losses(expected.log_partitions - path_scores, expected.edge_marginals)
 

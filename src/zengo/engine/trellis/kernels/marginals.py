@@ -18,8 +18,8 @@ from zengo.engine.trellis.kernels.forward_backward import (
     forward_only,
 )
 from zengo.engine.trellis.kernels.trellis import (
+    PreparedMatrix,
     TransitionFactors,
-    Trellis,
     TrellisTables,
     longest_length,
 )
@@ -27,20 +27,20 @@ from zengo.engine.trellis.kernels.vectors import add_outer_products
 
 
 def find_marginals(
-    trellis: Trellis,
+    prepared: PreparedMatrix,
     scores: Array,
     bounds: Array,
     marginals: Array,
     weights: Array | None = None,
     single_edges: SingleEdges = NO_SINGLE_EDGES,
 ) -> ForwardBackward:
-    """Fill in `marginals`, which may be the scores, and the single edges' values with theirs.
+    """Fill `marginals`, which may be the scores, and set each single edge's value to its marginal.
 
     Each sequence's are multiplied by its weight, and are 0 if it has no path. Without weights, the
     transitions' marginals are not summed, and have no rows.
     """
-    factors = trellis.factors
-    n_labels = trellis.n_labels
+    factors = prepared.factors
+    n_labels = prepared.n_labels
     log_partitions = np.empty(len(bounds) - 1)
     if weights is None:
         weights = np.ones(len(log_partitions))
@@ -48,30 +48,30 @@ def find_marginals(
     else:
         n_edge_rows = n_labels
     edge_sums = np.zeros((n_edge_rows, factors.forward.shape[1]))
-    tables = trellis.make_tables(bounds)
+    tables = prepared.make_tables(bounds)
     n_skipped = _marginals(
         scores, bounds, weights, factors, tables, log_partitions, marginals, edge_sums, single_edges
     )
     edge_marginals = edge_sums[:, :n_labels] * factors.forward[:n_edge_rows, :n_labels]
     result = ForwardBackward(log_partitions, marginals, edge_marginals)
     if n_skipped:
-        _finish_in_log_space(trellis, scores, bounds, weights, result, single_edges)
+        _finish_in_log_space(prepared, scores, bounds, weights, result, single_edges)
     return result
 
 
-def find_log_partitions(trellis: Trellis, scores: Array, bounds: Array) -> Array:
+def find_log_partitions(prepared: PreparedMatrix, scores: Array, bounds: Array) -> Array:
     """Return the log partitions. The scores' rows must be whole vectors, and are overwritten."""
-    log_smallest_factor = trellis.matrix.min() - trellis.shift
-    if not log_smallest_factor > FORWARD_ONLY_POWER * math.log(trellis.factors.floor):
-        return find_marginals(trellis, scores, bounds, scores).log_partitions
+    log_smallest_factor = prepared.matrix.min() - prepared.shift
+    if not log_smallest_factor > FORWARD_ONLY_POWER * math.log(prepared.factors.floor):
+        return find_marginals(prepared, scores, bounds, scores).log_partitions
     log_partitions = np.empty(len(bounds) - 1)
-    scales = np.empty(longest_length(bounds), trellis.dtype)
-    _log_partitions(scores, bounds, trellis.factors, scales, log_partitions)
+    scales = np.empty(longest_length(bounds), prepared.dtype)
+    _log_partitions(scores, bounds, prepared.factors, scales, log_partitions)
     return log_partitions
 
 
 def _finish_in_log_space(
-    trellis: Trellis,
+    prepared: PreparedMatrix,
     scores: Array,
     bounds: Array,
     weights: Array,
@@ -79,11 +79,11 @@ def _finish_in_log_space(
     single_edges: SingleEdges,
 ) -> None:
     """Complete the result for the sequences whose log partitions are NaN."""
-    n_labels = trellis.n_labels
+    n_labels = prepared.n_labels
     sequences = np.flatnonzero(np.isnan(result.log_partitions))
     graph_bounds, tokens = take_segments(bounds, sequences)
     edges = np.flatnonzero(np.isin(single_edges.tokens, tokens))
-    transitions = trellis.matrix
+    transitions = prepared.matrix
     if len(edges):  # Their marginals can only be read from a table for each position.
         transitions = np.broadcast_to(transitions, (len(tokens), n_labels, n_labels))
 
@@ -147,12 +147,10 @@ def _marginals(
 
         for t in range(stop - first):
             for j in range(0, n_labels, lanes(alpha)):
-                weighted_beta = load(beta, t, j) * weights[sequence]
-                store_first(
-                    marginals, first + t, j, n_labels - j, load(alpha, t, j) * weighted_beta
-                )
+                scaled_beta = load(beta, t, j) * weights[sequence]
+                store_first(marginals, first + t, j, n_labels - j, load(alpha, t, j) * scaled_beta)
                 if t > 0:
-                    arrival = load(tables.emissions, t, j) * weighted_beta * tables.scales[t - 1]
+                    arrival = load(tables.emissions, t, j) * scaled_beta * tables.scales[t - 1]
                     store(arrivals, t, j, arrival)
         add_outer_products(edge_sums, alpha, arrivals, stop - first)
     return n_skipped

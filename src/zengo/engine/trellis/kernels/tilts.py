@@ -57,7 +57,7 @@ from zengo.engine.functions import NO_NGRAMS, AdditiveFunction, LabelNgrams
 from zengo.engine.moments.algebra import clamped_exp_of_minus
 from zengo.engine.results import BatchGradient, TiltedMeans
 from zengo.engine.trellis.kernels.forward_backward import forward_backward
-from zengo.engine.trellis.kernels.trellis import TransitionFactors, Trellis, TrellisTables
+from zengo.engine.trellis.kernels.trellis import PreparedMatrix, TransitionFactors, TrellisTables
 from zengo.engine.trellis.kernels.vectors import vector_matrix
 
 #: How many float64 numbers a vector has.
@@ -87,7 +87,7 @@ class _TiltedTables(NamedTuple):
 
 
 def tilted_passes(
-    trellis: Trellis,
+    prepared: PreparedMatrix,
     scores: Array,
     bounds: Array,
     f: AdditiveFunction,
@@ -99,14 +99,14 @@ def tilted_passes(
 
     Given the coefficients u and v, shaped (2, sequences, tilts), the gradient is filled in too.
     """
-    n_labels = trellis.n_labels
+    n_labels = prepared.n_labels
     n_sequences, n_tilts = tilts.shape
     score_gradient = np.zeros((0, 0) if coefficients is None else scores.shape)
     if coefficients is None:
         coefficients = np.empty((0, n_sequences, n_tilts))
     functions = _Functions(f.nodes, f.ngrams or NO_NGRAMS, g.nodes)
-    factors = trellis.factors
-    tables = trellis.make_tables(bounds)
+    factors = prepared.factors
+    tables = prepared.make_tables(bounds)
     tilted = _make_tilted_tables(len(tables.scales) * n_labels)
 
     results_by_pass = []

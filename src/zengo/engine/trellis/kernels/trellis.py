@@ -1,4 +1,4 @@
-"""`Trellis`: a transition matrix laid out for the kernels, and the tables that they fill in."""
+"""A transition matrix laid out for the kernels, and the tables that they fill in."""
 
 import math
 from typing import NamedTuple
@@ -46,11 +46,11 @@ class TrellisTables(NamedTuple):
     emissions: Array  # exp(scores), scaled so that each token's largest is 1.
     alpha: Array
     beta: Array
-    weighted_beta: Array  # emissions ∘ beta, in two rows that the backward pass uses in turn.
+    weighted_beta: Array  # (emissions + floor) ∘ beta, in two rows that are used in turn.
     scales: Array  # 1 / Σ alpha[t]
 
 
-class Trellis:
+class PreparedMatrix:
     """A matrix, indexed [previous, next], in the layouts that kernels need for one type of float.
 
     Each layout is made on first use.

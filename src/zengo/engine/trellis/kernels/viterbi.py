@@ -24,17 +24,17 @@ from zengo.base.simd import (
     splat,
     store,
 )
-from zengo.engine.trellis.kernels.trellis import Trellis, longest_length
+from zengo.engine.trellis.kernels.trellis import PreparedMatrix, longest_length
 from zengo.engine.trellis.kernels.vectors import row_maximum
 
 
-def find_best_paths(trellis: Trellis, scores: Array, bounds: Array, labels: Array) -> Array:
+def find_best_paths(prepared: PreparedMatrix, scores: Array, bounds: Array, labels: Array) -> Array:
     """Fill `labels` with the best paths, and return their scores. Ties go to the lowest label."""
     path_scores = np.empty(len(bounds) - 1)
-    best = padded_rows(longest_length(bounds), trellis.n_labels, trellis.dtype)
+    best = padded_rows(longest_length(bounds), prepared.n_labels, prepared.dtype)
     # A kernel is called sooner with plain arrays than with a tuple of them.
-    outgoing, incoming = trellis.viterbi_scores
-    _best_paths(scores, bounds, outgoing, incoming, trellis.shift, best, labels, path_scores)
+    outgoing, incoming = prepared.viterbi_scores
+    _best_paths(scores, bounds, outgoing, incoming, prepared.shift, best, labels, path_scores)
     return path_scores
 
 

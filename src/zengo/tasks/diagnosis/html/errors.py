@@ -22,7 +22,7 @@ class ErrorList:
 
     analysis: ErrorAnalysis
     tokens: Strings
-    #: It gives the file and line of a token.
+    #: A function that gives the file and line of a token.
     place: Callable[[int], str]
     has_spans: bool
 

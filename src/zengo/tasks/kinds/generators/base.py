@@ -45,7 +45,7 @@ class GeneratorHandler(ModelHandler[Any]):
 
     #: What `--model` calls it, and what its help says of it.
     name: ClassVar[str]
-    summary: ClassVar[str]
+    help: ClassVar[str]
     #: What its files hold and what one example is, for the line that says what was read.
     data_description: ClassVar[str]
     example_unit: ClassVar[str]
@@ -69,7 +69,7 @@ class GeneratorHandler(ModelHandler[Any]):
 
     @classmethod
     def model_choices(cls) -> list[ModelChoice]:
-        return [ModelChoice([cls.name], cls.summary)]
+        return [ModelChoice([cls.name], cls.help)]
 
     @classmethod
     def train(cls, job: TrainingJob) -> Any:

@@ -8,6 +8,7 @@ import zengo
 from zengo.base.modelfile import Contents
 from zengo.base.options import Options
 from zengo.base.writing import FilePath
+from zengo.tasks.description import Description, listed_settings
 from zengo.tasks.generation.options import (
     BeamSearchOptions,
     CaptionerOptions,
@@ -22,7 +23,6 @@ from zengo.tasks.kinds.generators.options import ImageOptions, TargetOptions
 from zengo.tasks.kinds.jobs import GenerationJob
 from zengo.tasks.kinds.training_job import TrainingJob
 from zengo.tasks.saving import contents_of, model_from_contents
-from zengo.tasks.tagging.description import Description, listed_settings
 
 
 class _NetworkHandler(GeneratorHandler):
@@ -66,7 +66,7 @@ class LanguageModelHandler(_NetworkHandler):
     """The handler of language models."""
 
     name = "lm"
-    summary = "A recurrent language model, learnt from raw text."
+    help = "A recurrent language model, learnt from raw text."
     data_description = "raw text"
     example_unit = "line"
     extras = frozenset({"surprisal"})
@@ -105,7 +105,7 @@ class TranslatorHandler(_NetworkHandler):
     """The handler of translators."""
 
     name = "seq2seq"
-    summary = "An encoder and a decoder, learnt from pairs of texts."
+    help = "An encoder and a decoder, learnt from pairs of texts."
     data_description = "sources and their targets"
     example_unit = "pair"
     extras = frozenset({"targets", "plots"})
@@ -127,7 +127,7 @@ class CaptionerHandler(_NetworkHandler):
     """The handler of captioners."""
 
     name = "caption"
-    summary = "An image captioner, learnt from images and their captions."
+    help = "An image captioner, learnt from images and their captions."
     data_description = "images and their captions"
     example_unit = "pair"
     extras = frozenset({"images", "plots"})

@@ -8,12 +8,12 @@ from zengo.base.modelfile import Contents
 from zengo.base.options import Declaration, Options
 from zengo.base.writing import FilePath
 from zengo.corpus.options import CorpusOptions
+from zengo.tasks.description import Description
 from zengo.tasks.kinds.base import ModelOptions
 from zengo.tasks.kinds.generators.base import ExampleFiles, GeneratorHandler
 from zengo.tasks.kinds.training_job import LOGGER, TrainingJob
 from zengo.tasks.pronunciation.options import NETWORK_DEFAULTS, PronouncerOptions
 from zengo.tasks.saving import model_from_contents
-from zengo.tasks.tagging.description import Description
 from zengo.tasks.tagging.registry import backend_for
 
 
@@ -21,7 +21,7 @@ class PronouncerHandler(GeneratorHandler):
     """The handler of pronouncers. Most of their options are those of the tagger inside them."""
 
     name = "g2p"
-    summary = "A pronouncer, learnt from a lexicon of words and their phonemes."
+    help = "A pronouncer, learnt from a lexicon of words and their phonemes."
     data_description = "a lexicon of words and their phonemes"
     example_unit = "pronunciation"
 

@@ -15,7 +15,7 @@ from zengo.tasks.tagging.data.annotations import annotation_of, require_some_lab
 from zengo.tasks.tagging.options import TaggerOptions
 
 
-class Targets(NamedTuple):
+class AllowedLabels(NamedTuple):
     """The model labels that each token may have. Token t has those of `label_sets[set_ids[t]]`."""
 
     #: Booleans, shaped (different sets, model labels).

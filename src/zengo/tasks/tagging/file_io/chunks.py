@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from zengo.base.arrays import Array
-from zengo.base.checks import checked_count
+from zengo.base.checks import checked_count, listed_names
 from zengo.base.parallel import Pause, Workers, shard_ranges
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import paths_in
@@ -24,6 +24,7 @@ from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.tabulating import Purpose, TabulatedChunk
 from zengo.spans.counts import Counts
+from zengo.tasks.progress import StageCallback
 from zengo.tasks.tagging.base import (
     TaggerBase,
     prediction_workers,
@@ -68,8 +69,7 @@ class FileInput:
     #: If there is one, the files' labels are fixed, except those that are this mark.
     unlabelled: str | None = None
     client: Any = None
-    #: It is given the fraction of the current file that has been read, if that is known.
-    progress: Callable[[float | None], None] | None = None
+    progress: StageCallback | None = None
 
 
 class Extras(NamedTuple):
@@ -81,7 +81,7 @@ class Extras(NamedTuple):
     @classmethod
     def of(cls, tagger: TaggerBase, top: int | None, count: str | Iterable[str]) -> "Extras":
         """Check a user's arguments, before any file is read."""
-        counted_types = _one_or_several(count)
+        counted_types = listed_names(count)
         for label in counted_types:
             predictor_of(tagger).label_encoder.span_labels.type_id(label)  # It refuses a wrong one.
         return cls(None if top is None else checked_count("top", top), counted_types)
@@ -138,7 +138,7 @@ def count_spans(
 ) -> dict[str, Counts]:
     """Return the distribution of the number of spans of these types, or of every type if none."""
     span_labels = predictor_of(tagger).label_encoder.span_labels
-    wanted = _one_or_several(labels) or sorted(span_labels.types)
+    wanted = listed_names(labels) or sorted(span_labels.types)
     types = [span_labels.types[span_labels.type_id(label)] for label in wanted]
     answers = query_chunks(tagger, files, partial(_count_in_chunk, types=types))
     by_chunk = [answer.value for answer in answers]
@@ -163,10 +163,6 @@ def shards_to_tag(tagger: TaggerBase, corpus: Any, workers: Workers) -> list[Any
     return shards
 
 
-def _one_or_several(labels: str | Iterable[str]) -> list[str]:
-    return [labels] if isinstance(labels, str) else list(labels)
-
-
 def _count_in_chunk(chunk: TaggedChunk, types: list[str]) -> dict[str, Counts]:
     return {label: Counts.total(chunk.predictions.counts(label)) for label in types}
 
@@ -184,7 +180,7 @@ def _local_chunks(files: FileInput, summary: ReadSummary) -> Iterator[_UnreadChu
                 continue
             yield _UnreadChunk(arrival.opens_file, partial(file.reader.parse, arrival))
             if files.progress is not None:
-                files.progress(file.source.fraction_read())
+                files.progress("tagging", file.source.fraction_read())
 
 
 def _remote_chunks(files: FileInput, workers: Workers) -> tuple[list[_UnreadChunk], ReadSummary]:

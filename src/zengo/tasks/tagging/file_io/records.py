@@ -31,9 +31,11 @@ class _Answer(NamedTuple):
 
     key: str
     by_sentence: list[Any]
-    #: It joins the values of a record's sentences, which are independent under the model.
+    #: A function that joins the values of a record's sentences, which are independent under the
+    #: model.
     join: Callable[[list[Any], Projection], Any]
-    #: It turns a value into JSON's types, given the record's tokens. None if it is so already.
+    #: A function that turns a value into JSON's types, given the record's tokens. None if it is so
+    #: already.
     to_json: Callable[[Any, Sentence], Any] | None = None
 
 

@@ -19,7 +19,7 @@ class CRFBackend(Backend[CRFOptions]):
 
     title = "CRF taggers"
     model_names = ("crf",)
-    summary = "A conditional random field over built-in features."
+    help = "A conditional random field over built-in features."
     options_type = CRFOptions
     capabilities = Capabilities(clusters=True)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from zengo.base.errors import InputError
 from zengo.crf.model import CRFModel
-from zengo.tasks.tagging.description import Description, DescriptionTable
+from zengo.tasks.description import Description, DescriptionTable
 
 #: The length of a span label's prefix, such as "B-".
 _PREFIX_LENGTH = 2

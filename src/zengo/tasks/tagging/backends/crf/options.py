@@ -38,7 +38,7 @@ class CRFOptions(TaggerOptions):
     )
     max_iterations: int | None = option(
         None,
-        "The most iterations of L-BFGS in each fit, or 0 for no limit.",
+        "The most iterations of L-BFGS in each fit.",
         check=_checked_iterations,
         default_text=str(DEFAULT_MAX_ITERATIONS),
     )

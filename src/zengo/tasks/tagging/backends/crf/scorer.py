@@ -12,8 +12,8 @@ from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import TAG_DICTIONARY_VIEW, FeatureTemplates
 from zengo.crf.model import CRFModel
 from zengo.engine import Transitions
+from zengo.tasks.description import Description
 from zengo.tasks.tagging.backend import TokenScorer
-from zengo.tasks.tagging.description import Description
 
 
 class EdgeFeatures(NamedTuple):

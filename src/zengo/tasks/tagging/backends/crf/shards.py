@@ -15,14 +15,14 @@ from zengo.crf.features.tag_dictionary import NO_CLASS, TagCounts, TagDictionary
 from zengo.crf.features.templates import FeatureTemplates
 from zengo.crf.training.shards import GoldLabels, ShardFeatures, TrainingShard
 from zengo.spans.label_encoder import LabelEncoder
-from zengo.tasks.tagging.data.targets import Targets
+from zengo.tasks.tagging.data.targets import AllowedLabels
 
 
 class LabelledShard(NamedTuple):
     """Some sentences, with their labels as numbers."""
 
     table: Table
-    targets: Targets
+    targets: AllowedLabels
     #: Each token's fold. Its tag dictionary feature comes from the other folds only, or else the
     #: model would learn to trust that feature as it never can on new text.
     folds: Array
@@ -37,7 +37,7 @@ class LabelledShard(NamedTuple):
         unlabelled: str | None,
     ) -> "LabelledShard":
         """Number the labels of a table that starts at this token of a corpus of so many."""
-        targets = Targets.of(table, label_encoder, unlabelled)
+        targets = AllowedLabels.of(table, label_encoder, unlabelled)
         return cls(table, targets, folds_of(table.bounds, first_token, corpus_tokens))
 
 

@@ -5,22 +5,22 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from zengo.base.arrays import Array
-from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.crf.features.crfpp_templates import TemplateSet, read_crfpp_templates
 from zengo.crf.features.edge_features import MOST_EDGE_LABELS
+from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import FeatureTemplates, default_templates
 from zengo.crf.training.batch import BatchTrainer, expected_f1_settings
 from zengo.crf.training.feature_selection import FeatureSelection
 from zengo.crf.training.objectives import DEFAULT_MARGIN, OBJECTIVES
 from zengo.crf.training.shards import training_shard_ranges
 from zengo.optim.lbfgs import LbfgsSettings, Reporter
+from zengo.tasks.description import describe_settings
 from zengo.tasks.progress import Progress
 from zengo.tasks.tagging.backends.crf.options import DEFAULT_MAX_ITERATIONS, PENALTIES, CRFOptions
 from zengo.tasks.tagging.backends.crf.scorer import CRFScorer, EdgeFeatures
 from zengo.tasks.tagging.backends.crf.shards import LabelledShard, featurise
 from zengo.tasks.tagging.data.targets import LabelInventory
-from zengo.tasks.tagging.description import describe_settings
 from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
 from zengo.tasks.tagging.tuning import Tuner
@@ -78,24 +78,8 @@ class CRFTraining:
                 template_set.edge_templates, inventory.n_columns
             )
 
-        self._tuner = None
-        if job.dev is not None:
-            job.dev.require_width(inventory.n_columns, "the training data has")
-            n_labels = len(label_encoder.labels)
-            scores_per_token = n_labels**2 if has_edge_features else n_labels
-            self._tuner = Tuner(job.dev, label_encoder, options, workers, scores_per_token)
-
-        first_tokens = [int(corpus.bounds[first]) for first, _ in ranges]
-        labelled = workers.persist(
-            LabelledShard.of,
-            list(zip(tables, first_tokens, strict=True)),
-            corpus.tokens,
-            label_encoder,
-            options.unlabelled,
-        )
-        self._tag_dictionary, shards = featurise(
-            labelled, self._templates, self._edge_templates, label_encoder, workers
-        )
+        self._tuner = self._tuner_for(job)
+        self._tag_dictionary, shards = self._featurised(job, tables, ranges)
         selection = FeatureSelection(
             all_states_from=_ALL_LABELS_FROM_COUNT,
             all_transitions=True,
@@ -103,6 +87,34 @@ class CRFTraining:
         )
         self._trainer = BatchTrainer(
             shards, list(label_encoder.labels), selection, workers, label_encoder.constraints()
+        )
+
+    def _tuner_for(self, job: FitJob[CRFOptions]) -> Tuner | None:
+        """Return what scores each fit on the dev data, if there is any."""
+        if job.dev is None:
+            return None
+        job.dev.require_width(self._inventory.n_columns, "the training data has")
+        label_encoder = self._inventory.label_encoder
+        n_labels = len(label_encoder.labels)
+        scores_per_token = n_labels if self._edge_templates is None else n_labels**2
+        return Tuner(job.dev, label_encoder, job.options, job.workers, scores_per_token)
+
+    def _featurised(
+        self, job: FitJob[CRFOptions], tables: list[Any], ranges: list[tuple[int, int]]
+    ) -> tuple[TagDictionary, list[Any]]:
+        """Return the corpus's tag dictionary, and each shard with its labels and features."""
+        corpus = job.data.table
+        label_encoder = self._inventory.label_encoder
+        first_tokens = [int(corpus.bounds[first]) for first, _ in ranges]
+        labelled = job.workers.persist(
+            LabelledShard.of,
+            list(zip(tables, first_tokens, strict=True)),
+            corpus.tokens,
+            label_encoder,
+            job.options.unlabelled,
+        )
+        return featurise(
+            labelled, self._templates, self._edge_templates, label_encoder, job.workers
         )
 
     def run(self) -> TrainedModel:
@@ -218,7 +230,7 @@ def _objectives_to_try(
     job: FitJob[CRFOptions], inventory: LabelInventory, has_edge_features: bool
 ) -> list[str]:
     """Return the objective that the user chose, or else those that suit the data."""
-    objective = checked_choice("objective", job.options.objective, "auto", *OBJECTIVES)
+    objective = job.options.objective
     if objective == "f1" and inventory.has_partial_labels:
         raise InputError("the f1 objective needs complete labels")
     if has_edge_features:

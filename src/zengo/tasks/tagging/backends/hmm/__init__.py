@@ -19,7 +19,7 @@ class HMMBackend(Backend[HMMOptions]):
 
     title = "HMM taggers"
     model_names = ("hmm",)
-    summary = "A hidden Markov model, which can also learn from unlabelled text."
+    help = "A hidden Markov model, which can also learn from unlabelled text."
     options_type = HMMOptions
     capabilities = Capabilities(clusters=True, unlabelled_text=True)
 

@@ -13,7 +13,7 @@ from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.corpus.table import Table
 from zengo.corpus.text.views import View, WordViews
 from zengo.engine import Transitions, make_transitions
-from zengo.hmm.probabilities import log_probabilities, normalised
+from zengo.hmm.probabilities import normalised, safe_log
 from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.predictor import saved_temperature
 
@@ -38,7 +38,7 @@ _BACKOFF_LEVELS = (
     _BackoffLevel(("lower",), 1.0),
     _BackoffLevel(("word",), 2.0),
 )
-#: It is added to the count of every label, and of every pair of labels.
+#: This is added to the count of every label, and of every pair of labels.
 _PSEUDOCOUNT = 0.1
 #: A column's table of counts may take 1 GB.
 _MOST_CELLS = 2**27
@@ -105,7 +105,7 @@ class HMMScorer(TokenScorer):
         is_allowed[FROM_START] = self.constraints.start > -np.inf
         is_allowed[TO_END] = self.constraints.end > -np.inf
         counts = np.where(is_allowed, self.transition_counts + _PSEUDOCOUNT, 0)
-        scores = log_probabilities(normalised(counts, is_allowed)) / self.temperature
+        scores = safe_log(normalised(counts, is_allowed)) / self.temperature
         return make_transitions(
             np.ascontiguousarray(scores[BETWEEN_LABELS]),
             start=np.ascontiguousarray(scores[FROM_START]),

@@ -22,7 +22,7 @@ from zengo.tasks.tagging.backends.hmm.scorer import (
     EmissionCounts,
     HMMScorer,
 )
-from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.data.targets import AllowedLabels, LabelInventory
 from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
 from zengo.tasks.tagging.tuning import Tuner
@@ -144,13 +144,13 @@ def _labelled_counts(
     table: Table, scorer: HMMScorer | None, label_encoder: LabelEncoder, unlabelled: str | None
 ) -> _ShardCounts:
     """Return the counts that a model expects given the labels, or with none, the certain ones."""
-    targets = Targets.of(table, label_encoder, unlabelled)
+    targets = AllowedLabels.of(table, label_encoder, unlabelled)
     if scorer is None:
         return _certain_counts(table, targets)
     return _expected_counts(table, scorer, targets)
 
 
-def _certain_counts(table: Table, targets: Targets) -> _ShardCounts:
+def _certain_counts(table: Table, targets: AllowedLabels) -> _ShardCounts:
     """Count the tokens that can have only one label, and the pairs of such tokens."""
     label_sets, set_ids = targets
     n_labels = label_sets.shape[1]
@@ -175,7 +175,7 @@ def _certain_counts(table: Table, targets: Targets) -> _ShardCounts:
 
 
 def _expected_counts(
-    table: Table, scorer: HMMScorer, targets: Targets | None = None
+    table: Table, scorer: HMMScorer, targets: AllowedLabels | None = None
 ) -> _ShardCounts:
     """Return the counts that a model expects of a table, given any labels. This is EM's E step."""
     log_emissions, type_ids = scorer.log_emissions(table)

@@ -21,14 +21,13 @@ class NeuralBackend(Backend[NetworkOptions]):
 
     title = "Neural taggers"
     model_names = tuple(NETWORKS)
-    summary = "A neural network, which needs PyTorch. Networks stack with +, as in cnn+bilstm."
+    help = "A neural network, which needs PyTorch. Networks stack with +, as in cnn+bilstm."
     options_type = NetworkOptions
     capabilities = Capabilities(
         checkpoints=True,
         devices=True,
         streaming=True,
         hidden_states=True,
-        whole_sequences=True,
         own_threads=True,
     )
 

@@ -11,8 +11,8 @@ from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.neural.options import recurrent_keywords
 from zengo.tasks.tagging.backends.neural.options import (
     DEFAULT_LOOKAHEAD,
-    Level,
     NetworkOptions,
+    StackedModel,
     levels_of,
 )
 from zengo.tasks.tagging.backends.neural.reader import Reader
@@ -29,7 +29,11 @@ def labelling_network(
     *lower_levels, top = levels_of(model)
     # A merged model is two whole networks, one for each direction, whose answers are combined.
     is_merged = top.context == "merged"
-    tops = [Level("forward", top.cell), Level("backward", top.cell)] if is_merged else [top]
+    tops = (
+        [StackedModel("forward", top.cell), StackedModel("backward", top.cell)]
+        if is_merged
+        else [top]
+    )
 
     members = []
     for member_top in tops:
@@ -69,7 +73,9 @@ def _crf_layer(label_encoder: LabelEncoder) -> CRF:
     )
 
 
-def _stack(levels: list[Level], inputs: int, n_labels: int, options: NetworkOptions) -> Stack:
+def _stack(
+    levels: list[StackedModel], inputs: int, n_labels: int, options: NetworkOptions
+) -> Stack:
     """Return the levels one above another. The last gives the labels' scores for each token."""
     layers = []
     for level in levels:
@@ -85,7 +91,9 @@ def _stack(levels: list[Level], inputs: int, n_labels: int, options: NetworkOpti
     return Stack(*contexts, dropout=options.dropout)
 
 
-def _context(level: Level, inputs: int, outputs: int | None, options: NetworkOptions) -> Context:
+def _context(
+    level: StackedModel, inputs: int, outputs: int | None, options: NetworkOptions
+) -> Context:
     if level.context in ("window", "cnn"):
         return _feed_forward_context(level, inputs, outputs, options)
 
@@ -103,7 +111,7 @@ def _context(level: Level, inputs: int, outputs: int | None, options: NetworkOpt
 
 
 def _feed_forward_context(
-    level: Level, inputs: int, outputs: int | None, options: NetworkOptions
+    level: StackedModel, inputs: int, outputs: int | None, options: NetworkOptions
 ) -> Context:
     # What is left open keeps the layer's own default.
     values = {"outputs": outputs, "reach": options.reach, "activation": options.activation}

@@ -11,7 +11,7 @@ from zengo.tasks.neural.options import CELLS, MOST_UNITS, RecurrentOptions
 from zengo.tasks.tagging.options import TaggerOptions
 
 
-class Level(NamedTuple):
+class StackedModel(NamedTuple):
     """One network of a stack: how it sees the tokens around each one, and any cell it names."""
 
     context: str
@@ -21,9 +21,9 @@ class Level(NamedTuple):
 CONTEXTS = "window", "cnn", "forward", "backward", "lookahead", "merged", "bidirectional"
 #: What each model name stands for.
 NETWORKS = {
-    **{context: Level(context, None) for context in CONTEXTS},
-    **{cell: Level("forward", cell) for cell in CELLS},
-    **{f"bi{cell}": Level("bidirectional", cell) for cell in CELLS},
+    **{context: StackedModel(context, None) for context in CONTEXTS},
+    **{cell: StackedModel("forward", cell) for cell in CELLS},
+    **{f"bi{cell}": StackedModel("bidirectional", cell) for cell in CELLS},
 }
 #: The tokens that the model "lookahead" reads ahead, unless it is told another number.
 DEFAULT_LOOKAHEAD = 2
@@ -32,7 +32,7 @@ _MOST_LEVELS = 4
 _MOST_REACH = 512
 
 
-def levels_of(model: str) -> list[Level]:
+def levels_of(model: str) -> list[StackedModel]:
     """Return the networks that a name such as "cnn+bilstm" stacks, from the bottom."""
     levels = [NETWORKS[name] for name in model.split("+")]
     if len(levels) > _MOST_LEVELS or any(level.context == "merged" for level in levels[:-1]):

@@ -6,7 +6,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, joined_ranges, segment_ids
 from zengo.tasks.neural.batching import MOST_POSITIONS
-from zengo.tasks.tagging.data.targets import Targets
+from zengo.tasks.tagging.data.targets import AllowedLabels
 
 #: Backpropagation holds every position of a sequence at once, so none may fill over half a batch.
 LONGEST_PIECE = MOST_POSITIONS // 2
@@ -33,11 +33,11 @@ class Pieces(NamedTuple):
         starts = bounds[sequences] + ranks * lengths[sequences] // piece_counts[sequences]
         return cls(np.append(starts, bounds[-1]), sequences, cuts=starts[ranks > 0])
 
-    def with_label_of_sequence(self, targets: Targets) -> Targets:
+    def with_label_of_sequence(self, targets: AllowedLabels) -> AllowedLabels:
         """Return a target for each piece, given one for each whole sequence."""
         return targets._replace(set_ids=targets.set_ids[self.sequences])
 
-    def without_labels_at_cuts(self, targets: Targets) -> Targets:
+    def without_labels_at_cuts(self, targets: AllowedLabels) -> AllowedLabels:
         """Return targets for span labels that allow any label near a cut.
 
         A cut may fall within a span, and no piece can start or end in the middle of one.
@@ -48,4 +48,4 @@ class Pieces(NamedTuple):
         near_cuts = self.cuts[:, None] + np.arange(-_UNLABELLED_AT_A_CUT, _UNLABELLED_AT_A_CUT)
         set_ids = targets.set_ids.copy()
         set_ids[near_cuts] = len(targets.label_sets)
-        return Targets(np.concatenate([targets.label_sets, any_label]), set_ids)
+        return AllowedLabels(np.concatenate([targets.label_sets, any_label]), set_ids)

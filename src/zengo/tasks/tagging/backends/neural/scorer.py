@@ -20,6 +20,7 @@ from zengo.nn.runtime.threads import adapt_to_load
 from zengo.nn.runtime.weights import arrays_of, load_network
 from zengo.optim.batching import bucket_by_length
 from zengo.spans.label_encoder import LabelEncoder
+from zengo.tasks.description import Description
 from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.backends.neural.architecture import labelling_network
 from zengo.tasks.tagging.backends.neural.encoded import EncodedTable, Padded
@@ -27,7 +28,6 @@ from zengo.tasks.tagging.backends.neural.frame_reader import FrameReader
 from zengo.tasks.tagging.backends.neural.options import NetworkOptions
 from zengo.tasks.tagging.backends.neural.reader import Reader
 from zengo.tasks.tagging.backends.neural.word_reader import WordReader
-from zengo.tasks.tagging.description import Description
 from zengo.tasks.tagging.predictor import saved_temperature
 
 #: A batch has at most so many sequences, and once it is padded, so many positions.
@@ -62,7 +62,7 @@ class NetworkScorer(TokenScorer):
 
     @torch.no_grad()
     def scores(self, table: Table) -> Array:
-        targets = table.targets(self.whole_sequence)
+        targets = table.labelled_units(self.whole_sequence)
         scores = np.empty((targets.tokens, self.constraints.n_labels))
         if not len(scores):
             return scores

@@ -11,7 +11,7 @@ from zengo.tasks.neural.batching import Batching
 from zengo.tasks.tagging.backends.neural.encoded import EncodedTable, Padded
 from zengo.tasks.tagging.backends.neural.options import NetworkOptions
 from zengo.tasks.tagging.backends.neural.pieces import Pieces
-from zengo.tasks.tagging.data.targets import Targets
+from zengo.tasks.tagging.data.targets import AllowedLabels
 
 
 class LabellingTask:
@@ -24,7 +24,7 @@ class LabellingTask:
     def __init__(
         self,
         encoded: EncodedTable,
-        targets: Targets,
+        targets: AllowedLabels,
         has_spans: bool,
         options: NetworkOptions,
         device: torch.device,

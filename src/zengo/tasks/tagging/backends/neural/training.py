@@ -27,7 +27,7 @@ from zengo.tasks.tagging.backends.neural.reader import Reader
 from zengo.tasks.tagging.backends.neural.scorer import NetworkScorer
 from zengo.tasks.tagging.backends.neural.task import LabellingTask
 from zengo.tasks.tagging.backends.neural.word_reader import WordReader
-from zengo.tasks.tagging.data.targets import LabelInventory, Targets
+from zengo.tasks.tagging.data.targets import AllowedLabels, LabelInventory
 from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
 from zengo.tasks.tagging.tuning import Tuner
@@ -54,30 +54,32 @@ class NetworkTraining:
         one_thread = Workers(1)  # PyTorch has its own.
 
         table = job.table()
-        labelled = table.targets(options.whole_sequence)
+        labelled = table.labelled_units(options.whole_sequence)
         inventory = LabelInventory.of([labelled], options, one_thread)
         self._label_encoder = label_encoder = inventory.label_encoder
         self._summary = inventory.summary | {"tokens": table.tokens}
-        targets = Targets.of(labelled, label_encoder, options.unlabelled)
+        allowed = AllowedLabels.of(labelled, label_encoder, options.unlabelled)
         #: What a checkpoint must have been trained on. The tables are read only if there is one.
         self._inputs = {
             "the training data": table_values(table),
             "the dev data": table_values(job.dev),
-            "the labels": (label_encoder.labels, label_encoder.scheme, *targets),
+            "the labels": (label_encoder.labels, label_encoder.scheme, *allowed),
         }
         self._thresholds = options.candidate_thresholds(label_encoder)
         if job.dev is None:
             self._thresholds = self._thresholds[:1]
 
-        sentences, dev = _split(table, targets, job.dev)
+        sentences, dev = _split(table, allowed, job.dev)
         _, rows = take_segments(labelled.bounds, sentences)
-        targets = targets._replace(set_ids=targets.set_ids[rows])
-        table = table.take(sentences)
+        training_labels = allowed._replace(set_ids=allowed.set_ids[rows])
+        training_table = table.take(sentences)
 
-        reader, encoder_weights = _learn_reader(table, options)
-        encoded = reader.encode(table, training=True)
+        reader, encoder_weights = _learn_reader(training_table, options)
+        encoded = reader.encode(training_table, training=True)
         has_spans = label_encoder.scheme is not None
-        self._task = LabellingTask(encoded, targets, has_spans, options, device, self._dev_score)
+        self._task = LabellingTask(
+            encoded, training_labels, has_spans, options, device, self._dev_score
+        )
         self._tuner = None
         if dev is not None:
             if dev.tokens:
@@ -129,7 +131,7 @@ class NetworkTraining:
         self._job.progress(progress)
 
 
-def _split(table: Table, targets: Targets, dev: Table | None) -> _Split:
+def _split(table: Table, targets: AllowedLabels, dev: Table | None) -> _Split:
     """Leave out the empty sentences and, if there is no dev data, a slice to stand in for it."""
     has_tokens = np.diff(table.bounds) > 0
     if dev is None and not targets.is_partial:  # Partial labels cannot be scored.
