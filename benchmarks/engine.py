@@ -20,7 +20,8 @@ rng = np.random.default_rng(0)
 
 def problem(batch, length, labels):
     """Scores, transitions, and a function that builds the chain."""
-    scores, transitions = rng.normal(size=(batch * length, labels)), rng.normal(size=(labels,) * 2)
+    scores = rng.normal(size=(batch * length, labels))
+    transitions = rng.normal(size=(labels,) * 2)
     return scores, transitions, lambda: zengo.Chain(scores, transitions, [length] * batch)
 
 

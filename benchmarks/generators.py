@@ -51,7 +51,8 @@ def g2p(folder):
 
 def lm(folder):
     text = "\n".join(read_lines(DATA / "tinyshakespeare/input.txt.gz")) + "\n"
-    train, test = text[: len(text) * 9 // 10], text[len(text) * 9 // 10 :]
+    train = text[: len(text) * 9 // 10]
+    test = text[len(text) * 9 // 10 :]
     model = zengo.LanguageModel(level="characters", epochs=24, dropout=0.25)
     print(trained(folder / "lm", lambda: model.fit(train, progress=show)).score(test))
 
@@ -65,7 +66,8 @@ def translator(folder, name):
         attention=name == "attention", epochs=16 if name == "attention" else 12
     )
     model = trained(folder / name, lambda: model.fit(enja("train"), dev=enja("dev"), progress=show))
-    test, groups = enja("test"), (range(4, 7), range(7, 9), range(9, 11), range(11, 17))
+    test = enja("test")
+    groups = (range(4, 7), range(7, 9), range(9, 11), range(11, 17))
     parts = [[pair for pair in test if len(pair[0].split()) in group] for group in groups]
     titles = (f"{x[0]}-{x[-1]} words ({len(part)})" for x, part in zip(groups, parts, strict=True))
     heading("model", "dev BLEU", "test BLEU", *titles)
@@ -76,7 +78,8 @@ def captions(folder):
     with tarfile.open(DATA / "flickr8k/images.tar.gz") as archive:
         archive.extractall(folder, filter="data")
     texts = zengo.read_pairs(DATA / "flickr8k/Flickr8k.token.txt.gz")
-    started, parts = time.process_time(), []
+    started = time.process_time()
+    parts = []
     for part in ("train", "dev", "test"):
         names = [*filter(None, read_lines(DATA / f"flickr8k/Flickr_8k.{part}Images.txt.gz"))]
         features = zengo.Captioner().features([folder / "images" / name for name in names])
@@ -91,15 +94,18 @@ def captions(folder):
 
 
 def speed(folder):
-    pronouncer, words = zengo.load(folder / "g2p"), [*dict(cmudict("test"))]
-    model, sentences = zengo.load(folder / "attention"), [source for source, _ in enja("test")]
+    pronouncer = zengo.load(folder / "g2p")
+    words = [*dict(cmudict("test"))]
+    model = zengo.load(folder / "attention")
+    sentences = [source for source, _ in enja("test")]
 
     def singly():
         return [model.generate([sentence])[0] for sentence in sentences]
 
     heading("work", "items a second")
     row("pronouncing", f"{len(words) / seconds(lambda: pronouncer.generate(words)):,.0f}")
-    together, alone = seconds(lambda: model.generate(sentences)), seconds(singly, budget=0.1)
+    together = seconds(lambda: model.generate(sentences))
+    alone = seconds(singly, budget=0.1)
     row("translating, beam of 5", f"{len(sentences) / together:,.0f}")
     row("the same, one a call", f"{len(sentences) / alone:,.0f}")
     print(f"ratio {alone / together:.1f}; the same output: {singly() == model.generate(sentences)}")

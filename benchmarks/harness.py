@@ -16,7 +16,8 @@ def seconds(function, budget=2.0, most=5):
     started = time.perf_counter()
     function()
     once = time.perf_counter() - started
-    bunch, times = max(1, int(0.05 / once)), []
+    bunch = max(1, int(0.05 / once))
+    times = []
     while len(times) < most and (not times or sum(times) * bunch < budget):
         started = time.perf_counter()
         for _ in range(bunch):

@@ -30,10 +30,14 @@ def workload(name):
         "transmat_": rng.dirichlet([1] * count, count),
     }
     if name == "short":
-        kind, options, lengths = "CategoricalHMM", {}, rng.integers(5, 36, 10_000)
+        kind = "CategoricalHMM"
+        options = {}
+        lengths = rng.integers(5, 36, 10_000)
         given["emissionprob_"] = rng.dirichlet([0.1] * 5000, count) * 0.999 + 0.001 / 5000
     else:
-        kind, options, lengths = "GaussianHMM", {"covariance_type": name}, np.array([200_000])
+        kind = "GaussianHMM"
+        options = {"covariance_type": name}
+        lengths = np.array([200_000])
         variances = rng.uniform(0.5, 2, (count, 13))
         given["means_"] = rng.normal(size=(count, 13))
         given["covars_"] = variances if name == "diag" else variances[..., None] * np.eye(13) + 0.2
@@ -65,7 +69,8 @@ def dynamax_calls(name, given, X, lengths):
     jax.config.update("jax_enable_x64", True)
     links = {"initial_probs": given["startprob_"], "transition_matrix": given["transmat_"]}
     if name == "short":  # Its categorical model would need 136 GB here, so scores are looked up.
-        table, batch = np.log(given["emissionprob_"].T), X[: len(X) // 20 * 20].reshape(-1, 20)
+        table = np.log(given["emissionprob_"].T)
+        batch = X[: len(X) // 20 * 20].reshape(-1, 20)
 
         def on_symbols(function):
             each = jax.jit(
@@ -80,10 +85,12 @@ def dynamax_calls(name, given, X, lengths):
             "predict_proba": on_symbols(lambda *x: dx.hmm_smoother(*x).smoothed_probs),
         }
     if name == "diag":
-        model, batch = dx.DiagonalGaussianHMM(8, 13), X[None]
+        model = dx.DiagonalGaussianHMM(8, 13)
+        batch = X[None]
         own = {"emission_means": given["means_"], "emission_scale_diags": given["covars_"] ** 0.5}
     else:
-        model, batch = dx.GaussianHMM(8, 13), X[None]
+        model = dx.GaussianHMM(8, 13)
+        batch = X[None]
         own = {"emission_means": given["means_"], "emission_covariances": given["covars_"]}
     parameters, properties = model.initialize(**jax.tree.map(jax.numpy.asarray, links | own))
     state, batch = model.initialize_m_step_state(parameters, properties), jax.numpy.asarray(batch)
@@ -148,7 +155,8 @@ def digits():
 
 def tagger():
     train, test = (zengo.read(corpus_path("ewt", part)) for part in ("train", "test"))
-    few, rest = train[::25], [sentence.tokens for s, sentence in enumerate(train) if s % 25]
+    few = train[::25]
+    rest = [sentence.tokens for s, sentence in enumerate(train) if s % 25]
     taggers = {
         "all of train": zengo.Tagger("hmm").fit(train),
         "a 25th of it": zengo.Tagger("hmm").fit(few),

@@ -24,7 +24,8 @@ from workloads import DATA
 
 import zengo
 
-SOURCES, TOOLS = Path("/usr/share/mecab/dic"), Path("/usr/lib/mecab")
+SOURCES = Path("/usr/share/mecab/dic")
+TOOLS = Path("/usr/lib/mecab")
 SPLITS = {"kwdlc": "id/split_for_pas", "wac": "id"}
 ZENGO = [sys.executable, "-m", "zengo"]
 
@@ -68,8 +69,10 @@ def speed(folder, texts):
     peer = vibrato.Vibrato.from_textdict(
         source(*sorted(upstream.glob("*.csv"))), *definitions, True, 24
     )
-    tagger, analyzer = fugashi.GenericTagger(ipadic.MECAB_ARGS), zengo.Analyzer()
-    one, short = zengo.Analyzer(n_jobs=1), "今日は良い天気ですね。"
+    tagger = fugashi.GenericTagger(ipadic.MECAB_ARGS)
+    analyzer = zengo.Analyzer()
+    one = zengo.Analyzer(n_jobs=1)
+    short = "今日は良い天気ですね。"
 
     def with_features(analyses):
         return [[(token.surface, token.features) for token in tokens] for tokens in analyses]
@@ -113,7 +116,8 @@ def whole_process(command):
 
 
 def command(folder, texts):
-    text, path = ("\n".join(texts) + "\n").encode(), folder / "large.txt"
+    text = ("\n".join(texts) + "\n").encode()
+    path = folder / "large.txt"
     heading("input", "format", "mecab", "zengo", "ratio", "zengo's first output")
     for size, copies in (("one line", 0), ("50 MB", -(-50_000_000 // len(text)))):
         path.write_bytes(text * copies or text[: text.index(b"\n") + 1])
@@ -135,7 +139,9 @@ def timed(command):
 
 def training(folder, _):
     """Both start from the same compiled words and forget their costs."""
-    seed, learnt, corpus = folder / "seed", folder / "learnt", folder / "corpus.mecab"
+    seed = folder / "seed"
+    learnt = folder / "learnt"
+    corpus = folder / "corpus.mecab"
     shutil.copytree(SOURCES / "juman", seed, ignore=shutil.ignore_patterns("model.def"))
     for path in seed.glob("*.csv"):
         lines = path.read_text("utf-8", "replace").splitlines(keepends=True)

@@ -41,11 +41,13 @@ def timed(train, dev, **options):
 
 def compare(corpus):
     parts = {part: zengo.read(corpus_path(corpus, part)) for part in FILES[corpus]}
-    train, test = parts["train"], parts["test"]
+    train = parts["train"]
+    test = parts["test"]
     train, dev = (train, parts["dev"]) if "dev" in parts else (train[:-1000], train[-1000:])
     base, _ = timed(train, dev, objective="likelihood", decoding="viterbi")
     penalties = {name: base.summary[name] for name in ("c1", "c2")}
-    (default, spent), (_, single) = timed(train, dev), timed(train, None)
+    (default, spent) = timed(train, dev)
+    (_, single) = timed(train, None)
     taggers = *(timed(train, dev, **penalties, **lever)[0] for lever in LEVERS), default
     start = 100 * base.evaluate(test)["f1"]
     gains = (f"{100 * tagger.evaluate(test)['f1'] - start:+.2f}" for tagger in taggers)

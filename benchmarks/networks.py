@@ -17,7 +17,8 @@ from workloads import FILES, corpus_path
 
 import zengo
 
-SIZE, BATCH = 100, 32
+SIZE = 100
+BATCH = 32
 CASES = {
     "conll2000": {"dropout": 0.5},
     "spanish": {"dropout": 0.5},
@@ -70,7 +71,8 @@ def words_only(part):
 
 
 def speed():
-    train, test = words_only("train"), words_only("test")
+    train = words_only("train")
+    test = words_only("test")
     peer = Peer(train)
     settings = {"embedding": SIZE, "hidden": SIZE, "characters": 0, "dropout": 0, "epochs": 2}
     tagger = zengo.Tagger("bilstm", batch_size=BATCH, **settings).fit(train[:BATCH])
@@ -85,7 +87,8 @@ def speed():
         row(work, f"{tokens / theirs:,.0f}", f"{tokens / ours:,.0f}", f"{theirs / ours:.1f}x")
 
     heading("tokens a second", "peer", "zengo", "ratio")
-    shuffled, by_length = random.Random(0).sample(train, len(train)), sorted(train, key=len)
+    shuffled = random.Random(0).sample(train, len(train))
+    by_length = sorted(train, key=len)
     for order, sentences in (("shuffled", shuffled), ("sorted by length", by_length)):
         started = time.perf_counter()
         peer.epoch(sentences)
@@ -104,7 +107,8 @@ def accuracy(cases):
         parts = {part: zengo.read(corpus_path(corpus, part)) for part in FILES[corpus]}
         started = time.process_time()
         tagger = zengo.Tagger("bilstm", **CASES[corpus]).fit(parts["train"], dev=parts.get("dev"))
-        spent, summary = duration(time.process_time() - started), tagger.summary
+        spent = duration(time.process_time() - started)
+        summary = tagger.summary
         scores = summary["dev_score"], tagger.evaluate(parts["test"])["f1"]
         row(corpus, summary["epochs"], spent, *(f"{100 * score:.2f}" for score in scores))
 

@@ -34,7 +34,8 @@ def write_corpus(path, copies):
 
 
 def fit(path, client=None, watch=lambda: 0):
-    started, stamps = time.perf_counter(), []
+    started = time.perf_counter()
+    stamps = []
     zengo.Tagger(max_iterations=ITERATIONS).fit(
         Path(path), client=client, progress=lambda _: stamps.append((time.perf_counter(), watch()))
     )

@@ -31,7 +31,8 @@ def made_up_address(rng):
 
 
 def addresses():
-    rng, crf = random.Random(0), zengo.load(usaddress.MODEL_PATH)
+    rng = random.Random(0)
+    crf = zengo.load(usaddress.MODEL_PATH)
     X = [usaddress.tokens2features(usaddress.tokenize(made_up_address(rng))) for _ in range(5000)]
     tagger = adapter.Tagger().open(usaddress.MODEL_PATH)
     theirs = seconds(lambda: [*map(usaddress.TAGGER.tag, X)]) / len(X)
@@ -57,7 +58,9 @@ def online():
         return zengo.CRF(algorithm, max_iterations=epochs).fit(X, y)
 
     def epoch(train, algorithm):
-        started, _, middle = time.perf_counter(), train(algorithm, 2), time.perf_counter()
+        started = time.perf_counter()
+        train(algorithm, 2)
+        middle = time.perf_counter()
         model = train(algorithm, 2 + EPOCHS)
         spent = (time.perf_counter() - middle - (middle - started)) / EPOCHS
         return spent, (zengo.load(model) if train is theirs else model).score(*test)
@@ -71,7 +74,8 @@ def online():
 
 
 def metrics():
-    rng, gold = random.Random(0), [[r[-1] for r in rows] for rows in load("spanish", "train")] * 4
+    rng = random.Random(0)
+    gold = [[r[-1] for r in rows] for rows in load("spanish", "train")] * 4
     guess = [[rng.choice(y) if rng.random() < 0.05 else label for label in y] for y in gold]
     heading(f"{sum(map(len, gold)):,} tokens", "seqeval", "zengo", "ratio")
     for name, options in (

@@ -27,7 +27,8 @@ FILES = {
     },
     "gsd": {part: f"ud_japanese_gsd_ne/{part}.bio.gz" for part in ("train", "dev", "test")},
 }
-UPOS, XPOS = 3, 4
+UPOS = 3
+XPOS = 4
 
 
 def corpus_path(corpus, part):
@@ -56,7 +57,8 @@ def padded(values):
 
 def chunking_features(rows):
     """The 19 classic chunking templates over words and parts of speech."""
-    w, p = padded(row[0] for row in rows), padded(row[1] for row in rows)
+    w = padded(row[0] for row in rows)
+    p = padded(row[1] for row in rows)
     return [
         {
             "w-2": w[i - 2],

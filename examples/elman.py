@@ -12,7 +12,10 @@ from torch import nn
 
 import zengo
 
-UNITS, STEPS, LANES, PIECE = 26, 3000, 32, 32
+UNITS = 26
+STEPS = 3000
+LANES = 32
+PIECE = 32
 PLOTTED = [
     ["boy chases boy", "boy sees boy", "boy walks"],
     ["boy chases boy who chases boy", "boy who chases boy chases boy"],
@@ -45,7 +48,8 @@ def stream(rng, count, complex_share):
     """Sentences end to end. With no share given, they come as the grammar makes them."""
     words = []
     while len(words) < count:
-        drawn, wanted = sentence(rng), rng.random() < (complex_share or 0)
+        drawn = sentence(rng)
+        wanted = rng.random() < (complex_share or 0)
         while complex_share is not None and ("who" in drawn) != wanted:
             drawn = sentence(rng)
         words += map(WORDS.index, drawn)
@@ -55,14 +59,17 @@ def stream(rng, count, complex_share):
 def trained(cell="elman", truncation=None, shares=(None,) * 4):
     """In four phases, each with its share of sentences that have a clause."""
     torch.manual_seed(0)
-    network, rng = Network(cell, truncation), random.Random(0)
+    network = Network(cell, truncation)
+    rng = random.Random(0)
     optimiser = torch.optim.Adam(network.parameters(), 0.01)
     rate = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.02, STEPS)
     for share in shares:
-        words, state = stream(rng, LANES * (STEPS // 4 * PIECE + 1), share), None
+        words = stream(rng, LANES * (STEPS // 4 * PIECE + 1), share)
+        state = None
         for at in range(0, words.size(1) - 1, PIECE):
             hidden, state = network(words[:, at : at + PIECE], state)
-            state, scores = tuple(part.detach() for part in state), network.above(hidden)
+            state = tuple(part.detach() for part in state)
+            scores = network.above(hidden)
             optimiser.zero_grad()
             nn.functional.cross_entropy(
                 scores.transpose(1, 2), words[:, at + 1 : at + PIECE + 1]

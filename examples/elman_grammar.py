@@ -41,7 +41,8 @@ def rules(symbol, deepest):
 
 
 def sentence(rng, deepest=DEEPEST):
-    pending, words = [("S", None, 0)], []
+    pending = [("S", None, 0)]
+    words = []
     while pending:
         if isinstance(symbol := pending.pop(0), str):
             words.append(symbol)
@@ -65,7 +66,8 @@ def expanded(stacks):
 
 def next_word_probabilities(words):
     """A row for each word of a sentence: the distribution that it was drawn from."""
-    stacks, rows = {(("S", None, 0),): 1.0}, np.zeros((len(words), len(WORDS)))
+    stacks = {(("S", None, 0),): 1.0}
+    rows = np.zeros((len(words), len(WORDS)))
     for row, word in zip(rows, words, strict=True):
         ahead = expanded(stacks)
         for stack, weight in ahead.items():

@@ -11,7 +11,9 @@ from torch import nn
 
 import zengo
 
-SIZE, TRAINING, EPOCHS = (40, 32), 278, 40
+SIZE = (40, 32)
+TRAINING = 278
+EPOCHS = 40
 
 
 def pictures():

@@ -13,7 +13,8 @@ LAGS = 10, 20, 50, 100
 def adding_problem(count, length):
     """Each step has a number and a mark. The answer is the sum of the two marked numbers, one in
     each half (Hochreiter and Schmidhuber, 1997). Always answering 1 has a squared error of 1/6."""
-    numbers, marks = torch.rand(count, length), torch.zeros(count, length)
+    numbers = torch.rand(count, length)
+    marks = torch.zeros(count, length)
     for first in (0, length // 2):
         marks[torch.arange(count), first + torch.randint(length // 2, (count,))] = 1
     return torch.stack([numbers, marks], -1), (numbers * marks).sum(1)

@@ -38,7 +38,8 @@ ARTICULATION = {
     "pause": " ,",
     "full stop": ",.",
 }
-PHONEMES, STRESSES = sorted({*"".join(ARTICULATION.values())}), "<>012"
+PHONEMES = sorted({*"".join(ARTICULATION.values())})
+STRESSES = "<>012"
 CODES = torch.tensor([[float(x in members) for members in ARTICULATION.values()] for x in PHONEMES])
 VOWELS = "iIeE@AxO^aWuUoc"
 
@@ -142,7 +143,8 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     assert len(CODES.unique(dim=0)) == len(PHONEMES)
     entries = dictionary()
-    words, every = common_words(entries), [(word, *entry) for word, entry in entries.items()]
+    words = common_words(entries)
+    every = [(word, *entry) for word, entry in entries.items()]
     common = [(word, *entries[word]) for word in words]
     figure, (curves, clusters) = plt.subplots(1, 2, figsize=(11, 3.4), width_ratios=[1, 2.4])
     heading("network", "trained on", "its training words", "the whole dictionary", "held-out words")
@@ -163,7 +165,9 @@ if __name__ == "__main__":
     save(figure, "nettalk.png")
 
     random.shuffle(every)
-    train, test, network = every[2000:], every[:2000], NETtalk()
+    train = every[2000:]
+    test = every[:2000]
+    network = NETtalk()
     [*network.learn(train, 15, batch=32)]
     bilstm = tagger(
         "bilstm", train, hidden=128, layers=2, batch_size=64, epochs=12, learning_rate=0.006
@@ -178,10 +182,8 @@ if __name__ == "__main__":
         )
 
     others = [word for word in entries if word not in ("the", "apple")]
-    text, network = (
-        [*running_text(entries, random.sample(others, 3000) + words[1:], 4000)],
-        NETtalk(),
-    )
+    text = [*running_text(entries, random.sample(others, 3000) + words[1:], 4000)]
+    network = NETtalk()
     [*network.learn(text, 10)]
     readers = {
         x: tagger(x, text, hidden=64, epochs=8, learning_rate=0.01)

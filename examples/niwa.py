@@ -48,7 +48,8 @@ def paths_from(start, words):
 
 def errors(words, scores):
     """Relative errors of the Taylor series by order, and of quadrature by number of nodes."""
-    correct, paths = np.array([word in GOLD for word in words], float), paths_from(0, words)
+    correct = np.array([word in GOLD for word in words], float)
+    paths = paths_from(0, words)
     weights = [math.exp(scores[path].sum()) for path in paths]
     measures = [2 * correct[path].sum() / (len(path) + len(GOLD)) for path in paths]
     truth = math.fsum(np.multiply(weights, measures)) / math.fsum(weights)

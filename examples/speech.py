@@ -8,7 +8,10 @@ from common import files_in
 from scipy import fft
 from scipy.io import wavfile
 
-RATE, WINDOW, BANDS, CEPSTRA = 8000, 200, 26, 13
+RATE = 8000
+WINDOW = 200
+BANDS = 26
+CEPSTRA = 13
 
 
 def cepstra(samples, hop):
@@ -23,7 +26,8 @@ def cepstra(samples, hop):
 
 def recordings(hop=80):
     """The training and the test set, as lists of (digit, speaker, frames). Takes 0-4 are test."""
-    train, test = [], []
+    train = []
+    test = []
     for path, data in sorted(files_in("fsdd/recordings.tar.gz").items()):
         digit, speaker, take = PurePosixPath(path).stem.split("_")
         frames = cepstra(wavfile.read(io.BytesIO(data))[1], hop)

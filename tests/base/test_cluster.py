@@ -65,7 +65,8 @@ def test_workers_learn_the_same_cuts_from_spans_and_leave_out_the_same_tasks(cli
 
 
 def test_training_outlives_a_worker(client, corpus):
-    victims, calls = [*client.run(os.getpid).values()], []
+    victims = [*client.run(os.getpid).values()]
+    calls = []
 
     def kill_one(progress):
         calls.append(progress)
@@ -105,7 +106,8 @@ def test_analysis(client, tmp_path):
 
 
 def test_the_commands(client, corpus):
-    folder, flag = corpus.parent, f"--cluster {client.scheduler.address}"
+    folder = corpus.parent
+    flag = f"--cluster {client.scheduler.address}"
     (folder / "ja.txt").write_text("にわには二羽\n\n犬と猫\n" * 9, encoding="utf-8")
     (folder / "features").write_text("A\tw=a\tp=x\nB\tw=b\tp=x\n\n" * 9)
     for data in ("features", "train.txt"):

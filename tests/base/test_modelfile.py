@@ -60,7 +60,8 @@ def test_the_checksum_covers_the_record_of_training(tmp_path):
 
 
 def test_any_cut_or_flipped_byte_is_refused_or_harmless(tmp_path):
-    whole, path = TAGGER.read_bytes(), tmp_path / "m"
+    whole = TAGGER.read_bytes()
+    path = tmp_path / "m"
     original = zengo.load(TAGGER).confidences(["Anna met Bo"])
     for at in range(0, len(whole), 37):
         path.write_bytes(whole[:at])

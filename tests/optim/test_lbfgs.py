@@ -119,7 +119,8 @@ def test_each_direction_is_that_of_bfgs_on_the_latest_pairs():
         inverse_hessian = np.eye(SIZE) * (steps[now - 1] @ changes[now - 1])
         inverse_hessian /= changes[now - 1] @ changes[now - 1]
         for pair in range(max(now - memories, 0), now):
-            step, change = steps[pair], changes[pair]
+            step = steps[pair]
+            change = changes[pair]
             projection = np.eye(SIZE) - np.outer(step, change) / (step @ change)
             inverse_hessian = projection @ inverse_hessian @ projection.T
             inverse_hessian += np.outer(step, step) / (step @ change)

@@ -46,7 +46,8 @@ def test_the_evidence_of_shards_adds_up_to_that_of_the_whole():
         bounds = np.cumsum([0, *map(len, sentences)])
         return SchemeEvidence.of(labels, np.concatenate(sentences), bounds, str)
 
-    first, second = [1, 2, 0], [2, 0, 2, 1]
+    first = [1, 2, 0]
+    second = [2, 0, 2, 1]
     assert evidence(first).choose_scheme("auto") == "iob2"
     total = SchemeEvidence.empty().plus(evidence(first)).plus(evidence(second))
     assert total == evidence(first, second)

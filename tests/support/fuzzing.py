@@ -44,7 +44,8 @@ ODD_VALUES = [None, -1, 0, 10**12, 0.5, "", "?", [], {}, [[]], True]
 def damaged(data, rng):
     data = bytearray(data)
     for _ in range(rng.randint(1, 3)):
-        at, odd = rng.randrange(len(data) + 1), rng.choice(ODD_BYTES)
+        at = rng.randrange(len(data) + 1)
+        odd = rng.choice(ODD_BYTES)
         at = rng.choice([at, at, at % 80])  # Headers are where the sizes are.
         removed, added = rng.choice(
             [(len(odd), odd)] * 4 + [(0, odd), (rng.randint(1, 9), b""), (len(data), b"")]

@@ -21,10 +21,13 @@ CONLLU = """# text = Don't go
 
 def entity_corpus(count=80, scheme="iob2", seed=0):
     """Lists of tokens, and lists of their labels."""
-    rng, (single, first, inner, last) = random.Random(seed), PREFIXES[scheme]
-    sentences, labellings = [], []
+    rng = random.Random(seed)
+    (single, first, inner, last) = PREFIXES[scheme]
+    sentences = []
+    labellings = []
     for _ in range(count):
-        tokens, labels = [], []
+        tokens = []
+        labels = []
         for slot in rng.choice(FRAMES).split():
             if slot not in "PL":
                 tokens.append(slot)
@@ -50,7 +53,9 @@ def column_text(*columns, separator=" "):
 
 def noisy_features(count=60, labels="ABCD", seed=0):
     """Feature dicts of every plain kind, and labels that they only partly explain."""
-    rng, X, y = random.Random(seed), [], []
+    rng = random.Random(seed)
+    X = []
+    y = []
     for _ in range(count):
         tags = [rng.choice(labels) for _ in range(rng.randint(1, 7))]
         y.append(tags)

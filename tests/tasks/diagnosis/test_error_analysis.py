@@ -7,7 +7,8 @@ from zengo.spans.span import Spans
 from zengo.tasks.diagnosis.error_analysis import ErrorAnalysis
 
 RECALL = 1
-A, B = 0, 1
+A = 0
+B = 1
 
 
 def spans(*rows):
