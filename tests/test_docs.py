@@ -82,6 +82,8 @@ def test_the_format_in_the_architecture_works(tmp_path, monkeypatch, request):
     assert zengo.read(tmp_path / "corpus") == [zengo.Sentence(["Anna", "sleeps"], ["NOUN", "VERB"])]
     zengo.convert(tmp_path / "corpus", tmp_path / "copy", "slashed")
     assert (tmp_path / "copy").read_text() == "Anna/NOUN sleeps/VERB\n"
+    with pytest.raises(zengo.InputError):
+        zengo.convert([{"tokens": ["New York"], "labels": ["NOUN"]}], tmp_path / "lost", "slashed")
 
 
 @pytest.fixture(scope="module")

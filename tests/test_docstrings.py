@@ -26,6 +26,7 @@ def documented_names():
     """Return the classes and functions that the reference shows, by their names."""
     names = re.findall(r"auto(?:class|function|exception):: (\S+)", REFERENCE)
     for module in map(importlib.import_module, re.findall(r"automodule:: (\S+)", REFERENCE)):
+        assert set(module.__all__) <= set(dir(module))  # Sphinx shows only what `dir` lists.
         names += [f"{module.__name__}.{name}" for name in module.__all__]
     values = {name: pkgutil.resolve_name(name) for name in names}
     return {
@@ -51,6 +52,8 @@ def faults_of(value):
     text = inspect.getdoc(value) or ""
     if not text.split("\n\n")[0].endswith("."):
         return ["a first sentence"]
+    if isinstance(value, PROPERTIES) and ": " in text.split("\n")[0]:
+        return ["a first line without a colon, which Sphinx takes to follow a type"]
     if isinstance(value, PROPERTIES) or (inspect.isclass(value) and issubclass(value, Exception)):
         return []
 

@@ -61,6 +61,7 @@ _HOMES = {
     "Gradient": "zengo.engine",
     # Errors.
     "InputError": "zengo.base.errors",
+    "LeftOutWarning": "zengo.base.errors",
     "NoPathError": "zengo.base.errors",
 }
 __all__ = list(_HOMES)
@@ -71,6 +72,7 @@ _NAMES_THAT_NEED_PYTORCH = ("LanguageModel", "Translator", "Captioner")
 
 if TYPE_CHECKING:
     from zengo.base.errors import InputError as InputError
+    from zengo.base.errors import LeftOutWarning as LeftOutWarning
     from zengo.base.errors import NoPathError as NoPathError
     from zengo.corpus.checking import check as check
     from zengo.corpus.converting import convert as convert

@@ -42,7 +42,7 @@ class OracleOptions(HMMOptions):
 class OracleBackend(HMMBackend):
     title = "Oracles"
     model_names = ("oracle",)
-    summary = "It divines the labels."
+    help = "It divines the labels."
     options_type = OracleOptions
 
 

@@ -1,5 +1,6 @@
 """`zengo convert`."""
 
+import gzip
 import json
 import tempfile
 from itertools import pairwise
@@ -176,3 +177,9 @@ def test_nothing_of_the_users_is_replaced(tmp_path):
 def test_an_id_never_leads_out_of_the_folder(tmp_path):
     zengo.convert([{"id": "../out", "text": "a", "spans": []}], tmp_path / "brat", "brat")
     assert sorted(path.name for path in tmp_path.rglob("*.txt")) == ["1.txt"]
+
+
+def test_an_output_that_is_named_as_gzipped_is_gzipped(tmp_path):
+    for _ in range(2):
+        zengo.convert([{"tokens": ["a"], "labels": ["X"]}], tmp_path / "out.gz", "columns")
+    assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"a\tX\n\n"

@@ -58,4 +58,14 @@ class MissingExtraError(ImportError):
 
 
 class LeftOutWarning(UserWarning):
-    """Part of a file's annotation was not read, such as its skipped tasks."""
+    """Part of a file's annotation was not read, such as its skipped tasks.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import zengo
+    >>> with warnings.catch_warnings(action="ignore", category=zengo.LeftOutWarning):
+    ...     corpus = zengo.read([{"tokens": ["Oslo"], "labels": ["B-LOC"]}, {"tokens": ["Lima"]}])
+    >>> len(corpus)
+    1
+    """

@@ -64,6 +64,8 @@ class Declaration:
             checked_choice(self.name, value, *self.choices)
         if self.is_path and isinstance(value, os.PathLike):
             value = os.fspath(value)
+        if self.is_path and isinstance(value, str) and not value:
+            raise InputError(f"{self.name} is empty")
         return value if self.check is None else self.check(self.name, value)
 
     def docstring_entry(self) -> str:
@@ -71,7 +73,7 @@ class Declaration:
         if self.choices:
             kind = "{" + ", ".join(f'"{choice}"' for choice in self.choices) + "}"
         elif self.is_path:
-            kind = "path"
+            kind = "str or path"
         else:
             kind = self.value_type.__name__
         if self.repeatable:
@@ -80,7 +82,7 @@ class Declaration:
         if self.default is None and self.default_text is not None:
             text += f" By default: {self.default_text}."
         default = repr(self.default).replace("'", '"')
-        lines = textwrap.wrap(text, _DOCSTRING_WIDTH)
+        lines = textwrap.wrap(text, _DOCSTRING_WIDTH, break_on_hyphens=False)
         return "\n    ".join([f"{self.name} : {kind}, default={default}", *lines])
 
 

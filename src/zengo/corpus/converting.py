@@ -1,5 +1,6 @@
 """Writing a corpus in another format, with nothing lost."""
 
+import gzip
 import os
 import sys
 import tempfile
@@ -39,7 +40,8 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
     path : path, list of paths, DataFrame or Dataset
         The corpus, as for `read`.
     output : path
-        The file to write, or "-" for standard output. For brat it is a new folder.
+        The file to write, or "-" for standard output. A name that ends in ".gz" is compressed. For
+        brat it is a new folder.
     to : str
         {formats}
     scheme : str, default="auto"
@@ -76,6 +78,8 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
             _require_same_when_read(data, format_class, documents)
         if output == STANDARD_STREAM:
             sys.stdout.buffer.write(data)
+        elif os.fspath(output).lower().endswith(".gz"):
+            write_whole(output, gzip.compress(data, mtime=0), "file")
         else:
             write_whole(output, data, "file")
     corpus.summary.announce()

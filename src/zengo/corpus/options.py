@@ -22,6 +22,8 @@ def _checked_format(name: str, value: Any) -> str:
 
 def _checked_column(name: str, value: Any) -> str:
     """Return a column's name or number as a string."""
+    if not str(value).strip():
+        raise InputError(f"{name} is empty; give a column's name or its number")
     return str(value)
 
 

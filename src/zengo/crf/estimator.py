@@ -533,7 +533,7 @@ class CRF(BaseEstimator):  # type: ignore[misc]
 
     @property
     def modelfile(self) -> ModelFile:
-        """The model's file: `model_filename`, or else a temporary one, written when asked for."""
+        """The file `model_filename`, or else a temporary one that is written when asked for."""
         if self.model_filename is not None:
             return ModelFile(self.model_filename, auto=False)
         temporary_file = self._cached(

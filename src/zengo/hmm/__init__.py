@@ -29,3 +29,7 @@ if TYPE_CHECKING:
     from zengo.hmm.monitor import ConvergenceMonitor as ConvergenceMonitor
 else:
     __getattr__ = lazy_exports(__name__, _HOMES)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

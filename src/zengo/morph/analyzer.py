@@ -157,7 +157,7 @@ class Analyzer:
 
     @property
     def entry_count(self) -> int:
-        """The number of entries: the system's words, the users' and those for unknown words."""
+        """The number of entries for the system's words, the users' and unknown words together."""
         return self._searcher.n_entries
 
     def __call__(self, text: str) -> Tokens:

@@ -88,7 +88,7 @@ class Tokens(list[Token]):
 
     @property
     def spaces(self) -> list[str]:
-        """What was skipped before each word, and after the last: one more string than words."""
+        """What was skipped before each word, and after the last, so one more string than words."""
         gap_starts = [0, *(token.end for token in self)]
         gap_ends = [*(token.start for token in self), len(self.text)]
         return [self.text[start:end] for start, end in zip(gap_starts, gap_ends, strict=True)]

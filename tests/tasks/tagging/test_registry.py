@@ -8,8 +8,9 @@ import sys
 import pytest
 
 import zengo
-from tests.support.most_frequent_tag import FrequencyBackend
+from tests.support.most_frequent_tag import FrequencyBackend, FrequencyScorer
 from tests.support.synthetic import column_text, entity_corpus
+from zengo.base.modelfile import Contents
 from zengo.tasks.tagging import registry
 
 ENTRY = "tests.support.most_frequent_tag:FrequencyBackend"
@@ -114,6 +115,23 @@ def test_the_commands_have_its_name_and_its_option(tmp_path):
 def test_the_registry_and_the_options_import_neither_numba_nor_pytorch():
     code = (
         "import sys; from zengo.tasks.tagging.registry import all_backends; "
-        "print(len(all_backends()), 'numba' in sys.modules, 'torch' in sys.modules)"
+        "all_backends(); print('numba' in sys.modules, 'torch' in sys.modules)"
     )
-    assert python_output(code).split() == ["3", "False", "False"]
+    assert python_output(code).split() == ["False", "False"]
+
+
+def test_it_takes_a_word_list_and_is_tuned_on_dev_data(registered, tmp_path):
+    sentences, labels = entity_corpus()
+    (tmp_path / "places").write_text("Oslo\n")
+    tagger = zengo.Tagger("frequent", gazetteer=tmp_path / "places")
+    tagger.fit(sentences, labels, dev=(sentences, labels)).save(tmp_path / "model")
+    assert tagger.summary["dev_score"] == 1
+    assert zengo.load(tmp_path / "model").spans(sentences) == tagger.spans(sentences)
+
+
+def test_a_backend_cannot_use_a_key_that_the_taggers_own_config_has(registered, monkeypatch):
+    tagger = zengo.Tagger("frequent").fit(WORDS, TAGS)
+    clashing = Contents("tagger", {"threshold": 3}, {})
+    monkeypatch.setattr(FrequencyScorer, "contents", lambda self: clashing)
+    with pytest.raises(ValueError, match="threshold"):
+        pickle.dumps(tagger)

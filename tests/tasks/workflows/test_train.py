@@ -106,3 +106,20 @@ def test_a_model_in_its_dictionarys_folder_is_replaced_but_the_folders_files_are
         zengo.train(tmp_path / "words.txt", dictionary / "m", dictionary=dictionary)
     with pytest.raises(zengo.InputError, match="will not be replaced"):
         zengo.train(tmp_path / "words.txt", dictionary / "words.csv", dictionary=dictionary)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"files": ""}, "name is empty"),
+        ({"dev": ""}, "name is empty"),
+        ({"model": "hmm", "unlabelled_text": ""}, "unlabelled_text is empty"),
+        ({"column": ""}, "column is empty"),
+        ({"output": "-"}, "cannot be written to standard output"),
+    ],
+)
+def test_a_name_that_is_no_files_or_columns_is_refused(keywords, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "train.txt").write_text("a X\nb Y\n\n" * 5)
+    with pytest.raises(zengo.InputError, match=message):
+        zengo.train(**{"files": "train.txt", "output": "m"} | keywords)

@@ -59,7 +59,7 @@ def eval_command(
     """
     if predictions is not None:
         options = {name: options[name] for name in options.keys() - _MODEL_OPTION_NAMES}
-        scores = zengo.evaluate_predictions(predictions, files, **options)
+        scores = zengo.evaluate_predictions(predictions, gold=files, **options)
     elif len(files) >= 2:
         model, *gold = files
         with quiet_progress_display("scoring"):

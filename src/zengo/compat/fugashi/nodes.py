@@ -94,7 +94,7 @@ class Node:
 
     @property
     def stat(self) -> int:
-        """MeCab's status: 1 for an unknown word, and 0 for any other."""
+        """MeCab's status, which is 1 for an unknown word, and 0 for any other."""
         return int(NodeStatus.UNKNOWN if self.is_unk else NodeStatus.KNOWN)
 
     @property

@@ -52,7 +52,10 @@ class Format(ABC):
     @classmethod
     @abstractmethod
     def recognises(cls, head: Head, options: ReadOptions) -> bool:
-        """Tell whether a file that opens in this way is in this format."""
+        """Tell whether a file that opens in this way is in this format.
+
+        The head of a pipe is only what has come so far, which may be a single line.
+        """
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         """Settle from a file's head how all its chunks are to be parsed.
@@ -65,7 +68,10 @@ class Format(ABC):
             )
 
     def boundary(self, text: str, opens_file: bool) -> int:
-        """Return the last place in a text at which a chunk may end, or 0 if there is none."""
+        """Return the last place in a text at which a chunk may end, or 0 if there is none.
+
+        If blank lines separate the sentences, return `io.source.after_last_blank_line(text)`.
+        """
         return after_last_line(text)
 
     @abstractmethod

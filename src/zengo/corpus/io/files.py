@@ -1,8 +1,10 @@
 """The files that a user names: what a folder holds, and which encoding each file has."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
@@ -17,9 +19,15 @@ _STANDARD_INPUT = 0  # Its file descriptor.
 
 def paths_in(paths: FilePath | Iterable[FilePath]) -> list[FilePath]:
     """Return one path, or several, as a list."""
-    if isinstance(paths, str | os.PathLike):
-        paths = [paths]
-    return [STANDARD_STREAM if os.fspath(path) == STANDARD_STREAM else path for path in paths]
+    is_several = isinstance(paths, Iterable) and not isinstance(paths, str | io.IOBase)
+    listed: list[Any] = list(paths) if is_several else [paths]  # type: ignore[arg-type]
+    for path in listed:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"a file is named by its path, and not by {type(path).__name__}")
+        # `Path` would take this for the current folder. It is usually a variable that is not set.
+        if path == "":
+            raise InputError("a file's name is empty")
+    return [STANDARD_STREAM if os.fspath(path) == STANDARD_STREAM else path for path in listed]
 
 
 def name_of(path: FilePath) -> str:

@@ -34,6 +34,15 @@ def document_of(sentence: Sentence, scheme: str | None) -> Document:
     return document
 
 
+def iob2_labels(labels: list[str], scheme: str | None) -> list[str]:
+    """Return the labels that spell the same spans in IOB2."""
+    respelt = ["O"] * len(labels)
+    for first_token, end_token, span_type in _token_spans(labels, scheme):
+        respelt[first_token:end_token] = [f"I-{span_type}"] * (end_token - first_token)
+        respelt[first_token] = f"B-{span_type}"
+    return respelt
+
+
 def joined_documents(documents: Sequence[Document], id: Any) -> Document:
     """Return several documents as one, with a line break between each and the next."""
     text = "\n".join(document.text for document in documents)

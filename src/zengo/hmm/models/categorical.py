@@ -114,7 +114,7 @@ class CategoricalHMM(BaseHMM[None]):
 
     @property  # type: ignore[override]
     def n_features(self) -> int | None:
-        """The number of symbols: as it was set, or else as `emissionprob_` has it, or else None."""
+        """The number of symbols, as it was set, or else as `emissionprob_` has it, or else None."""
         requested = self._requested_n_features()
         return self._emission_width() if requested is None else requested
 

@@ -85,7 +85,7 @@ class HMMParameters(BaseEstimator, ABC):  # type: ignore[misc]
 
     @property
     def n_features(self) -> int:
-        """The number of columns of `X`: as the emissions have it, or before that as it was set."""
+        """The number of columns of `X`, as the emissions have it, or before that as it was set."""
         n_features = self._known_n_features()
         if n_features is None:
             raise AttributeError(f"this {type(self).__name__} has no n_features until it is fitted")

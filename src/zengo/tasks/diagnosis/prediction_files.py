@@ -1,12 +1,13 @@
 """Lining up a file of predictions with gold labels, which are in the same file or in another."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.errors import InputError
-from zengo.base.strings import Vocabulary
+from zengo.base.strings import Strings, Vocabulary
 from zengo.base.writing import FilePath
 from zengo.corpus.document import Document
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
@@ -14,7 +15,7 @@ from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.sentence import Sentence, with_text
 from zengo.corpus.table import Table, scheme_evidence
-from zengo.corpus.tokenising.conversion import document_of
+from zengo.corpus.tokenising.conversion import document_of, iob2_labels
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
@@ -45,9 +46,27 @@ def read_gold_and_predicted(
         raise InputError(f"{predictions.summary.name}: no gold labels here; {_GOLD_FILE_ADVICE}")
 
     if gold is not predictions:
+        _require_right_way_round(gold, predictions, table)
         _announce(gold, table)
     _announce(predictions, table)
     return table
+
+
+def _require_right_way_round(gold: ParsedCorpus, predictions: ParsedCorpus, table: Table) -> None:
+    """Refuse the output of `zengo tag` as the gold for its own input, which would score 100%."""
+    if not _has_predictions(gold) or _has_predictions(predictions):
+        return
+    assert table.labels is not None
+    assert table.predicted is not None
+    if table.labels.tolist() == table.predicted.tolist():
+        raise InputError(
+            f"{gold.summary.name} has predictions, and {predictions.summary.name} has only its "
+            "gold labels; give them the other way round"
+        )
+
+
+def _has_predictions(corpus: ParsedCorpus) -> bool:
+    return any(record.predicted is not None for record in corpus.records())
 
 
 def _announce(corpus: ParsedCorpus, table: Table) -> None:
@@ -136,6 +155,14 @@ def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
         predicted_records.append(Record(_with_tokens(predicted_document, tokens), prediction.place))
 
     gold_table = _table_of(gold_records, gold.options)
+    items = [prediction.predicted or prediction.item for _, prediction in pairs]
+    sentences = [item for item in items if isinstance(item, Sentence)]
+    if len(sentences) == len(items):
+        # Labels on tokens are scored as they are, just as when the model itself is scored. Going
+        # by way of offsets would hide a wrong span on a token of white space.
+        by_sentence = (iob2_labels(each.labels or [], predicted_scheme) for each in sentences)
+        return replace(gold_table, predicted=Strings.of(list(chain.from_iterable(by_sentence))))
+
     predicted_table = _table_of(predicted_records, gold.options)
     if predicted_table.extra_spans:
         place = predicted_table.place(predicted_table.extra_spans[0].start)

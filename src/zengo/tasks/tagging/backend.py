@@ -119,7 +119,7 @@ class TokenScorer(ABC):
     @property
     @abstractmethod
     def n_columns(self) -> int:
-        """How many input columns it reads, the words included."""
+        """How many columns its tables have: the words, any extra inputs and any gazetteer's."""
 
     @property
     @abstractmethod
@@ -139,7 +139,10 @@ class TokenScorer(ABC):
 
     @abstractmethod
     def contents(self) -> Contents:
-        """Return its part of a model file."""
+        """Return its part of a model file.
+
+        Its config is merged with the tagger's own, whose keys `model_file.py` has.
+        """
 
     @property
     def whole_sequence(self) -> bool:

@@ -68,7 +68,7 @@ class TaggerBase(Saved):
 
     @property
     def decoding(self) -> str | float:
-        """How labels are chosen: "viterbi", or the probability above which a span is predicted.
+        """Either "viterbi", or the probability above which a span is predicted.
 
         It may be set at any time. Setting "auto" goes back to what training chose.
         """

@@ -63,7 +63,7 @@ class FileQueries(SentenceQueries):
           'text': 'Anna'}]
         """
         from zengo.tasks.tagging.file_io.chunks import Extras
-        from zengo.tasks.tagging.file_io.records import predict_records
+        from zengo.tasks.tagging.file_io.json_output import predict_records
 
         return predict_records(self, sentences, Extras.of(self, top, count), unlabelled, reading)
 

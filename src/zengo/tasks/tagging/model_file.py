@@ -31,6 +31,10 @@ def tagger_contents(tagger: TaggerBase) -> Contents:
         "summary": tagger.summary,
     }
     scorer = predictor.scorer.contents()
+    # A CRF's scorer writes the labels too, and they are the same.
+    clashes = [key for key in config if scorer.config.get(key, config[key]) != config[key]]
+    if clashes:
+        raise ValueError(f"a scorer's config cannot use the key {clashes[0]!r}")
     gazetteer_arrays = predictor.gazetteer.arrays() if predictor.gazetteer else {}
     return Contents("tagger", scorer.config | config, scorer.arrays | gazetteer_arrays, training)
 

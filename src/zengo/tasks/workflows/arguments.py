@@ -1,5 +1,6 @@
 """The arguments that several workflows take: their types, their documentation and their checks."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -54,8 +55,8 @@ report : path, default=None
 
 def listed_paths(name: str, paths: FilePaths) -> list[FilePath]:
     """Return one path or several as a list, and refuse data that is passed in their place."""
-    is_path = isinstance(paths, str | os.PathLike)
-    listed = list(paths) if isinstance(paths, Iterable) and not is_path else [paths]
+    is_single = isinstance(paths, str | os.PathLike | io.IOBase)
+    listed = list(paths) if isinstance(paths, Iterable) and not is_single else [paths]
     if not all(isinstance(path, str | os.PathLike) for path in listed):
         raise InputError(
             f"{name} must be a path or a list of paths; for data in memory, use the model's methods"

@@ -89,8 +89,8 @@ def evaluate_model(
 @with_shared_parameters
 def evaluate_predictions(
     predictions: FilePath,
-    gold: FilePaths | None = None,
     *,
+    gold: FilePaths | None = None,
     strict: bool = False,
     scheme: str = "auto",
     report: FilePath | None = None,

@@ -5,7 +5,7 @@ from typing import Any
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
-from zengo.corpus.io.files import Encoding
+from zengo.corpus.io.files import STANDARD_STREAM, Encoding
 from zengo.corpus.options import CorpusOptions
 from zengo.tasks.kinds import all_handler_types
 from zengo.tasks.kinds.base import ModelHandler
@@ -71,6 +71,8 @@ def train(
     >>> tagger.predict([["Ada", "sings"]])
     [['B-PER', 'O']]
     """
+    if output == STANDARD_STREAM:
+        raise InputError("a model cannot be written to standard output; name a file")
     job = TrainingJob(
         model_name=model,
         paths=listed_paths("files", files),

@@ -80,7 +80,7 @@ def _in_own_format(chunk: TaggedChunk, extras: Extras) -> _ChunkText:
 
 def _as_json_lines(chunk: TaggedChunk, extras: Extras) -> _ChunkText:
     # Files of columns start sooner without this module.
-    from zengo.tasks.tagging.file_io.records import json_lines
+    from zengo.tasks.tagging.file_io.json_output import json_lines
 
     return _ChunkText(json_lines(chunk, extras), keeps_format=False)
 
