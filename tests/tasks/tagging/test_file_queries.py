@@ -96,7 +96,7 @@ def test_a_record_of_a_whole_sequence_has_one_label():
 def test_columns_come_back_with_predictions_in_a_stream_or_a_file(tagger, words, tmp_path):
     stream = io.BytesIO()
     fractions = []
-    tagger.tag_files(words, stream, progress=fractions.append)
+    tagger.tag_files(words, stream, progress=lambda _, fraction: fractions.append(fraction))
     assert stream.getvalue().decode().split() == column_text(TOKENS, LABELS).split()
     assert fractions[-1] == 1
 

@@ -64,7 +64,8 @@ class LanguageModelOptions(GeneratorOptions):
     dropout: float = 0.2
     truncation: int | None = option(
         64,
-        f"The most steps that a gradient goes back through time. None means {LONGEST_TRUNCATION}.",
+        "The most steps that a gradient goes back through time. "
+        f"In Python, None means {LONGEST_TRUNCATION}.",
         check=checked_count,
     )
 
