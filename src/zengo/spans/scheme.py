@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
+from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.base.sequences import Placer
 from zengo.spans.span import Span as Span  # Released pickles use this name.
@@ -40,6 +41,11 @@ NO_TYPE = "_"
 SPAN_LABEL = re.compile(r"O|[BIESLUM]([-_].+)?", re.DOTALL)
 GROBID_OUTSIDE = "<other>"
 GROBID_LABEL = re.compile(r"(I-)?<(.+)>", re.DOTALL)
+
+
+def checked_scheme(name: str, scheme: str) -> str:
+    """Return a scheme that a user named, which may also be "auto" or "none"."""
+    return checked_choice(name, scheme, "auto", "none", *SCHEMES, *RESPELT_SCHEMES)
 
 
 def with_prefixes(labels: Sequence[str], scheme: str | None) -> list[str]:

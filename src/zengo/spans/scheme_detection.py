@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.base.sequences import Placer
 from zengo.spans.scheme import (
@@ -17,6 +16,7 @@ from zengo.spans.scheme import (
     RESPELT_SCHEMES,
     SCHEMES,
     SPAN_LABEL,
+    checked_scheme,
     schemes_for,
     stray_label_message,
 )
@@ -81,7 +81,7 @@ class SchemeEvidence(NamedTuple):
 
     def choose_scheme(self, wanted: str) -> str | None:
         """Return the scheme named, or for "auto" the one that fits best. None is plain labels."""
-        checked_choice("scheme", wanted, "auto", "none", *SCHEMES, *RESPELT_SCHEMES)
+        checked_scheme("scheme", wanted)
         if wanted == "auto":
             return self._detect_scheme()
         if wanted == "none":

@@ -17,13 +17,16 @@ OTHER_FILES = "*"
 _STANDARD_INPUT = 0  # Its file descriptor.
 
 
-def paths_in(paths: FilePath | Iterable[FilePath]) -> list[FilePath]:
-    """Return one path, or several, as a list."""
+def paths_in(paths: FilePath | Iterable[FilePath], name: str = "path") -> list[FilePath]:
+    """Return one path, or several, as a list. `name` is what a refusal calls the argument."""
     is_several = isinstance(paths, Iterable) and not isinstance(paths, str | io.IOBase)
     listed: list[Any] = list(paths) if is_several else [paths]  # type: ignore[arg-type]
     for path in listed:
         if not isinstance(path, str | os.PathLike):
-            raise InputError(f"a file is named by its path, and not by {type(path).__name__}")
+            raise InputError(
+                f"{name} must be a path or a list of paths; for data in memory, use the model's "
+                "methods"
+            )
         # `Path` would take this for the current folder. It is usually a variable that is not set.
         if path == "":
             raise InputError("a file's name is empty")

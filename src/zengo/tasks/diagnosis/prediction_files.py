@@ -142,7 +142,7 @@ def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
     gold_scheme = _scheme_of(_gold_sentences(pairs))
 
     gold_records = []
-    predicted_records = []
+    predicted_documents = []
     for record, prediction in pairs:
         gold_document = _as_document(record.item, gold_scheme)
         predicted_document = _as_document(prediction.predicted or prediction.item, predicted_scheme)
@@ -150,9 +150,8 @@ def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
             raise InputError(
                 f"{prediction.place}: this text differs from the one at {record.place}"
             )
-        tokens = [(token.start, token.end) for token in predicted_document.tokens]
-        gold_records.append(Record(_with_tokens(gold_document, tokens), record.place))
-        predicted_records.append(Record(_with_tokens(predicted_document, tokens), prediction.place))
+        gold_records.append(Record(_with_tokens(gold_document, predicted_document), record.place))
+        predicted_documents.append(predicted_document)
 
     gold_table = _table_of(gold_records, gold.options)
     items = [prediction.predicted or prediction.item for _, prediction in pairs]
@@ -163,6 +162,10 @@ def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
         by_sentence = (iob2_labels(each.labels or [], predicted_scheme) for each in sentences)
         return replace(gold_table, predicted=Strings.of(list(chain.from_iterable(by_sentence))))
 
+    predicted_records = [
+        Record(_with_tokens(document, document), pair.prediction.place)
+        for document, pair in zip(predicted_documents, pairs, strict=True)
+    ]
     predicted_table = _table_of(predicted_records, gold.options)
     if predicted_table.extra_spans:
         place = predicted_table.place(predicted_table.extra_spans[0].start)
@@ -178,8 +181,9 @@ def _as_document(item: Sentence | Document, scheme: str) -> Document:
     return item if isinstance(item, Document) else document_of(with_text(item), scheme)
 
 
-def _with_tokens(document: Document, tokens: list[tuple[int, int]]) -> Document:
-    """Return a document as one sentence, whose tokens lie at these offsets."""
+def _with_tokens(document: Document, source_of_tokens: Document) -> Document:
+    """Return a document as one sentence, with the tokens of a document that has the same text."""
+    tokens = [(token.start, token.end) for token in source_of_tokens.tokens]
     whole_text = (0, len(document.text))
     tokenised = Document(document.text, document.spans, tokens=tokens, sentences=[whole_text])
     tokenised.discontinuous = document.discontinuous

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from zengo.base.checks import checked_choice
 from zengo.base.errors import InputError
 from zengo.base.options import Options, option
 from zengo.corpus.options import CorpusOptions
@@ -39,9 +38,9 @@ def _checked_decoding(name: str, decoding: str | float) -> str | float:
 
 
 def _checked_scheme(name: str, scheme: str) -> str:
-    from zengo.spans.scheme import RESPELT_SCHEMES, SCHEMES  # Declaring options needs no Numba.
+    from zengo.spans.scheme import checked_scheme  # Declaring options needs no Numba.
 
-    return checked_choice(name, scheme, "auto", "none", *SCHEMES, *RESPELT_SCHEMES)
+    return checked_scheme(name, scheme)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,9 @@
 """The arguments that several workflows take: their types, their documentation and their checks."""
 
-import io
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from zengo.base.errors import InputError
 from zengo.base.options import with_docstring_entries
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import paths_in
@@ -53,23 +51,12 @@ report : path, default=None
 )
 
 
-def listed_paths(name: str, paths: FilePaths) -> list[FilePath]:
-    """Return one path or several as a list, and refuse data that is passed in their place."""
-    is_single = isinstance(paths, str | os.PathLike | io.IOBase)
-    listed = list(paths) if isinstance(paths, Iterable) and not is_single else [paths]
-    if not all(isinstance(path, str | os.PathLike) for path in listed):
-        raise InputError(
-            f"{name} must be a path or a list of paths; for data in memory, use the model's methods"
-        )
-    return paths_in(listed)  # type: ignore[arg-type]
-
-
 def tagger_input(
     paths: list[FilePath], reading: Mapping[str, Any], dictionary: FilePath | None, user: FilePaths
 ) -> TaggerInput:
     """Return the files with how to read them, refusing a keyword that `zengo.read` lacks."""
     CorpusOptions.from_keywords(reading, "reading")
-    return TaggerInput(paths, reading, dictionary=dictionary, user=listed_paths("user", user))
+    return TaggerInput(paths, reading, dictionary=dictionary, user=paths_in(user, "user"))
 
 
 def model_paths(model: object) -> list[FilePath]:

@@ -5,15 +5,11 @@ from typing import Any
 
 from zengo.base.checks import listed_names
 from zengo.base.writing import FilePath
+from zengo.corpus.io.files import paths_in
 from zengo.tasks.kinds.jobs import CountingJob
 from zengo.tasks.loading import handler_for
 from zengo.tasks.progress import StageCallback, ignore_stage
-from zengo.tasks.workflows.arguments import (
-    FilePaths,
-    listed_paths,
-    tagger_input,
-    with_shared_parameters,
-)
+from zengo.tasks.workflows.arguments import FilePaths, tagger_input, with_shared_parameters
 
 
 @with_shared_parameters
@@ -63,7 +59,7 @@ def count(
     3
     """
     job = CountingJob(
-        input=tagger_input(listed_paths("files", files), reading, dictionary, user),
+        input=tagger_input(paths_in(files, "files"), reading, dictionary, user),
         labels=listed_names(labels),
         client=client,
         progress=progress or ignore_stage,

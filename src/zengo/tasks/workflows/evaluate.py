@@ -6,7 +6,7 @@ from typing import Any
 from zengo.base.strings import Vocabulary
 from zengo.base.writing import FilePath
 from zengo.corpus.formats.knp import is_analyser_output
-from zengo.corpus.io.files import Encoding
+from zengo.corpus.io.files import Encoding, paths_in
 from zengo.corpus.io.source import Source
 from zengo.corpus.options import CorpusOptions
 from zengo.corpus.read_options import ReadOptions
@@ -18,7 +18,6 @@ from zengo.tasks.kinds.jobs import EvaluationJob, refuse_report
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import (
     FilePaths,
-    listed_paths,
     model_paths,
     tagger_input,
     with_shared_parameters,
@@ -74,7 +73,7 @@ def evaluate_model(
     1.0
     """
     job = EvaluationJob(
-        gold=tagger_input(listed_paths("gold", gold), reading, dictionary, user),
+        gold=tagger_input(paths_in(gold, "gold"), reading, dictionary, user),
         strict=strict,
         scheme=scheme,
         report=report,
@@ -121,7 +120,7 @@ def evaluate_predictions(
     >>> zengo.evaluate_predictions("both.txt")["recall"]
     0.5
     """
-    gold_paths = [] if gold is None else listed_paths("gold", gold)
+    gold_paths = [] if gold is None else paths_in(gold, "gold")
     encoding = CorpusOptions.from_keywords(reading, "reading").encoding
     if report is not None:
         check_report_path(report, [*gold_paths, predictions])

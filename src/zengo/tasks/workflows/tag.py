@@ -6,12 +6,12 @@ from typing import Any
 from zengo.base.checks import checked_count, listed_names
 from zengo.base.writing import FilePath
 from zengo.corpus.io.destinations import Destination, opened_destination
+from zengo.corpus.io.files import paths_in
 from zengo.tasks.kinds.jobs import TaggingJob
 from zengo.tasks.loading import handler_for
 from zengo.tasks.progress import StageCallback, ignore_stage
 from zengo.tasks.workflows.arguments import (
     FilePaths,
-    listed_paths,
     model_paths,
     tagger_input,
     with_shared_parameters,
@@ -77,7 +77,7 @@ def tag(
     >>> output.getvalue().split()
     ['Ada', 'B-PER', 'sings', 'O']
     """
-    source = tagger_input(listed_paths("files", files), reading, dictionary, user)
+    source = tagger_input(paths_in(files, "files"), reading, dictionary, user)
     inputs = [*source.paths, *source.user, *model_paths(model)]
     with opened_destination(output, inputs) as output_stream:
         job = TaggingJob(

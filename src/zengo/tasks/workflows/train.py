@@ -5,13 +5,13 @@ from typing import Any
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
-from zengo.corpus.io.files import STANDARD_STREAM, Encoding
+from zengo.corpus.io.files import STANDARD_STREAM, Encoding, paths_in
 from zengo.corpus.options import CorpusOptions
 from zengo.tasks.kinds import all_handler_types
 from zengo.tasks.kinds.base import ModelHandler
 from zengo.tasks.kinds.training_job import TrainingJob
 from zengo.tasks.progress import StageCallback, ignore_stage
-from zengo.tasks.workflows.arguments import FilePaths, listed_paths, with_shared_parameters
+from zengo.tasks.workflows.arguments import FilePaths, with_shared_parameters
 
 DEFAULT_MODEL = "crf"
 
@@ -75,8 +75,8 @@ def train(
         raise InputError("a model cannot be written to standard output; name a file")
     job = TrainingJob(
         model_name=model,
-        paths=listed_paths("files", files),
-        dev_paths=[] if dev is None else listed_paths("dev", dev),
+        paths=paths_in(files, "files"),
+        dev_paths=[] if dev is None else paths_in(dev, "dev"),
         output=output,
         options=_without_auto_reading(options),
         encoding=encoding,
