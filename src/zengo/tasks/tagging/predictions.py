@@ -1,7 +1,7 @@
 """`Predictions`: every query about a batch of sentences, worked out from their scores."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,18 @@ if TYPE_CHECKING:
 
 #: A span's first token, the token after its last, and its type.
 SpanQuery = tuple[int, int, str]
+
+
+class FoundSpans(NamedTuple):
+    """All the predicted spans of a batch, by start and then longest first.
+
+    Their tokens are counted through the whole batch.
+    """
+
+    spans: Spans
+    probabilities: Array
+    #: What `spans.type_ids` refers to.
+    types: list[str]
 
 
 class Predictions:
@@ -121,6 +133,12 @@ class Predictions:
         """Return each sentence's predicted spans, with their probabilities."""
         return path_spans(self.batch, self.label_encoder.span_labels, self.path)
 
+    def found_spans(self) -> FoundSpans:
+        """Return what `spans` does, as arrays."""
+        span_labels = self.label_encoder.span_labels
+        spans = span_labels.spans(self.path, self.bounds)
+        return FoundSpans(spans, self.probabilities_of(spans), span_labels.types)
+
     def probabilities_at_span_starts(self) -> Array:
         """Return, for each token, the probability of the predicted span that it starts, or 0."""
         spans = self.label_encoder.span_labels.spans(self.path, self.bounds)
@@ -188,6 +206,9 @@ class WholeSequencePredictions(Predictions):
     whole_sequence = True
 
     def spans(self) -> list[list[Span]]:
+        raise _no_spans()
+
+    def found_spans(self) -> FoundSpans:
         raise _no_spans()
 
     def span_probabilities(
