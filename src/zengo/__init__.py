@@ -30,6 +30,7 @@ _HOMES = {
     # Models.
     "load": "zengo.tasks.loading",
     "Tagger": "zengo.tasks.tagging.tagger",
+    "Segmenter": "zengo.tasks.tagging.segmenter",
     "CRF": "zengo.crf.estimator",
     "Analyzer": "zengo.morph.analyzer",
     "Token": "zengo.morph.tokens",
@@ -103,6 +104,7 @@ if TYPE_CHECKING:
     from zengo.tasks.loading import load as load
     from zengo.tasks.pronunciation.alignment import align as align
     from zengo.tasks.pronunciation.pronouncer import Pronouncer as Pronouncer
+    from zengo.tasks.tagging.segmenter import Segmenter as Segmenter
     from zengo.tasks.tagging.tagger import Tagger as Tagger
     from zengo.tasks.warming import warm as warm
     from zengo.tasks.workflows.count import count as count

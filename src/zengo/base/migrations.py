@@ -75,10 +75,25 @@ def _from_format_1(header: Header, arrays: dict[str, Array]) -> None:
         training["summary"] = config.pop("summary")
 
 
+def _from_format_2(header: Header, arrays: dict[str, Array]) -> None:
+    """Give a tagger's tokeniser its rules for sentences.
+
+    One that has cuts was trained on texts with spans, each line of which was one sequence.
+    """
+    if header["kind"] not in ("tagger", "g2p"):
+        return
+    config = header["config"]
+    tokeniser = (config["tagger"] if header["kind"] == "g2p" else config)["tokeniser"]
+    tokeniser["sentences"] = {"abbreviations": [], "splits_paragraphs": "cuts" not in tokeniser}
+
+
 def _take(values: dict[str, Any], names: set[str]) -> dict[str, Any]:
     """Remove the values that have these names, and return them."""
     return {name: values.pop(name) for name in list(values) if name in names}
 
 
 #: For each earlier format, the function that turns it into the next.
-MIGRATIONS: dict[int, Callable[[Header, dict[str, Array]], None]] = {1: _from_format_1}
+MIGRATIONS: dict[int, Callable[[Header, dict[str, Array]], None]] = {
+    1: _from_format_1,
+    2: _from_format_2,
+}

@@ -75,6 +75,16 @@ class Strings(NamedTuple):
         starts[1:] = ends[:-1] + 1
         return cls(data, starts, ends)
 
+    @classmethod
+    def slices_of(cls, text: str, starts: Array, ends: Array) -> Self:
+        """Return `text[start:end]` for each start and its end."""
+        data = as_bytes(_encode(text))
+        if len(data) == len(text):
+            return cls(data, starts, ends)
+        is_first_byte = data >> 6 != 0b10
+        byte_offsets = np.append(np.flatnonzero(is_first_byte), len(data))
+        return cls(data, byte_offsets[starts], byte_offsets[ends])
+
     def joined(self) -> str:
         """Return one text for `split`, so that a method of `str` can work on all at once.
 

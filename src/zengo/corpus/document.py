@@ -7,7 +7,9 @@ from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.lazy import lazy
 from zengo.corpus.text.characters import Offsets, is_mostly_unspaced
 from zengo.corpus.text.split_rules import SplitRules
 
@@ -167,6 +169,38 @@ class Document:
     def __repr__(self) -> str:
         triples = [(span.start, span.end, span.label) for span in self.spans]
         return f"Document({self.text!r}, {triples}, id={self.id!r})"
+
+
+class _MarkedDocument(Document):
+    """A document that a model made. Its tokens stay in an array until they are asked for."""
+
+    _token_rows: Array
+    _sentence_rows: Array
+
+    @lazy
+    def given_tokens(self) -> list[Offsets]:  # type: ignore[override]
+        return list(zip(*self._token_rows.T.tolist(), strict=True))
+
+    @lazy
+    def given_sentences(self) -> list[Offsets]:  # type: ignore[override]
+        return list(zip(*self._sentence_rows.T.tolist(), strict=True))
+
+
+def marked_document(
+    source: Document, tokens: Array, sentences: Array, spans: list[TextSpan]
+) -> Document:
+    """Return a document's text and id with what a model found, which needs no checks."""
+    document = object.__new__(_MarkedDocument)
+    document.text = source.text
+    document.id = source.id
+    document.columns = source.columns
+    document.spans = spans
+    document.complete = True
+    document.rejected = []
+    document.discontinuous = []
+    document._token_rows = tokens
+    document._sentence_rows = sentences
+    return document
 
 
 def one_sequence(text: str) -> Document:

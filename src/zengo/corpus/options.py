@@ -96,7 +96,7 @@ class CorpusOptions(Options):
     tokens: Any = option(
         "auto",
         "How to split raw text into tokens: auto (as the corpus was split), characters, a regular "
-        "expression that matches a token, or the file of a tagger whose way is to be copied.",
+        "expression that matches a token, or the file of a segmenter or of a tagger to copy.",
         check=_checked_tokens,
         is_path=True,
         metavar="HOW",

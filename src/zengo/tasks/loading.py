@@ -25,8 +25,9 @@ def load(path: FilePath) -> Any:
     Returns
     -------
     model
-        A `Tagger`, `CRF`, `Pronouncer`, `LanguageModel`, `Translator` or `Captioner`, or a model
-        of `zengo.hmm`, as it was saved. CRFsuite's file gives a `CRF`, and a folder an `Analyzer`.
+        A `Tagger`, `Segmenter`, `CRF`, `Pronouncer`, `LanguageModel`, `Translator` or `Captioner`,
+        or a model of `zengo.hmm`, as it was saved. CRFsuite's file gives a `CRF`, and a folder an
+        `Analyzer`.
 
     Raises
     ------

@@ -20,6 +20,12 @@ from zengo.cli.parsing.options import (
 from zengo.cli.terminal.progress import quiet_progress_display
 
 _OPTIONS = [
+    click.Option(
+        ["--documents"],
+        is_flag=True,
+        help="Take each file as one document, and write its spans at character offsets. A folder "
+        "of raw text implies this.",
+    ),
     click.Option(["--jsonl"], is_flag=True, help="Write JSON Lines, whatever the input is."),
     click.Option(
         ["--top"],
@@ -60,6 +66,7 @@ _OPTIONS = [
     ],
     examples=[
         "zengo tag model.zengo test.conll",
+        "zengo tag model.zengo --documents report.txt letters/",
         "echo 'Anna lives in Oslo.' | zengo tag model.zengo --top 3",
     ],
 )
@@ -68,6 +75,7 @@ def tag_command(cluster: str | None = None, **options: Any) -> None:
 
     Column files come back line for line with a predicted column, and CoNLL-U with its label
     column filled in. Everything else comes back as JSON Lines, with probabilities and entropy.
+    A segmenter takes each file as a document, and writes its tokens and sentences.
     """
     with connected(cluster) as client, quiet_progress_display("tagging") as progress:
         zengo.tag(client=client, progress=progress, **options)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zengo.base.arrays import Array, split_list
+from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings
 from zengo.corpus.detect import treebanks
@@ -17,14 +16,14 @@ from zengo.corpus.detect.samples import most
 from zengo.corpus.detect.treebanks import EMPTY_VALUES, SPAN_LABEL_KEY, STANDARD_COLUMNS
 from zengo.corpus.formats.base import Format
 from zengo.corpus.formats.shared.document_marks import by_next_sentence, document_comments
-from zengo.corpus.formats.shared.misc_field import NO_KEY, misc_value, with_misc_value
+from zengo.corpus.formats.shared.misc_field import NO_KEY, NO_SPACE, misc_value, with_misc_value
 from zengo.corpus.io.fields import Lines, bounds_from, sentence_openings
 from zengo.corpus.io.quoting import Dialect
 from zengo.corpus.io.source import Chunk, Head, after_last_blank_line
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
-from zengo.corpus.sentence import Sentence, aligned_offsets, with_text
+from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 from zengo.spans.scheme import OUTSIDE
 
@@ -34,9 +33,7 @@ if TYPE_CHECKING:
 #: Any comments, and then a row of an ID and nine more fields.
 _OPENING = re.compile(r"\s*(#.*\n\s*)*\d+([-.]\d+)?(\t[^\t\n]+){9}[ \t]*(\n|$)")
 _COLUMNS_COMMENT = re.compile(r"\s*#\s*global\.columns\s*=(?P<names>.*)")
-_TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*(?P<text>.*\S)")
 _ID = re.compile(r"\d+([-.]\d+)?")
-_NO_SPACE = "SpaceAfter=No"
 _TABS = Dialect("\t")
 #: How many lines show the format, and how many the columns of a file that is only tagged.
 _FORMAT_SAMPLE_LINES = 200
@@ -210,24 +207,11 @@ class Conllu(Format):
     def _with_texts(
         self, table: Table, lines: Lines, tokens: Array, comments: Array
     ) -> list[Sentence]:
-        """Return the sentences with the texts in their comments, if those have the same words."""
-        matches = ((line, _TEXT_COMMENT.match(lines.text(line))) for line in comments.tolist())
-        texts_by_line = {line: match["text"] for line, match in matches if match}
-        texts = by_next_sentence(texts_by_line, tokens[table.bounds[:-1]])
-        misc = None
-        if "misc" in self._columns:
-            misc = split_list(
-                lines.field(tokens, self._columns.index("misc")).tolist(), table.bounds
-            )
-        sentences = []
-        for number, sentence in enumerate(table.sentences()):
-            text = texts.get(number)
-            offsets = None if text is None else aligned_offsets(text, sentence.tokens)
-            if offsets is None and misc is not None:
-                text = _text_by_spacing(sentence.tokens, misc[number])
-                offsets = aligned_offsets(text, sentence.tokens)
-            sentences.append(with_text(replace(sentence, text=text, offsets=offsets)))
-        return sentences
+        """Return the sentences with their raw texts."""
+        # Tagging starts sooner without it.
+        from zengo.corpus.formats.shared.treebank_text import shown_sentences
+
+        return list(shown_sentences(table, lines, tokens, comments, self._columns))
 
     @classmethod
     def write(cls, documents: Sequence["ParsedDocument"]) -> Iterator[str]:
@@ -274,13 +258,6 @@ def _describe_labels(column: str, key: str) -> str:
     return f"labels in {column.upper()}:{key}"
 
 
-def _text_by_spacing(words: list[str], misc_fields: list[str]) -> str:
-    """Return the words with a space after each, except where MISC says that there is none."""
-    spaces = ("" if _NO_SPACE in field else " " for field in misc_fields)
-    text = "".join(word + space for word, space in zip(words, spaces, strict=True))
-    return text.removesuffix(" ")
-
-
 def _rows(sentence: Sentence, labels: list[str] | None, are_spans: bool) -> Iterator[str]:
     """Yield the line of each word."""
     touches_next = [end == start for (_, end), (start, _) in pairwise(sentence.offsets or [])]
@@ -293,7 +270,7 @@ def _rows(sentence: Sentence, labels: list[str] | None, are_spans: bool) -> Iter
         elif labels:
             upos = labels[number]
         if touches_next[number]:
-            entries.append(_NO_SPACE)
+            entries.append(NO_SPACE)
         misc = "|".join(entries) or "_"
         yield f"{number + 1}\t{token}\t_\t{upos}\t_\t_\t_\t_\t_\t{misc}\n"
 

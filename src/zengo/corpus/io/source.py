@@ -175,6 +175,18 @@ class Source:
         while (chunk := self._read_chunk(boundary)) is not None:
             yield chunk
 
+    def whole_text(self) -> str:
+        """Return all of a file that has not been read from yet, with its own line endings."""
+        self._text.reconfigure(newline="")
+        self.head()  # A file that is not text is then refused without reading all of it.
+        self._fill(LONGEST_RECORD + 1)
+        if not self._ended:
+            raise InputError(
+                f"{self.name}: a document may have at most {LONGEST_RECORD:,} characters"
+            )
+        self._checked_chunk(self._pending)
+        return self._pending
+
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line's number and text."""
         for chunk in self.chunks():

@@ -15,7 +15,11 @@ _UNSPACED_SCRIPTS = {
 }
 UNSPACED_KINDS = "".join(_UNSPACED_SCRIPTS)
 _UNSPACED_RUN = re.compile(f"[{''.join(_UNSPACED_SCRIPTS.values())}]+")
-#: Matches a character of one of those scripts, in a group that is named by the script's kind.
+#: Those of Chinese and Japanese, with their punctuation and their full-width forms of ASCII.
+_IDEOGRAPHIC = re.compile(
+    f"[{''.join(_UNSPACED_SCRIPTS[kind] for kind in 'hkc')}\u3001-\u303f\u30fb\uff01-\uff65]"
+)
+#: Matches a character of an unspaced script, in a group that is named by the script's kind.
 _SCRIPT = re.compile(
     "|".join(f"(?P<{kind}>[{ranges}])" for kind, ranges in _UNSPACED_SCRIPTS.items())
 )
@@ -77,6 +81,11 @@ def fine_kind(character: str) -> str:
 def unspaced_length(text: str) -> int:
     """Return how many of the characters are in scripts that are written without spaces."""
     return 0 if text.isascii() else sum(map(len, _UNSPACED_RUN.findall(text)))
+
+
+def is_ideographic(character: str) -> bool:
+    """Tell whether a character is Chinese or Japanese, where even sentences have no space."""
+    return _IDEOGRAPHIC.match(character) is not None
 
 
 def is_mostly_unspaced(text: str) -> bool:

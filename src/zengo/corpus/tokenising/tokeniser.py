@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import split_list
+from zengo.base.arrays import Array, split_list
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
@@ -23,10 +23,13 @@ from zengo.corpus.text.characters import (
     unspaced_length,
 )
 from zengo.corpus.text.cuts import Cuts
+from zengo.corpus.text.sentence_rules import SentenceRules
 from zengo.corpus.text.split_rules import SplitRules
+from zengo.corpus.tokenising.segmentation import RunningTokens, Segmentation
 
 if TYPE_CHECKING:
     from zengo.corpus.table import Table
+    from zengo.corpus.text.running_text import RunningText
 
 #: The pattern that makes a token of each character.
 CHARACTERS = r"\S"
@@ -42,6 +45,8 @@ _LONGEST_CACHED = 40
 _MOST_WORD_LENGTHS = 2
 #: A text whose tokens are this many times longer still was certainly not split.
 _CERTAINLY_UNSPLIT = 1.5
+#: So many characters of a document show which script it is in.
+_OPENING_LENGTH = 300
 #: How many characters of a text a message quotes.
 _EXCERPT_LENGTH = 30
 
@@ -54,7 +59,8 @@ class Tokeniser:
     """Splits text at spaces and around punctuation by its `rules`, and then at its `cuts`.
 
     The other tokenisers derive from this one, and replace the first of those steps. They override
-    `split`, `describe` and `splitting_settings`.
+    `split` for single sentences, `running_tokens` for whole documents, `describe` and
+    `splitting_settings`.
     """
 
     #: Whether it has a dictionary, with which it finds words in text that has no spaces.
@@ -62,6 +68,7 @@ class Tokeniser:
     #: How many input columns it gives a model beside the words.
     added_columns = 0
     cuts = Cuts()
+    sentence_rules = SentenceRules()
 
     def __init__(self, rules: SplitRules | None = None) -> None:
         self.rules = rules or SplitRules()
@@ -71,6 +78,49 @@ class Tokeniser:
         tokeniser = copy(self)
         tokeniser.cuts = cuts
         return tokeniser
+
+    def with_sentence_rules(self, rules: SentenceRules) -> Self:
+        """Return a copy that ends sentences by these rules."""
+        tokeniser = copy(self)
+        tokeniser.sentence_rules = rules
+        return tokeniser
+
+    def with_saved_settings(self, settings: Mapping[str, Any]) -> Self:
+        """Return a copy with the part of its `settings` that all tokenisers share."""
+        cuts = Cuts.from_settings(settings["cuts"]) if "cuts" in settings else Cuts()
+        rules = SentenceRules.from_settings(settings["sentences"])
+        return self.with_cuts(cuts).with_sentence_rules(rules)
+
+    @property
+    def splits_unspaced_text(self) -> bool:
+        """Whether it finds tokens in Chinese, Japanese or Thai as people write them."""
+        return self.has_dictionary
+
+    def segment(self, texts: Sequence[str]) -> Segmentation:
+        """Return the tokens and the sentences of whole documents, or of their pieces."""
+        from zengo.corpus.text.running_text import RunningText  # Files of tokens never need it.
+
+        running = RunningText(texts)
+        return Segmentation.of(running, self.running_tokens(running))
+
+    def running_tokens(self, running: "RunningText") -> RunningTokens:
+        """Return where the tokens and the sentences of a running text lie."""
+        tokens = chain.from_iterable(map(self._cache.__getitem__, running.text.split()))
+        starts, ends = _token_edges(running.is_visible, tokens)
+        return RunningTokens(starts, ends, self.sentence_starts(running))
+
+    def sentence_starts(self, running: "RunningText") -> Array:
+        """Return the positions at which the rules start a sentence, in order."""
+        paragraph_starts = running.paragraph_bounds[:-1].tolist()
+        breaks = [start for start, _ in self.sentence_rules.breaks(running.text)]
+        return np.array(sorted(paragraph_starts + breaks), np.int64)
+
+    def tokens_by_sentence(self, running: "RunningText") -> RunningTokens:
+        """Do as `running_tokens`, by giving `split` each sentence that the rules find."""
+        starts = self.sentence_starts(running)
+        stretches = zip(starts.tolist(), running.ends_of(starts).tolist(), strict=True)
+        sentences = self.split([running.text[start:end] for start, end in stretches])
+        return RunningTokens.of_sentences(sentences, starts)
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence that has its tokens and their offsets."""
@@ -98,19 +148,31 @@ class Tokeniser:
 
     def is_unsplit(self, sentence: Sentence) -> bool:
         """Tell whether the tokens are whole clauses of a script that has no spaces."""
-        return self._length_ratio(sentence) > 1
+        return not self.splits_unspaced_text and self._length_ratio(sentence) > 1
 
     def require_split(self, sentences: Sequence[Sentence]) -> None:
         """Refuse texts that could not be split into words, or warn of a few foreign ones."""
         unsplit = [sentence for sentence in sentences if self.is_unsplit(sentence)]
-        if not unsplit:
+        if unsplit:
+            filled_count = sum(1 for sentence in sentences if sentence.tokens)
+            self._report_unsplit(unsplit, is_fatal=2 * len(unsplit) >= filled_count)
+
+    def check_scripts(self, texts: Sequence[str]) -> None:
+        """Warn of each document that it cannot split. What the others are like does not matter."""
+        if self.splits_unspaced_text:
             return
+        openings = (text[:_OPENING_LENGTH] for text in texts if not text.isascii())
+        for opening in filter(is_mostly_unspaced, openings):
+            [sentence] = self.split([opening])
+            if self.is_unsplit(sentence):
+                self._report_unsplit([sentence], is_fatal=False)
+
+    def _report_unsplit(self, unsplit: list[Sentence], is_fatal: bool) -> None:
         worst = max(unsplit, key=self._length_ratio)
         # A model of such a script is wrong on every text like this; for another it is an oddity.
         is_for_unspaced_script = bool(self.rules.word_length)
         is_certain = is_for_unspaced_script and self._length_ratio(worst) > _CERTAINLY_UNSPLIT
-        filled_count = sum(1 for sentence in sentences if sentence.tokens)
-        if is_certain or 2 * len(unsplit) >= filled_count:
+        if is_certain or is_fatal:
             raise InputError(
                 f"this model cannot split {_excerpt(worst)} into words; put spaces between them, "
                 "or name a --dictionary"
@@ -127,9 +189,17 @@ class Tokeniser:
         kept = " ".join(self.rules.in_words) or "no marks"
         return f"at spaces and punctuation, keeping {kept} inside words"
 
+    def describe_sentences(self) -> str:
+        """Say in a few words where sentences end."""
+        return self.sentence_rules.describe()
+
+    def arrays(self) -> dict[str, Array]:
+        """Return the arrays that a model file holds of this tokeniser."""
+        return {}
+
     def settings(self) -> dict[str, Any]:
         """Return what a model file holds of this tokeniser."""
-        settings = self.splitting_settings()
+        settings = self.splitting_settings() | {"sentences": self.sentence_rules.settings()}
         if self.cuts:
             return settings | {"cuts": self.cuts.settings()}
         return settings
@@ -165,6 +235,8 @@ class Tokeniser:
         if "_whole" in state:  # The pickles of 0.1.0 and 0.2.0.
             settings = {"rules": 1, "whole": state.pop("_whole"), "clitics": state.pop("_clitics")}
             state["rules"] = SplitRules.from_settings(settings)
+        if state.get("cuts") and "sentence_rules" not in state:  # As the model file's migration.
+            state["sentence_rules"] = SentenceRules(splits_paragraphs=False)
         vars(self).update(state)
 
 
@@ -177,6 +249,18 @@ class PatternTokeniser(Tokeniser):
             self._pattern = re.compile(pattern)
         except (re.error, RecursionError, OverflowError) as error:
             raise InputError(f"--tokens {pattern!r} is not a regular expression: {error}") from None
+
+    @property
+    def splits_unspaced_text(self) -> bool:
+        """Whether it makes a token of each character of such a script."""
+        return self._pattern.pattern in (CHARACTERS, CHARACTERS_AND_WORDS)
+
+    def running_tokens(self, running: "RunningText") -> RunningTokens:
+        """Return the matches within each sentence."""
+        if self._pattern.pattern != CHARACTERS:
+            return self.tokens_by_sentence(running)
+        starts = np.flatnonzero(running.is_visible)
+        return RunningTokens(starts, starts + 1, self.sentence_starts(running))
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence of the matches that are not white space."""
@@ -206,22 +290,6 @@ class PatternTokeniser(Tokeniser):
     def splitting_settings(self) -> dict[str, Any]:
         """Return the pattern, as a model file holds it."""
         return {"pattern": self._pattern.pattern}
-
-
-def tokeniser_from(settings: Mapping[str, Any]) -> Tokeniser:
-    """Return the tokeniser by rules or by a pattern that gave these settings."""
-    if "pattern" in settings:
-        tokeniser: Tokeniser = PatternTokeniser(settings["pattern"])
-    else:
-        tokeniser = Tokeniser(SplitRules.from_settings(settings))
-    return with_saved_cuts(tokeniser, settings)
-
-
-def with_saved_cuts(tokeniser: Tokeniser, settings: Mapping[str, Any]) -> Tokeniser:
-    """Return the tokeniser with the cuts that are among its saved settings, if any are."""
-    if "cuts" not in settings:
-        return tokeniser
-    return tokeniser.with_cuts(Cuts.from_settings(settings["cuts"]))
 
 
 def cut_at(sentence: Sentence, edges: Iterable[int]) -> Sentence:
@@ -270,18 +338,23 @@ class _TokenCache(dict[str, list[str]]):
         return tokens
 
 
-def _token_offsets(texts: Sequence[str], token_lists: list[list[str]]) -> list[Offsets]:
-    """Return every token's offsets in its text, given that they cover all but its white space.
+def _token_edges(is_visible: Array, tokens: Iterable[str]) -> tuple[Array, Array]:
+    """Return where each token starts and ends, given that they cover all but the white space.
 
-    So a token that comes after n characters of tokens starts at the nth that is not white space.
+    So a token that comes after n characters of tokens starts at the nth that is visible.
     """
+    lengths = np.fromiter(map(len, tokens), np.int64)
+    starts = is_visible.nonzero()[0][lengths.cumsum() - lengths]
+    return starts, starts + lengths
+
+
+def _token_offsets(texts: Sequence[str], token_lists: list[list[str]]) -> list[Offsets]:
+    """Return every token's offsets in its own text."""
     points = code_points("".join(texts))
-    non_spaces = np.flatnonzero(~_IS_SPACE[np.minimum(points, len(_IS_SPACE) - 1)])
-    lengths = np.fromiter(map(len, chain.from_iterable(token_lists)), np.int64)
-    starts = non_spaces[lengths.cumsum() - lengths]
-    text_starts = bounds_in(texts)[:-1]
-    starts -= np.repeat(text_starts, [*map(len, token_lists)])
-    return list(zip(starts.tolist(), (starts + lengths).tolist(), strict=True))
+    is_visible = ~_IS_SPACE[np.minimum(points, len(_IS_SPACE) - 1)]
+    starts, ends = _token_edges(is_visible, chain.from_iterable(token_lists))
+    shifts = np.repeat(bounds_in(texts)[:-1], [*map(len, token_lists)])
+    return list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), strict=True))
 
 
 def _excerpt(sentence: Sentence) -> str:

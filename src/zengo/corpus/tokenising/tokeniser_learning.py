@@ -18,13 +18,13 @@ from zengo.corpus.table import Table
 from zengo.corpus.tokenising.cut_learning import SpanEdges, learn_cuts
 from zengo.corpus.tokenising.projection import split_documents
 from zengo.corpus.tokenising.rule_learning import learn_rules
+from zengo.corpus.tokenising.saved_tokenisers import tokeniser_from
 from zengo.corpus.tokenising.token_counts import TokenCounts
 from zengo.corpus.tokenising.tokeniser import (
     CHARACTERS,
     CHARACTERS_AND_WORDS,
     PatternTokeniser,
     Tokeniser,
-    tokeniser_from,
 )
 
 #: Calls a function on each parsed chunk of a corpus, with any further arguments, and gives the
@@ -59,11 +59,14 @@ def tokeniser_named(tokens: str) -> Tokeniser | None:
     if tokens == "characters":
         return PatternTokeniser(CHARACTERS)
     if os.path.isfile(tokens):
-        config = modelfile.read(tokens).config
+        contents = modelfile.read(tokens)
+        config = contents.config
         if "tokeniser" not in config or "dictionary" in config["tokeniser"]:
-            raise InputError(f"{tokens}: --tokens takes a tagger that has no --dictionary")
+            raise InputError(
+                f"{tokens}: --tokens takes a segmenter, or a tagger with no dictionary"
+            )
         with modelfile.checking(tokens):
-            return tokeniser_from(config["tokeniser"])
+            return tokeniser_from(config["tokeniser"], contents)
     if _WORD_OR_PATH.fullmatch(tokens):
         raise InputError(
             f"--tokens must be auto, characters, a regular expression or a model's file, not "

@@ -50,6 +50,11 @@ KINDS = [
         "zengo.hmm.models.base:BaseHMM",
     ),
     ModelKind(
+        "segmenter",
+        "zengo.tasks.kinds.segmenter:SegmenterHandler",
+        "zengo.tasks.tagging.segmenter:Segmenter",
+    ),
+    ModelKind(
         "dictionary",
         "zengo.tasks.kinds.dictionary:DictionaryHandler",
         "zengo.morph.analyzer:Analyzer",

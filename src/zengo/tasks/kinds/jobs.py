@@ -39,6 +39,7 @@ class TaggingJob(NamedTuple):
 
     input: TaggerInput
     output: BinaryIO
+    documents: bool
     jsonl: bool
     top: int | None
     counted_types: list[str]
@@ -51,7 +52,7 @@ class TaggingJob(NamedTuple):
     def needs_corpus(self) -> bool:
         """Whether it asks for something that only a tagger of whole corpora offers."""
         names_columns = self.input.reading.get("column") or self.input.reading.get("word_column")
-        has_query = self.top or self.counted_types or self.unlabelled
+        has_query = self.documents or self.top or self.counted_types or self.unlabelled
         return bool(names_columns or has_query) or self.client is not None
 
 

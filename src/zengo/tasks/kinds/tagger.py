@@ -83,6 +83,7 @@ class TaggerHandler(ModelHandler["zengo.Tagger"]):
         tagger.tag_files(
             paths,
             job.output,
+            documents=job.documents,
             jsonl=job.jsonl,
             top=job.top,
             count=job.counted_types,

@@ -5,12 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from zengo.base.errors import InputError
 from zengo.corpus.io.files import Encoding
-from zengo.corpus.tokenising.tokeniser import (
-    PatternTokeniser,
-    Tokeniser,
-    tokeniser_from,
-    with_saved_cuts,
-)
+from zengo.corpus.tokenising.saved_tokenisers import tokeniser_from
+from zengo.corpus.tokenising.tokeniser import PatternTokeniser, Tokeniser
 from zengo.tasks.tagging.options import DictionaryOptions
 
 if TYPE_CHECKING:
@@ -58,13 +54,14 @@ def with_analyzer(tokeniser: Tokeniser, analyzer: "Analyzer", n_columns: int) ->
             "this model reads characters or the matches of a pattern, and not a dictionary's "
             "words; use it without one"
         )
-    return AnalysingTokeniser(analyzer, n_columns).with_cuts(tokeniser.cuts)
+    analysing = AnalysingTokeniser(analyzer, n_columns).with_cuts(tokeniser.cuts)
+    return analysing.with_sentence_rules(tokeniser.sentence_rules)
 
 
-def saved_tokeniser(settings: Mapping[str, Any]) -> Tokeniser:
+def saved_tokeniser(settings: Mapping[str, Any], contents: Any = None) -> Tokeniser:
     """Return the tokeniser that a model file describes. No dictionary is opened yet."""
     if "dictionary" not in settings:
-        return tokeniser_from(settings)
+        return tokeniser_from(settings, contents)
     from zengo.tasks.tagging.japanese import AnalysingTokeniser
 
-    return with_saved_cuts(AnalysingTokeniser.from_settings(settings), settings)
+    return AnalysingTokeniser.from_settings(settings).with_saved_settings(settings)

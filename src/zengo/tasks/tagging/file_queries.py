@@ -1,20 +1,71 @@
-"""The methods of `Tagger` that do what `zengo tag` and `zengo count` do.
+"""The methods of `Tagger` for documents and files, which do what `zengo tag` and `count` do.
 
-Each imports its part of `file_io` when it is called, so that `predict` starts sooner.
+Each imports its part of `documents` or `file_io` when it is called, so `predict` starts sooner.
 """
 
+import os
 from collections.abc import Iterable
-from typing import IO, Any
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any
 
+from zengo.base.errors import InputError
+from zengo.base.process import no_collection
 from zengo.base.writing import FilePath
+from zengo.corpus.document import Document
 from zengo.corpus.io.files import STANDARD_STREAM, Encoding, paths_in
 from zengo.spans.counts import Counts
 from zengo.tasks.progress import StageCallback
+from zengo.tasks.tagging.base import read_options_for
 from zengo.tasks.tagging.sentence_queries import SentenceQueries, Sentences
+
+if TYPE_CHECKING:
+    from zengo.tasks.tagging.file_io.chunks import FileInput
 
 
 class FileQueries(SentenceQueries):
     """The part of `Tagger` that reads files and writes what the commands write."""
+
+    def annotate(self, texts: Any, *, client: Any = None, **reading: Any) -> list[Document]:
+        """Find the spans in whole documents, at character offsets and with their probabilities.
+
+        A document may have any length, paragraphs, wrapped lines and any line ending. It is split
+        into sentences and tokens as the training data was. The other documents of the call never
+        change its result.
+
+        Parameters
+        ----------
+        texts : list of str or Document, DataFrame, Dataset or Path
+            The documents. One `Path` or several name files and folders. Each file is a document,
+            whose id is its path, unless it is named as JSON, CSV or CoNLL: each of its records is
+            then one. A `Document` keeps its id, and any tokens and sentences of its own.
+        client : distributed.Client, default=None
+            A Dask client, whose workers then do the work.
+        **reading
+            The options of `zengo.read` for files and tables, such as `encoding`.
+
+        Returns
+        -------
+        list of Document
+            One for each text. Each of its `spans` has a `start`, `end`, `label`, `probability` and
+            `text`, which is always `document.text[start:end]`. A plain label is a span of one
+            token.
+
+        Examples
+        --------
+        >>> from zengo import Tagger
+        >>> tagger = Tagger().fit([["Anna", "sleeps", "."]] * 9, [["B-PER", "O", "O"]] * 9)
+        >>> [document] = tagger.annotate(["Anna sleeps. Anna sleeps."])
+        >>> [(span.start, span.end, span.label, span.text) for span in document.spans]
+        [(0, 4, 'PER', 'Anna'), (13, 17, 'PER', 'Anna')]
+        """
+        from zengo.tasks.tagging.documents.inputs import documents_of
+        from zengo.tasks.tagging.documents.tagging import tagged_documents
+
+        read_options = partial(read_options_for, self, reading, needs_labels=False)
+        if reading:
+            read_options()  # It refuses an unknown keyword, even if there is no file to read.
+        with no_collection():
+            return list(tagged_documents(self, documents_of(texts, read_options), client))
 
     def predict_records(
         self,
@@ -72,6 +123,7 @@ class FileQueries(SentenceQueries):
         paths: FilePath | Iterable[FilePath] = STANDARD_STREAM,
         output: FilePath | IO[Any] | None = None,
         *,
+        documents: bool = False,
         jsonl: bool = False,
         top: int | None = None,
         count: str | Iterable[str] = (),
@@ -93,6 +145,9 @@ class FileQueries(SentenceQueries):
         output : path or stream, default=None
             Where to write, with None for standard output. A path must be that of a new or empty
             file, which gets the output only once that is whole.
+        documents : bool, default=False
+            Read the files as `annotate` does, and write each document's "id", "text" and "spans".
+            A folder of raw text implies this.
         jsonl : bool, default=False
             Write JSON Lines, whatever the input's format.
         top : int, default=None
@@ -116,7 +171,15 @@ class FileQueries(SentenceQueries):
         extras = Extras.of(self, top, count)
         read_options = tagging_read_options(self, reading, unlabelled)
         files = FileInput(paths_in(paths), read_options, unlabelled, client, progress)
-        write_output(tagged_text(self, files, extras, jsonl), output, files.paths)
+        asks_about_sentences = bool(extras.top or extras.counted_types) or unlabelled is not None
+        if documents and asks_about_sentences:
+            raise InputError("--documents gives only spans, so not --top, --count or --unlabelled")
+        if documents or (not asks_about_sentences and _has_folders_of_texts(files)):
+            from zengo.tasks.tagging.file_io.tagged_documents import write_tagged_documents
+
+            write_tagged_documents(self, files, output)
+        else:
+            write_output(tagged_text(self, files, extras, jsonl), output, files.paths)
 
     def stream_file(
         self,
@@ -178,3 +241,11 @@ class FileQueries(SentenceQueries):
         read_options = tagging_read_options(self, reading)
         files = FileInput(paths_in(paths), read_options, client=client, progress=progress)
         return count_spans(self, files, labels)
+
+
+def _has_folders_of_texts(files: "FileInput") -> bool:
+    if not any(map(os.path.isdir, files.paths)):
+        return False
+    from zengo.corpus.loading.document_files import are_folders_of_texts
+
+    return are_folders_of_texts(files.paths, files.read_options)

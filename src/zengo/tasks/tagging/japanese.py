@@ -15,12 +15,15 @@ from zengo.base.strings import Strings
 from zengo.corpus.formats.knp import INPUT_FIELDS
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
+from zengo.corpus.text.unspaced import as_unspaced_text
+from zengo.corpus.tokenising.segmentation import RunningTokens
 from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
 from zengo.morph import provenance
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.dictionary.features import BLANK, JUMAN
 
 if TYPE_CHECKING:
+    from zengo.corpus.text.running_text import RunningText
     from zengo.morph.tokens import Tokens
 
 #: Fewer texts than this are analysed one by one, which is quicker than as a batch.
@@ -90,26 +93,25 @@ class AnalysingTokeniser(Tokeniser):
             sentences.append(sentence)
         return sentences
 
+    def running_tokens(self, running: "RunningText") -> RunningTokens:
+        """Return the dictionary's words in each sentence."""
+        return self.tokens_by_sentence(running)
+
     def with_columns(self, table: Table) -> Table:
         """Give each token of a table the part of speech of the dictionary's word it starts in."""
         if table.width > 1 or not self._fields or not table.tokens or table.frames is not None:
             return table
-        sentences = [
-            _as_text(tokens) for tokens in split_list(table.columns[0].tolist(), table.bounds)
-        ]
+        token_lists = split_list(table.columns[0].tolist(), table.bounds)
+        sentences = [as_unspaced_text(tokens) for tokens in token_lists]
         analyses = self._analysed([text for text, _ in sentences])
         columns: list[list[str]] = [[] for _ in self._fields]
-        for (_, token_starts), words in zip(sentences, analyses, strict=True):
+        for (_, offsets), words in zip(sentences, analyses, strict=True):
             word_ends = [word.end for word in words]
-            word_numbers = [bisect_right(word_ends, start) for start in token_starts]
+            word_numbers = [bisect_right(word_ends, start) for start, _ in offsets]
             for column, values in zip(columns, self._columns(words), strict=True):
                 values.append(BLANK)  # This is for any tokens after the last word, such as spaces.
                 column += [values[number] for number in word_numbers]
         return replace(table, columns=[*table.columns, *map(Strings.of, columns)])
-
-    def is_unsplit(self, sentence: Sentence) -> bool:
-        """Return False, since a dictionary can split text that has no spaces."""
-        return False
 
     def describe(self) -> str:
         """Return how it splits text, to follow the words "splits raw text"."""
@@ -175,21 +177,3 @@ class AnalysingTokeniser(Tokeniser):
     def _columns(self, words: "Tokens") -> list[list[str]]:
         """Return a list for each column after the words, with a value for each word."""
         return [[word.features.get(name) or BLANK for word in words] for name in self._fields]
-
-
-def _as_text(tokens: list[str]) -> tuple[str, list[int]]:
-    """Return tokens as a text, with spaces only between Latin words, and where each starts."""
-    parts = []
-    starts = []
-    length = 0
-    previous = ""
-    for token in tokens:
-        junction = previous[-1:] + token[:1]
-        if len(junction) == 2 and junction.isascii() and junction.isalnum():
-            parts.append(" ")
-            length += 1
-        starts.append(length)
-        parts.append(token)
-        length += len(token)
-        previous = token
-    return "".join(parts), starts

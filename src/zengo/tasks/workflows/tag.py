@@ -24,6 +24,7 @@ def tag(
     files: FilePaths = "-",
     output: Destination = None,
     *,
+    documents: bool = False,
     jsonl: bool = False,
     top: int | None = None,
     count: str | Iterable[str] = (),
@@ -37,11 +38,12 @@ def tag(
     progress: StageCallback | None = None,
     **reading: Any,
 ) -> None:
-    """Label files with a `Tagger` or a `CRF` and write the result, as `zengo tag` does.
+    """Label files with a model and write the result, as `zengo tag` does.
 
     Column files come back line for line with a predicted column, and CoNLL-U with its label column
     filled in. Everything else comes back as JSON Lines, with probabilities and entropy. A `CRF`
-    reads CRFsuite's data files, and writes a label a line.
+    reads CRFsuite's data files, and writes a label a line. A `Segmenter` takes each file as a
+    document, and writes its tokens and sentences.
 
     Parameters
     ----------
@@ -49,6 +51,9 @@ def tag(
     files : path or list of paths, default="-"
         The files and folders to label, with "-" for standard input.
     {output}
+    documents : bool, default=False
+        Whether each file is one document. It then comes back as a line of JSON with its "id", its
+        "text", and its "spans" at character offsets. A folder of raw text implies this.
     jsonl : bool, default=False
         Whether to write JSON Lines for any input.
     top : int, default=None
@@ -83,6 +88,7 @@ def tag(
         job = TaggingJob(
             input=source,
             output=output_stream,
+            documents=documents,
             jsonl=jsonl,
             top=None if top is None else checked_count("top", top),
             counted_types=listed_names(count),

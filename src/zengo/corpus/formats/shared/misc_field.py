@@ -5,6 +5,7 @@ from zengo.corpus.text.characters import Offsets
 
 #: Stands for the key of an entry that has none, as in "B-LOC|SpaceAfter=No". No key can be this.
 NO_KEY = "="
+NO_SPACE = "SpaceAfter=No"
 
 
 def misc_value(field: str, key: str) -> str:

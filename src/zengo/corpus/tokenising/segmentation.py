@@ -1,0 +1,79 @@
+"""The tokens and sentences of whole texts, as arrays."""
+
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from zengo.base.arrays import Array, split_list
+from zengo.base.sequences import bounds_in
+from zengo.base.strings import Strings
+from zengo.corpus.sentence import Sentence
+
+if TYPE_CHECKING:
+    from zengo.corpus.text.running_text import RunningText
+
+
+class RunningTokens(NamedTuple):
+    """What a tokeniser finds in a running text, by position."""
+
+    starts: Array
+    ends: Array
+    #: A sentence opens with the first token from each of these on.
+    sentence_starts: Array
+    #: Any inputs besides the words.
+    extra_columns: Sequence[Strings] = ()
+
+    @classmethod
+    def of_sentences(cls, sentences: Sequence[Sentence], sentence_starts: Array) -> Self:
+        """Stack sentences whose texts start at these positions."""
+        edges = chain.from_iterable(chain.from_iterable(each.offsets or () for each in sentences))
+        offsets = np.fromiter(edges, np.int64).reshape(-1, 2)
+        shifts = np.repeat(sentence_starts, np.diff(bounds_in(sentences)))
+        columns = zip(*(each.columns for each in sentences if each.tokens), strict=True)
+        extra_columns = [Strings.of(list(chain.from_iterable(column))) for column in columns]
+        return cls(offsets[:, 0] + shifts, offsets[:, 1] + shifts, sentence_starts, extra_columns)
+
+
+class Segmentation(NamedTuple):
+    """The tokens of some texts. No sentence is empty, or lies in two texts."""
+
+    #: The words, without any line break that wrapping put in one, and then any extra inputs.
+    columns: list[Strings]
+    #: Each token's start and end in its own text, shaped (tokens, 2).
+    offsets: Array
+    #: The tokens of each sentence, and those of each text.
+    sentence_bounds: Array
+    text_bounds: Array
+
+    @classmethod
+    def of(cls, running: "RunningText", tokens: RunningTokens) -> Self:
+        """Return the tokens that were found in a running text."""
+        starts, ends, sentence_starts, extra_columns = tokens
+        is_bound = np.zeros(len(starts) + 1, bool)
+        is_bound[starts.searchsorted(sentence_starts)] = True
+        is_bound[-1] = True
+        return cls(
+            columns=[running.strings(starts, ends), *extra_columns],
+            offsets=running.offsets(starts, ends),
+            sentence_bounds=is_bound.nonzero()[0],
+            text_bounds=starts.searchsorted(running.text_bounds),
+        )
+
+    def whole_texts(self, texts: Sequence[str]) -> list[Sentence]:
+        """Return each of the texts as one sentence."""
+        words, *extras = (split_list(column.tolist(), self.text_bounds) for column in self.columns)
+        offsets = split_list(list(zip(*self.offsets.T.tolist(), strict=True)), self.text_bounds)
+        return [
+            Sentence(words[n], None, [extra[n] for extra in extras], text, offsets[n])
+            for n, text in enumerate(texts)
+        ]
+
+    def sentence_bounds_by_text(self) -> list[Array]:
+        """Return the bounds of each text's sentences, among its own tokens."""
+        firsts = self.sentence_bounds.searchsorted(self.text_bounds).tolist()
+        return [
+            self.sentence_bounds[first : end + 1] - self.sentence_bounds[first]
+            for first, end in pairwise(firsts)
+        ]

@@ -1,0 +1,69 @@
+"""The tokeniser that asks a segmenter's CRF where words and sentences start."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from zengo.base.arrays import Array
+from zengo.base.modelfile import Contents
+from zengo.corpus.segmenting.model import BoundaryModel
+from zengo.corpus.segmenting.scoring import SENTENCE
+from zengo.corpus.sentence import Sentence
+from zengo.corpus.text.running_text import RunningText
+from zengo.corpus.tokenising.segmentation import RunningTokens
+from zengo.corpus.tokenising.tokeniser import Tokeniser
+
+
+class SegmentingTokeniser(Tokeniser):
+    """If its corpus did not show where sentences meet, it leaves those to the rules."""
+
+    def __init__(self, model: BoundaryModel) -> None:
+        super().__init__()
+        self.model = model
+
+    @classmethod
+    def from_contents(cls, settings: Mapping[str, Any], contents: Contents) -> Self:
+        """Rebuild it from its `splitting_settings`, and a model file that holds its `arrays`."""
+        return cls(BoundaryModel.from_contents(settings["segmenter"], contents))
+
+    @property
+    def splits_unspaced_text(self) -> bool:
+        """Whether its corpus was in a script without spaces."""
+        return self.model.habits.is_unspaced
+
+    def split(self, texts: Sequence[str]) -> list[Sentence]:
+        """Return each text as a sentence that has its words and their offsets."""
+        return self.segment(texts).whole_texts(texts) if texts else []
+
+    def running_tokens(self, running: RunningText) -> RunningTokens:
+        """Return the words and the sentences of the best path."""
+        labels = self.model.best_labels(running)
+        starts = labels.nonzero()[0]
+        ends = running.ends_of(starts)
+        if self.model.habits.shows_sentences:
+            sentence_starts = starts[labels[starts] == SENTENCE]
+        else:
+            sentence_starts = self.sentence_starts(running)
+        if self.cuts:
+            offsets = self.apply_cuts(running.text, zip(starts, ends, strict=True))
+            starts, ends = np.array(offsets, np.int64).reshape(-1, 2).T.copy()
+        return RunningTokens(starts, ends, sentence_starts)
+
+    def describe(self) -> str:
+        """Say that a segmenter splits the text."""
+        return f"with a segmenter of {self.model.patterns.size:,} patterns"
+
+    def describe_sentences(self) -> str:
+        """Say what finds the sentences."""
+        if self.model.habits.shows_sentences:
+            return "where the segmenter says"
+        return super().describe_sentences()
+
+    def splitting_settings(self) -> dict[str, Any]:
+        """Return what `from_contents` needs besides the arrays."""
+        return {"segmenter": self.model.settings()}
+
+    def arrays(self) -> dict[str, Array]:
+        """Return the segmenter's weights."""
+        return self.model.arrays()
