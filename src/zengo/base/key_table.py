@@ -13,6 +13,8 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 #: A slot is two neighbouring cells: a key and then its number, which is `UNKNOWN` if it is free.
 _SLOT = 2
+#: A table has at least so many slots for each key, since a miss is slow in a fuller one.
+_SLOTS_PER_KEY = 1.5
 #: How many keys ahead a slot is fetched into the cache.
 _LOOKAHEAD = 16
 
@@ -28,15 +30,12 @@ def extended(key: np.uint64 | int, value: np.uint64 | int) -> np.uint64:
 
 
 class KeyTable:
-    """Numbers keys from 1, in order of first appearance. Threads may `find` side by side."""
+    """Numbers keys from 1, starting with any that are given. Threads may `find` side by side."""
 
     def __init__(self, keys: Array | None = None) -> None:
-        self.size = 0
-        #: What `number_of` searches, by open addressing with linear probing.
-        self.slots = np.zeros(_SLOT, np.uint64)
-        self._keys = np.empty(0, np.uint64)
-        if keys is not None:
-            self.add(keys)
+        self._keys = np.empty(0, np.uint64) if keys is None else keys
+        self.size = len(self._keys)
+        self._make_slots(self.size)
 
     @property
     def keys(self) -> Array:
@@ -53,12 +52,16 @@ class KeyTable:
         """Return each key's number. A new key gets the next one."""
         most = self.size + len(keys)
         self._keys = grown(self._keys, most)
-        if 2 * most * _SLOT >= len(self.slots):  # Misses are common, and slow in a fuller table.
-            self.slots = np.zeros(_SLOT << (2 * most).bit_length(), np.uint64)
-            _add(self.slots, self._keys, 0, self.keys, np.empty(self.size, np.int32))
+        if _SLOTS_PER_KEY * most >= len(self.slots) // _SLOT:
+            self._make_slots(most)
         numbers = np.empty(len(keys), np.int32)
         self.size = _add(self.slots, self._keys, self.size, keys, numbers)
         return numbers
+
+    def _make_slots(self, room: int) -> None:
+        #: What `number_of` searches, by open addressing with linear probing.
+        self.slots = np.zeros(_SLOT << int(_SLOTS_PER_KEY * room).bit_length(), np.uint64)
+        _place(self.slots, self.keys)
 
 
 @helper
@@ -92,6 +95,16 @@ def _find(slots: Array, keys: Array, numbers: Array) -> None:
     for i in range(len(keys)):
         _prefetch_slot(slots, keys, i + _LOOKAHEAD)
         numbers[i] = number_of(slots, keys[i])
+
+
+@kernel
+def _place(slots: Array, keys: Array) -> None:
+    """Give key i the number i + 1. One that is repeated keeps its last."""
+    for i in range(len(keys)):
+        _prefetch_slot(slots, keys, i + _LOOKAHEAD)
+        slot = np.int64(_slot_for(slots, keys[i]))
+        slots[slot] = keys[i]
+        slots[slot + 1] = i + 1
 
 
 @kernel

@@ -5,14 +5,15 @@ Model files name their views, so what a name means must never change.
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.base.jit import kernel
+from zengo.base.jit import helper, kernel
 from zengo.base.strings import Strings
+from zengo.base.text_hashes import write_hash
 
 #: The view "usual" is a word's entry in a tag dictionary: the labels that it usually has.
 VIEW_NAME = re.compile(r"(word|lower|shape|pattern|usual)|(prefix|suffix|column)([1-9][0-9]{0,3})")
@@ -22,6 +23,9 @@ _LONGEST_RUNS = {"shape": 1, "pattern": 4}
 #: A character's kind, by its Unicode category or else by the first word of its name.
 _CATEGORY_KINDS = {"Lu": "X", "Lt": "X", "Ll": "x", "Nd": "d", "So": "e"}
 _SCRIPT_KINDS = {"HIRAGANA": "h", "KATAKANA": "k", "KATAKANA-HIRAGANA": "k", "CJK": "c"}
+
+#: The ways in which a view is made of a word.
+_WORD, _LOWER, _PREFIX, _SUFFIX, _SHORT_RUNS = range(5)
 
 _FIRST_NON_ASCII = 0x80
 #: In UTF-8, each byte of a character but its first has the top bits 10.
@@ -64,18 +68,12 @@ def lower_case(words: Strings) -> Strings:
 
 
 class WordViews:
-    """Views of a column's distinct words, each worked out once. Token t is word `ids[t]`.
+    """Views of a column's distinct words, each worked out once. Token t is word `ids[t]`."""
 
-    `look_up_tags` makes the view "usual" from the words in lower case, if that is wanted.
-    """
-
-    def __init__(
-        self, column: Strings, look_up_tags: Callable[[Strings], View] | None = None
-    ) -> None:
+    def __init__(self, column: Strings) -> None:
         self._words, self.ids = column.distinct()
         #: The number of distinct words.
         self.count = self._words.size
-        self._look_up_tags = look_up_tags
         self._lower = lower_case(self._words)
         self._kinds = Strings.split(self._words.joined().translate(_SHAPE_TABLE))
         self._views: dict[str, View] = {}
@@ -90,66 +88,106 @@ class WordViews:
         if name in ("word", "lower"):
             words = self._words if name == "word" else self._lower
             return View(words, np.arange(self.count, dtype=np.int32))
-        if name == "usual":
-            assert self._look_up_tags is not None
-            return self._look_up_tags(self._lower)
-        if name in _LONGEST_RUNS:
-            values = self._shapes(_LONGEST_RUNS[name])
-        elif name.startswith("prefix"):
-            values = self._prefixes(int(name.removeprefix("prefix")))
-        else:
-            values = self._suffixes(int(name.removeprefix("suffix")))
+        cut, amount = _cut_of(name)
+        source = self._kinds if cut == _SHORT_RUNS else self._lower
+        data = source.data.copy() if cut == _SHORT_RUNS else source.data
+        values = Strings(data, np.empty(self.count, np.int64), np.empty(self.count, np.int64))
+        _cut_each(source, cut, amount, values)
         return View(*values.distinct())
 
-    def _shapes(self, longest_run: int) -> Strings:
-        kinds = self._kinds
-        data = kinds.data.copy()
-        ends = np.empty(self.count, np.int64)
-        _shorten_runs(data, kinds.starts, kinds.ends, longest_run, ends)
-        return Strings(data, kinds.starts, ends)
 
-    def _prefixes(self, length: int) -> Strings:
-        data, starts, ends = self._lower
-        prefix_ends = np.empty(self.count, np.int64)
-        _find_affix_edges(data, starts, ends, length, prefix_ends)
-        return Strings(data, starts, prefix_ends)
+class ViewHasher:
+    """Gives the hashes of some views' values, which is quicker than to make the values."""
 
-    def _suffixes(self, length: int) -> Strings:
-        data, starts, ends = self._lower
-        suffix_starts = np.empty(self.count, np.int64)
-        _find_affix_edges(data, starts, ends, -length, suffix_starts)
-        return Strings(data, suffix_starts, ends)
+    def __init__(self, names: Sequence[str]) -> None:
+        self._cuts = np.array([_cut_of(name) for name in names], np.int64).reshape(-1, 2)
+
+    def hashes(self, words: Strings) -> tuple[Array, Strings]:
+        """Return a row of hashes for each view and then each word, and the words in lower case."""
+        joined = words.joined()
+        data, starts, ends = Strings.split(joined.lower() + joined.translate(_SHAPE_TABLE))
+        hashes = np.empty((len(self._cuts) * words.size, 2), np.uint64)
+        _hash_views(*words, data, starts, ends, self._cuts, np.empty_like(data), hashes)
+        return hashes, Strings(data, starts[: words.size], ends[: words.size])
 
 
-@kernel
-def _find_affix_edges(data: Array, starts: Array, ends: Array, count: int, edges: Array) -> None:
-    """Find where each string's first `count` characters end, or if negative its last ones start."""
-    step = 1 if count > 0 else -1
-    for i in range(len(starts)):
-        if count > 0:
-            at = starts[i]
-            stop = ends[i]
-        else:
-            at = ends[i]
-            stop = starts[i]
-        for _ in range(abs(count)):
-            at += step * (at != stop)  # Word lengths are unpredictable, so this has no branch.
-            while at != stop and data[at] & _TOP_BITS == _CONTINUATION:
-                at += step
-        edges[i] = at
+def _cut_of(name: str) -> tuple[int, int]:
+    """Return how a view is made of a word, and the length of its affix or of its longest run."""
+    if name in _LONGEST_RUNS:
+        return _SHORT_RUNS, _LONGEST_RUNS[name]
+    if name.startswith("prefix"):
+        return _PREFIX, int(name.removeprefix("prefix"))
+    if name.startswith("suffix"):
+        return _SUFFIX, int(name.removeprefix("suffix"))
+    return {"word": _WORD, "lower": _LOWER}[name], 0
 
 
 @kernel
-def _shorten_runs(data: Array, starts: Array, ends: Array, longest: int, new_ends: Array) -> None:
-    """Cut each run of one ASCII character to at most `longest`, in place."""
-    for i in range(len(starts)):
-        at = starts[i]
-        previous = _FIRST_NON_ASCII
-        run_length = 0
-        for byte in data[starts[i] : ends[i]]:
-            run_length = run_length + 1 if byte == previous and byte < _FIRST_NON_ASCII else 1
-            previous = byte
-            # Every byte is written, and kept by stepping past it, so that there is no branch.
-            data[at] = byte
-            at += run_length <= longest
-        new_ends[i] = at
+def _cut_each(source: Strings, cut: int, amount: int, values: Strings) -> None:
+    for i in range(len(source.starts)):
+        start, end = _cut(source.data, source.starts[i], source.ends[i], cut, amount, values.data)
+        values.starts[i] = start
+        values.ends[i] = end
+
+
+@kernel
+def _hash_views(
+    word_data: Array,
+    word_starts: Array,
+    word_ends: Array,
+    data: Array,
+    starts: Array,
+    ends: Array,
+    cuts: Array,
+    scratch: Array,
+    hashes: Array,
+) -> None:
+    """Fill in the hashes. The second strings are the words in lower case, and then their kinds."""
+    n_words = len(word_starts)
+    for view in range(len(cuts)):
+        cut, amount = cuts[view, 0], cuts[view, 1]
+        for word in range(n_words):
+            row = view * n_words + word
+            if cut == _WORD:
+                write_hash(word_data, word_starts[word], word_ends[word], hashes, row)
+                continue
+            source = n_words + word if cut == _SHORT_RUNS else word
+            start, end = _cut(data, starts[source], ends[source], cut, amount, scratch)
+            write_hash(scratch if cut == _SHORT_RUNS else data, start, end, hashes, row)
+
+
+@helper
+def _cut(data: Array, start: int, end: int, cut: int, amount: int, out: Array) -> tuple[int, int]:
+    """Return where a view of a string lies: in its own data, or for short runs in `out`."""
+    if cut == _PREFIX:
+        return start, _step_characters(data, start, end, amount, 1)
+    if cut == _SUFFIX:
+        return _step_characters(data, end, start, amount, -1), end
+    if cut == _SHORT_RUNS:
+        return start, _shorten_runs(data, start, end, amount, out)
+    return start, end
+
+
+@helper
+def _step_characters(data: Array, at: int, stop: int, count: int, step: int) -> int:
+    """Go so many characters forward or back, but not past the stop."""
+    for _ in range(count):
+        at += step * (at != stop)  # Word lengths are unpredictable, so this has no branch.
+        while at != stop and data[at] & _TOP_BITS == _CONTINUATION:
+            at += step
+    return at
+
+
+@helper
+def _shorten_runs(data: Array, start: int, end: int, longest: int, out: Array) -> int:
+    """Copy a string with each run of one ASCII character cut short, and return its new end."""
+    at = start
+    previous = _FIRST_NON_ASCII
+    run_length = 0
+    for byte in data[start:end]:
+        run_length = run_length + 1 if byte == previous and byte < _FIRST_NON_ASCII else 1
+        previous = byte
+        # Every byte is written, and kept by stepping past it, so that there is no branch.
+        out[at] = byte
+        at += run_length <= longest
+    return at

@@ -1,16 +1,17 @@
 """Splitting raw text into tokens, with their character offsets."""
 
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, split_list
+from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
@@ -38,6 +39,7 @@ CHARACTERS_AND_WORDS = r"[A-Za-z0-9]+|\S"
 
 #: By code point, up to the first one after U+3000, which is the last kind of white space.
 _IS_SPACE = np.strings.isspace(np.arange(0x3002, dtype=np.uint32).view("U1"))
+_OPENING = "^"
 #: These bound the memory of a tokeniser's cache: its entries, and the characters in each.
 _MOST_CACHED = 1 << 16
 _LONGEST_CACHED = 40
@@ -46,7 +48,7 @@ _MOST_WORD_LENGTHS = 2
 #: A text whose tokens are this many times longer still was certainly not split.
 _CERTAINLY_UNSPLIT = 1.5
 #: So many characters of a document show which script it is in.
-_OPENING_LENGTH = 300
+_SCRIPT_SAMPLE_LENGTH = 300
 #: How many characters of a text a message quotes.
 _EXCERPT_LENGTH = 30
 
@@ -105,8 +107,8 @@ class Tokeniser:
 
     def running_tokens(self, running: "RunningText") -> RunningTokens:
         """Return where the tokens and the sentences of a running text lie."""
-        tokens = chain.from_iterable(map(self._cache.__getitem__, running.text.split()))
-        starts, ends = _token_edges(running.is_visible, tokens)
+        openings = "".join(map(self._cache.__getitem__, running.text.split()))
+        starts, ends = _token_edges(running.is_visible, openings)
         return RunningTokens(starts, ends, self.sentence_starts(running))
 
     def sentence_starts(self, running: "RunningText") -> Array:
@@ -124,12 +126,19 @@ class Tokeniser:
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence that has its tokens and their offsets."""
-        tokens_in = self._cache.__getitem__
-        token_lists = [[*chain.from_iterable(map(tokens_in, text.split()))] for text in texts]
-        offset_lists = split_list(_token_offsets(texts, token_lists), bounds_in(token_lists))
+        joined = " ".join(texts)
+        is_visible = ~_IS_SPACE[np.minimum(code_points(joined), len(_IS_SPACE) - 1)]
+        openings = "".join(map(self._cache.__getitem__, joined.split()))
+        starts, ends = _token_edges(is_visible, openings)
+        tokens = list(map(joined.__getitem__, map(slice, starts.tolist(), ends.tolist())))
+
+        text_starts = bounds_in(texts) + np.arange(len(texts) + 1)
+        bounds = starts.searchsorted(text_starts)
+        shifts = text_starts[:-1].repeat(bounds[1:] - bounds[:-1])
+        offsets = list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), strict=True))
         return [
-            Sentence(tokens, text=text, offsets=offsets)
-            for text, tokens, offsets in zip(texts, token_lists, offset_lists, strict=True)
+            Sentence(tokens[first:end], text=text, offsets=offsets[first:end])
+            for text, (first, end) in zip(texts, pairwise(bounds.tolist()), strict=True)
         ]
 
     def apply_cuts(self, text: str, offsets: Iterable[Offsets]) -> list[Offsets]:
@@ -161,9 +170,9 @@ class Tokeniser:
         """Warn of each document that it cannot split. What the others are like does not matter."""
         if self.splits_unspaced_text:
             return
-        openings = (text[:_OPENING_LENGTH] for text in texts if not text.isascii())
-        for opening in filter(is_mostly_unspaced, openings):
-            [sentence] = self.split([opening])
+        samples = (text[:_SCRIPT_SAMPLE_LENGTH] for text in texts if not text.isascii())
+        for sample in filter(is_mostly_unspaced, samples):
+            [sentence] = self.split([sample])
             if self.is_unsplit(sentence):
                 self._report_unsplit([sentence], is_fatal=False)
 
@@ -221,12 +230,13 @@ class Tokeniser:
         return ratio / 2 if has_short_word else ratio
 
     @lazy
-    def _cache(self) -> "_TokenCache":
-        return _TokenCache(self._tokens_in)
+    def _cache(self) -> "_OpeningsCache":
+        return _OpeningsCache(self._openings_in)
 
-    def _tokens_in(self, run: str) -> list[str]:
+    def _openings_in(self, run: str) -> str:
+        """Return a run of characters between spaces, with a mark where each token opens."""
         offsets = self.apply_cuts(run, self.rules.token_offsets(run))
-        return [run[start:end] for start, end in offsets]
+        return "".join(_OPENING.ljust(end - start) for start, end in offsets)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_cache"}
@@ -323,38 +333,31 @@ def cut_at(sentence: Sentence, edges: Iterable[int]) -> Sentence:
     )
 
 
-class _TokenCache(dict[str, list[str]]):
-    """The tokens in each run of characters between spaces, worked out when it is first met."""
+class _OpeningsCache(dict[str, str]):
+    """Where tokens open in each run of characters, worked out when the run is first met."""
 
-    def __init__(self, tokens_in: Callable[[str], list[str]]) -> None:
-        self._tokens_in = tokens_in
+    def __init__(self, openings_in: Callable[[str], str]) -> None:
+        self._openings_in = openings_in
 
-    def __missing__(self, run: str) -> list[str]:
-        tokens = self._tokens_in(run)
+    def __missing__(self, run: str) -> str:
+        openings = self._openings_in(run)
         if len(self) >= _MOST_CACHED:
             self.clear()
         if len(run) <= _LONGEST_CACHED:
-            self[run] = tokens
-        return tokens
+            # Most runs share a few values, which then stay in the processor's cache.
+            self[run] = sys.intern(openings)
+        return openings
 
 
-def _token_edges(is_visible: Array, tokens: Iterable[str]) -> tuple[Array, Array]:
+def _token_edges(is_visible: Array, openings: str) -> tuple[Array, Array]:
     """Return where each token starts and ends, given that they cover all but the white space.
 
-    So a token that comes after n characters of tokens starts at the nth that is visible.
+    `openings` has a character for each one that is visible, and so does not count the spaces.
     """
-    lengths = np.fromiter(map(len, tokens), np.int64)
-    starts = is_visible.nonzero()[0][lengths.cumsum() - lengths]
-    return starts, starts + lengths
-
-
-def _token_offsets(texts: Sequence[str], token_lists: list[list[str]]) -> list[Offsets]:
-    """Return every token's offsets in its own text."""
-    points = code_points("".join(texts))
-    is_visible = ~_IS_SPACE[np.minimum(points, len(_IS_SPACE) - 1)]
-    starts, ends = _token_edges(is_visible, chain.from_iterable(token_lists))
-    shifts = np.repeat(bounds_in(texts)[:-1], [*map(len, token_lists)])
-    return list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), strict=True))
+    marks = np.frombuffer(f"{openings}{_OPENING}".encode(), np.uint8)
+    bounds = (marks == ord(_OPENING)).nonzero()[0]
+    starts = is_visible.nonzero()[0][bounds[:-1]]
+    return starts, starts + (bounds[1:] - bounds[:-1])
 
 
 def _excerpt(sentence: Sentence) -> str:

@@ -15,7 +15,7 @@ from zengo.base.strings import Strings, append, concatenate
 from zengo.corpus.text.views import View
 from zengo.crf.feature_matrix import AttributeIndexer
 
-_SEPARATOR = ord("|")
+SEPARATOR = ord("|")
 
 # A key's hash is the middle bits of its product with a large odd number.
 _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
@@ -44,6 +44,18 @@ class ParsedTemplate(NamedTuple):
     terms: list[TemplateTerm]
 
 
+def title_of(template: ParsedTemplate) -> str:
+    """Return how the names of a template's attributes begin."""
+    return f"{template.title}=" if template.terms else template.title
+
+
+def marker_names(window: int) -> Strings:
+    """Return the values that stand before a sentence's start, and then those after its end."""
+    distances = range(1, window + 1)
+    before = [f"<start-{distance}>" for distance in distances]
+    return Strings.of(before + [f"<end+{distance}>" for distance in distances])
+
+
 class PaddedLayout(NamedTuple):
     """A line of cells that holds sentences, with `window` cells of padding on both sides of each.
 
@@ -54,15 +66,13 @@ class PaddedLayout(NamedTuple):
 
     #: Every cell, with only the markers filled in.
     markers: Array
-    #: The cells that take a view's ids.
-    value_cells: Array
-    #: The cells that get attributes.
-    named_cells: Array
+    #: The cell of each token.
+    token_cells: Array
     window: int
 
     @classmethod
     def of_sentences(cls, bounds: Array, window: int) -> Self:
-        """Return the layout in which each token of these sentences gets attributes."""
+        """Return the layout of the tokens of these sentences."""
         n_sentences = len(bounds) - 1
         padding_before = (2 * np.arange(n_sentences) + 1) * window
         first_cells = bounds[:-1] + padding_before
@@ -73,20 +83,14 @@ class PaddedLayout(NamedTuple):
         markers[(first_cells - 1)[:, None] - distances] = distances
         markers[end_cells[:, None] + distances] = distances + window
         token_cells = np.arange(bounds[-1]) + padding_before[segment_ids(bounds)]
-        return cls(markers, token_cells, token_cells, window)
-
-    @classmethod
-    def of_words(cls, n_words: int, window: int) -> Self:
-        """Return the layout in which every marker, and then each word, gets attributes once."""
-        cells = np.arange(2 * window + n_words)
-        return cls(cells.astype(np.int32), cells[2 * window :], cells, window)
+        return cls(markers, token_cells, window)
 
     def fill(self, ids_by_view: Sequence[Array]) -> Array:
         """Return the id in each cell for each view, shaped (views, cells)."""
         cells = np.empty((len(ids_by_view), len(self.markers)), np.int32)
         cells[:] = self.markers
         for row, ids in zip(cells, ids_by_view, strict=True):
-            row[self.value_cells] = ids + 2 * self.window
+            row[self.token_cells] = ids + 2 * self.window
         return cells
 
 
@@ -103,7 +107,7 @@ class _TemplateArrays(NamedTuple):
 
 
 class AttributeNamer:
-    """Gives each cell of a layout one attribute for each of some templates."""
+    """Gives each token of a layout one attribute for each of some templates."""
 
     def __init__(self, templates: Sequence[ParsedTemplate], window: int) -> None:
         terms = [term for template in templates for term in template.terms]
@@ -112,30 +116,23 @@ class AttributeNamer:
         self.n_templates = len(templates)
         self.window = window
 
-        titles = [
-            f"{template.title}=" if template.terms else template.title for template in templates
-        ]
         self._templates = _TemplateArrays(
-            titles=Strings.of(titles),
+            titles=Strings.of([title_of(template) for template in templates]),
             term_bounds=bounds_of([len(template.terms) for template in templates]),
             views=np.array([self.view_names.index(term.view) for term in terms], np.int64),
             offsets=np.array([term.offset for term in terms], np.int64),
         )
-        distances = range(1, window + 1)
-        self._markers = Strings.of(
-            [f"<start-{distance}>" for distance in distances]
-            + [f"<end+{distance}>" for distance in distances]
-        )
+        self._markers = marker_names(window)
 
     def attribute_ids(
         self, views: list[View], layout: PaddedLayout, index: AttributeIndexer
     ) -> Array:
-        """Return the id of each template's attribute, for each named cell in turn."""
+        """Return the id of each template's attribute, for each token in turn."""
         values = concatenate([self._markers, *(view.values for view in views)])
         value_bounds = bounds_of([view.values.size for view in views])
         cells = layout.fill([view.ids for view in views])
 
-        n_tokens = len(layout.named_cells)
+        n_tokens = len(layout.token_cells)
         name_ids = np.empty((self.n_templates, n_tokens), np.int32)
         name_bounds = np.empty(name_ids.size + 1, np.int64)
         keys = np.empty(n_tokens, np.int64)
@@ -149,7 +146,7 @@ class AttributeNamer:
                 values,
                 value_bounds,
                 cells,
-                layout.named_cells,
+                layout.token_cells,
                 self.window,
                 keys,
                 token_by_hash,
@@ -226,7 +223,7 @@ def _write_names(
                 string = value + (value >= n_markers) * value_bounds[view]
                 end = _append_string(names, end, values, string)
                 if end != _BUFFER_FULL and term + 1 < terms.stop:
-                    names[end] = _SEPARATOR
+                    names[end] = SEPARATOR
                     end += 1
             if end == _BUFFER_FULL:
                 return _BUFFER_FULL

@@ -105,9 +105,9 @@ class TagDictionary:
         word_ids = self.words.find(lower_case(forms))[form_of_token]
         return View(self.names, entries_by_fold[folds, word_ids])
 
-    def view(self, lower_case_words: Strings) -> View:
-        """Return each word's entry."""
-        return View(self.names, self.entries[self.words.find(lower_case_words)])
+    def find(self, lower_case_words: Strings) -> Array:
+        """Return each word's entry, as an index into `names`."""
+        return np.asarray(self.entries[self.words.find(lower_case_words)])
 
     def arrays(self) -> dict[str, Array]:
         """Return the arrays that a model file holds."""

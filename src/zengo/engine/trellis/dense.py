@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zengo.base.arrays import Array
+from zengo.engine.functions import LabelNgrams
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
 from zengo.engine.trellis.kernels.filtering import filter_rows
 from zengo.engine.trellis.kernels.likelihood import find_path_losses
 from zengo.engine.trellis.kernels.marginals import find_log_partitions, find_marginals
+from zengo.engine.trellis.kernels.ngrams import find_ngram_probabilities
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 from zengo.engine.trellis.kernels.viterbi import find_best_paths
 from zengo.engine.trellis.streaming import stream_best_path
@@ -49,6 +51,14 @@ class DenseTransitions(Transitions):
         return find_marginals(
             self._prepared_by_dtype[scores.dtype], scores, bounds, marginals, weights
         )
+
+    def ngram_probabilities(self, scores: Array, bounds: Array, ngrams: LabelNgrams) -> Array:
+        prepared = self._prepared_by_dtype[scores.dtype]
+        probabilities, n_skipped = find_ngram_probabilities(prepared, scores, bounds, ngrams)
+        if n_skipped:
+            in_log_space = super().ngram_probabilities(scores, bounds, ngrams)
+            return np.where(np.isnan(probabilities), in_log_space, probabilities)
+        return probabilities
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
         return find_log_partitions(self._prepared_by_dtype[scores.dtype], scores, bounds)

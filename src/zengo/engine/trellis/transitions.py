@@ -18,6 +18,7 @@ from zengo import engine
 from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.base.lazy import lazy
+from zengo.engine.functions import LabelNgrams
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
 
 if TYPE_CHECKING:
@@ -107,6 +108,11 @@ class Transitions(ABC):
             expected.log_partitions - observed.log_partitions,
             expected.edge_marginals - observed.edge_marginals,
         )
+
+    def ngram_probabilities(self, scores: Array, bounds: Array, ngrams: LabelNgrams) -> Array:
+        """Return the probability that the path follows each n-gram, whose value must be 1."""
+        batch = engine.batch_of(self.chain(scores, bounds, n_jobs=1))
+        return np.minimum(batch.ngram_expectations(ngrams), 1)
 
     @abstractmethod
     def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:

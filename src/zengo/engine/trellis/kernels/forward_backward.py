@@ -93,9 +93,13 @@ def forward_only(scores: Array, factors: TransitionFactors, scales: Array) -> fl
 def edge_weight(
     edges: SingleEdges, edge: int, t: int, factors: TransitionFactors, tables: TrellisTables
 ) -> float:
-    """Return the factor by which a single edge, into position t, takes alpha[t-1] to alpha[t]."""
-    i = edges.previous[edge]
-    j = edges.labels[edge]
+    """Return the `step_weight` of a single edge, which leads into position t."""
+    return step_weight(edges.previous[edge], edges.labels[edge], t, factors, tables)
+
+
+@helper
+def step_weight(i: int, j: int, t: int, factors: TransitionFactors, tables: TrellisTables) -> float:
+    """Return the factor by which label j after label i takes alpha[t-1, i] to alpha[t, j]."""
     return float(factors.forward[i, j] * tables.emissions[t, j] * tables.scales[t - 1])
 
 
