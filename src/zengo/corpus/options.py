@@ -49,7 +49,7 @@ def _checked_tokens(name: str, value: Any) -> str:
     if isinstance(value, re.Pattern):
         value = value.pattern
     if not isinstance(value, str | os.PathLike):
-        raise InputError(f"{name} must be auto, characters, a regular expression or a file")
+        raise InputError(f"{name} must be auto, rules, characters, a regular expression or a file")
     return str(os.fspath(value))
 
 
@@ -95,8 +95,9 @@ class CorpusOptions(Options):
     )
     tokens: Any = option(
         "auto",
-        "How to split raw text into tokens: auto (as the corpus was split), characters, a regular "
-        "expression that matches a token, or the file of a segmenter or of a tagger to copy.",
+        "How to split raw text into tokens: auto (as the corpus was split), rules (the same, but "
+        "never by training a segmenter), characters, a regular expression that matches a token, "
+        "or the file of a segmenter or of a tagger to copy.",
         check=_checked_tokens,
         is_path=True,
         metavar="HOW",

@@ -82,7 +82,8 @@ class SentenceRules:
         last = last.lstrip(_OPENERS)
         if last.isdecimal():
             numbers_an_item = bool(line_feed) and not others
-            return None if numbers_an_item or _NUMBER in self.abbreviations else _NUMBER
+            goes_on = numbers_an_item or following.isdecimal() or _NUMBER in self.abbreviations
+            return None if goes_on else _NUMBER
         word = last.lower()
         is_initial = len(last) == 1 and last.isupper()
         is_abbreviation = (

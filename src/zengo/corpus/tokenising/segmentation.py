@@ -70,10 +70,16 @@ class Segmentation(NamedTuple):
             for n, text in enumerate(texts)
         ]
 
-    def sentence_bounds_by_text(self) -> list[Array]:
-        """Return the bounds of each text's sentences, among its own tokens."""
-        firsts = self.sentence_bounds.searchsorted(self.text_bounds).tolist()
-        return [
-            self.sentence_bounds[first : end + 1] - self.sentence_bounds[first]
-            for first, end in pairwise(firsts)
-        ]
+    def offsets_by_text(self, shifts: Sequence[int]) -> tuple[list[Array], list[Array]]:
+        """Return the offsets of each text's tokens and of its sentences, plus that text's shift."""
+        bounds = self.sentence_bounds
+        sentences = self.offsets[bounds[:-1]]
+        sentences[:, 1] = self.offsets[bounds[1:] - 1, 1]
+
+        def by_text(rows: Array, text_bounds: Array) -> list[Array]:
+            ranges = zip(pairwise(text_bounds.tolist()), shifts, strict=True)
+            # Adding makes copies, so that keeping one text does not keep them all alive.
+            return [rows[first:end] + shift for (first, end), shift in ranges]
+
+        sentences_by_text = by_text(sentences, bounds.searchsorted(self.text_bounds))
+        return by_text(self.offsets, self.text_bounds), sentences_by_text

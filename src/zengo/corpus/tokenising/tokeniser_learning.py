@@ -54,7 +54,7 @@ _MOST_ENDINGS = 2
 
 def tokeniser_named(tokens: str) -> Tokeniser | None:
     """Return the tokeniser that the option `tokens` names, or None if the corpus is to choose."""
-    if tokens == "auto":
+    if tokens in ("auto", "rules"):
         return None
     if tokens == "characters":
         return PatternTokeniser(CHARACTERS)
@@ -69,8 +69,8 @@ def tokeniser_named(tokens: str) -> Tokeniser | None:
             return tokeniser_from(config["tokeniser"], contents)
     if _WORD_OR_PATH.fullmatch(tokens):
         raise InputError(
-            f"--tokens must be auto, characters, a regular expression or a model's file, not "
-            f"{tokens!r}"
+            "--tokens must be auto, rules, characters, a regular expression or a model's file, "
+            f"not {tokens!r}"
         )
     return PatternTokeniser(tokens)
 

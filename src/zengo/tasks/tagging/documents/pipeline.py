@@ -6,7 +6,7 @@ batch mates never change its result.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -54,20 +54,7 @@ class Batch(NamedTuple):
 
     def marks(self, segmentation: Segmentation, spans: Iterable[list[TextSpan]]) -> list[Marks]:
         """Return each piece's marks, given the spans of each."""
-        tokens = segmentation.offsets
-        bounds = segmentation.sentence_bounds
-        sentences = tokens[bounds[:-1]]
-        sentences[:, 1] = tokens[bounds[1:] - 1, 1]
-        token_ranges = pairwise(segmentation.text_bounds.tolist())
-        sentence_ranges = pairwise(bounds.searchsorted(segmentation.text_bounds).tolist())
-        pieces = zip(self.starts, token_ranges, sentence_ranges, spans, strict=True)
-        # Adding makes copies, so a document that is kept does not keep its whole batch alive.
-        return [
-            Marks(
-                tokens[slice(*its_tokens)] + start, sentences[slice(*its_sentences)] + start, found
-            )
-            for start, its_tokens, its_sentences, found in pieces
-        ]
+        return list(map(Marks, *segmentation.offsets_by_text(self.starts), spans))
 
 
 def by_document(

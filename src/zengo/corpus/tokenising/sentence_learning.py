@@ -1,0 +1,114 @@
+"""Fitting the rules for sentences to a corpus: its abbreviations, and whether to split at all.
+
+The default rules are tried on the corpus. A break is wrong if it lies within a span, or within what
+the corpus has as one sequence: a sentence of tokens, or a short text such as a reference.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from zengo.base.arrays import split_list
+from zengo.base.sequences import bounds_in
+from zengo.corpus.document import Document
+from zengo.corpus.parsed_chunk import ParsedChunk
+from zengo.corpus.text.sentence_rules import SentenceRules
+
+_DEFAULT_RULES = SentenceRules()
+#: So many of each chunk's sentences of tokens are enough to show its abbreviations.
+_SAMPLE_SENTENCES = 5000
+#: In characters. A longer text is a document, whose sentences are not known.
+_LONGEST_SEQUENCE = 400
+#: An abbreviation is short, and several times as often before a wrong break as before another.
+_LONGEST_ABBREVIATION = 5
+_FEWEST_WRONG_BREAKS = 2
+_WRONG_BREAKS_PER_OTHER = 4
+#: With more wrong breaks than these, paragraphs are not split.
+_MOST_BREAKS_PER_SEQUENCE = 0.5
+_MOST_BREAKS_PER_SPAN = 0.01
+
+
+@dataclass
+class _BreakCounts:
+    """Breaks by the word before them. These add up over the chunks of a corpus."""
+
+    in_sequences: Counter[str] = field(default_factory=Counter)
+    in_spans: Counter[str] = field(default_factory=Counter)
+    elsewhere: Counter[str] = field(default_factory=Counter)
+    #: How many "sequences" and "spans" there are.
+    sizes: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "_BreakCounts") -> None:
+        """Add the counts of another chunk."""
+        for name, counts in vars(self).items():
+            counts.update(getattr(other, name))
+
+    def add_sequences(self, texts: Sequence[str]) -> None:
+        """Count the breaks in some sequences, and those between each and the next."""
+        starts = set((bounds_in(texts) + np.arange(len(texts) + 1)).tolist())
+        for start, word in _DEFAULT_RULES.breaks(" ".join(texts)):
+            (self.elsewhere if start in starts else self.in_sequences)[word] += 1
+        self.sizes["sequences"] += len(texts)
+
+    def add_spans(self, document: Document) -> None:
+        """Count the breaks in a document's spans and, if it is no sequence, those outside them."""
+        is_within_span = np.zeros(len(document.text), bool)
+        for span in document.spans:
+            is_within_span[span.start + 1 : span.end] = True
+        for start, word in _DEFAULT_RULES.breaks(document.text):
+            if is_within_span[start]:
+                self.in_spans[word] += 1
+            elif len(document.text) > _LONGEST_SEQUENCE:
+                self.elsewhere[word] += 1
+        self.sizes["spans"] += len(document.spans)
+
+
+def learn_sentence_rules(over: Callable[..., Iterable[Any]]) -> SentenceRules:
+    """Return the rules that suit a corpus. `over` calls a function on each of its chunks."""
+    counts = _BreakCounts()
+    for chunk_counts in over(_break_counts_of):
+        counts.add(chunk_counts)
+    abbreviations = frozenset(
+        word
+        for word, wrong in (counts.in_sequences | counts.in_spans).items()
+        if word.isalnum()
+        and len(word) <= _LONGEST_ABBREVIATION
+        and wrong >= max(_FEWEST_WRONG_BREAKS, _WRONG_BREAKS_PER_OTHER * counts.elsewhere[word])
+    )
+
+    def are_too_many(breaks: Counter[str], most: float) -> bool:
+        left = sum(count for word, count in breaks.items() if word not in abbreviations)
+        return left >= _FEWEST_WRONG_BREAKS and left > most
+
+    sizes = counts.sizes
+    cuts_sequences = are_too_many(
+        counts.in_sequences, _MOST_BREAKS_PER_SEQUENCE * sizes["sequences"]
+    )
+    cuts_spans = are_too_many(counts.in_spans, _MOST_BREAKS_PER_SPAN * sizes["spans"])
+    if cuts_sequences or cuts_spans:
+        return SentenceRules(splits_paragraphs=False)
+    return SentenceRules(abbreviations)
+
+
+def _break_counts_of(parsed: ParsedChunk) -> _BreakCounts:
+    counts = _BreakCounts()
+    sequences = []
+    if parsed.table is not None:
+        bounds = parsed.table.bounds[: _SAMPLE_SENTENCES + 1]
+        words = parsed.table.columns[0].take(slice(bounds[-1])).tolist()
+        sequences = [" ".join(tokens) for tokens in split_list(words, bounds)]
+    for record in parsed.records:
+        item = record.item
+        if not isinstance(item, Document):
+            sequences.append(" ".join(map(str, item.tokens)))
+            continue
+        counts.add_spans(item)
+        if item.given_sentences is not None:
+            sequences += [item.text[start:end] for start, end in item.given_sentences]
+        elif len(item.text) <= _LONGEST_SEQUENCE:
+            sequences.append(item.text)
+    counts.add_sequences([text.strip() for text in sequences if text.strip()])
+    return counts
