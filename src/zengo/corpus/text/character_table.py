@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from zengo.base.arrays import Array
+from zengo.base.jit import kernel
 
 
 class CharacterTable:
@@ -21,10 +22,20 @@ class CharacterTable:
 
     def of(self, codes: Array) -> Array:
         """Return the value for each of these code points."""
-        values = self._values.take(codes)
-        if values.all():
-            return values
-        # Threads that meet a character together write the same value, so they need no lock.
-        for code in np.unique(codes[values == 0]).tolist():
-            self._values[code] = self._function(chr(code))
-        return self._values.take(codes)
+        values = np.empty(len(codes), self._values.dtype)
+        if not _look_up(self._values, codes, values):
+            # Threads that meet a character together write the same value, so they need no lock.
+            for code in np.unique(codes[values == 0]).tolist():
+                self._values[code] = self._function(chr(code))
+            _look_up(self._values, codes, values)
+        return values
+
+
+@kernel
+def _look_up(table: Array, codes: Array, values: Array) -> bool:
+    """Fill in the values, and return whether the table had them all."""
+    has_all = True
+    for i in range(len(codes)):
+        values[i] = table[codes[i]]
+        has_all &= values[i] != 0
+    return has_all

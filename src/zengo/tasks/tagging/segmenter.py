@@ -147,8 +147,8 @@ class Segmenter(Saved):
         list of Document
             One for each text, whose `tokens` and `sentences` have offsets into that text.
         """
-        documents = documents_of(texts, lambda: read_options_from(reading))
         with no_collection():
+            documents = documents_of(texts, lambda: read_options_from(reading))
             return list(segmented_documents(self, documents))
 
     def split(self, texts: Iterable[str]) -> list[list[str]]:
@@ -164,8 +164,8 @@ class Segmenter(Saved):
         list of list of str
             The words that `annotate` finds. One that was wrapped onto two lines is made whole.
         """
-        documents = [Document(text) for text in checked_texts(texts)]
         with Workers(self.n_jobs) as workers, no_collection():
+            documents = [Document(text) for text in checked_texts(texts)]
             answers = by_document(documents, _words, tokeniser_of(self), workers)
             return [list(chain.from_iterable(pieces)) for _, pieces in answers]
 
