@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from zengo.base.strings import Strings
+from zengo.corpus.layers import LabelReading, LayerPlan
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.loading.summary import ReadSummary
 from zengo.corpus.read_options import read_options_from
@@ -75,6 +76,9 @@ def check(
     table = corpus.table(tokeniser, Purpose.TRAINING if corpus.has_labels else Purpose.TAGGING)
     summary = corpus.summary
     checked = _CheckedCorpus(table, summary, scheme, unlabelled)
+    if table.has_overlaps and checked.scheme is not None:
+        reading = LabelReading(checked.scheme, unlabelled)
+        summary.lost_spans += LayerPlan.of(table, reading).lost_spans(table, reading)
     report = {
         "summary": str(summary),
         "sentences": summary.sentences,

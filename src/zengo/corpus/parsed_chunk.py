@@ -9,6 +9,7 @@ from zengo.base.arrays import Array
 from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
+from zengo.spans.span import ExtraSpan
 
 #: The commonest reason why a record is no example.
 UNANNOTATED = "unannotated text"
@@ -28,9 +29,9 @@ class Record:
     id: Any = None
     #: The one label of the whole text.
     label: str | None = None
-    #: What a model gave it, and the probabilities of those spans by their first tokens.
+    #: What a model gave it, and the probability of each of those spans.
     predicted: Sentence | None = None
-    probabilities: dict[int, float] | None = None
+    probabilities: dict[ExtraSpan, float] | None = None
     #: Whether its labels are only those predictions.
     is_prediction: bool = False
 
@@ -63,6 +64,8 @@ class ParsedChunk:
     #: Takes `names` and `ids`, and returns the chunk again with token t labelled `names[ids[t]]`.
     #: Without it, tagging writes JSON Lines.
     relabel: Callable[[Sequence[str], Array], bytes] | None = None
+    #: Does the same with several `ids`, each of which is a layer of nested spans.
+    relabel_layers: Callable[[Sequence[str], Sequence[Array]], bytes] | None = None
     #: Returns the table's sentences with their texts, where the file shows those.
     with_texts: Callable[[], list[Sentence]] | None = None
     #: By the number of its first sentence or record, the id of each document that is marked.
@@ -82,7 +85,8 @@ class ParsedChunk:
             for sentence, token in zip(sentences, first_tokens, strict=True)
         ]
         if table.predicted is not None:
-            predictions = replace(table, labels=table.predicted).sentences()
+            as_labels = replace(table, labels=table.predicted, extra_spans=table.extra_predicted)
+            predictions = as_labels.sentences()
             for record, predicted in zip(records, predictions, strict=True):
                 record.predicted = predicted
                 record.unused = None if record.is_annotated else UNANNOTATED

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from zengo.base.errors import InputError
-from zengo.corpus.document import Document, sentence_offsets
+from zengo.corpus.document import Document, TextSpan, sentence_offsets
 from zengo.corpus.parsed_chunk import Record
 from zengo.corpus.sentence import Sentence, with_text
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.text.characters import unspaced_length
 from zengo.corpus.tokenising.conversion import document_of, joined_documents
-from zengo.corpus.tokenising.projection import HAS_GAPS, LostSpan, span_with_gaps
+from zengo.corpus.tokenising.projection import HAS_GAPS, OVERLAPS, LostSpan, span_with_gaps
 from zengo.corpus.tokenising.tabulating import Purpose, project
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.scheme import OUTSIDE
@@ -106,11 +106,13 @@ class ParsedDocument:
             if record.predicted is None:
                 return None
             document = self._as_document(record.predicted, scheme, record.place)
-            token_at = {start: n for n, (start, _) in enumerate(document.given_tokens or ())}
-            probabilities = record.probabilities or {}
+            tokens = document.given_tokens or []
+            probabilities = {
+                (tokens[start][0], tokens[end - 1][1], label): probability
+                for (start, end, label), probability in (record.probabilities or {}).items()
+            }
             document.spans = [
-                span._replace(probability=probabilities.get(token_at[span.start]))
-                for span in document.spans
+                span._replace(probability=probabilities.get(span[:3])) for span in document.spans
             ]
             documents.append(document)
         return joined_documents(documents, self.id)
@@ -125,6 +127,10 @@ class ParsedDocument:
             if projection.lost:
                 raise _would_lose(record.place, projection.lost[0])
             for sentence in projection.sentences:
+                if sentence.extra_spans:
+                    start, end, label = sentence.extra_spans[0]
+                    span = TextSpan(start, end, label, text=" ".join(sentence.tokens[start:end]))
+                    raise _would_lose(record.place, LostSpan(span, OVERLAPS))
                 if sentence.frames is not None:
                     raise InputError(f"{record.place}: only jsonl can hold frames")
                 sentence = _without_space_tokens(with_text(sentence, self.traits.space))

@@ -1,6 +1,6 @@
 """`Sentence`: a sequence of tokens with their labels, as `zengo.read` gives it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from zengo.base.arrays import Array
 from zengo.corpus.document import Document
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.text.characters import Offsets
+from zengo.spans.span import ExtraSpan
 
 
 class Origin(NamedTuple):
@@ -50,6 +51,9 @@ class Sentence:
     origin, label_source : object, default=None
         What `read` notes of the annotated text and of the file's columns, so that the sentence
         trains the same model as its file does. Leave them as they are.
+    extra_spans : list of (start, end, label), default=()
+        Spans that the labels cannot show, because they overlap others. They count in tokens, and
+        come from a file's further columns of labels.
 
     Examples
     --------
@@ -67,6 +71,7 @@ class Sentence:
     label: str | None = None
     origin: Origin | None = field(default=None, repr=False, compare=False)
     label_source: LabelSource | None = field(default=None, repr=False, compare=False)
+    extra_spans: Sequence[ExtraSpan] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -36,8 +36,11 @@ class Table:
     frames: Array | None = None
     #: One label for each sentence.
     sentence_labels: Strings | None = None
-    #: If the labels were made from spans at offsets: the spans that they do not show.
+    #: The spans that the labels do not show, and those that the predicted labels do not.
     extra_spans: list[ExtraSpan] | None = None
+    extra_predicted: list[ExtraSpan] | None = None
+    #: Whether the labels were made from spans at character offsets, and so are in IOB2.
+    labels_from_offsets: bool = False
 
     @classmethod
     def of(
@@ -68,6 +71,7 @@ class Table:
             place,
             frames=stacked_frames(frames, sentence_place),
             sentence_labels=_sentence_labels(sentences, sentence_place),
+            extra_spans=_stacked_spans(filled, bounds, sentence_place) if has_labels else None,
         )
 
     @classmethod
@@ -98,7 +102,9 @@ class Table:
             predicted=_joined([table.predicted for table in tables]),
             frames=stacked_frames(frames, lambda number: placers[number](0)),
             sentence_labels=_joined(sentence_labels) if sentence_labels else None,
-            extra_spans=_joined_extra_spans(tables, table_bounds),
+            extra_spans=_joined_spans([table.extra_spans for table in tables], table_bounds),
+            extra_predicted=_joined_spans([each.extra_predicted for each in tables], table_bounds),
+            labels_from_offsets=any(table.labels_from_offsets for table in tables),
         )
 
     @property
@@ -118,6 +124,11 @@ class Table:
             return 0
         distinct, _ = self.labels.distinct()
         return distinct.size
+
+    @property
+    def has_overlaps(self) -> bool:
+        """Whether the labels leave out a span because it overlaps another."""
+        return any(span.fits_tokens for span in self.extra_spans or ())
 
     def take(self, sentences: Array) -> "Table":
         """Return the sentences that have these numbers."""
@@ -198,10 +209,16 @@ class Table:
             distinct, ids = self.labels.distinct()
             names = [decode_partial_label(name) for name in distinct.tolist()]
             labels = split_list([names[i] for i in ids.tolist()], self.bounds)
-        return [
+        sentences = [
             Sentence(tokens, labels[s] if labels else None, [extra[s] for extra in extras])
             for s, tokens in enumerate(words)
         ]
+        for span in self.extra_spans or ():
+            if span.fits_tokens:
+                number, start = locate(self.bounds, span.start)
+                sentence = sentences[number]
+                sentence.extra_spans = [*sentence.extra_spans, span.shifted(start - span.start)]
+        return sentences
 
 
 def scheme_evidence(table: Table, unlabelled: str | None) -> SchemeEvidence:
@@ -283,13 +300,32 @@ def _joined(columns: Sequence[Strings | None]) -> Strings | None:
     return concatenate(present) if len(present) == len(columns) else None
 
 
-def _joined_extra_spans(tables: Sequence[Table], table_bounds: Array) -> list[ExtraSpan] | None:
-    if all(table.extra_spans is None for table in tables):
+def _stacked_spans(
+    sentences: Mapping[int, Sentence], bounds: Array, place: Placer
+) -> list[ExtraSpan] | None:
+    """Return the sentences' extra spans, counted through the table, or None if they have none."""
+    stacked = []
+    for number, sentence in sentences.items():
+        for start, end, label in sentence.extra_spans:
+            if not 0 <= start < end <= len(sentence):
+                raise InputError(
+                    f"{place(number)}: the extra span {(start, end, label)} is empty, or runs past "
+                    f"the {len(sentence)} tokens"
+                )
+            stacked.append(ExtraSpan(start, end, label).shifted(int(bounds[number])))
+    return stacked or None
+
+
+def _joined_spans(
+    by_table: Sequence[list[ExtraSpan] | None], table_bounds: Array
+) -> list[ExtraSpan] | None:
+    if all(spans is None for spans in by_table):
         return None
+    shifts = table_bounds[:-1].tolist()
     return [
-        span._replace(start=span.start + shift, end=span.end + shift)
-        for table, shift in zip(tables, table_bounds[:-1].tolist(), strict=True)
-        for span in table.extra_spans or ()
+        span.shifted(shift)
+        for spans, shift in zip(by_table, shifts, strict=True)
+        for span in spans or ()
     ]
 
 

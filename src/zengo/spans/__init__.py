@@ -6,5 +6,6 @@
 - `annotation` and `label_encoder`: from a corpus's labels to a model's own, and back.
 - `labels`, `probability`, `expected` and `counts`: queries about spans under a `Chain`.
 - `gold_tracking`: a chain with one more label, on which a right span is an additive function.
+- `overlaps`: sets of spans that may overlap, and their layers.
 - `evaluation`: precision, recall and F1.
 """

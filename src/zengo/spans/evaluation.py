@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from zengo.base.arrays import Array, segment_ids
 from zengo.base.labels import number_pair
 from zengo.base.sequences import Placer, checked_weights, token_places
+from zengo.spans.overlaps import are_among, joined_spans, numbered_spans
 from zengo.spans.scheme import require_span_labels, with_prefixes
 from zengo.spans.scheme_detection import choose_scheme
 from zengo.spans.span import ExtraSpan, Spans
@@ -126,10 +127,12 @@ def evaluate_ids(
     scheme: str = "auto",
     weights: Array | None = None,
     extra_spans: Sequence[ExtraSpan] = (),
+    extra_predicted: Sequence[ExtraSpan] = (),
 ) -> Evaluation:
     """Return `evaluate`'s result for stacked sentences whose labels are indices into `labels`.
 
-    `extra_spans` are gold spans that the gold labels do not show.
+    `extra_spans` are gold spans that the gold labels do not show, and `extra_predicted` are
+    predicted spans that the predicted labels do not.
     """
     token_weights = None if weights is None else weights[segment_ids(bounds)]
     chosen_scheme = choose_scheme(scheme, labels, gold, bounds, place)
@@ -158,11 +161,16 @@ def evaluate_ids(
     else:
         gold_spans = gold_tags.spans()
 
-    types, extra = numbered_spans(extra_spans, gold_tags.type_names)
-    counts = count_matches(gold_spans, predicted_spans, len(types), token_weights)
-    if extra_spans:
-        np.add.at(counts.correct, extra.type_ids[extra.is_among(predicted_spans)], 1)
-        np.add.at(counts.gold, extra.type_ids, 1)
+    types = gold_tags.type_names
+    if extra_spans or extra_predicted:
+        types, more_gold = numbered_spans(extra_spans, types)
+        types, more_predicted = numbered_spans(extra_predicted, types)
+        gold_spans = joined_spans([gold_spans, more_gold])
+        predicted_spans = joined_spans([predicted_spans, more_predicted])
+        is_correct = are_among(predicted_spans, gold_spans)
+    else:
+        is_correct = predicted_spans.is_among(gold_spans)
+    counts = count_matches(gold_spans, predicted_spans, len(types), token_weights, is_correct)
     return {
         "sentences": len(bounds) - 1,
         "tokens": len(gold),
@@ -180,23 +188,23 @@ def main_score(evaluation: Mapping[str, Any]) -> float:
     return float(evaluation["f1" if evaluation["scheme"] else "accuracy"])
 
 
-def numbered_spans(spans: Sequence[ExtraSpan], types: list[str]) -> tuple[list[str], Spans]:
-    """Return the types with any new ones at their end, and the spans numbered among them."""
-    new_types = dict.fromkeys(span.label for span in spans if span.label not in types)
-    types = [*types, *new_types]
-    type_ids = {name: type_id for type_id, name in enumerate(types)}
-    return types, Spans.from_rows([(span.start, span.end, type_ids[span.label]) for span in spans])
-
-
 def count_matches(
-    gold: Spans, predicted: Spans, n_types: int, token_weights: Array | None = None
+    gold: Spans,
+    predicted: Spans,
+    n_types: int,
+    token_weights: Array | None = None,
+    is_correct: Array | None = None,
 ) -> MatchCounts:
-    """Count each type's correct, predicted and gold spans. A span weighs as its last token."""
+    """Count each type's correct, predicted and gold spans. A span weighs as its last token.
+
+    If gold spans may overlap, `is_correct` must mark the predicted ones that are among them.
+    """
 
     def weights_of(spans: Spans) -> Array | None:
         return None if token_weights is None else token_weights[spans.ends - 1]
 
-    is_correct = predicted.is_among(gold)
+    if is_correct is None:
+        is_correct = predicted.is_among(gold)
     predicted_weights = weights_of(predicted)
     correct_weights = None if predicted_weights is None else predicted_weights[is_correct]
     return MatchCounts(

@@ -23,13 +23,20 @@ def span_probabilities(batch: "ChainBatch", labels: SpanLabels, spans: Spans) ->
 def path_spans(batch: "ChainBatch", labels: SpanLabels, label_ids: Array) -> list[list[Span]]:
     """Return the spans of each sequence's path, with their probabilities."""
     spans = labels.spans(label_ids, batch.bounds)
-    offsets = batch.bounds[locate_all(batch.bounds, spans.starts)]
+    probabilities = span_probabilities(batch, labels, spans)
+    return spans_by_sequence(spans, probabilities, labels.types, batch.bounds)
+
+
+def spans_by_sequence(
+    spans: Spans, probabilities: Array, types: list[str], bounds: Array
+) -> list[list[Span]]:
+    """Return stacked spans, which are sorted by start, as a list for each sequence."""
+    offsets = bounds[locate_all(bounds, spans.starts)]
     starts = (spans.starts - offsets).tolist()
     ends = (spans.ends - offsets).tolist()
-    types = [labels.types[type_id] for type_id in spans.type_ids.tolist()]
-    probabilities = span_probabilities(batch, labels, spans).tolist()
-    stacked = list(map(Span, starts, ends, types, probabilities))
-    return split_list(stacked, np.searchsorted(spans.starts, batch.bounds))
+    names = [types[type_id] for type_id in spans.type_ids.tolist()]
+    stacked = list(map(Span, starts, ends, names, probabilities.tolist()))
+    return split_list(stacked, np.searchsorted(spans.starts, bounds))
 
 
 def probable_spans(

@@ -38,7 +38,7 @@ class Span(NamedTuple):
 
 
 class ExtraSpan(NamedTuple):
-    """An annotated span that the labels of the tokens do not show.
+    """A span that the labels of the tokens do not show.
 
     Either it overlaps another span, or its edges fall inside tokens. In the second case `end`
     equals `start`, so that no prediction can match it.
@@ -47,6 +47,15 @@ class ExtraSpan(NamedTuple):
     start: int
     end: int
     label: str
+
+    @property
+    def fits_tokens(self) -> bool:
+        """Whether it is made of whole tokens, and so is missing only because of an overlap."""
+        return self.end > self.start
+
+    def shifted(self, shift: int) -> "ExtraSpan":
+        """Return it as counted from so many tokens earlier."""
+        return ExtraSpan(self.start + shift, self.end + shift, self.label)
 
 
 class Spans(NamedTuple):

@@ -32,6 +32,7 @@ _NOT_LABELS = frozenset(
         "queries",
         "relations",
         "predicted_spans",
+        "extra_spans",
         "rejected_spans",
         "discontinuous_spans",
         "versions",

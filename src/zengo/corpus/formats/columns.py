@@ -16,6 +16,7 @@ from zengo.corpus.detect.comments import DOCUMENT_MARKER
 from zengo.corpus.detect.line_kinds import ClassifiedLines, LineClassifier
 from zengo.corpus.detect.profiles import Column
 from zengo.corpus.detect.roles.assignment import column_roles
+from zengo.corpus.detect.roles.nesting import Nesting, spans_in
 from zengo.corpus.detect.sheet import sheet_of
 from zengo.corpus.formats.base import Format
 from zengo.corpus.formats.shared.document_marks import by_next_sentence, document_comments
@@ -27,6 +28,7 @@ from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions, named_label
 from zengo.corpus.table import Table
 from zengo.spans.scheme import OUTSIDE
+from zengo.spans.span import ExtraSpan
 
 if TYPE_CHECKING:
     from zengo.corpus.parsed_document import ParsedDocument
@@ -85,8 +87,10 @@ class Columns(Format):
             phrases.append(f"{len(roles.inputs) - _MOST_INPUTS_NAMED} more inputs")
         if roles.label is not None:
             phrases.append(f"labels in {roles.label}")
+            phrases += [f"nested spans in {column}" for column in roles.label_layers]
         if roles.predicted is not None:
             phrases.append(f"predictions in {roles.predicted}")
+            phrases += [f"nested predictions in {column}" for column in roles.predicted_layers]
         return ", ".join(phrases)
 
     # Where sentences end.
@@ -156,7 +160,8 @@ class Columns(Format):
         extra_inputs = [lines.field(tokens, column.number) for column in roles.inputs]
         labels = self._labels(lines, tokens, roles.label, required=self._wants_labels)
         predicted = self._labels(lines, tokens, roles.predicted, required=True)
-        if predicted is not None and not self._has_header and not self._label_names:
+        is_last = predicted is not None and not roles.predicted_layers
+        if is_last and not self._has_header and not self._label_names:
             predicted = lines.last_field(tokens)  # It follows any fields that only some rows have.
         bounds = bounds_from(self._sentence_openings(classified))
         line_place = lines.place  # The table must not keep the lines alive.
@@ -166,6 +171,10 @@ class Columns(Format):
             bounds=bounds,
             place=lambda token: line_place(tokens[token]),
             predicted=predicted,
+            extra_spans=self._nested_spans(classified, bounds, labels, roles.label_layers),
+            extra_predicted=self._nested_spans(
+                classified, bounds, predicted, roles.predicted_layers
+            ),
         )
         left_out = {
             "empty token": len(classified.empty_tokens),
@@ -174,7 +183,8 @@ class Columns(Format):
         }
         return ParsedChunk(
             table,
-            relabel=partial(self._relabelled, classified),
+            relabel=lambda names, ids: self._relabelled(classified, names, [ids]),
+            relabel_layers=partial(self._relabelled, classified),
             document_ids=self._document_ids(classified, bounds),
             left_out=Counter({name: count for name, count in left_out.items() if count}),
         )
@@ -196,7 +206,8 @@ class Columns(Format):
         Columns after those that are read may come and go, as the links of entities do.
         """
         roles = self._roles
-        used = [roles.word, *roles.inputs, roles.label, roles.predicted]
+        layers = [*roles.label_layers, *roles.predicted_layers]
+        used = [roles.word, *roles.inputs, roles.label, roles.predicted, *layers]
         needed = 1 + max(column.number for column in used if column is not None)
         has_enough = lines.counts[uneven] >= needed
         if roles.label is None:
@@ -253,6 +264,30 @@ class Columns(Format):
                 raise InputError(f"{lines.place(first_line)}: {error}") from None
         return Strings.of(names).take(ids)
 
+    def _nested_spans(
+        self,
+        classified: ClassifiedLines,
+        bounds: Array,
+        first: Strings | None,
+        layers: list[Column],
+    ) -> list[ExtraSpan] | None:
+        """Return the spans that further columns add to those of the first, or None for none."""
+        if first is None or not layers:
+            return None
+        lines = classified.lines
+        spans = dict.fromkeys(spans_in(first, bounds))
+        n_shown = len(spans)
+        for column in layers:
+            layer = spans_in(lines.field(classified.tokens, column.number), bounds)
+            if self._wants_labels and Nesting.of(layer, list(spans), first.size).is_no_layer:
+                raise InputError(
+                    f"{lines.place(classified.tokens[layer[0].start])}: {column} was taken for "
+                    "nested spans, but from here on most of its spans are not nested in those "
+                    "before it, or repeat them; name the labels' --column"
+                )
+            spans |= dict.fromkeys(layer)
+        return list(spans)[n_shown:] or None
+
     def _document_ids(self, classified: ClassifiedLines, bounds: Array) -> dict[int, Any]:
         """Return the id of each document that a marker, a comment or a key opens."""
         tokens = classified.tokens
@@ -266,16 +301,21 @@ class Columns(Format):
 
     # Writing.
 
-    def _relabelled(self, classified: ClassifiedLines, names: Sequence[str], ids: Array) -> bytes:
-        """Return the chunk with one more field on each row, and on each marker and header."""
+    def _relabelled(
+        self, classified: ClassifiedLines, names: Sequence[str], layers: Sequence[Array]
+    ) -> bytes:
+        """Return the chunk with a field for each layer on each row, marker and header."""
         fields = [self._dialect.escaped(name) for name in (*names, OUTSIDE, "predicted")]
         if None in fields:
             label = names[fields.index(None)]
             raise InputError(
                 f"the label {label!r} cannot be written in this file's columns; use --jsonl"
             )
-        outside_id = len(names)
-        header_id = len(names) + 1
+        ids = layers[0]
+        if len(layers) > 1:
+            fields, ids = _joined_fields(fields, layers, self._dialect.separator)
+        outside_id = len(fields) - 2
+        header_id = len(fields) - 1
         rows = classified.tokens
         other_rows = dict.fromkeys(
             classified.document_markers + classified.empty_tokens, outside_id
@@ -330,6 +370,21 @@ def _filled_fields(lines: Lines, tokens: Array, column: Column, what: str) -> St
     if is_empty.any():
         raise InputError(f"{lines.place(tokens[np.argmax(is_empty)])}: the {what} is empty")
     return fields
+
+
+def _joined_fields(
+    fields: list[Any], layers: Sequence[Array], separator: str
+) -> tuple[list[Any], Array]:
+    """Return one field for each combination of the layers' labels, and each token's among them.
+
+    Both lists of fields end with those for a row that is no token and for the header.
+    """
+    *labels, outside, title = fields
+    combinations, ids = np.unique(np.column_stack(layers), axis=0, return_inverse=True)
+    rows = [[labels[label_id] for label_id in row] for row in combinations.tolist()]
+    rows.append([outside] * len(layers))
+    rows.append([title, *(f"{title}_{number}" for number in range(2, len(layers) + 1))])
+    return [separator.join(row) for row in rows], ids.ravel()
 
 
 def _key_changes(keys: Strings) -> Array:

@@ -20,6 +20,7 @@ from zengo.corpus.io.source import Chunk, Head
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.registry import JSON_SUFFIXES
 from zengo.corpus.sentence import Sentence, json_labels
+from zengo.spans.span import ExtraSpan
 
 if TYPE_CHECKING:
     from zengo.corpus.parsed_document import ParsedDocument
@@ -125,6 +126,13 @@ def span_fields(document: Document) -> dict[str, Any]:
     return fields
 
 
+def extra_span_fields(sentence: Sentence) -> dict[str, Any]:
+    """Return the key of a record that holds any spans that a sentence's labels do not show."""
+    if not sentence.extra_spans:
+        return {}
+    return {"extra_spans": [ExtraSpan(*span)._asdict() for span in sentence.extra_spans]}
+
+
 def segment_fields(document: Document) -> dict[str, Any]:
     """Return the keys of a record that hold a document's own tokens and sentences."""
     fields: dict[str, Any] = {}
@@ -159,7 +167,7 @@ def _sentence_fields(sentence: Sentence) -> dict[str, Any]:
         fields = {"text": sentence.text, **fields, "offsets": sentence.offsets}
     if sentence.labels is not None:
         fields["labels"] = json_labels(sentence.labels)
-    return fields
+    return fields | extra_span_fields(sentence)
 
 
 def _document_fields(document: Document) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -111,7 +112,8 @@ class RemoteCorpus:
             self.summary.add_bounds(outline.bounds)
         require_tokens(self.summary)
         read_table = partial(_read_table, self._is_labelled, tokeniser, purpose)
-        return RemoteTable(self._chunks, outlines, len(self._evidence.counts), read_table)
+        label_count = len(self._evidence.counts)
+        return RemoteTable(self._chunks, outlines, label_count, read_table, self._workers)
 
     def announce(self, table: "RemoteTable", scheme: str, unlabelled: str | None) -> None:
         """Say what was read."""
@@ -129,6 +131,7 @@ class _Outline(NamedTuple):
     evidence: SchemeEvidence
     left_out: Counter[str]
     lost_spans: list[str]
+    has_overlaps: bool
 
 
 class RemoteTable:
@@ -140,15 +143,30 @@ class RemoteTable:
         outlines: list[_Outline],
         label_count: int,
         read_table: Callable[[RemoteChunk], Table],
+        workers: Workers,
     ) -> None:
         self._chunks = chunks
         self._read_table = read_table
+        self._workers = workers
         #: Chunk c has the sentences `_chunk_bounds[c]:_chunk_bounds[c + 1]`.
         self._chunk_bounds = bounds_of([len(outline.bounds) - 1 for outline in outlines])
         self.bounds = join_bounds(outline.bounds for outline in outlines)
         self.tokens = int(self.bounds[-1])
         self.width = next(outline.width for outline in outlines if outline.width)
         self.label_count = label_count
+        self.has_overlaps = any(outline.has_overlaps for outline in outlines)
+
+    def over(self, function: Callable[..., T], *shared: Any) -> Iterator[T]:
+        """Yield `function(table, *shared)` for each chunk's table, which a worker reads."""
+        return self._workers.map_shards(
+            _call_on_table, self._chunks, self._read_table, function, *shared
+        )
+
+    def relabelled(self, relabel: Callable[[Table], Table]) -> "RemoteTable":
+        """Return the same sentences with the labels that a function gives each chunk's table."""
+        table = copy(self)
+        table._read_table = partial(_call_on_table, read_table=self._read_table, function=relabel)
+        return table
 
     def portable(self, first: int, last: int) -> Callable[[], Table]:
         """Return a function with which a worker reads the sentences `first` to `last - 1`."""
@@ -196,6 +214,15 @@ def _call_on_parsed(
     return function(parsed.examples() if only_examples else parsed, *shared)
 
 
+def _call_on_table(
+    chunk: RemoteChunk,
+    read_table: Callable[[RemoteChunk], Table],
+    function: Callable[..., T],
+    *shared: Any,
+) -> T:
+    return function(read_table(chunk), *shared)
+
+
 def _outline_of(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> _Outline:
     tabulated = tabulate(parsed, tokeniser, purpose)
     table = tabulated.table
@@ -205,6 +232,7 @@ def _outline_of(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> 
         evidence=scheme_evidence(table, None),
         left_out=parsed.left_out,
         lost_spans=tabulated.lost_spans,
+        has_overlaps=table.has_overlaps,
     )
 
 

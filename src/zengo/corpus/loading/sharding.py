@@ -1,7 +1,7 @@
 """Shards: ranges of a corpus's sentences, for threads or for the workers of a cluster."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from zengo.base.parallel import Workers
 from zengo.corpus.table import Table
@@ -9,6 +9,7 @@ from zengo.corpus.table import Table
 if TYPE_CHECKING:
     from zengo.corpus.loading.remote import RemoteTable
 
+T = TypeVar("T")
 #: A table, or a function with which a worker reads it from the corpus's files.
 Shard = Table | Callable[[], Table]
 
@@ -20,6 +21,15 @@ def shards_of(
     if isinstance(corpus, Table) and not workers.remote:
         return (corpus.take_range(first, last) for first, last in ranges)
     return (corpus.portable(first, last) for first, last in ranges)
+
+
+def over_tables(
+    corpus: "Table | RemoteTable", function: Callable[..., T], *shared: Any
+) -> Iterable[T]:
+    """Return `function(table, *shared)` for each whole table that a corpus is made of."""
+    if isinstance(corpus, Table):
+        return [function(corpus, *shared)]
+    return corpus.over(function, *shared)
 
 
 def load_shard(shard: Shard) -> Table:

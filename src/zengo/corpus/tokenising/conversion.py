@@ -17,11 +17,14 @@ from zengo.spans.tags import Tags
 
 
 def document_of(sentence: Sentence, scheme: str | None) -> Document:
-    """Return a sentence that has a text as a document, with its labels as spans."""
+    """Return a sentence that has a text as a document, with all its spans."""
     text = sentence.text or ""
     offsets = sentence.offsets or []
     spans = []
-    for first_token, end_token, span_type in _token_spans(sentence.labels or [], scheme):
+    token_spans = _token_spans(sentence.labels or [], scheme)
+    if sentence.extra_spans:
+        token_spans = sorted({*token_spans, *sentence.extra_spans}, key=_outer_first)
+    for first_token, end_token, span_type in token_spans:
         start, _ = offsets[first_token]
         _, end = offsets[end_token - 1]
         if text[start:end].strip():
@@ -103,6 +106,11 @@ def _token_spans(labels: Sequence[Any], scheme: str | None) -> list[tuple[int, i
     spans = tags.spans()
     types = [type_name(tags.suffixes[n]) for n in spans.type_ids.tolist()]
     return list(zip(spans.starts.tolist(), spans.ends.tolist(), types, strict=True))
+
+
+def _outer_first(span: tuple[int, int, str]) -> tuple[int, int, str]:
+    start, end, span_type = span
+    return start, -end, span_type
 
 
 def _shifted_spans(spans: Iterable[TextSpan], shift: int) -> list[TextSpan]:

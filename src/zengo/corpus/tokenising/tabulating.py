@@ -7,7 +7,7 @@ from zengo.corpus.document import Document
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
-from zengo.corpus.tokenising.projection import Projection, add_labels, split_documents
+from zengo.corpus.tokenising.projection import OVERLAPS, Projection, add_labels, split_documents
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.span import ExtraSpan
 
@@ -30,7 +30,7 @@ class TabulatedChunk:
     table: Table
     #: If the chunk has records, the sentences of each.
     projections: list[Projection] = field(default_factory=list)
-    #: A description of each span that the table's labels cannot show.
+    #: A description of each span that no layer of labels on these tokens could show.
     lost_spans: list[str] = field(default_factory=list)
 
 
@@ -47,11 +47,13 @@ def tabulate(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> Tab
         sentences += projection.sentences
         places += [record.place] * len(projection.sentences)
         for lost in projection.lost:
-            lost_spans.append(lost.describe(record.place))
+            if lost.reason != OVERLAPS:
+                lost_spans.append(lost.describe(record.place))
 
     table = Table.of(sentences, places.__getitem__, with_labels=purpose is not Purpose.TAGGING)
     if table.labels is not None and any(_has_spans(record) for record in records):
-        table = replace(table, extra_spans=_extra_spans(projections, table))
+        extra_spans = [*(table.extra_spans or ()), *_extra_spans(projections, table)]
+        table = replace(table, extra_spans=extra_spans, labels_from_offsets=True)
     return TabulatedChunk(tokeniser.with_columns(table), projections, lost_spans)
 
 

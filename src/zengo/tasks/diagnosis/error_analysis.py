@@ -1,5 +1,6 @@
 """The numbers in a report: scores with intervals, confusions, calibration and the worst errors."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, locate_all
 from zengo.base.lazy import lazy
+from zengo.spans.overlaps import are_among, joined_spans
 from zengo.spans.span import Spans
 
 BOOTSTRAP_SAMPLES = 1000
@@ -43,7 +45,7 @@ class ErrorAnalysis:
     """The gold and the predicted spans of some sentences, compared.
 
     Tokens are counted from the start of the first sentence. With plain labels, every token is a
-    span.
+    span. Predicted spans may overlap.
     """
 
     #: The name of each type of span.
@@ -60,17 +62,12 @@ class ErrorAnalysis:
     @lazy
     def is_correct(self) -> Array:
         """Whether each predicted span is a gold one."""
-        return np.asarray(self.predicted.is_among(self.gold) | self._matches_extra_gold)
+        return are_among(self.predicted, self.all_gold)
 
     @lazy
     def all_gold(self) -> Spans:
         """The gold spans, the extra ones included."""
-        return Spans(*map(np.concatenate, zip(self.gold, self.extra_gold, strict=True)))
-
-    @lazy
-    def _matches_extra_gold(self) -> Array:
-        is_predicted = self.extra_gold.is_among(self.predicted)
-        return np.isin(self.predicted.starts, self.extra_gold.starts[is_predicted])
+        return joined_spans([self.gold, self.extra_gold])
 
     def score_intervals(self) -> ScoreIntervals:
         """Return the scores, with intervals from a bootstrap of the sentences with a fixed seed."""
@@ -107,19 +104,15 @@ class ErrorAnalysis:
         """
         no_partner = len(self.types)
         matrix = np.zeros((no_partner + 1, no_partner + 1), np.int64)
-        gold_types = self.gold.type_ids
-        predicted_types = self.predicted.type_ids
-        gold_is_paired = _untyped(self.gold).is_among(_untyped(self.predicted))
-        predicted_is_paired = _untyped(self.predicted).is_among(_untyped(self.gold))
-        is_false_alarm = ~predicted_is_paired & ~self._matches_extra_gold
+        is_found = are_among(self.all_gold, self.predicted)
+        np.add.at(matrix, (self.all_gold.type_ids[is_found],) * 2, 1)
 
-        np.add.at(matrix, (gold_types[gold_is_paired], predicted_types[predicted_is_paired]), 1)
-        np.add.at(matrix[:, no_partner], gold_types[~gold_is_paired], 1)
-        np.add.at(matrix[no_partner], predicted_types[is_false_alarm], 1)
-
-        extra_types = self.extra_gold.type_ids
-        extra_is_predicted = self.extra_gold.is_among(self.predicted)
-        np.add.at(matrix, (extra_types, np.where(extra_is_predicted, extra_types, no_partner)), 1)
+        missed = self.all_gold.take(~is_found)
+        wrong = self.predicted.take(~self.is_correct)
+        missed_ids, wrong_ids = _pairs_with_same_ends(missed, wrong)
+        np.add.at(matrix, (missed.type_ids[missed_ids], wrong.type_ids[wrong_ids]), 1)
+        np.add.at(matrix[:, no_partner], np.delete(missed.type_ids, missed_ids), 1)
+        np.add.at(matrix[no_partner], np.delete(wrong.type_ids, wrong_ids), 1)
         return matrix
 
     def calibration(self) -> list[CalibrationBin]:
@@ -148,6 +141,15 @@ class ErrorAnalysis:
         return wrong[:limit]
 
 
-def _untyped(spans: Spans) -> Spans:
-    """Return the spans all with one type, so that they match by their ends alone."""
-    return spans._replace(type_ids=np.zeros_like(spans.type_ids))
+def _pairs_with_same_ends(first: Spans, second: Spans) -> tuple[list[int], list[int]]:
+    """Return the indices of pairs of spans, one from each set. No span is in two pairs."""
+    unpaired = defaultdict(list)
+    for index, ends in enumerate(zip(first.starts.tolist(), first.ends.tolist(), strict=True)):
+        unpaired[ends].append(index)
+    first_ids = []
+    second_ids = []
+    for index, ends in enumerate(zip(second.starts.tolist(), second.ends.tolist(), strict=True)):
+        if unpaired[ends]:
+            first_ids.append(unpaired[ends].pop())
+            second_ids.append(index)
+    return first_ids, second_ids

@@ -1,5 +1,6 @@
 """Lining up a file of predictions with gold labels, which are in the same file or in another."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -9,15 +10,17 @@ import numpy as np
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings, Vocabulary
 from zengo.base.writing import FilePath
-from zengo.corpus.document import Document
+from zengo.corpus.detect.roles.nesting import Nesting, spans_in
+from zengo.corpus.document import Document, trimmed
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.sentence import Sentence, with_text
 from zengo.corpus.table import Table, scheme_evidence
+from zengo.corpus.text.characters import Offsets
 from zengo.corpus.tokenising.conversion import document_of, iob2_labels
 from zengo.corpus.tokenising.tabulating import Purpose
-from zengo.corpus.tokenising.tokeniser import Tokeniser
+from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
 
 _GOLD_FILE_ADVICE = "use zengo eval GOLD --predictions FILE"
 
@@ -88,14 +91,37 @@ def _aligned_by_tokens(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
         predicted_table = predictions.table(Tokeniser(), Purpose.SCORING)
         gold_table = gold.table(Tokeniser(), Purpose.SCORING)
         predicted_labels = predicted_table.predicted
+        extra_predicted = predicted_table.extra_predicted
     else:
         pairs = _paired_records(gold, predictions)
         gold_table = Table.of(_gold_sentences(pairs), lambda index: pairs[index].gold.place)
         sentences = [_predicted_sentence(pair.prediction) for pair in pairs]
         predicted_table = Table.of(sentences, lambda index: pairs[index].prediction.place)
         predicted_labels = predicted_table.labels
+        extra_predicted = predicted_table.extra_spans
     _require_same_tokens(gold_table, predicted_table)
-    return replace(gold_table, predicted=predicted_labels)
+    if gold_table.has_overlaps and _has_only_layers(predicted_table, gold_table):
+        assert predicted_labels is not None
+        last_layer = spans_in(predicted_labels, predicted_table.bounds)
+        extra_predicted = [*(predicted_table.extra_spans or ()), *last_layer]
+        predicted_labels = predicted_table.labels
+    return replace(gold_table, predicted=predicted_labels, extra_predicted=extra_predicted)
+
+
+def _has_only_layers(tagged: Table, gold: Table) -> bool:
+    """Tell whether a file's columns are all layers of predictions, with no gold labels before them.
+
+    The reader takes the last for the predictions, since only the gold file can show otherwise.
+    """
+    if tagged.labels is None or tagged.predicted is None or tagged.extra_predicted:
+        return False
+    assert gold.labels is not None
+    earlier = [*spans_in(tagged.labels, tagged.bounds), *(tagged.extra_spans or ())]
+    gold_spans = {*spans_in(gold.labels, gold.bounds), *(gold.extra_spans or ())}
+    if not earlier or set(earlier) == gold_spans:
+        return False
+    last = Nesting.of(spans_in(tagged.predicted, tagged.bounds), earlier, tagged.tokens)
+    return last.n_nested == last.n_spans
 
 
 def _gold_sentences(pairs: list[_Pair]) -> list[Sentence]:
@@ -133,8 +159,8 @@ def _require_same_tokens(gold: Table, predicted: Table) -> None:
 def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
     """Return the table of two corpora, at least one of which has spans at character offsets.
 
-    The gold spans are laid over the tokens of the predictions. One that does not fit those tokens
-    counts as missed.
+    The gold spans are laid over the tokens of the predictions, which are cut to fit any predicted
+    spans. So a gold span that does not fit those tokens was not predicted, and counts as missed.
     """
     pairs = _paired_records(gold, predictions)
     predicted_sentences = (pair.prediction.predicted for pair in pairs)
@@ -160,17 +186,19 @@ def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
         # Labels on tokens are scored as they are, just as when the model itself is scored. Going
         # by way of offsets would hide a wrong span on a token of white space.
         by_sentence = (iob2_labels(each.labels or [], predicted_scheme) for each in sentences)
-        return replace(gold_table, predicted=Strings.of(list(chain.from_iterable(by_sentence))))
+        labels = Strings.of(list(chain.from_iterable(by_sentence)))
+        return replace(
+            gold_table, predicted=labels, extra_predicted=Table.of(sentences).extra_spans
+        )
 
     predicted_records = [
         Record(_with_tokens(document, document), pair.prediction.place)
         for document, pair in zip(predicted_documents, pairs, strict=True)
     ]
     predicted_table = _table_of(predicted_records, gold.options)
-    if predicted_table.extra_spans:
-        place = predicted_table.place(predicted_table.extra_spans[0].start)
-        raise InputError(f"{place}: predicted spans may not overlap, and must fit the tokens")
-    return replace(gold_table, predicted=predicted_table.labels)
+    return replace(
+        gold_table, predicted=predicted_table.labels, extra_predicted=predicted_table.extra_spans
+    )
 
 
 def _scheme_of(sentences: list[Sentence]) -> str:
@@ -183,11 +211,20 @@ def _as_document(item: Sentence | Document, scheme: str) -> Document:
 
 def _with_tokens(document: Document, source_of_tokens: Document) -> Document:
     """Return a document as one sentence, with the tokens of a document that has the same text."""
-    tokens = [(token.start, token.end) for token in source_of_tokens.tokens]
+    tokens = _fitting_tokens(source_of_tokens)
     whole_text = (0, len(document.text))
     tokenised = Document(document.text, document.spans, tokens=tokens, sentences=[whole_text])
     tokenised.discontinuous = document.discontinuous
     return tokenised
+
+
+def _fitting_tokens(document: Document) -> list[Offsets]:
+    """Return a document's tokens, cut wherever one of its spans starts or ends inside one."""
+    tokens = document.tokens
+    offsets = [(token.start, token.end) for token in tokens]
+    sentence = Sentence([token.text for token in tokens], text=document.text, offsets=offsets)
+    edges = (edge for span in document.spans for edge in trimmed(span))
+    return cut_at(sentence, edges).offsets or []
 
 
 def _table_of(records: list[Record], options: ReadOptions) -> Table:
@@ -200,6 +237,7 @@ def _paired_records(gold: ParsedCorpus, predictions: ParsedCorpus) -> list[_Pair
     is_one_file = gold is predictions
     predicted_records = _records_with_text(predictions)
     gold_records = _as_many_gold_records(_records_with_text(gold), predicted_records)
+    predicted_records = _in_order_of(gold_records, predicted_records)
     pairs = []
     for record, prediction in zip(gold_records, predicted_records, strict=True):
         # In a file of their own, predictions may stand where gold labels usually do.
@@ -213,6 +251,18 @@ def _paired_records(gold: ParsedCorpus, predictions: ParsedCorpus) -> list[_Pair
         advice = f"; {_GOLD_FILE_ADVICE}" if is_one_file else ""
         raise InputError(f"{gold.summary.name}: no gold labels here{advice}")
     return pairs
+
+
+def _in_order_of(gold: list[Record], predicted: list[Record]) -> list[Record]:
+    """Return predictions in the order of the gold, if both have the same texts in any order."""
+    gold_texts = [record.item.text or "" for record in gold]
+    texts = [record.item.text or "" for record in predicted]
+    if sorted(gold_texts) != sorted(texts):
+        return predicted
+    by_text = defaultdict(list)
+    for text, record in zip(reversed(texts), reversed(predicted), strict=True):
+        by_text[text].append(record)
+    return [by_text[text].pop() for text in gold_texts]
 
 
 def _records_with_text(corpus: ParsedCorpus) -> list[Record]:

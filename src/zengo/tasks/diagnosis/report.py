@@ -1,15 +1,18 @@
 """Writing the HTML report on a tagger's predictions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.strings import Strings
 from zengo.base.writing import FilePath, write_whole
 from zengo.corpus.io.outputs import check_output
 from zengo.corpus.table import Table
-from zengo.spans.evaluation import Evaluation, numbered_spans
-from zengo.spans.span import Spans
+from zengo.spans.evaluation import Evaluation
+from zengo.spans.overlaps import joined_spans, named_spans, numbered_spans
+from zengo.spans.span import ExtraSpan, Spans
 from zengo.spans.tags import Tags
 from zengo.tasks.diagnosis.error_analysis import ErrorAnalysis
 from zengo.tasks.diagnosis.html.page import REPORT, report_page
@@ -27,7 +30,7 @@ def write_report(
     labels: Sequence[str],
     label_ids: tuple[Array, Array],
     scores: Evaluation,
-    probabilities: Array | None = None,
+    probabilities: Mapping[ExtraSpan, float] | None = None,
 ) -> None:
     """Write a page with scores and their intervals, confusions, calibration and errors.
 
@@ -38,7 +41,7 @@ def write_report(
     title
         The page's heading.
     table
-        The sentences that were scored.
+        The sentences that were scored, with any spans that their labels do not show.
     labels
         The name of each label.
     label_ids
@@ -46,7 +49,7 @@ def write_report(
     scores
         What `evaluate_ids` made of those. It says how labels are read as spans.
     probabilities
-        The probability of each predicted span, at the index of its first token.
+        The probability of each predicted span.
     """
     if table.sentence_labels is None:
         tokens = table.columns[0]
@@ -60,14 +63,14 @@ def write_report(
     types, gold = _typed_spans(labels, gold_ids, bounds, scores)
     _, predicted = _typed_spans(labels, predicted_ids, bounds, scores)
     types, extra_gold = numbered_spans(table.extra_spans or (), types)
-    analysis = ErrorAnalysis(
-        types=types,
-        gold=gold,
-        predicted=predicted,
-        probabilities=None if probabilities is None else probabilities[predicted.starts],
-        bounds=bounds,
-        extra_gold=extra_gold,
-    )
+    if scores["scheme"]:
+        types, extra_predicted = numbered_spans(table.extra_predicted or (), types)
+        predicted = joined_spans([predicted, extra_predicted])
+    by_span = None
+    if probabilities is not None:
+        # Labels that are read in another scheme than the model's may spell spans it did not find.
+        by_span = np.array([probabilities.get(span, 0.0) for span in named_spans(predicted, types)])
+    analysis = ErrorAnalysis(types, gold, predicted, by_span, bounds, extra_gold)
 
     def place(token: int) -> str:
         # The page is for sharing, so it names the file without its folders.

@@ -7,5 +7,6 @@ Three objects lie between a user's sentences and their labels:
 - `Predictions` answers every query about those scores, by the engine.
 
 `fitting` leads from `Tagger.fit` to a backend, which `registry` lists. `backend` has their
-interface, and `backends` has those that come with zengo.
+interface, and `backends` has those that come with zengo. `nested` combines several of a
+backend's models, for spans that overlap.
 """

@@ -104,6 +104,10 @@ class Backend(ABC, Generic[OptionsT]):
         """Return the options that a user gave for this model."""
         return self.options_type.from_keywords(keywords, self.name_in_messages(model))
 
+    def options_for_each(self, options: OptionsT, n_models: int) -> OptionsT:
+        """Return the options for each of several models that share any budget in these."""
+        return options
+
     def limit_threads(self, n_jobs: int | None) -> AbstractContextManager[object]:
         """Return a context in which a backend with `own_threads` uses only this many."""
         return nullcontext()

@@ -1,10 +1,13 @@
 """Scoring a tagger's predictions against held-out labels."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from zengo.base.arrays import Array
+from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings, Vocabulary
 from zengo.base.writing import FilePath
@@ -13,6 +16,8 @@ from zengo.corpus.loading.arguments import names_files
 from zengo.corpus.table import Table
 from zengo.spans.evaluation import Evaluation, evaluate_ids
 from zengo.spans.label_encoder import LabelEncoder
+from zengo.spans.overlaps import named_spans
+from zengo.spans.span import ExtraSpan
 from zengo.spans.tags import Tags
 from zengo.tasks.tagging.base import TaggerBase, predictor_of
 from zengo.tasks.tagging.data.annotations import annotation_of
@@ -36,6 +41,16 @@ class ReportPage(NamedTuple):
         check_report_path(self.path, paths_in(sentences) if names_files(sentences) else ())
 
 
+class PredictedBatch(NamedTuple):
+    """What a model predicts for some sentences, whose tokens are counted from the first one's."""
+
+    path: Array
+    #: The spans that the path does not show.
+    extra_spans: list[ExtraSpan]
+    #: The probability of each predicted span, if those are wanted.
+    probabilities: Mapping[ExtraSpan, float] = MappingProxyType({})
+
+
 class Evaluator:
     """A table's gold labels, ready to score a model's predictions against.
 
@@ -51,7 +66,7 @@ class Evaluator:
         self._table = table
         self._label_encoder = label_encoder
         # Spans at character offsets are read as IOB2, whatever scheme the model writes.
-        is_from_spans = table.extra_spans is not None and label_encoder.scheme is not None
+        is_from_spans = table.labels_from_offsets and label_encoder.scheme is not None
         if is_from_spans:
             self._label_encoder = LabelEncoder(label_encoder.labels, "iob2")
 
@@ -70,8 +85,23 @@ class Evaluator:
         """Return each token's number among the names, given its model label."""
         return self._label_encoder.output_ids(path, self._table.bounds)
 
-    def scores(self, predicted: Array, strict: bool = False, scheme: str = "auto") -> Evaluation:
-        """Return the scores of predictions that are numbers among the names."""
+    def joined(self, batches: Sequence[PredictedBatch]) -> tuple[Array, list[ExtraSpan]]:
+        """Return the whole table's predicted label numbers, and the spans that they do not show."""
+        extra_spans = [
+            span.shifted(shift)
+            for batch, shift in zip(batches, _first_tokens(batches), strict=True)
+            for span in batch.extra_spans
+        ]
+        return self.label_ids(np.concatenate([batch.path for batch in batches])), extra_spans
+
+    def scores(
+        self,
+        predicted: Array,
+        strict: bool = False,
+        scheme: str = "auto",
+        extra_predicted: Sequence[ExtraSpan] = (),
+    ) -> Evaluation:
+        """Return the scores of labels that are numbers among the names, and of any more spans."""
         if scheme == "auto":
             scheme = self._label_encoder.scheme or "none"
         table = self._table
@@ -84,6 +114,7 @@ class Evaluator:
             strict,
             scheme,
             extra_spans=table.extra_spans or (),
+            extra_predicted=extra_predicted,
         )
 
     def are_spans_right(self, predicted: Array) -> Array:
@@ -105,27 +136,37 @@ def evaluate_tagger(
         predictor_of(tagger).label_encoder,
         tagger.options.unlabelled,
     )
+    batches = query_batches(tagger, _predicted if page is None else _with_probabilities, table)
+    predicted, extra_predicted = evaluator.joined(batches)
+    scores = evaluator.scores(predicted, strict, scheme, extra_predicted)
     if page is None:
-        paths = query_batches(tagger, _path, table)
-        return evaluator.scores(evaluator.label_ids(np.concatenate(paths)), strict, scheme)
+        return scores
 
     from zengo.tasks.diagnosis.report import write_report
 
-    batches = query_batches(tagger, _path_and_probabilities, table)
-    predicted = evaluator.label_ids(np.concatenate([path for path, _ in batches]))
-    scores = evaluator.scores(predicted, strict, scheme)
     # The model's probabilities are of its own spans, so they say nothing if others are scored.
     probabilities = None
     if bool(scores["scheme"]) == bool(tagger.scheme):
-        probabilities = np.concatenate([by_token for _, by_token in batches])
+        probabilities = {
+            span.shifted(shift): probability
+            for batch, shift in zip(batches, _first_tokens(batches), strict=True)
+            for span, probability in batch.probabilities.items()
+        }
+    table = replace(table, extra_predicted=extra_predicted)
     label_ids = evaluator.gold, predicted
     write_report(page.path, page.title, table, evaluator.names, label_ids, scores, probabilities)
     return scores
 
 
-def _path(predictions: Predictions) -> Array:
-    return predictions.path
+def _predicted(predictions: Predictions) -> PredictedBatch:
+    return PredictedBatch(predictions.path, predictions.extra_spans())
 
 
-def _path_and_probabilities(predictions: Predictions) -> tuple[Array, Array]:
-    return predictions.path, predictions.probabilities_at_span_starts()
+def _with_probabilities(predictions: Predictions) -> PredictedBatch:
+    spans, probabilities, types = predictions.labelled_spans()
+    by_span = dict(zip(named_spans(spans, types), probabilities.tolist(), strict=True))
+    return _predicted(predictions)._replace(probabilities=by_span)
+
+
+def _first_tokens(batches: Sequence[PredictedBatch]) -> list[int]:
+    return list(bounds_of([len(batch.path) for batch in batches])[:-1].tolist())

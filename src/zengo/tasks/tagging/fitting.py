@@ -13,6 +13,7 @@ from zengo.tasks.tagging.base import TaggerBase
 from zengo.tasks.tagging.data.training_data import TrainingData
 from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
 from zengo.tasks.tagging.gazetteer import Gazetteer
+from zengo.tasks.tagging.nested.training import fit_layers
 from zengo.tasks.tagging.registry import backend_for
 
 
@@ -62,7 +63,9 @@ def fit_tagger(
         if checkpoint is not None:
             job.checkpoint = CheckpointFile(checkpoint, checkpoint_contents)
 
-        for trained in backend_for(tagger.model).fit(job):
+        backend = backend_for(tagger.model)
+        training = backend.fit(job) if data.plan.is_flat else fit_layers(backend, job)
+        for trained in training:
             _adopt(tagger, trained, data, gazetteer)
 
 

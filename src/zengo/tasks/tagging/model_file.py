@@ -1,5 +1,7 @@
 """What a tagger's model file holds, besides the part that its backend's scorer writes."""
 
+from dataclasses import replace
+
 from zengo.base import modelfile
 from zengo.base.labels import MOST_LABELS
 from zengo.base.modelfile import Contents
@@ -8,6 +10,13 @@ from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.tagging import dictionaries
 from zengo.tasks.tagging.base import TaggerBase, predictor_of
 from zengo.tasks.tagging.gazetteer import Gazetteer
+from zengo.tasks.tagging.nested.model_file import (
+    LAYERS_KEY,
+    later_layers,
+    saved_nested_predictor,
+    with_layers,
+)
+from zengo.tasks.tagging.nested.predictor import NestedPredictor
 from zengo.tasks.tagging.options import TaggerOptions, threshold_of
 from zengo.tasks.tagging.predictor import Predictor
 from zengo.tasks.tagging.registry import backend_for
@@ -16,10 +25,11 @@ from zengo.tasks.tagging.registry import backend_for
 def tagger_contents(tagger: TaggerBase) -> Contents:
     """Return what a trained tagger's file holds."""
     predictor = predictor_of(tagger)
+    first_chain = predictor.chains[0]
     config = {
         "model": tagger.model,
         "options": modelfile.plain_settings(tagger.options.values_for_loading()),
-        "labels": predictor.label_encoder.labels,
+        "labels": first_chain.label_encoder.labels,
         "scheme": predictor.label_encoder.scheme,
         "threshold": predictor.threshold,
         "tokeniser": tagger.tokeniser.settings(),
@@ -36,7 +46,10 @@ def tagger_contents(tagger: TaggerBase) -> Contents:
     if clashes:
         raise ValueError(f"a scorer's config cannot use the key {clashes[0]!r}")
     gazetteer_arrays = predictor.gazetteer.arrays() if predictor.gazetteer else {}
-    return Contents("tagger", scorer.config | config, scorer.arrays | gazetteer_arrays, training)
+    contents = Contents(
+        "tagger", scorer.config | config, scorer.arrays | gazetteer_arrays, training
+    )
+    return with_layers(contents, predictor) if isinstance(predictor, NestedPredictor) else contents
 
 
 def restore_training(tagger: TaggerBase, contents: Contents) -> None:
@@ -50,6 +63,20 @@ def restore_training(tagger: TaggerBase, contents: Contents) -> None:
 
 def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> Predictor:
     """Return the predictor that a model file describes."""
+    predictor = _saved_chain(contents, model, options)
+    if LAYERS_KEY in contents.config:
+        others = [_saved_chain(layer, model, options) for layer in later_layers(contents)]
+        predictor = saved_nested_predictor(contents, [predictor, *others])
+
+    threshold = threshold_of(contents.config["threshold"] or "viterbi")
+    has_outside = predictor.label_encoder.span_labels.outside is not None
+    modelfile.require(threshold is None or has_outside, "threshold")
+    gazetteer = Gazetteer.from_contents(contents) if options.gazetteer else None
+    return replace(predictor, threshold=threshold, gazetteer=gazetteer)
+
+
+def _saved_chain(contents: Contents, model: str, options: TaggerOptions) -> Predictor:
+    """Return the scorer and the labels of one chain."""
     config = contents.config
     labels = [str(label) for label in config["labels"]]
     modelfile.require(0 < len(set(labels)) == len(labels) <= MOST_LABELS, "labels")
@@ -57,10 +84,4 @@ def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> 
 
     scorer = backend_for(model).load(contents, model, options, label_encoder)
     modelfile.require(scorer.transitions.allows_every_length(), "transitions")
-
-    threshold = threshold_of(config["threshold"] or "viterbi")
-    modelfile.require(
-        threshold is None or label_encoder.span_labels.outside is not None, "threshold"
-    )
-    gazetteer = Gazetteer.from_contents(contents) if options.gazetteer else None
-    return Predictor(scorer, label_encoder, threshold, gazetteer)
+    return Predictor(scorer, label_encoder)

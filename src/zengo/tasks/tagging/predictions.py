@@ -15,11 +15,11 @@ from zengo.spans.counts import Counts
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.spans.probability import (
     best_disjoint_spans,
-    path_spans,
     probable_spans,
     span_probabilities,
+    spans_by_sequence,
 )
-from zengo.spans.span import Span, Spans
+from zengo.spans.span import ExtraSpan, Span, Spans
 
 if TYPE_CHECKING:
     from zengo.engine import Chain, ChainBatch, Transitions
@@ -109,9 +109,12 @@ class Predictions:
 
     def path_above(self, threshold: float, spans: Spans, probabilities: Array) -> Array:
         """Return the model labels of the disjoint spans that gain most over the threshold."""
+        return self.path_of(spans.take(best_disjoint_spans(spans, probabilities - threshold)))
+
+    def path_of(self, spans: Spans) -> Array:
+        """Return the model labels that spell some disjoint spans."""
         span_labels = self.label_encoder.span_labels
-        chosen = spans.take(best_disjoint_spans(spans, probabilities - threshold))
-        tokens, labels = span_labels.token_labels(chosen)
+        tokens, labels = span_labels.token_labels(spans)
         path = np.full(len(self._scores), span_labels.outside)
         path[tokens] = labels
         return path
@@ -119,6 +122,10 @@ class Predictions:
     def label_ids(self) -> Array:
         """Return the number of each token's predicted label among those that users see."""
         return self.label_encoder.output_ids(self.path, self.bounds)
+
+    def label_ids_by_layer(self) -> list[Array]:
+        """Return what `label_ids` does for each layer of spans, the outermost first."""
+        return [self.label_ids()]
 
     def labels(self) -> list[Any]:
         """Return each sentence's predicted labels."""
@@ -131,20 +138,22 @@ class Predictions:
 
     def spans(self) -> list[list[Span]]:
         """Return each sentence's predicted spans, with their probabilities."""
-        return path_spans(self.batch, self.label_encoder.span_labels, self.path)
+        spans, probabilities, types = self.found_spans()
+        return spans_by_sequence(spans, probabilities, types, self.bounds)
 
     def found_spans(self) -> FoundSpans:
         """Return what `spans` does, as arrays."""
+        return self.labelled_spans()
+
+    def labelled_spans(self) -> FoundSpans:
+        """Return all that is scored: the found spans, or each whole sequence's one label."""
         span_labels = self.label_encoder.span_labels
         spans = span_labels.spans(self.path, self.bounds)
         return FoundSpans(spans, self.probabilities_of(spans), span_labels.types)
 
-    def probabilities_at_span_starts(self) -> Array:
-        """Return, for each token, the probability of the predicted span that it starts, or 0."""
-        spans = self.label_encoder.span_labels.spans(self.path, self.bounds)
-        by_token = np.zeros(len(self.path))
-        by_token[spans.starts] = self.probabilities_of(spans)
-        return by_token
+    def extra_spans(self) -> list[ExtraSpan]:
+        """Return the predicted spans that the labels do not show, counted through the batch."""
+        return []
 
     def probabilities_of(self, spans: Spans) -> Array:
         """Return the probability of each span. Their tokens are counted through the whole batch."""
@@ -204,9 +213,6 @@ class WholeSequencePredictions(Predictions):
     """Predictions of one label for each sequence, which is scored as if it were a single token."""
 
     whole_sequence = True
-
-    def spans(self) -> list[list[Span]]:
-        raise _no_spans()
 
     def found_spans(self) -> FoundSpans:
         raise _no_spans()

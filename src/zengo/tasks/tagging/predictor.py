@@ -1,5 +1,6 @@
 """`Predictor`: all that a trained tagger needs to get from a table of tokens to predictions."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from zengo.base.modelfile import Contents, require
 from zengo.corpus.table import Table
 from zengo.spans.annotation import Annotation
 from zengo.spans.label_encoder import LabelEncoder
+from zengo.tasks.description import Description
 from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.data.annotations import require_some_labelling
 from zengo.tasks.tagging.predictions import Predictions, WholeSequencePredictions
@@ -58,10 +60,15 @@ class Predictor:
             return self.scorer.n_columns
         return self.scorer.n_columns - 1
 
+    @property
+    def chains(self) -> list["Predictor"]:
+        """A predictor for each chain of the model. Only nested spans need more than one."""
+        return [self]
+
     @lazy
     def batch_tokens(self) -> int:
         """About how many tokens to pass to `predict` at a time."""
-        return batch_tokens_for(self.scorer.scores_per_token)
+        return batch_tokens_for(sum(chain.scorer.scores_per_token for chain in self.chains))
 
     def predict(self, table: Table, fixed: Annotation | None = None) -> Predictions:
         """Score a table's tokens, allowing only the labellings that agree with any fixed labels."""
@@ -84,6 +91,14 @@ class Predictor:
         )
         require_some_labelling(predictions.chain, fixed.place)
         return predictions
+
+    def stream(self, tokens: Iterable[Table]) -> Iterator[str]:
+        """Yield the best path's labels, from a table for each token."""
+        return self.label_encoder.stream_outputs(self.scorer.stream(tokens))
+
+    def describe(self, model: str, top: int, label: str | None) -> Description:
+        """Return what the model is, and any tables of its `top` weights for a label."""
+        return self.scorer.describe(model, top, label)
 
     def scorer_input(self, table: Table) -> Table:
         """Return a table as the scorer reads it, which is with any gazetteer's column."""

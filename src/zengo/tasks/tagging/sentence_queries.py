@@ -54,9 +54,10 @@ class SentenceQueries(TaggerBase):
         -------
         list of list of str
             A label for each token, in the scheme of the training data. If the tagger labels whole
-            sequences, each sentence has a single string in place of a list.
+            sequences, each sentence has a single string in place of a list. Of nested spans,
+            the labels show the outermost, and `spans` gives them all.
         """
-        return self._query(Predictions.labels, sentences, fixed, client)
+        return self._query(lambda predictions: predictions.labels(), sentences, fixed, client)
 
     def spans(
         self, sentences: Sentences, fixed: Labels | None = None, *, client: Any = None
@@ -75,7 +76,8 @@ class SentenceQueries(TaggerBase):
         Returns
         -------
         list of list of Span
-            Each span's `start` and `end` count tokens. A plain label is a span of one token.
+            Each span's `start` and `end` count tokens. A plain label is a span of one token. If
+            the training data's spans overlap, so may these. They come by start, the longest first.
         """
         return self._query(lambda predictions: predictions.spans(), sentences, fixed, client)
 
@@ -121,9 +123,9 @@ class SentenceQueries(TaggerBase):
         list of list of float
             A probability for each label that `predict` gives. Within a span, it is the
             probability that the token has that place (first, inner, last or only) in a span of
-            that type.
+            that type. For nested spans, it is that of the outermost layer's chain.
         """
-        return self._query(Predictions.confidences, sentences, fixed)
+        return self._query(lambda predictions: predictions.confidences(), sentences, fixed)
 
     def top(
         self, sentences: Sentences, k: int, fixed: Labels | None = None
@@ -143,6 +145,7 @@ class SentenceQueries(TaggerBase):
         -------
         list of list of (labels, float)
             For each sentence, its labellings with their probabilities, the most probable first.
+            For nested spans, they are those of the outermost layer's chain.
         """
         return self._query(lambda predictions: predictions.top(k), sentences, fixed)
 
@@ -159,9 +162,10 @@ class SentenceQueries(TaggerBase):
         Returns
         -------
         list of float
-            The entropy of the distribution over each sentence's labellings, in nats.
+            The entropy of the distribution over each sentence's labellings, in nats. For nested
+            spans, it is that of the outermost layer's chain.
         """
-        return self._query(Predictions.entropies, sentences, fixed)
+        return self._query(lambda predictions: predictions.entropies(), sentences, fixed)
 
     def counts(
         self,
@@ -233,7 +237,7 @@ class SentenceQueries(TaggerBase):
         if isinstance(tokens, str):
             raise InputError("a stream is made of tokens; split the text first")
         tables = (self._table_of_token(token, number) for number, token in enumerate(tokens))
-        return predictor.label_encoder.stream_outputs(predictor.scorer.stream(tables))
+        return predictor.stream(tables)
 
     def hidden_states(self, sentences: Iterable[Any]) -> list[Array]:
         """Return what a network's output layer sees at each token.
@@ -246,7 +250,7 @@ class SentenceQueries(TaggerBase):
         Returns
         -------
         list of ndarray of shape (tokens, width)
-            A matrix for each sentence.
+            A matrix for each sentence. For nested spans, the network is the outermost layer's.
         """
         if not self.capabilities.hidden_states:
             raise self._unsupported("has no hidden states")

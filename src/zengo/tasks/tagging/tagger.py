@@ -75,7 +75,8 @@ class Tagger(FileQueries):
     options : dataclass
         The value of every option. To change one, make a new tagger.
     summary : dict
-        What training saw and what it chose, such as "tokens", "c2" and "dev_score".
+        What training saw and what it chose, such as "tokens", "c2" and "dev_score". For nested
+        spans, "layers" has such a dict for each layer.
     tokeniser : object
         The rules by which it splits raw text, which `tokenise` applies.
 
@@ -149,7 +150,8 @@ class Tagger(FileQueries):
             Text without labels, on which an HMM goes on training by EM.
         checkpoint : path, default=None
             A file in which a network keeps its best weights so far, and which `zengo.load` opens.
-            If the file is there, training resumes from it.
+            If the file is there, training resumes from it. For nested spans it holds only the
+            outermost layer until training ends, and the others have files beside it until then.
         client : distributed.Client, default=None
             A Dask client, whose workers then train a CRF or an HMM. If the data is given as paths,
             they read the files for themselves.
@@ -234,12 +236,14 @@ class Tagger(FileQueries):
         Description
             Its `lines` of text, and its `tables`.
         """
-        scorer = predictor_of(self).scorer
-        description = scorer.describe(self.model, checked_count("top", top), label)
+        description = predictor_of(self).describe(self.model, checked_count("top", top), label)
+        summary = dict(self.summary)
+        layers = summary.pop("layers", {})
         lines = [
             *description.lines,
             f"{self.scheme or 'plain'} labels: {' '.join(self.labels)}",
-            f"trained with {listed_settings(self.summary)}",
+            f"trained with {listed_settings(summary)}",
+            *(f"{name}: trained with {listed_settings(own)}" for name, own in layers.items()),
             f"decoding: {self.decoding}",
             f"splits raw text {self.tokeniser.describe()}",
         ]
@@ -270,7 +274,8 @@ class Tagger(FileQueries):
             This tagger.
         """
         if self.capabilities.devices:
-            predictor_of(self).scorer.move_to(device)
+            for chain in predictor_of(self).chains:
+                chain.scorer.move_to(device)
         elif device != "cpu":
             raise self._unsupported("runs only on the CPU")
         return self

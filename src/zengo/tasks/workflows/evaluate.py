@@ -150,8 +150,7 @@ def _score_table(
     gold_ids = vocabulary.add(table.labels)
     predicted_ids = vocabulary.add(table.predicted)
     labels = vocabulary.strings.tolist()
-    was_read_as_spans = table.extra_spans is not None
-    if was_read_as_spans and scheme == "auto":
+    if table.labels_from_offsets and scheme == "auto":
         scheme = "iob2"  # Spans at offsets were turned into labels of this scheme.
     scores = evaluate_ids(
         labels,
@@ -162,6 +161,7 @@ def _score_table(
         strict=strict,
         scheme=scheme,
         extra_spans=table.extra_spans or (),
+        extra_predicted=table.extra_predicted or (),
     )
     if report is not None:
         write_report(report, title, table, labels, (gold_ids, predicted_ids), scores)

@@ -7,6 +7,7 @@ from zengo.corpus.detect import names
 from zengo.corpus.detect.profiles import Column
 from zengo.corpus.detect.roles.inputs import NOT_AN_INPUT, guess_inputs, why_no_input
 from zengo.corpus.detect.roles.labels import guess_label_column
+from zengo.corpus.detect.roles.nesting import doubtful_layer, layer_groups, shows_nesting
 from zengo.corpus.detect.roles.pool import ColumnPool
 from zengo.corpus.detect.sheet import Sheet
 from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
@@ -20,6 +21,9 @@ class Roles:
     word: Column
     label: Column | None = None
     predicted: Column | None = None
+    #: The further layers of nested spans that follow the labels, and that follow the predictions.
+    label_layers: list[Column] = field(default_factory=list)
+    predicted_layers: list[Column] = field(default_factory=list)
     inputs: list[Column] = field(default_factory=list)
     #: A sentence opens where one of these changes, and a document where that one does.
     sentence_keys: list[Column] = field(default_factory=list)
@@ -35,17 +39,18 @@ class Roles:
 def column_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     """Return the roles of the columns. Those that the options name are taken as they are."""
     pool = ColumnPool(sheet, options)
-    predicted = _take_predicted(pool) if options.predicted else None
-    label = _take_named(pool)
+    predicted = _take_predicted(pool) if options.predicted else []
+    label = _take_named(pool, width_before_tagging=sheet.width - len(predicted))
+    label_layers: list[Column] = []
     if label is None and options.labelled is not False:
-        label = guess_label_column(pool)
-        if label is not None:
-            pool.take(label)
+        guessed = [pool.take(column) for column in _guess_labels(pool)]
+        if guessed:
+            label, *label_layers = guessed
     word = pool.named_word or pool.take(pool.word_among(pool.free))
     if label is None and options.labelled and not options.predicted:
         raise _no_labels(pool)
 
-    roles = Roles(word, label, predicted)
+    roles = Roles(word, label, next(iter(predicted), None), label_layers, predicted[1:])
     _take_keys(pool, roles)
     if pool.named_inputs is None:
         roles.inputs, roles.must_stay_constant = guess_inputs(pool, word, label)
@@ -59,23 +64,50 @@ def column_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     return roles
 
 
-def _take_predicted(pool: ColumnPool) -> Column:
-    """Take the column whose name says that it has the predictions, or else the last."""
+def _guess_labels(pool: ColumnPool) -> list[Column]:
+    """Return the column of labels, if there is one, and then any further layers of their spans."""
+    # A model's extra inputs come straight after the words, and may mark spans too.
+    input_count = 0 if pool.named_inputs is not None else (pool.options.inputs or 1) - 1
+    groups = layer_groups(pool.free[input_count + (pool.named_word is None) :])
+    doubtful = doubtful_layer(groups)
+    if doubtful is not None and pool.options.wants_labels:
+        raise pool.error(
+            f"{doubtful} could hold spans that are nested in those of {groups[0][0]}, or "
+            "predictions of them, as only some of its spans are nested; name the labels' --column"
+        )
+    if groups and shows_nesting(groups[0]):
+        return groups[0]
+    label = guess_label_column(pool)
+    if label is None:
+        return []
+    # Columns of O alone may have their first spans further down the file.
+    group = next((group for group in groups if label in group), [label])
+    return group[group.index(label) :]
+
+
+def _take_predicted(pool: ColumnPool) -> list[Column]:
+    """Take the column whose name says that it has the predictions, or else the last, with layers.
+
+    Unnamed columns are layers of predictions only if they follow gold labels.
+    """
     named = [column for column in pool.free if names.PREDICTED.fullmatch(column.name)]
-    return pool.take((named or pool.free)[-1])
+    column = (named or pool.free)[-1]
+    groups = layer_groups(pool.free)
+    candidates = groups if named else groups[1:]
+    group = next((group for group in candidates if column in group), [column])
+    return [pool.take(member) for member in group]
 
 
-def _named_layout(sheet: Sheet, options: ReadOptions) -> ColumnLayout:
+def _named_layout(options: ReadOptions, width_before_tagging: int) -> ColumnLayout:
     """Return the columns that the user names, or else those that the model remembers."""
     if options.names_columns:
         return ColumnLayout.named_by(options)
-    width_before_tagging = sheet.width - 1 if options.predicted else sheet.width
     return options.layout if options.layout.width == width_before_tagging else ColumnLayout()
 
 
-def _take_named(pool: ColumnPool) -> Column | None:
+def _take_named(pool: ColumnPool, width_before_tagging: int) -> Column | None:
     """Take the columns that the user, the model or the header names. Return the labels'."""
-    layout = _named_layout(pool.sheet, pool.options)
+    layout = _named_layout(pool.options, width_before_tagging)
     pool.named_word = pool.take_named(layout.word_column, "--word-column")
     label = pool.take_named(layout.column, "--column")
     if layout.input_columns is not None and layout.input_columns != ALL_COLUMNS:

@@ -1,8 +1,9 @@
 """From one record's fields to its sentence or document, with its labels or spans."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from zengo.base.errors import InputError
@@ -31,6 +32,8 @@ from zengo.corpus.read_options import ReadOptions, named_label
 from zengo.corpus.sentence import Sentence, aligned_offsets, with_text
 from zengo.corpus.table import sentence_of
 from zengo.corpus.text.characters import Offsets
+from zengo.spans.overlaps import named_spans, numbered_spans, outermost_first
+from zengo.spans.span import ExtraSpan
 
 _WHOLE_LABEL = (
     "one label for the whole text, which needs --whole-sequence and, to train, a network such as "
@@ -105,7 +108,10 @@ class RecordParser:
             record.unused = UNANNOTATED
         if isinstance(fields.get(PREDICTED), list):
             record.predicted = self._with_labels(unlabelled, fields[PREDICTED], PREDICTED)
-            record.probabilities = _span_probabilities(original)
+            record.probabilities = _span_probabilities(original, len(record.predicted))
+            record.predicted.extra_spans = _inner_spans(record.probabilities) or ()
+            if record.is_prediction:
+                record.item = record.predicted
         elif options.predicted and isinstance(record.item, Sentence) and key is not None:
             # A file of predictions from elsewhere has them where gold labels would be.
             record.predicted = record.item
@@ -176,7 +182,10 @@ class RecordParser:
         else:
             has_spans = isinstance(unlabelled, Document) or is_span_key(key)
         if not has_spans:
-            return self._with_labels(unlabelled, values, key)
+            sentence = self._with_labels(unlabelled, values, key)
+            if "extra_spans" in fields:
+                sentence.extra_spans = _listed_extra_spans(fields, len(sentence)) or ()
+            return sentence
 
         spans = raw_spans(values, self._options.known_label_names)
         document = self._with_spans(unlabelled, spans, fields)
@@ -307,13 +316,33 @@ def _span_of_tokens(document: Document, span: RawSpan) -> TextSpan:
     return TextSpan(start, end, span.label, text=text)
 
 
-def _span_probabilities(fields: Fields) -> dict[int, float]:
-    """Return the probabilities that `zengo tag` gave its spans, by their first tokens."""
+def _listed_extra_spans(fields: Fields, n_tokens: int) -> list[ExtraSpan]:
+    """Return the spans that a record with a label for each token has besides those."""
+    spans = [ExtraSpan(*span[:3]) for span in raw_spans(list_at(fields, "extra_spans"))]
+    for span in spans:
+        if not 0 <= span.start < span.end <= n_tokens:
+            raise InputError(
+                f"the extra span {tuple(span)} is empty, or runs past the {n_tokens} tokens"
+            )
+    return spans
+
+
+def _span_probabilities(fields: Fields, n_tokens: int) -> dict[ExtraSpan, float]:
+    """Return the spans that `zengo tag` predicted, with their probabilities."""
     key = "spans" if has_predicted_spans(fields) else "predicted_spans"
     return {
-        span["start"]: span["probability"]
+        ExtraSpan(span["start"], span["end"], span["label"]): span["probability"]
         for span in list_at(fields, key)
         if isinstance(span, dict)
-        and isinstance(span.get("start"), int)
+        and [type(span.get(name)) for name in ExtraSpan._fields] == [int, int, str]
+        and 0 <= span["start"] < span["end"] <= n_tokens
         and isinstance(span.get("probability"), float)
     }
+
+
+def _inner_spans(listed: Collection[ExtraSpan]) -> list[ExtraSpan]:
+    """Return those of the spans of `zengo tag` that its labels, which show the outermost, lack."""
+    if all(before.end <= after.start for before, after in pairwise(listed)):
+        return []
+    types, spans = numbered_spans(list(listed), sorted({span.label for span in listed}))
+    return named_spans(spans.take(outermost_first(spans) > 0), types)

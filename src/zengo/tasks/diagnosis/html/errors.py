@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from zengo.base.arrays import locate
 from zengo.base.strings import Strings
 from zengo.spans.span import Spans
@@ -38,7 +40,7 @@ class ErrorList:
         if analysis.probabilities is not None:
             caption = f"probability {analysis.probabilities[index]:.4f}, {caption}"
         predicted = self._excerpt(analysis.predicted, error, css_class="wrong")
-        gold = self._excerpt(analysis.gold, error, css_class="true")
+        gold = self._excerpt(analysis.all_gold, error, css_class="true")
         return (
             f"<li><p>{caption}</p>"
             f"<div><small>predicted</small> <bdi>{predicted}</bdi></div>"
@@ -70,11 +72,13 @@ class ErrorList:
         words = {
             token: escaped(self.tokens.text(token)[:_MOST_TOKEN_CHARACTERS]) for token in shown
         }
-        first_span = spans.ends.searchsorted(shown.start, "right")
-        end_span = spans.starts.searchsorted(shown.stop)
-        for index in range(first_span, end_span):
-            start = max(spans.starts[index], shown.start)
-            end = min(spans.ends[index], shown.stop)
+        starts = np.maximum(spans.starts, shown.start)
+        ends = np.minimum(spans.ends, shown.stop)
+        spans = Spans(starts, ends, spans.type_ids).take(starts < ends)
+        # An inner span is marked first, so that the outer one's mark goes round it.
+        for index in np.argsort(spans.ends - spans.starts, kind="stable"):
+            start = spans.starts[index]
+            end = spans.ends[index]
             overlaps_error = start < error.stop and end > error.start
             if not (overlaps_error or self.has_spans):
                 continue

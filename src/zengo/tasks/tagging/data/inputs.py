@@ -27,6 +27,7 @@ def labelled_table(
 ) -> Table:
     """Return a table with these labels, or with the sentences' own if there are none."""
     tokenised = _tokenised(listed_items(sentences), tokeniser, whole_sequence=False)
+    has_own_labels = labels is None
     if labels is None:
         for number, sentence in enumerate(tokenised):
             if sentence.tokens and sentence.labels is None:
@@ -35,7 +36,8 @@ def labelled_table(
     label_lists = checked_sequences("labels", labels)
     shared_bounds(tokenised, label_lists)
     pairs = zip(tokenised, label_lists, strict=True)
-    return Table.of([replace(sentence, labels=label_list) for sentence, label_list in pairs])
+    table = Table.of([replace(sentence, labels=label_list) for sentence, label_list in pairs])
+    return table if has_own_labels else replace(table, extra_spans=None)
 
 
 def listed_items(sentences: Iterable[Any]) -> list[Any]:

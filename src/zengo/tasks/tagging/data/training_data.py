@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.errors import InputError
@@ -10,16 +11,19 @@ from zengo.base.process import no_collection
 from zengo.corpus.document import Document
 from zengo.corpus.formats.knp import INPUT_FIELDS
 from zengo.corpus.io.files import paths_in
+from zengo.corpus.layers import LabelReading, LayerPlan
 from zengo.corpus.loading.arguments import is_corpus, names_files
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.loading.remote import RemoteCorpus, RemoteTable
+from zengo.corpus.loading.sharding import over_tables
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.table import Table
+from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.corpus.tokenising.tokeniser_learning import learn_tokeniser, tokeniser_named
+from zengo.spans.scheme_detection import SchemeEvidence
 from zengo.tasks.tagging.data.corpora import held_out_table, labelled_corpus
 from zengo.tasks.tagging.data.inputs import unlabelled_table
 from zengo.tasks.tagging.options import TaggerOptions
@@ -41,6 +45,9 @@ class TrainingData:
     #: These hold the tokeniser and the layout that the tagger will keep.
     read_options: ReadOptions
     options: TaggerOptions
+    #: The layers that overlapping spans are learnt in, and how the labels are read to find those.
+    plan: LayerPlan
+    label_reading: LabelReading | None
 
     @classmethod
     @no_collection()
@@ -77,9 +84,14 @@ class TrainingData:
         table = corpus.table(tokeniser, Purpose.TRAINING)
         if not table.tokens:
             raise InputError("there is nothing to train on: the data has no tokens")
+        plan = LayerPlan()
+        label_reading = _label_reading(table, options) if table.has_overlaps else None
+        if label_reading is not None:
+            plan = LayerPlan.of(table, label_reading)
+            corpus.summary.lost_spans += plan.lost_spans(table, label_reading)
         corpus.announce(table, options.scheme, options.unlabelled)  # type: ignore[arg-type]
         corpus.summary.warn_of_lost_spans()
-        if named_tokeniser is not None and isinstance(table, Table) and table.extra_spans is None:
+        if named_tokeniser is not None and isinstance(table, Table):
             _warn_of_smaller_tokens(table, named_tokeniser)
 
         read_options = replace(
@@ -88,7 +100,7 @@ class TrainingData:
             tokeniser=tokeniser,
             layout=corpus.layout,
         )
-        return cls(table, read_options, options)
+        return cls(table, read_options, options, plan, label_reading)
 
     def read_dev(self, dev: Any) -> Table:
         """Return the dev data, which may be given as a pair of sentences and labels."""
@@ -119,6 +131,14 @@ class TrainingData:
         table = corpus.table(tokeniser, Purpose.TAGGING)
         corpus.summary.announce()
         return table
+
+
+def _label_reading(table: Table | RemoteTable, options: TaggerOptions) -> LabelReading | None:
+    """Return how the table's labels spell spans, or None if they are taken as plain labels."""
+    by_table = over_tables(table, scheme_evidence, options.unlabelled)
+    evidence = reduce(SchemeEvidence.plus, by_table)
+    scheme = evidence.choose_scheme(options.scheme)
+    return None if scheme is None else LabelReading(scheme, options.unlabelled)
 
 
 def _is_sentences_and_labels(dev: Any) -> bool:
@@ -159,6 +179,8 @@ def _input_width(chunk: ParsedChunk) -> int:
 
 def _warn_of_smaller_tokens(table: Table, tokeniser: Tokeniser) -> None:
     """Warn of a tokeniser that disagrees with the corpus, whose tokens are never split again."""
+    if table.labels_from_offsets:  # The tokens are the tokeniser's own.
+        return
     step = table.tokens // _SAMPLE_TOKENS + 1
     sample = table.columns[0].take(slice(None, None, step)).tolist()
     split = [sentence.text for sentence in tokeniser.split(sample) if len(sentence) > 1]

@@ -12,7 +12,7 @@ from zengo.base.finite import with_finite_numbers
 from zengo.base.sequences import bounds_in
 from zengo.corpus.detect.keys import has_predicted_spans
 from zengo.corpus.document import Document, sentence_offsets
-from zengo.corpus.formats.json_lines import json_line, span_fields, token_rows
+from zengo.corpus.formats.json_lines import extra_span_fields, json_line, span_fields, token_rows
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.tokenising.projection import Projection
@@ -240,7 +240,7 @@ def _fields_from_scratch(record: Record, sentence: Sentence) -> JsonObject:
         fields["tokens"] = token_rows(item)
         if item.labels is not None:
             fields["labels"] = item.labels
-        return fields
+        return fields | extra_span_fields(item)
 
     fields |= _text_fields(item, sentence)
     if record.is_annotated:

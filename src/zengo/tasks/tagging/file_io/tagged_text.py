@@ -70,12 +70,16 @@ def write_output(blocks: Iterable[bytes], output: Destination, inputs: list[File
 
 def _in_own_format(chunk: TaggedChunk, extras: Extras) -> _ChunkText:
     """Return a chunk with its predictions in its own format, if that format can hold them."""
-    relabel = chunk.parsed.relabel
-    if relabel is None:
+    parsed = chunk.parsed
+    if parsed.relabel is None:
         return _as_json_lines(chunk, extras)
-    predictions = chunk.predictions
-    text = relabel(predictions.label_encoder.output_labels, predictions.label_ids())
-    return _ChunkText(text, keeps_format=True)
+    names = chunk.predictions.label_encoder.output_labels
+    layers = chunk.predictions.label_ids_by_layer()
+    if len(layers) == 1:
+        return _ChunkText(parsed.relabel(names, layers[0]), keeps_format=True)
+    if parsed.relabel_layers is None:
+        return _as_json_lines(chunk, extras)
+    return _ChunkText(parsed.relabel_layers(names, layers), keeps_format=True)
 
 
 def _as_json_lines(chunk: TaggedChunk, extras: Extras) -> _ChunkText:

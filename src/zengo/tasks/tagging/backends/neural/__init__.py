@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from zengo.base.imports import require_extra
@@ -52,6 +53,11 @@ class NeuralBackend(Backend[NetworkOptions]):
         options.require_suited_to(model)
         require_extra("torch", "neural", "a neural network")
         return options
+
+    def options_for_each(self, options: NetworkOptions, n_models: int) -> NetworkOptions:
+        if options.minutes is None:
+            return options
+        return replace(options, minutes=options.minutes / n_models)
 
     def limit_threads(self, n_jobs: int | None) -> AbstractContextManager[object]:
         from zengo.nn.runtime.threads import threads
