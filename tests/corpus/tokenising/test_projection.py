@@ -28,11 +28,10 @@ from zengo.tasks.tagging.data.annotations import annotation_of
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def test_the_shorter_of_two_overlapping_spans_is_reported(tmp_path):
-    with pytest.warns(UserWarning, match="line 1: the LOC span 'Lind' overlaps another"):
-        [(_, labels)] = read_text(
-            tmp_path, json.dumps({"text": EMOJI_TEXT, "spans": [*EMOJI_SPANS, (3, 7, "LOC")]})
-        )
+def test_the_longer_of_two_overlapping_spans_gets_the_labels(tmp_path):
+    [(_, labels)] = read_text(
+        tmp_path, json.dumps({"text": EMOJI_TEXT, "spans": [*EMOJI_SPANS, (3, 7, "LOC")]})
+    )
     assert labels == EMOJI_TAGS
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from zengo.base.errors import InputError
 from zengo.base.strings import Strings, Vocabulary
 from zengo.base.writing import FilePath
-from zengo.corpus.detect.roles.nesting import Nesting, spans_in
 from zengo.corpus.document import Document, trimmed
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
@@ -21,6 +20,7 @@ from zengo.corpus.text.characters import Offsets
 from zengo.corpus.tokenising.conversion import document_of, iob2_labels
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
+from zengo.tasks.diagnosis.predicted_layers import take_all_layers
 
 _GOLD_FILE_ADVICE = "use zengo eval GOLD --predictions FILE"
 
@@ -41,6 +41,8 @@ def read_gold_and_predicted(
     """
     predictions = ParsedCorpus.read_all(predictions_path, replace(options, predicted=True))
     gold = ParsedCorpus.read_all(gold_paths, options) if gold_paths else predictions
+    if gold is not predictions:
+        take_all_layers(predictions, gold)
     if _has_character_spans(predictions) or _has_character_spans(gold):
         table = _aligned_by_offsets(gold, predictions)
     else:
@@ -100,28 +102,7 @@ def _aligned_by_tokens(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
         predicted_labels = predicted_table.labels
         extra_predicted = predicted_table.extra_spans
     _require_same_tokens(gold_table, predicted_table)
-    if gold_table.has_overlaps and _has_only_layers(predicted_table, gold_table):
-        assert predicted_labels is not None
-        last_layer = spans_in(predicted_labels, predicted_table.bounds)
-        extra_predicted = [*(predicted_table.extra_spans or ()), *last_layer]
-        predicted_labels = predicted_table.labels
     return replace(gold_table, predicted=predicted_labels, extra_predicted=extra_predicted)
-
-
-def _has_only_layers(tagged: Table, gold: Table) -> bool:
-    """Tell whether a file's columns are all layers of predictions, with no gold labels before them.
-
-    The reader takes the last for the predictions, since only the gold file can show otherwise.
-    """
-    if tagged.labels is None or tagged.predicted is None or tagged.extra_predicted:
-        return False
-    assert gold.labels is not None
-    earlier = [*spans_in(tagged.labels, tagged.bounds), *(tagged.extra_spans or ())]
-    gold_spans = {*spans_in(gold.labels, gold.bounds), *(gold.extra_spans or ())}
-    if not earlier or set(earlier) == gold_spans:
-        return False
-    last = Nesting.of(spans_in(tagged.predicted, tagged.bounds), earlier, tagged.tokens)
-    return last.n_nested == last.n_spans
 
 
 def _gold_sentences(pairs: list[_Pair]) -> list[Sentence]:

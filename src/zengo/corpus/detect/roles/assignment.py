@@ -1,13 +1,14 @@
 """Giving out the roles in turn: those that are named, the labels, the words, and the rest."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from zengo.base.errors import InputError
 from zengo.corpus.detect import names
 from zengo.corpus.detect.profiles import Column
 from zengo.corpus.detect.roles.inputs import NOT_AN_INPUT, guess_inputs, why_no_input
 from zengo.corpus.detect.roles.labels import guess_label_column
-from zengo.corpus.detect.roles.nesting import doubtful_layer, layer_groups, shows_nesting
+from zengo.corpus.detect.roles.nesting import doubtful_layer, layer_groups, shows_nesting, types_in
 from zengo.corpus.detect.roles.pool import ColumnPool
 from zengo.corpus.detect.sheet import Sheet
 from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
@@ -93,7 +94,8 @@ def _take_predicted(pool: ColumnPool) -> list[Column]:
     named = [column for column in pool.free if names.PREDICTED.fullmatch(column.name)]
     column = (named or pool.free)[-1]
     groups = layer_groups(pool.free)
-    candidates = groups if named else groups[1:]
+    after_gold = [group for gold, group in pairwise(groups) if types_in(gold) & types_in(group)]
+    candidates = groups if named else after_gold
     group = next((group for group in candidates if column in group), [column])
     return [pool.take(member) for member in group]
 

@@ -97,6 +97,11 @@ def shows_nesting(group: list[Column]) -> bool:
     return sum(bool(column.span_types) for column in group) > 1
 
 
+def types_in(group: list[Column]) -> set[str]:
+    """Return the types of span that any column of a group has."""
+    return set[str]().union(*(column.span_types for column in group))
+
+
 def _could_be_layer(column: Column) -> bool:
     is_grobid = column.share_where(GROBID_LABEL.fullmatch) > 0
     return column.has_span_labels and not (column.has_phrase_chunks or is_grobid)
@@ -107,7 +112,7 @@ def _could_follow(group: list[Column], column: Column) -> bool:
     if names.GIVEAWAY.fullmatch(column.name):
         return False
     first = group[0]
-    if not column.span_types or column.span_types & first.span_types:
+    if not column.span_types or column.span_types & types_in(group):
         return True
     # The same spans under other types are a finer set of labels.
     is_finer = _extents(first) == _extents(column)
