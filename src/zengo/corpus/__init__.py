@@ -3,6 +3,7 @@
 Each of these imports only from those that are listed after it:
 
 - `reading`, `checking` and `converting` have the public functions.
+- `layers` deals a table's overlapping spans into layers of labels.
 - `loading` opens what a user names, and gathers its parsed chunks.
 - `formats` has a file for each format, and `resources` reads the files that are no corpus.
 - `detect` has the guesses that formats share.

@@ -35,4 +35,8 @@ def test_a_layout_gives_the_clean_corpus(name, tmp_path):
 def test_a_model_tags_and_scores_every_layout(name, tagger, tmp_path):
     write_files(tmp_path, {"f": LAYOUTS[name]})
     assert tagger.predict(tmp_path / "f") == LABELS
-    assert tagger.evaluate(tmp_path / "f")["f1"] == 1
+    scores = tagger.evaluate(tmp_path / "f")
+    # These two layouts have an inner span on each "York", which the model was never taught.
+    inner = sum(tokens.count("York") for tokens, _ in CLEAN) if name in ("GermEval", "HIPE") else 0
+    assert scores["precision"] == 1
+    assert scores["support"] * (1 - scores["recall"]) == pytest.approx(inner)

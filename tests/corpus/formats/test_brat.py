@@ -52,13 +52,19 @@ def test_brat_on_the_command_line_counts_every_span(tmp_path):
     write_files(tmp_path, BRAT)
     command(tmp_path, "train brat -o model --c1 0 --c2 0.01")
     report = scores(tmp_path, "model brat --report report.html")
-    assert (report["support"], report["labels"]["PER"]["recall"]) == (4, 0.5)
+    assert (report["support"], report["labels"]["PER"]["recall"]) == (4, 1)
     assert "<td>4</td></tr>" in (tmp_path / "report.html").read_text()
-    output = command(tmp_path, "tag model brat --top 2 --count PER")
+    output = command(tmp_path, "tag model brat --top 2")
     first, *others = map(json.loads, output.splitlines())
     assert (first["id"], first["text"], len(others)) == ("a", BRAT["brat/a.txt"], 3)
     assert found_spans(output)[0][0] == ("Ada King", "PER")
     assert first["top"][0]["labels"] == first["predicted"]
     write_files(tmp_path, {"tagged": output})
     assert scores(tmp_path, "model tagged") == scores(tmp_path, "model brat")
+
+
+def test_a_document_of_several_sentences_gets_one_count(tmp_path):
+    write_files(tmp_path, BRAT | {"brat/a.ann": "T1\tPER 2 10\tAda King\n"})
+    command(tmp_path, "train brat -o model")
+    first = json.loads(command(tmp_path, "tag model brat --count PER").splitlines()[0])
     assert sum(first["counts"]["PER"]) == pytest.approx(1)

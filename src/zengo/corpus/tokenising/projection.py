@@ -90,7 +90,8 @@ def add_labels(projection: Projection, document: Document, cut_tokens: bool) -> 
     """Give a document's sentences its spans as IOB2 labels, and list those that are lost.
 
     With `cut_tokens`, as in training, tokens are cut to fit the spans. Without it, as in scoring, a
-    span that does not fit the tokens is lost. Of two that overlap, the longer gets the labels.
+    span that does not fit the tokens is lost. Of two that overlap, the longer gets the labels, and
+    the other is listed for `corpus/layers.py` to put in a layer of its own.
     """
     span_lists = projection.by_sentence(document.spans)
     rejected_lists = projection.by_sentence(() if document.complete else document.rejected)
