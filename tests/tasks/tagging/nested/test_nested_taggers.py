@@ -162,6 +162,25 @@ def test_the_commands_read_and_write_a_column_for_each_layer(tmp_path):
     assert "layer 3, innermost first" in command(tmp_path, "inspect m")
 
 
+def test_columns_keep_their_scheme_and_a_gazetteer_reaches_every_layer(tmp_path):
+    text = "at\tO\tO\nBank\tB-ORG\tO\nof\tI-ORG\tO\nOslo\tE-ORG\tS-LOC\nnow\tO\tO\n\n"
+    write_files(tmp_path, {"f": text * 9, "cities": "Oslo\n"})
+    tagger = Tagger(gazetteer=tmp_path / "cities").fit(tmp_path / "f", dev=tmp_path / "f")
+    tagger = pickle.loads(pickle.dumps(tagger))
+    assert tagger.predict(["at Bank of Oslo now"]) == [["O", "B-ORG", "I-ORG", "E-ORG", "O"]]
+    assert tagger.summary["dev_score"] == tagger.evaluate(tmp_path / "f", strict=True)["f1"] == 1
+
+
+def test_nested_predictions_become_pre_annotations(tagger, tmp_path):
+    write_files(tmp_path, {"f": tagger.predict_records(["we saw Bank of Oslo"])})
+    zengo.convert(tmp_path / "f", tmp_path / "tasks", to="label-studio")
+    [task] = json.loads((tmp_path / "tasks").read_text())
+    results = task["predictions"][0]["result"]
+    assert [result["value"]["text"] for result in results] == ["Bank of Oslo", "Oslo"]
+    [spans] = tagger.spans(["we saw Bank of Oslo"])
+    assert [result["score"] for result in results] == [span.probability for span in spans]
+
+
 def test_a_few_stray_overlaps_are_reported_and_cost_nothing():
     flat = nested_sentences(100, ["person", "city"])
     [(tokens, spans)] = nested_sentences(1, ["bank"])

@@ -135,6 +135,8 @@ class TrainingData:
 
 def _label_reading(table: Table | RemoteTable, options: TaggerOptions) -> LabelReading | None:
     """Return how the table's labels spell spans, or None if they are taken as plain labels."""
+    if options.labels_whole_sequences:
+        return None
     by_table = over_tables(table, scheme_evidence, options.unlabelled)
     evidence = reduce(SchemeEvidence.plus, by_table)
     scheme = evidence.choose_scheme(options.scheme)
