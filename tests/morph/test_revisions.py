@@ -8,7 +8,7 @@ import zengo
 from tests.support.mecab import surfaces
 from tests.support.miniature import FILES, write_dictionary
 from zengo.morph.provenance import ARGUMENT_NAMES, analyzer_arguments
-from zengo.tasks.tagging.dictionaries import saved_tokeniser
+from zengo.tasks.tagging.japanese import AnalysingTokeniser
 
 TEXT = "ijklmnop がと犬abcdefgh"
 #: What zengo 0.2.0 gave for the files of the fixture.
@@ -39,9 +39,11 @@ def test_the_recorded_arguments_make_the_analyser_again(today):
 def test_a_tagger_that_zengo_0_2_saved_splits_text_as_it_did(today):
     arguments = analyzer_arguments(today) | {"fields": None}
     record = {"arguments": arguments, "fingerprint": OLD_FINGERPRINT}
-    loaded = saved_tokeniser({"dictionary": record, "columns": 4, "added_columns": 3})
+    loaded = AnalysingTokeniser.from_settings(
+        {"dictionary": record, "columns": 4, "added_columns": 3}
+    )
     moved = loaded.with_analyzer(today)
-    saved_again = saved_tokeniser(moved.splitting_settings())
+    saved_again = AnalysingTokeniser.from_settings(moved.splitting_settings())
     for tokeniser in (loaded, moved, saved_again):
         [sentence] = tokeniser.split([TEXT])
         assert sentence.tokens == OLD_WORDS

@@ -10,7 +10,11 @@ from numpy.testing import assert_allclose
 from tests.support.span_cases import LABELS, span_cases, strict_spans
 from zengo.engine import batch_of
 from zengo.spans.labels import SpanLabels
-from zengo.spans.probability import best_disjoint_spans, probable_spans, span_probabilities
+from zengo.spans.probability import (
+    best_disjoint_spans,
+    span_probabilities,
+    spans_of_probable_labels,
+)
 from zengo.spans.span import Spans
 
 
@@ -29,7 +33,8 @@ def test_each_spans_probability_and_the_spans_above_a_threshold(drawn):
     batch = batch_of(case.structure)
     probabilities = span_probabilities(batch, labels, Spans.from_rows(every_span))
     assert_allclose(probabilities, list(expected.values()), atol=1e-11)
-    probable, _ = probable_spans(batch, labels, 0.05)
+    candidates = spans_of_probable_labels(batch.node_marginals, batch.bounds, labels, 0.05)
+    probable = candidates.take(span_probabilities(batch, labels, candidates) > 0.05)
     assert set(zip(*probable, strict=True)) == {span for span, p in expected.items() if p > 0.05}
 
 

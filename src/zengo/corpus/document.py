@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
-from zengo.corpus.text.characters import Offsets, is_mostly_unspaced
+from zengo.corpus.text.characters import Offsets, is_mostly_unspaced, offset_pairs
 from zengo.corpus.text.split_rules import SplitRules
 
 _LINE = re.compile(r"[^\r\n]+")
@@ -84,7 +84,7 @@ class Document:
     tokens : iterable of (start, end), default=None
         The text's own tokens, in order. Without them a model splits the text for itself.
     sentences : iterable of (start, end), default=None
-        The text's own sentences, in order. Without them each line is one.
+        The text's own sentences, in order. Without them a model finds them for itself.
     complete : bool, default=True
         Whether the text outside the spans is known to hold no other span.
     rejected : iterable, default=()
@@ -156,7 +156,12 @@ class Document:
         list of Segment
             Each sentence's `start`, `end` and `text`.
         """
-        return self._segments(sentence_offsets(self, whole_spans=True))
+        return self._segments(joined_at_spans(sentence_offsets(self), self))
+
+    @property
+    def is_raw(self) -> bool:
+        """Whether it has neither tokens nor sentences of its own."""
+        return self.given_tokens is None and self.given_sentences is None
 
     def _segments(self, offsets: Iterable[Offsets]) -> list[Segment]:
         return [Segment(start, end, self.text[start:end]) for start, end in offsets]
@@ -179,11 +184,11 @@ class _MarkedDocument(Document):
 
     @lazy
     def given_tokens(self) -> list[Offsets]:  # type: ignore[override]
-        return list(zip(*self._token_rows.T.tolist(), strict=True))
+        return offset_pairs(self._token_rows)
 
     @lazy
     def given_sentences(self) -> list[Offsets]:  # type: ignore[override]
-        return list(zip(*self._sentence_rows.T.tolist(), strict=True))
+        return offset_pairs(self._sentence_rows)
 
 
 def marked_document(
@@ -208,12 +213,16 @@ def one_sequence(text: str) -> Document:
     return Document(text, sentences=[(0, len(text))], complete=False)
 
 
-def sentence_offsets(document: Document, whole_spans: bool = False) -> list[Offsets]:
-    """Return where each sentence lies. With `whole_spans`, none ends inside a span."""
-    offsets = document.given_sentences
-    if offsets is None:
-        offsets = [line.span() for line in _LINE.finditer(document.text) if line.group().strip()]
-    if len(offsets) < 2 or not whole_spans:
+def sentence_offsets(document: Document) -> list[Offsets]:
+    """Return where a document's own sentences lie, or else its lines."""
+    if document.given_sentences is not None:
+        return document.given_sentences
+    return [line.span() for line in _LINE.finditer(document.text) if line.group().strip()]
+
+
+def joined_at_spans(offsets: list[Offsets], document: Document) -> list[Offsets]:
+    """Return the offsets of a document's sentences, joined wherever a span reaches across."""
+    if len(offsets) < 2:
         return offsets
 
     starts = [start for start, _ in offsets]

@@ -1,7 +1,7 @@
 """What a format makes of one chunk of a file."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,9 @@ from zengo.spans.span import ExtraSpan
 
 #: The commonest reason why a record is no example.
 UNANNOTATED = "unannotated text"
+#: Calls a function on each parsed chunk of a corpus, with any further arguments, and gives the
+#: results. The chunks may be on a cluster, so all that is learnt comes from results that add up.
+OverChunks = Callable[..., Iterable[Any]]
 
 
 @dataclass(slots=True)

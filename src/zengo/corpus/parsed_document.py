@@ -13,6 +13,7 @@ from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.text.characters import unspaced_length
 from zengo.corpus.tokenising.conversion import document_of, joined_documents
 from zengo.corpus.tokenising.projection import HAS_GAPS, OVERLAPS, LostSpan, span_with_gaps
+from zengo.corpus.tokenising.split_texts import split_texts
 from zengo.corpus.tokenising.tabulating import Purpose, project
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.scheme import OUTSIDE
@@ -28,8 +29,8 @@ class CorpusTraits:
     #: What stands between two tokens, where the file shows no text.
     space: str
     sentence_count: int
-    #: Whether a text has several sentences, so that a file of tokens must mark where each starts.
-    has_long_texts: bool
+    #: Tells whether a text has several sentences, so a file of tokens must mark where each starts.
+    has_long_texts: Callable[[], bool]
     #: Gives the corpus's tokeniser, which is learnt only if a text has to be split.
     tokeniser: Callable[[], Tokeniser]
 
@@ -47,13 +48,19 @@ class CorpusTraits:
         are_characters = len(text) == sum(len(sentence.tokens) for sentence, _ in sentences)
         is_unspaced_characters = are_characters and 2 * unspaced_length(text) > len(text)
         sentence_count = len(sentences) + sum(len(sentence_offsets(each)) for each in documents)
+        tokeniser = functools.cache(tokeniser)
+
+        def has_long_texts() -> bool:
+            splits = split_texts(documents, tokeniser()) if documents else iter(())
+            return any(len(split.sentences) > 1 for split in splits)
+
         return cls(
             scheme=label_scheme,
             predicted_scheme=_scheme_of(predictions, "auto"),
             space="" if is_unspaced_characters else " ",
             sentence_count=sentence_count,
-            has_long_texts=sentence_count > len(records),
-            tokeniser=functools.cache(tokeniser),
+            has_long_texts=functools.cache(has_long_texts),
+            tokeniser=tokeniser,
         )
 
 
@@ -73,7 +80,7 @@ class ParsedDocument:
     @property
     def needs_mark(self) -> bool:
         """Whether a file of tokens must show where it starts."""
-        return self.is_marked or self.traits.has_long_texts
+        return self.is_marked or self.traits.has_long_texts()
 
     @property
     def scheme(self) -> str | None:

@@ -11,6 +11,9 @@ from zengo.corpus.options import ColumnLayout
 from zengo.corpus.text.characters import Offsets
 from zengo.spans.span import ExtraSpan
 
+#: The `space_after` of the last sentence in a paragraph.
+PARAGRAPH_BREAK = "\n\n"
+
 
 class Origin(NamedTuple):
     """The annotated text that a sentence was made from, and what the sentence was when new."""
@@ -54,6 +57,9 @@ class Sentence:
     extra_spans : list of (start, end, label), default=()
         Spans that the labels cannot show, because they overlap others. They count in tokens, and
         come from a file's further columns of labels.
+    space_after : str, default=None
+        What a treebank had between its text and the next sentence's: nothing, a space, or a blank
+        line at the end of a paragraph. A segmenter learns from it.
 
     Examples
     --------
@@ -72,6 +78,7 @@ class Sentence:
     origin: Origin | None = field(default=None, repr=False, compare=False)
     label_source: LabelSource | None = field(default=None, repr=False, compare=False)
     extra_spans: Sequence[ExtraSpan] = field(default=(), repr=False)
+    space_after: str | None = field(default=None, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.tokens)

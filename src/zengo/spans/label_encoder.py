@@ -24,6 +24,7 @@ from zengo.spans.scheme import (
     type_name,
     with_prefixes,
 )
+from zengo.spans.span import Spans
 
 _MODEL_SCHEME = "bioes"
 _MODEL_PREFIXES = SCHEMES[_MODEL_SCHEME]
@@ -94,6 +95,24 @@ class LabelEncoder:
     def span_labels(self) -> SpanLabels:
         """The model labels, for queries about spans."""
         return SpanLabels(self.labels, None if self.scheme is None else _MODEL_SCHEME)
+
+    def spans_of(self, path: Array) -> Spans:
+        """Return the spans of a path that the constraints allow. Its labels alone show those."""
+        if self.scheme is None:
+            return Spans.of_tokens(path)
+        opens, closes, type_ids = self._roles
+        starts = opens[path].nonzero()[0]
+        return Spans(starts, closes[path].nonzero()[0] + 1, type_ids[path[starts]])
+
+    @lazy
+    def _roles(self) -> tuple[Array, Array, Array]:
+        """For each model label: whether it opens a span, whether it closes one, and its type."""
+        types = self.span_labels.types
+        return (
+            np.array([label[0] in _OPENING_PREFIXES for label in self.labels]),
+            np.array([label[0] in _CLOSING_PREFIXES for label in self.labels]),
+            np.array([0 if x == OUTSIDE else types.index(type_name(x[1:])) for x in self.labels]),
+        )
 
     def constraints(self) -> Transitions:
         """Return transition, start and end scores: -inf where a span would be ill-formed, or 0."""

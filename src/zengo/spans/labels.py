@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, joined_ranges, segment_ends, segment_sums
+from zengo.base.arrays import Array, bounds_of, joined_ranges, segment_ends
 from zengo.base.errors import InputError
+from zengo.base.jit import kernel
 from zengo.engine import AdditiveFunction, LabelNgrams
 from zengo.spans.scheme import (
     FIRST,
@@ -27,7 +28,8 @@ from zengo.spans.span import Spans
 from zengo.spans.tags import Tags
 
 if TYPE_CHECKING:
-    from zengo.engine import ChainBatch
+    from zengo.base.jit import kernel
+from zengo.engine import ChainBatch
 
 #: The id of a label that the chain does not have, such as the I-X of a type that is never long.
 MISSING_LABEL = -1
@@ -104,12 +106,21 @@ class SpanLabels:
     def token_labels(self, spans: Spans) -> tuple[Array, Array]:
         """Return every token of every span, and the index of the label that it has there."""
         lengths = spans.ends - spans.starts
-        first_tokens, last_tokens = segment_ends(bounds_of(lengths))
-        roles = np.full(lengths.sum(), INNER)
-        roles[first_tokens] = FIRST
-        roles[last_tokens] = np.where(lengths == 1, SINGLE, LAST)
-        type_ids = np.repeat(spans.type_ids, lengths)
-        return joined_ranges(spans.starts, lengths), self.role_labels[type_ids, roles]
+        return joined_ranges(spans.starts, lengths), self.ngrams(spans).labels
+
+    def ngrams(self, spans: Spans) -> LabelNgrams:
+        """Return the labels of each span as an n-gram whose value is 1."""
+        starts = np.ascontiguousarray(spans.starts, np.int64)
+        bounds = _length_bounds(spans)
+        label_ids = np.empty(bounds[-1], np.int64)
+        _spell(self.role_labels, np.ascontiguousarray(spans.type_ids, np.int64), bounds, label_ids)
+        return LabelNgrams(starts, label_ids, bounds, np.ones(len(starts)))
+
+    def can_spell(self, spans: Spans) -> Array:
+        """Mark the spans that need no label which the chain lacks."""
+        ngrams = self.ngrams(spans)
+        is_missing = ngrams.labels == MISSING_LABEL
+        return np.asarray(np.diff(bounds_of(is_missing)[ngrams.bounds]) == 0)
 
     def open_ended(self, spans: Spans, bounds: Array) -> Array:
         """Return the indices of the spans that an inner label on the next token would lengthen.
@@ -139,22 +150,10 @@ class SpanLabels:
         terms.ends[is_longer] += 1
 
         # No path has an n-gram with a label that the chain lacks. The engine wants them in order.
-        _, label_ids = self.token_labels(terms)
-        absent_labels = segment_sums(
-            (label_ids == MISSING_LABEL).astype(float), _length_bounds(terms)
-        )
-        kept = np.flatnonzero(absent_labels == 0)
+        kept = np.flatnonzero(self.can_spell(terms))
         kept = kept[np.argsort(terms.starts[kept], kind="stable")]
-        terms = terms.take(kept)
-
-        _, label_ids = self.token_labels(terms)
-        ngrams = LabelNgrams(
-            starts=terms.starts,
-            labels=label_ids,
-            bounds=_length_bounds(terms),
-            values=np.where(is_longer[kept], -1.0, 1.0),
-        )
-        return ngrams, span_ids[kept]
+        values = np.where(is_longer[kept], -1.0, 1.0)
+        return self.ngrams(terms.take(kept))._replace(values=values), span_ids[kept]
 
     def span_count(self, batch: "ChainBatch", type_id: int | None = None) -> AdditiveFunction:
         """Return the function that counts a path's spans, or one type's, as conlleval does."""
@@ -194,3 +193,13 @@ class SpanLabels:
 def _length_bounds(spans: Spans) -> Array:
     """Return the bounds of the spans, once their tokens are laid end to end."""
     return bounds_of(spans.ends - spans.starts)
+
+
+@kernel
+def _spell(role_labels: Array, type_ids: Array, bounds: Array, label_ids: Array) -> None:
+    """Write the labels of spans that are laid end to end."""
+    for span, type_id in enumerate(type_ids):
+        first, last = bounds[span], bounds[span + 1] - 1
+        label_ids[first:last] = role_labels[type_id, INNER]
+        label_ids[first] = role_labels[type_id, FIRST]
+        label_ids[last] = role_labels[type_id, SINGLE if first == last else LAST]

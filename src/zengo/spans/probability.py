@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zengo.base.arrays import Array, locate_all, split_list
-from zengo.spans.labels import SpanLabels
+from zengo.base.jit import helper, kernel
+from zengo.spans.labels import MISSING_LABEL, SpanLabels
 from zengo.spans.scheme import FIRST, INNER, LAST, SINGLE
 from zengo.spans.span import Span, Spans
 
@@ -39,40 +40,46 @@ def spans_by_sequence(
     return split_list(stacked, np.searchsorted(spans.starts, bounds))
 
 
-def probable_spans(
-    batch: "ChainBatch", labels: SpanLabels, threshold: float
-) -> tuple[Spans, Array]:
-    """Return every span more probable than the threshold, by start, and their probabilities."""
-    spans = _spans_of_probable_labels(batch, labels, threshold)
-    probabilities = span_probabilities(batch, labels, spans)
-    is_probable = probabilities > threshold
-    return spans.take(is_probable), probabilities[is_probable]
-
-
-def _spans_of_probable_labels(batch: "ChainBatch", labels: SpanLabels, threshold: float) -> Spans:
+def spans_of_probable_labels(
+    marginals: Array, bounds: Array, labels: SpanLabels, threshold: float
+) -> Spans:
     """Return the spans each of whose labels is more probable than the threshold, by start.
 
     No span is more probable than any of its labels, so no other span can pass the threshold.
     """
-    # The spare row is for the token after the last. The spare column is what MISSING_LABEL indexes.
-    is_probable = np.zeros((len(batch.scores) + 1, len(labels.labels) + 1), bool)
-    np.greater(batch.node_marginals, threshold, out=is_probable[:-1, :-1])
+    is_probable = marginals > threshold
+    rows = np.empty((3, len(marginals)), np.int64)
+    count = _list_spans(is_probable, bounds, labels.role_labels, rows)
+    if count > rows.shape[1]:
+        rows = np.empty((3, count), np.int64)
+        _list_spans(is_probable, bounds, labels.role_labels, rows)
+    return Spans(*rows[:, :count])
 
-    def one_token_spans(role: int) -> Spans:
-        starts, type_ids = np.nonzero(is_probable[:, labels.role_labels[:, role]])
-        return Spans(starts, starts + 1, type_ids)
 
-    finished = [one_token_spans(SINGLE)]
-    growing = one_token_spans(FIRST)
-    is_probable[batch.bounds] = False  # No span goes on into the next sequence.
-    while len(growing.starts):
-        can_end = is_probable[growing.ends, labels.role_labels[growing.type_ids, LAST]]
-        can_go_on = is_probable[growing.ends, labels.role_labels[growing.type_ids, INNER]]
-        growing = growing._replace(ends=growing.ends + 1)
-        finished.append(growing.take(can_end))
-        growing = growing.take(can_go_on)
-    spans = Spans(*map(np.concatenate, zip(*finished, strict=True)))
-    return spans.take(np.argsort(spans.starts, kind="stable"))
+@kernel
+def _list_spans(is_probable: Array, bounds: Array, role_labels: Array, rows: Array) -> int:
+    """Write the starts, ends and types of as many such spans as fit, and return how many exist."""
+    count = 0
+    for sequence in range(len(bounds) - 1):
+        for start in range(bounds[sequence], bounds[sequence + 1]):
+            for type_id in range(len(role_labels)):
+                closing, continuing = SINGLE, FIRST
+                for t in range(start, bounds[sequence + 1]):
+                    if _has(is_probable, t, role_labels[type_id, closing]):
+                        if count < rows.shape[1]:
+                            rows[0, count] = start
+                            rows[1, count] = t + 1
+                            rows[2, count] = type_id
+                        count += 1
+                    if not _has(is_probable, t, role_labels[type_id, continuing]):
+                        break
+                    closing, continuing = LAST, INNER
+    return count
+
+
+@helper
+def _has(is_probable: Array, t: int, label: int) -> bool:
+    return label != MISSING_LABEL and is_probable[t, label]
 
 
 def best_disjoint_spans(spans: Spans, gains: Array) -> Array:

@@ -62,7 +62,7 @@ class Brat(Format):
     """
 
     name = "brat"
-    description = "brat, a sentence on each line of the text"
+    description = "brat"
     opens_own_files = True
     writes_folder = True
 

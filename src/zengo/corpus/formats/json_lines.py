@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from zengo.base.errors import InputError
 from zengo.base.finite import with_finite_numbers
-from zengo.corpus.document import Document, TextSpan, sentence_offsets
+from zengo.corpus.document import Document, TextSpan
 from zengo.corpus.formats.shared.json_records import (
     first_records,
     json_boundary,
@@ -138,9 +138,8 @@ def segment_fields(document: Document) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if document.given_tokens is not None:
         fields["token_offsets"] = document.given_tokens
-    sentences = sentence_offsets(document)
-    if len(sentences) > 1:
-        fields["sentences"] = sentences
+    if len(document.given_sentences or ()) > 1:
+        fields["sentences"] = document.given_sentences
     return fields
 
 

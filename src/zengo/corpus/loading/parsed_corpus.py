@@ -21,6 +21,7 @@ from zengo.corpus.sentence import Sentence, set_source_document
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.tokenising.conversion import sentence_documents
 from zengo.corpus.tokenising.projection import Projection
+from zengo.corpus.tokenising.sentence_learning import with_learnt_sentences
 from zengo.corpus.tokenising.tabulating import Purpose, TabulatedChunk, tabulate
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.corpus.tokenising.tokeniser_learning import learn_tokeniser, tokeniser_named
@@ -104,10 +105,9 @@ class ParsedCorpus:
     def tokeniser(self) -> Tokeniser:
         """Return the tokeniser that the options name, or else the one that suits this corpus."""
         named = tokeniser_named(self.options.tokens)
-        if named is not None:
-            return named
-        has_texts = any(isinstance(record.item, Document) for record in self.records())
-        return learn_tokeniser(self.over) if has_texts else Tokeniser()
+        if not any(isinstance(record.item, Document) for record in self.records()):
+            return named or Tokeniser()
+        return with_learnt_sentences(named or learn_tokeniser(self.over), self.over)
 
     def tabulated(self, tokeniser: Tokeniser, purpose: Purpose) -> list[TabulatedChunk]:
         """Return each chunk as a table, and count them in the summary."""
@@ -142,7 +142,7 @@ class ParsedCorpus:
         sentences = []
         for parsed, chunk in zip(self.chunks, tabulated, strict=True):
             if parsed.table is not None:
-                sentences += parsed.table.sentences()
+                sentences += (parsed.with_texts or parsed.table.sentences)()
             for record, projection in zip(parsed.records, chunk.projections, strict=True):
                 sentences += _sentences_for_users(record, projection)
         if self.options.labelled:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from zengo.base.arrays import Array
+
 #: The start and the exclusive end of a stretch of text.
 Offsets = tuple[int, int]
 
@@ -49,6 +51,11 @@ class _Kinds(dict[int, str]):
 
 
 _KINDS = _Kinds()
+
+
+def offset_pairs(rows: Array) -> list[Offsets]:
+    """Return an array that has a start and an end in each row as a list."""
+    return list(zip(*rows.T.tolist(), strict=True))
 
 
 def kinds_of(text: str) -> str:

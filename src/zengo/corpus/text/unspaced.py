@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable
 
-from zengo.corpus.text.characters import Offsets
+from zengo.corpus.text.characters import Offsets, is_ideographic
+
+
+def usual_space_after(sentence: str) -> str:
+    """Return what stands between a sentence and the next in a paragraph."""
+    return "" if sentence and is_ideographic(sentence[-1]) else " "
 
 
 def as_unspaced_text(words: Iterable[str]) -> tuple[str, list[Offsets]]:

@@ -70,7 +70,7 @@ def joined_documents(documents: Sequence[Document], id: Any) -> Document:
 
 def sentence_documents(projection: Projection, document: Document) -> list[Document]:
     """Return each sentence of a document as a document of its own, with the spans in it."""
-    if len(projection.sentences) == 1 and len(sentence_offsets(document)) < 2:
+    if len(projection.sentences) == 1 and len(document.given_sentences or ()) < 2:
         return [document]
     span_lists = projection.by_sentence(document.spans)
     rejected_lists = projection.by_sentence(document.rejected)

@@ -1,14 +1,15 @@
 """From a document's spans at character offsets to IOB2 labels on the tokens that a model sees."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any, NamedTuple
 
 from zengo.base.partial_labels import Excluded
-from zengo.corpus.document import Document, TextSpan, sentence_offsets, trimmed
+from zengo.corpus.document import Document, TextSpan, joined_at_spans, trimmed
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.text.characters import Offsets
+from zengo.corpus.tokenising.split_texts import split_texts
 from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
 from zengo.spans.scheme import OUTSIDE
 
@@ -45,6 +46,11 @@ class Projection:
         """Return the number of the sentence that has this offset of the document's text."""
         return max(bisect_right(self.starts, offset) - 1, 0)
 
+    def sentence_offsets(self) -> list[Offsets]:
+        """Return where each sentence lies in the document's text."""
+        pairs = zip(self.starts, self.sentences, strict=True)
+        return [(start, start + len(sentence.text or "")) for start, sentence in pairs]
+
     def by_sentence(self, spans: Iterable[TextSpan]) -> list[list[TextSpan]]:
         """Sort spans by the sentence that they start in, with offsets into that sentence."""
         groups: list[list[TextSpan]] = [[] for _ in self.sentences]
@@ -60,28 +66,17 @@ class Projection:
 def split_documents(
     documents: Sequence[Document], tokeniser: Tokeniser, whole_spans: bool
 ) -> list[Projection]:
-    """Return each document's sentences without labels. Tokens that it has of its own are kept.
+    """Return each document's sentences without labels. Its own tokens and sentences are kept.
 
     With `whole_spans`, no sentence ends inside a span.
     """
-    offset_lists = [
-        sentence_offsets(document, whole_spans) or [(0, len(document.text))]
-        for document in documents
-    ]
-    # The tokeniser is quickest when it is given all the texts at once.
-    texts = [
-        document.text[start:end]
-        for document, offsets in zip(documents, offset_lists, strict=True)
-        if document.given_tokens is None
-        for start, end in offsets
-    ]
-    split_texts = iter(tokeniser.split(texts))
     projections = []
-    for document, offsets in zip(documents, offset_lists, strict=True):
-        if document.given_tokens is None:
-            sentences = list(islice(split_texts, len(offsets)))
-        else:
-            sentences = [_sentence_of_given_tokens(document, start, end) for start, end in offsets]
+    for document, split in zip(documents, split_texts(documents, tokeniser), strict=True):
+        text = document.text
+        offsets = joined_at_spans(split.sentences, document) if whole_spans else split.sentences
+        if not offsets or (len(offsets) == 1 and document.given_sentences is None):
+            offsets = [(0, len(text))]
+        sentences = [split.sentence(text, start, end) for start, end in offsets]
         projections.append(Projection(sentences, starts=[start for start, _ in offsets]))
     return projections
 
@@ -125,18 +120,6 @@ def span_with_gaps(fragments: list[TextSpan]) -> TextSpan:
 def _longest_first(span: TextSpan) -> tuple[int, int, str]:
     """Return a key that sorts spans by falling length, and settles ties the same way each time."""
     return span.start - span.end, span.start, span.label
-
-
-def _sentence_of_given_tokens(document: Document, start: int, end: int) -> Sentence:
-    """Return the sentence that a document's own tokens make between two offsets."""
-    tokens = document.given_tokens or []
-    inside = slice(bisect_left(tokens, (start, 0)), bisect_left(tokens, (end, end + 1)))
-    return Sentence(
-        [document.text[left:right] for left, right in tokens[inside]],
-        columns=[column[inside] for column in document.columns],
-        text=document.text[start:end],
-        offsets=[(left - start, right - start) for left, right in tokens[inside]],
-    )
 
 
 class _SentenceLabels:

@@ -10,6 +10,7 @@ from zengo.base.arrays import Array, split_list
 from zengo.base.sequences import bounds_in
 from zengo.base.strings import Strings
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.text.characters import offset_pairs
 
 if TYPE_CHECKING:
     from zengo.corpus.text.running_text import RunningText
@@ -64,7 +65,7 @@ class Segmentation(NamedTuple):
     def whole_texts(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each of the texts as one sentence."""
         words, *extras = (split_list(column.tolist(), self.text_bounds) for column in self.columns)
-        offsets = split_list(list(zip(*self.offsets.T.tolist(), strict=True)), self.text_bounds)
+        offsets = split_list(offset_pairs(self.offsets), self.text_bounds)
         return [
             Sentence(words[n], None, [extra[n] for extra in extras], text, offsets[n])
             for n, text in enumerate(texts)

@@ -12,15 +12,14 @@ from zengo.base.errors import InputError
 from zengo.corpus.document import Document
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.segmenting.examples import Example
-from zengo.corpus.sentence import Sentence, with_text
-from zengo.corpus.shown_sentence import PARAGRAPH_BREAK, ShownSentence
+from zengo.corpus.sentence import PARAGRAPH_BREAK, Sentence, with_text
 from zengo.corpus.text.characters import (
     Offsets,
     is_ideographic,
     is_mostly_unspaced,
     typical_word_length,
 )
-from zengo.corpus.text.unspaced import as_unspaced_text
+from zengo.corpus.text.unspaced import as_unspaced_text, usual_space_after
 
 #: In characters. Sentences are not joined beyond this, so that threads can share the paragraphs.
 _LONGEST_PARAGRAPH = 5000
@@ -37,7 +36,7 @@ _OTHER_PREFIXES = "IMEL"
 def examples_in(chunk: ParsedChunk) -> list[Example]:
     """Return the paragraphs of a chunk."""
     examples = []
-    sentences: list[ShownSentence] = []
+    sentences: list[Sentence] = []
     for number, record in enumerate(chunk.all_records(with_texts=True)):
         item = record.item
         if number in chunk.document_ids and sentences:
@@ -100,7 +99,7 @@ def _sentences_of(document: Document) -> Iterator[Sentence]:
             space_after = PARAGRAPH_BREAK if next_starts else None
         if offsets:
             words = [text[left:right] for left, right in offsets]
-            yield ShownSentence(words, text=text, offsets=offsets, space_after=space_after)
+            yield Sentence(words, text=text, offsets=offsets, space_after=space_after)
 
 
 def _space_between_sentences(gap: str) -> str | None:
@@ -111,9 +110,9 @@ def _space_between_sentences(gap: str) -> str | None:
     return PARAGRAPH_BREAK if line_breaks > 1 else None
 
 
-def _with_raw_text(sentence: Sentence) -> ShownSentence:
+def _with_raw_text(sentence: Sentence) -> Sentence:
     """Return a sentence that has a text, which is as near to the raw one as can be known."""
-    space_after = sentence.space_after if isinstance(sentence, ShownSentence) else None
+    space_after = sentence.space_after
     words = _words_of(sentence)
     spaced = with_text(sentence)
     text = spaced.text or ""
@@ -125,7 +124,7 @@ def _with_raw_text(sentence: Sentence) -> ShownSentence:
         if not is_ideographic(text[-1]):
             # In Thai, a space between sentences would be the only space that the model ever saw.
             space_after = PARAGRAPH_BREAK
-    return ShownSentence(words, text=text, offsets=offsets, space_after=space_after)
+    return Sentence(words, text=text, offsets=offsets, space_after=space_after)
 
 
 def _words_of(sentence: Sentence) -> list[str]:
@@ -146,14 +145,14 @@ def _words_of(sentence: Sentence) -> list[str]:
     return words
 
 
-def _paragraphs(sentences: Iterable[ShownSentence]) -> Iterator[Example]:
+def _paragraphs(sentences: Iterable[Sentence]) -> Iterator[Example]:
     """Join sentences that have texts, with what stood between them or else what usually does."""
     paragraph = Example("", [], [])
     for sentence in sentences:
         text = sentence.text or ""
         space_after = sentence.space_after
         if space_after is None:
-            space_after = "" if text and is_ideographic(text[-1]) else " "
+            space_after = usual_space_after(text)
         shift = len(paragraph.text)
         paragraph.words.extend(_shifted(sentence.offsets or (), shift))
         paragraph.sentences.append((shift, shift + len(text)))

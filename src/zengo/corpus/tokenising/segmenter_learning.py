@@ -1,12 +1,11 @@
 """Giving a tagger a segmenter of its own, where its corpus can teach one."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
 
 from zengo.base.parallel import Workers
 from zengo.corpus.document import Document
-from zengo.corpus.parsed_chunk import ParsedChunk
-from zengo.corpus.shown_sentence import ShownSentence
+from zengo.corpus.parsed_chunk import OverChunks, ParsedChunk
+from zengo.corpus.segmenting.defaults import C1, C2_CANDIDATES, MAX_ITERATIONS
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 #: In a script with spaces, rules do better than a segmenter that has seen fewer words.
@@ -17,19 +16,18 @@ _MOST_TEXT = 4_000_000
 
 def with_own_segmenter(
     by_rules: Tokeniser,
-    over: Callable[..., Iterable[Any]],
+    over: OverChunks,
     workers: Workers,
     report: Callable[[int], None],
 ) -> Tokeniser:
     """Return a segmenter for a treebank or for words of an unspaced script, and else the rules.
 
-    `over` calls a function on each chunk of the corpus, and `report` is told of each iteration.
+    `report` is given the number of each iteration.
     """
     is_unspaced = bool(by_rules.rules.word_length)
     if type(by_rules) is not Tokeniser or not all(over(_can_teach, is_unspaced)):
         return by_rules
     # Other corpora are trained on sooner without these.
-    from zengo.corpus.segmenting.defaults import C1, C2_CANDIDATES, MAX_ITERATIONS
     from zengo.corpus.segmenting.training import SegmenterTrainer
     from zengo.corpus.tokenising.segmenter_examples import examples_in, shows_raw_text
     from zengo.corpus.tokenising.segmenting_tokeniser import SegmentingTokeniser
@@ -56,9 +54,6 @@ def _can_teach(chunk: ParsedChunk, is_unspaced: bool) -> bool:
     if chunk.table is not None:
         shows_text = chunk.with_texts is not None or is_unspaced
         return chunk.table.width == 1 and shows_text
-    for record in chunk.records:
-        item = record.item
-        has_tokens = not isinstance(item, Document) or item.given_tokens is not None
-        if item.columns or not (isinstance(item, ShownSentence) or (is_unspaced and has_tokens)):
-            return False
-    return True
+    items = [record.item for record in chunk.records]
+    lacks_tokens = any(isinstance(item, Document) and item.given_tokens is None for item in items)
+    return is_unspaced and not lacks_tokens and not any(item.columns for item in items)

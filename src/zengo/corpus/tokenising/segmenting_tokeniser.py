@@ -16,7 +16,7 @@ from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 
 class SegmentingTokeniser(Tokeniser):
-    """If its corpus did not show where sentences meet, it leaves those to the rules."""
+    """It leaves sentences to the rules if its corpus did not show them, or if those never split."""
 
     def __init__(self, model: BoundaryModel) -> None:
         super().__init__()
@@ -32,6 +32,10 @@ class SegmentingTokeniser(Tokeniser):
         """Whether its corpus was in a script without spaces."""
         return self.model.habits.is_unspaced
 
+    @property
+    def _finds_sentences(self) -> bool:
+        return self.model.habits.shows_sentences and self.sentence_rules.splits_paragraphs
+
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence that has its words and their offsets."""
         return self.segment(texts).whole_texts(texts) if texts else []
@@ -41,7 +45,7 @@ class SegmentingTokeniser(Tokeniser):
         labels = self.model.best_labels(running)
         starts = labels.nonzero()[0]
         ends = running.ends_of(starts)
-        if self.model.habits.shows_sentences:
+        if self._finds_sentences:
             sentence_starts = starts[labels[starts] == SENTENCE]
         else:
             sentence_starts = self.sentence_starts(running)
@@ -56,7 +60,7 @@ class SegmentingTokeniser(Tokeniser):
 
     def describe_sentences(self) -> str:
         """Say what finds the sentences."""
-        if self.model.habits.shows_sentences:
+        if self._finds_sentences:
             return "where the segmenter says"
         return super().describe_sentences()
 

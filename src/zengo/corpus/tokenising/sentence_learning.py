@@ -5,17 +5,17 @@ the corpus has as one sequence: a sentence of tokens, or a short text such as a 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from zengo.base.arrays import split_list
 from zengo.base.sequences import bounds_in
 from zengo.corpus.document import Document
-from zengo.corpus.parsed_chunk import ParsedChunk
+from zengo.corpus.parsed_chunk import OverChunks, ParsedChunk
 from zengo.corpus.text.sentence_rules import SentenceRules
+from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 _DEFAULT_RULES = SentenceRules()
 #: So many of each chunk's sentences of tokens are enough to show its abbreviations.
@@ -66,8 +66,12 @@ class _BreakCounts:
         self.sizes["spans"] += len(document.spans)
 
 
-def learn_sentence_rules(over: Callable[..., Iterable[Any]]) -> SentenceRules:
-    """Return the rules that suit a corpus. `over` calls a function on each of its chunks."""
+def with_learnt_sentences(tokeniser: Tokeniser, over: OverChunks) -> Tokeniser:
+    """Return a tokeniser with the rules for sentences that suit a corpus."""
+    return tokeniser.with_sentence_rules(_learn_rules(over))
+
+
+def _learn_rules(over: OverChunks) -> SentenceRules:
     counts = _BreakCounts()
     for chunk_counts in over(_break_counts_of):
         counts.add(chunk_counts)

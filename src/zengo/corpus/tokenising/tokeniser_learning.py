@@ -2,17 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
 
 from zengo.base import modelfile
 from zengo.base.errors import InputError
 from zengo.base.sequences import bounds_in
 from zengo.base.strings import Strings
 from zengo.corpus.document import Document
-from zengo.corpus.parsed_chunk import ParsedChunk
+from zengo.corpus.parsed_chunk import OverChunks, ParsedChunk
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.cut_learning import SpanEdges, learn_cuts
@@ -26,10 +24,6 @@ from zengo.corpus.tokenising.tokeniser import (
     PatternTokeniser,
     Tokeniser,
 )
-
-#: Calls a function on each parsed chunk of a corpus, with any further arguments, and gives the
-#: results. The chunks may be on a cluster, so all that is learnt comes from counts that add up.
-OverChunks = Callable[..., Iterable[Any]]
 
 #: This is a mistyped keyword or a missing file, though it is a regular expression too.
 _WORD_OR_PATH = re.compile(r"[\w/-]*(\.\w+)?")

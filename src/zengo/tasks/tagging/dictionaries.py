@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from zengo.base.errors import InputError
+from zengo.base.modelfile import Contents
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.tokenising.saved_tokenisers import tokeniser_from
 from zengo.corpus.tokenising.tokeniser import PatternTokeniser, Tokeniser
@@ -58,7 +59,7 @@ def with_analyzer(tokeniser: Tokeniser, analyzer: "Analyzer", n_columns: int) ->
     return analysing.with_sentence_rules(tokeniser.sentence_rules)
 
 
-def saved_tokeniser(settings: Mapping[str, Any], contents: Any = None) -> Tokeniser:
+def saved_tokeniser(settings: Mapping[str, Any], contents: Contents) -> Tokeniser:
     """Return the tokeniser that a model file describes. No dictionary is opened yet."""
     if "dictionary" not in settings:
         return tokeniser_from(settings, contents)

@@ -35,12 +35,13 @@ def fit_tagger(
     into those of its own. The checkpoint then opens as that model.
     """
     options = tagger.options
+    progress = progress or ignore_progress
     with workers_for(client, tagger.n_jobs) as workers:
         _require_capabilities(tagger, unlabelled_text, checkpoint, workers)
         gazetteer = None
         if options.gazetteer:
             gazetteer = Gazetteer.read(options.gazetteer, options.encoding)
-        data = TrainingData.read(sentences, labels, options, tagger._analyzer, workers)
+        data = TrainingData.read(sentences, labels, options, tagger._analyzer, workers, progress)
 
         def checkpoint_contents(trained: TrainedModel) -> Contents:
             snapshot = tagger._copy()
@@ -55,7 +56,7 @@ def fit_tagger(
             gazetteer=gazetteer,
             workers=workers,
             n_jobs=tagger.n_jobs,
-            progress=progress or ignore_progress,
+            progress=progress,
             unlabelled_text=unlabelled_text,
         )
         if dev is not None:

@@ -46,9 +46,8 @@ def tagger_contents(tagger: TaggerBase) -> Contents:
     if clashes:
         raise ValueError(f"a scorer's config cannot use the key {clashes[0]!r}")
     gazetteer_arrays = predictor.gazetteer.arrays() if predictor.gazetteer else {}
-    contents = Contents(
-        "tagger", scorer.config | config, scorer.arrays | gazetteer_arrays, training
-    )
+    arrays = scorer.arrays | gazetteer_arrays | tagger.tokeniser.arrays()
+    contents = Contents("tagger", scorer.config | config, arrays, training)
     return with_layers(contents, predictor) if isinstance(predictor, NestedPredictor) else contents
 
 
@@ -56,7 +55,7 @@ def restore_training(tagger: TaggerBase, contents: Contents) -> None:
     """Give a new tagger, which has a file's model and options, all that training gave that one."""
     config = contents.config
     tagger._predictor = _saved_predictor(contents, tagger.model, tagger.options)
-    tagger.tokeniser = dictionaries.saved_tokeniser(config["tokeniser"])
+    tagger.tokeniser = dictionaries.saved_tokeniser(config["tokeniser"], contents)
     tagger.summary = dict(contents.training.get("summary", {}))
     tagger._layout = ColumnLayout.from_settings(config["layout"])
 

@@ -15,9 +15,8 @@ from zengo.spans.counts import Counts
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.spans.probability import (
     best_disjoint_spans,
-    probable_spans,
-    span_probabilities,
     spans_by_sequence,
+    spans_of_probable_labels,
 )
 from zengo.spans.span import ExtraSpan, Span, Spans
 
@@ -105,7 +104,11 @@ class Predictions:
 
     def candidate_spans(self, threshold: float) -> tuple[Spans, Array]:
         """Return every span that is more probable than the threshold, and their probabilities."""
-        return probable_spans(self.batch, self.label_encoder.span_labels, threshold)
+        span_labels = self.label_encoder.span_labels
+        spans = spans_of_probable_labels(self._marginals, self.bounds, span_labels, threshold)
+        probabilities = self._probabilities_of_possible(spans)
+        is_probable = probabilities > threshold
+        return spans.take(is_probable), probabilities[is_probable]
 
     def path_above(self, threshold: float, spans: Spans, probabilities: Array) -> Array:
         """Return the model labels of the disjoint spans that gain most over the threshold."""
@@ -147,9 +150,9 @@ class Predictions:
 
     def labelled_spans(self) -> FoundSpans:
         """Return all that is scored: the found spans, or each whole sequence's one label."""
-        span_labels = self.label_encoder.span_labels
-        spans = span_labels.spans(self.path, self.bounds)
-        return FoundSpans(spans, self.probabilities_of(spans), span_labels.types)
+        spans = self.label_encoder.spans_of(self.path)
+        probabilities = self._probabilities_of_possible(spans)
+        return FoundSpans(spans, probabilities, self.label_encoder.span_labels.types)
 
     def extra_spans(self) -> list[ExtraSpan]:
         """Return the predicted spans that the labels do not show, counted through the batch."""
@@ -157,7 +160,11 @@ class Predictions:
 
     def probabilities_of(self, spans: Spans) -> Array:
         """Return the probability of each span. Their tokens are counted through the whole batch."""
-        return span_probabilities(self.batch, self.label_encoder.span_labels, spans)
+        possible = np.flatnonzero(self.label_encoder.span_labels.can_spell(spans))
+        possible = possible[np.argsort(spans.starts[possible], kind="stable")]
+        probabilities = np.zeros(len(spans.starts))
+        probabilities[possible] = self._probabilities_of_possible(spans.take(possible))
+        return probabilities
 
     def span_probabilities(
         self, queries: list[list[SpanQuery]], place: Callable[[int], str]
@@ -195,6 +202,15 @@ class Predictions:
         else:
             count = 0, np.outer(encoder.closing_indicator(after), encoder.opening_indicator(label))
         return [Counts(np.trim_zeros(row, "b")) for row in self.chain.distribution(count)]
+
+    @lazy
+    def _marginals(self) -> Array:
+        return self._transitions.forward_backward(self._scores, self.bounds).marginals
+
+    def _probabilities_of_possible(self, spans: Spans) -> Array:
+        """Do as `probabilities_of`, for spans in order of start whose labels the model all has."""
+        ngrams = self.label_encoder.span_labels.ngrams(spans)
+        return self._transitions.ngram_probabilities(self._scores, self.bounds, ngrams)
 
     def _best_path(self) -> Array:
         return self._transitions.best_paths(self._scores, self.bounds).labels

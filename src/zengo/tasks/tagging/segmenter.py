@@ -272,8 +272,7 @@ def segmented_documents(
 
 
 def _without_segments(document: Document) -> Document:
-    is_raw = document.given_tokens is None and document.given_sentences is None
-    return document if is_raw else Document(document.text, id=document.id)
+    return document if document.is_raw else Document(document.text, id=document.id)
 
 
 def _mark(batch: Batch, tokeniser: SegmentingTokeniser) -> list[Marks]:

@@ -78,7 +78,7 @@ class Tagger(FileQueries):
         What training saw and what it chose, such as "tokens", "c2" and "dev_score". For nested
         spans, "layers" has such a dict for each layer.
     tokeniser : object
-        The rules by which it splits raw text, which `tokenise` applies.
+        The rules or the segmenter by which it splits raw text, which `tokenise` applies.
 
     Notes
     -----
@@ -246,6 +246,7 @@ class Tagger(FileQueries):
             *(f"{name}: trained with {listed_settings(own)}" for name, own in layers.items()),
             f"decoding: {self.decoding}",
             f"splits raw text {self.tokeniser.describe()}",
+            f"ends sentences {self.tokeniser.describe_sentences()}",
         ]
         if not description.tables:
             options = {
@@ -342,8 +343,10 @@ class Tagger(FileQueries):
         return tagger
 
     def _unsaved(self) -> dict[str, Any]:
-        # The tokeniser may hold an analyser that was made in Python, which no file names.
-        return {"n_jobs": self.n_jobs, "tokeniser": self.tokeniser}
+        if not self.tokeniser.has_dictionary:
+            return super()._unsaved()
+        # The analyser may have been made in Python, so that no file names it.
+        return super()._unsaved() | {"tokeniser": self.tokeniser}
 
 
 def _unpickle(data: bytes) -> Tagger:  # Released pickles use this name.

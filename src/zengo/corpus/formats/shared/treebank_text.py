@@ -9,10 +9,10 @@ from zengo.base.arrays import Array, split_list
 from zengo.corpus.formats.shared.document_marks import by_next_sentence
 from zengo.corpus.formats.shared.misc_field import NO_SPACE
 from zengo.corpus.io.fields import Lines
-from zengo.corpus.sentence import aligned_offsets
-from zengo.corpus.shown_sentence import PARAGRAPH_BREAK, ShownSentence
+from zengo.corpus.sentence import PARAGRAPH_BREAK, Sentence, aligned_offsets
 from zengo.corpus.table import Table
 from zengo.corpus.text.characters import Offsets
+from zengo.corpus.text.unspaced import usual_space_after
 
 _TEXT_COMMENT = re.compile(r"#\s*text\s*=\s*(?P<text>.*\S)")
 _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
@@ -20,7 +20,7 @@ _NEW_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
 
 def shown_sentences(
     table: Table, lines: Lines, tokens: Array, comments: Array, columns: list[str]
-) -> Iterator[ShownSentence]:
+) -> Iterator[Sentence]:
     """Yield a table's sentences, each with the text in its comment if that has the same words.
 
     `tokens` and `comments` are the numbers of their lines, and `columns` names the fields.
@@ -38,11 +38,13 @@ def shown_sentences(
         offsets = None if text is None else aligned_offsets(text, sentence.tokens)
         if offsets is None:
             text, offsets = _spaced_text(sentence.tokens, spaces[number])
-        # Without paragraphs, SpaceAfter=No on a last word often means only that the text ended.
-        space_after = spaces[number][-1] if paragraph_starts and spaces[number] else None
         if number + 1 in paragraph_starts:
             space_after = PARAGRAPH_BREAK
-        yield ShownSentence(
+        elif paragraph_starts and spaces[number]:
+            space_after = spaces[number][-1]
+        else:  # Without paragraphs, SpaceAfter=No on a last word may mean only that the text ended.
+            space_after = usual_space_after(text or "")
+        yield Sentence(
             sentence.tokens, sentence.labels, text=text, offsets=offsets, space_after=space_after
         )
 

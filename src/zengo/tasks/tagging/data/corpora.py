@@ -91,9 +91,19 @@ def _corpus_of_sentences(
     """Return a corpus of items that have a label for each token."""
     if labels is not None and any(isinstance(item, Document) for item in items):
         raise InputError("documents have their own spans; pass no labels")
-    corpus = ParsedCorpus.of(ParsedChunk(labelled_table(items, labels, options.tokeniser)), options)
+    chunk = ParsedChunk(labelled_table(items, labels, options.tokeniser))
+    if all(isinstance(item, Sentence) and _is_as_in_treebank(item) for item in items):
+        chunk.with_texts = lambda: items
+    corpus = ParsedCorpus.of(chunk, options)
     corpus.was_split = any(isinstance(item, str) for item in items)
     return corpus
+
+
+def _is_as_in_treebank(sentence: Sentence) -> bool:
+    """Tell whether a sentence was read with its raw text, and still has the tokens of that."""
+    if sentence.space_after is None or sentence.text is None:
+        return False
+    return sentence.tokens == [sentence.text[start:end] for start, end in sentence.offsets or ()]
 
 
 def _corpus_of_documents(items: list[Any], options: ReadOptions) -> ParsedCorpus:

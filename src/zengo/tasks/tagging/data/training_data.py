@@ -1,6 +1,7 @@
 """From what `Tagger.fit` is given to tables, and to the tokeniser that new text will need."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import TYPE_CHECKING, Any, Self
@@ -18,12 +19,16 @@ from zengo.corpus.loading.remote import RemoteCorpus, RemoteTable
 from zengo.corpus.loading.sharding import over_tables
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
+from zengo.corpus.segmenting.defaults import MAX_ITERATIONS
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table, scheme_evidence
+from zengo.corpus.tokenising.segmenter_learning import with_own_segmenter
+from zengo.corpus.tokenising.sentence_learning import with_learnt_sentences
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.corpus.tokenising.tokeniser_learning import learn_tokeniser, tokeniser_named
 from zengo.spans.scheme_detection import SchemeEvidence
+from zengo.tasks.progress import Progress, ProgressCallback
 from zengo.tasks.tagging.data.corpora import held_out_table, labelled_corpus
 from zengo.tasks.tagging.data.inputs import unlabelled_table
 from zengo.tasks.tagging.options import TaggerOptions
@@ -58,6 +63,7 @@ class TrainingData:
         options: TaggerOptions,
         analyzer: "Analyzer | None",
         workers: Workers,
+        progress: ProgressCallback,
     ) -> Self:
         """Read the training data, and learn to split text as it was split."""
         named_tokeniser = tokeniser_named(options.tokens)
@@ -80,6 +86,7 @@ class TrainingData:
             tokeniser = read_options.tokeniser
         else:
             tokeniser = learn_tokeniser(corpus.over)
+        tokeniser = with_learnt_sentences(tokeniser, corpus.over)
 
         table = corpus.table(tokeniser, Purpose.TRAINING)
         if not table.tokens:
@@ -93,6 +100,10 @@ class TrainingData:
         corpus.summary.warn_of_lost_spans()
         if named_tokeniser is not None and isinstance(table, Table):
             _warn_of_smaller_tokens(table, named_tokeniser)
+
+        # The corpus has tokens of its own if it can teach a segmenter, so the table stands.
+        if options.tokens == "auto" and not corpus.was_split:
+            tokeniser = with_own_segmenter(tokeniser, corpus.over, workers, _reporter(progress))
 
         read_options = replace(
             read_options,
@@ -131,6 +142,14 @@ class TrainingData:
         table = corpus.table(tokeniser, Purpose.TAGGING)
         corpus.summary.announce()
         return table
+
+
+def _reporter(progress: ProgressCallback) -> Callable[[int], None]:
+    """Return what tells a user of each iteration of a segmenter's training."""
+    start = Progress(
+        stage=0, stages=1, description="segmenter", iteration=0, iterations=MAX_ITERATIONS
+    )
+    return lambda iteration: progress(start._replace(iteration=iteration))
 
 
 def _label_reading(table: Table | RemoteTable, options: TaggerOptions) -> LabelReading | None:

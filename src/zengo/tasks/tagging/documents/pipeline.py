@@ -96,7 +96,7 @@ def _batches(
     size = 0
     for document in documents:
         text = document.text
-        is_raw = document.given_tokens is None and document.given_sentences is None
+        is_raw = document.is_raw
         pieces = list(pieces_of(text)) if is_raw else [(0, len(text))]
         waiting.append((document, len(pieces)))
         for start, end in pieces:

@@ -11,7 +11,7 @@ from zengo.base.errors import InputError
 from zengo.base.finite import with_finite_numbers
 from zengo.base.sequences import bounds_in
 from zengo.corpus.detect.keys import has_predicted_spans
-from zengo.corpus.document import Document, sentence_offsets
+from zengo.corpus.document import Document
 from zengo.corpus.formats.json_lines import extra_span_fields, json_line, span_fields, token_rows
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.sentence import Sentence
@@ -88,7 +88,7 @@ def _output_objects(chunk: TaggedChunk, extras: Extras) -> Iterator[JsonObject]:
                 "several sentences"
             )
         sentence = _as_one_sentence(record, projection)
-        fields = _input_fields(record, sentence)
+        fields = _input_fields(record, sentence, projection)
         spans_key = _key_for_predicted_spans(fields)
         for key, by_sentence, join, to_json in answers:
             if is_one_sentence:
@@ -210,15 +210,15 @@ def _as_one_sentence(record: Record, projection: Projection) -> Sentence:
         for sentence, sentence_start in zip(projection.sentences, projection.starts, strict=True)
         for start, end in sentence.offsets or ()
     ]
-    tokens = [item.text[start:end] for start, end in offsets]
+    tokens = [token for sentence in projection.sentences for token in sentence.tokens]
     return Sentence(tokens, text=item.text, offsets=offsets)
 
 
-def _input_fields(record: Record, sentence: Sentence) -> JsonObject:
+def _input_fields(record: Record, sentence: Sentence, projection: Projection) -> JsonObject:
     """Return the record's own keys, with the tokens that the predictions are for."""
     item = record.item
     if record.fields is None:
-        return _fields_from_scratch(record, sentence)
+        return _fields_from_scratch(record, sentence, projection)
     fields = record.fields
     if isinstance(item, Document):
         if item.given_tokens is None or not fields.get("tokens"):
@@ -228,7 +228,7 @@ def _input_fields(record: Record, sentence: Sentence) -> JsonObject:
     return fields
 
 
-def _fields_from_scratch(record: Record, sentence: Sentence) -> JsonObject:
+def _fields_from_scratch(record: Record, sentence: Sentence, projection: Projection) -> JsonObject:
     """Return the keys for a record that was not read from a JSON object or a row."""
     fields: JsonObject = {}
     if record.id is not None:
@@ -245,9 +245,8 @@ def _fields_from_scratch(record: Record, sentence: Sentence) -> JsonObject:
     fields |= _text_fields(item, sentence)
     if record.is_annotated:
         fields |= span_fields(item)
-    sentences = sentence_offsets(item, whole_spans=False)
-    if len(sentences) > 1:
-        fields["sentences"] = sentences
+    if len(projection.sentences) > 1:
+        fields["sentences"] = projection.sentence_offsets()
     return fields
 
 

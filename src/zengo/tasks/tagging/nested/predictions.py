@@ -147,12 +147,7 @@ class NestedPredictions(Predictions):
         if self._threshold is not None:
             return self._compatible(*self.candidate_spans(self._threshold))
         first_stack = self._chains[: self._plan.depths[0]]
-        spans = self._union(
-            [
-                chain.label_encoder.span_labels.spans(chain.path, self.bounds)
-                for chain in first_stack
-            ]
-        )
+        spans = self._union([chain.label_encoder.spans_of(chain.path) for chain in first_stack])
         return self._compatible(spans, self.probabilities_of(spans))
 
     @lazy
