@@ -26,7 +26,7 @@ _LONGEST_PARAGRAPH = 5000
 #: In raw text, at least this share of the words touch the next, as a word does its comma.
 _LEAST_TOUCHING_SHARE = 0.02
 #: Tokens whose mean length is this many times a typical word's are clauses.
-_MOST_WORD_LENGTHS = 2
+_MOST_WORD_LENGTHS = 3
 _SAMPLE_EXAMPLES = 200
 #: The prefixes of labels on characters that open a word, and of those that go on with one.
 _OPENING_PREFIXES = "BSU"

@@ -43,12 +43,13 @@ class SegmentingTokeniser(Tokeniser):
     def running_tokens(self, running: RunningText) -> RunningTokens:
         """Return the words and the sentences of the best path."""
         labels = self.model.best_labels(running)
-        starts = labels.nonzero()[0]
-        ends = running.ends_of(starts)
         if self._finds_sentences:
-            sentence_starts = starts[labels[starts] == SENTENCE]
+            sentence_starts = (labels == SENTENCE).nonzero()[0]
         else:
             sentence_starts = self.sentence_starts(running)
+            labels[sentence_starts] = SENTENCE  # No word goes on into the next sentence.
+        starts = labels.nonzero()[0]
+        ends = running.ends_of(starts)
         if self.cuts:
             offsets = self.apply_cuts(running.text, zip(starts, ends, strict=True))
             starts, ends = np.array(offsets, np.int64).reshape(-1, 2).T.copy()
