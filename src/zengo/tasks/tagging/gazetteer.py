@@ -1,7 +1,7 @@
 """Word lists as features: one more input column, which says what listed phrase a token is in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
@@ -16,6 +16,7 @@ from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.source import Source
 from zengo.corpus.table import Table
+from zengo.tasks.tagging.phrases import IN_MEMORY, Phrases
 
 #: A phrase is found only if a text has it in at most so many tokens.
 _MOST_TOKENS = 16
@@ -41,14 +42,14 @@ class Gazetteer:
     types: list[str]
 
     @classmethod
-    def read(cls, paths: Sequence[str], encoding: Encoding) -> Self:
-        """Read files that have a phrase on each line, and perhaps its type after a tab."""
+    def read(cls, word_lists: Sequence[str | Phrases], encoding: Encoding) -> Self:
+        """Gather phrases from memory, and from files with a phrase and perhaps a type on a line."""
         types_of_phrase: dict[str, set[str]] = {}
-        for path in paths:
-            for phrase, phrase_type in _entries(path, encoding):
+        for word_list in word_lists:
+            for phrase, phrase_type in _entries(word_list, encoding):
                 types_of_phrase.setdefault(_normalised(phrase), set()).add(phrase_type)
         if not types_of_phrase:
-            raise InputError(f"{', '.join(paths)}: the gazetteer has no phrases")
+            raise InputError(f"{', '.join(map(str, word_lists))}: the gazetteer has no phrases")
         joined_types = ["+".join(sorted(types)) for types in types_of_phrase.values()]
         types, type_ids = Strings.of(joined_types).distinct()
         return cls(Vocabulary(Strings.of(list(types_of_phrase))), type_ids, types.tolist())
@@ -109,7 +110,23 @@ class Gazetteer:
         return cls(phrases, type_ids, types.tolist())
 
 
-def _entries(path: str, encoding: Encoding) -> Iterator[tuple[str, str]]:
+def _entries(word_list: str | Phrases, encoding: Encoding) -> Iterable[tuple[str, str]]:
+    """Return each phrase of a word list with its type."""
+    if isinstance(word_list, Phrases):
+        return word_list.entries
+    if word_list == IN_MEMORY:
+        raise InputError(
+            "this tagger was saved, and its word lists were given in memory; to train it again, "
+            "give them to a new Tagger"
+        )
+    try:
+        return list(_entries_in_file(word_list, encoding))
+    except FileNotFoundError as error:
+        advice = "a gazetteer's strings name files, so in Python pass phrases as {type: phrases}"
+        raise FileNotFoundError(error.errno, f"{error.strerror} ({advice})", word_list) from None
+
+
+def _entries_in_file(path: str, encoding: Encoding) -> Iterator[tuple[str, str]]:
     """Yield each phrase of a file with its type, which by default is the file's name."""
     default_type, _, _ = Path(path).name.partition(".")
     with Source(path, encoding) as source:

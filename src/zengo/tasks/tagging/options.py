@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from zengo.base.errors import InputError
 from zengo.base.options import Options, option
 from zengo.corpus.options import CorpusOptions
+from zengo.tasks.tagging.phrases import IN_MEMORY, Phrases, word_lists_in
 
 if TYPE_CHECKING:
     from zengo.spans.label_encoder import LabelEncoder
@@ -69,12 +70,18 @@ class TaggerOptions(CorpusOptions):
     gazetteer: Any = option(
         (),
         "A file with a phrase on each line, and perhaps its type after a tab. Whether a token is "
-        "in a listed phrase becomes one more input.",
+        "in a listed phrase becomes one more input. In Python it may also be a mapping from each "
+        "type to its phrases, a set of phrases, or a list of (phrase, type) pairs.",
         is_path=True,
         repeatable=True,
         needed_to_load=True,
         metavar="FILE",
     )
+
+    def __post_init__(self) -> None:
+        # A repeatable option would take a mapping or a set for several files.
+        object.__setattr__(self, "gazetteer", word_lists_in(self.gazetteer))
+        super().__post_init__()
 
     @property
     def labels_whole_sequences(self) -> bool:
@@ -84,6 +91,10 @@ class TaggerOptions(CorpusOptions):
     def reading_keywords(self) -> dict[str, Any]:
         """Return the options with which the training files are read."""
         return self.corpus_options()
+
+    def values_for_loading(self) -> dict[str, Any]:
+        names = [IN_MEMORY if isinstance(each, Phrases) else each for each in self.gazetteer]
+        return super().values_for_loading() | {"gazetteer": names}
 
     def values_for_training(self) -> dict[str, Any]:
         # The options of reading describe one set of files. A model keeps only its column layout.
