@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
+from zengo.corpus.document_html import document_html
 from zengo.corpus.text.characters import Offsets, is_mostly_unspaced
 from zengo.corpus.text.split_rules import SplitRules
 
@@ -72,6 +73,8 @@ class Document:
     """A text with labelled spans at character offsets, exactly as they were annotated.
 
     Tokens and sentences are only how a model sees the text. They never change its spans.
+
+    A notebook shows it with its spans highlighted or, if it has none, its own tokens and sentences.
 
     Parameters
     ----------
@@ -170,6 +173,9 @@ class Document:
         triples = [(span.start, span.end, span.label) for span in self.spans]
         return f"Document({self.text!r}, {triples}, id={self.id!r})"
 
+    def _repr_html_(self) -> str:
+        return document_html(self, self.given_tokens or (), self.given_sentences or ())
+
 
 class _MarkedDocument(Document):
     """A document that a model made. Its tokens stay in an array until they are asked for."""
@@ -184,6 +190,10 @@ class _MarkedDocument(Document):
     @lazy
     def given_sentences(self) -> list[Offsets]:  # type: ignore[override]
         return list(zip(*self._sentence_rows.T.tolist(), strict=True))
+
+    def _repr_html_(self) -> str:
+        # Only the first rows are shown, so the others need not become lists.
+        return document_html(self, self._token_rows, self._sentence_rows)
 
 
 def marked_document(
