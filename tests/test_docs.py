@@ -6,10 +6,14 @@ import json
 import os
 import re
 import runpy
+import shutil
+import socket
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, closing
+from http.client import HTTPConnection
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -19,7 +23,10 @@ from zengo.corpus import registry
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
+DEPLOYMENT = ROOT / "docs" / "services.md"
 ARCHITECTURE = ROOT / "docs" / "architecture.md"
+#: The other pages' examples need the tutorial's model, and have tests of their own.
+SELF_CONTAINED_PAGES = [page for page in PAGES if page not in (TUTORIAL, DEPLOYMENT)]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -29,9 +36,13 @@ def code_blocks(page, language):
 
 def assert_examples_hold(page):
     """Run a page's plain Python blocks, and then its sessions as one doctest."""
-    exec("\n".join(code_blocks(page, "python")), {})
+    exec("\n".join(code_blocks(page, "python")), {"__name__": "__main__"})
     sessions = "\n".join(code_blocks(page, "pycon"))
     test = doctest.DocTestParser().get_doctest(sessions, {}, page.name, str(page), 0)
+    # A real session is a module, so a function that goes to another process leaves its globals.
+    session = ModuleType("session")
+    test.globs = vars(session)
+    sys.modules["session"] = session
     assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
 
 
@@ -40,9 +51,7 @@ def without_figures(text):
     return re.sub(r"\d[\d.,e-]*", "0", text)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if page != TUTORIAL], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", SELF_CONTAINED_PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_hold(page, tmp_path):
     with chdir(tmp_path):
         assert_examples_hold(page)
@@ -135,6 +144,75 @@ def test_the_tutorials_service_answers_and_refuses(tutorial):
     assert [span["text"] for span in record["spans"]] == ["250", "g", "spinach"]
     for bad_body in (b"no JSON", b"7", b'"one text"', b"[7]", b"null"):
         assert post(bad_body)[0] == "400 Bad Request"
+
+
+def test_the_deployment_pages_examples_hold(tutorial):
+    folder, _ = tutorial
+    with chdir(folder):
+        assert_examples_hold(DEPLOYMENT)
+
+
+def dockerfile_arguments(instruction):
+    [dockerfile] = code_blocks(DEPLOYMENT, "dockerfile")
+    return re.findall(rf"^{instruction} (.+)", dockerfile, re.MULTILINE)
+
+
+@pytest.fixture
+def gunicorn(tutorial, tmp_path):
+    """Run the Dockerfile's command among the files that it copies. Give the port and the log."""
+    folder, _ = tutorial
+    [source] = code_blocks(DEPLOYMENT, "python")
+    (folder / "service.py").write_text(source)
+    *files, _ = dockerfile_arguments("COPY")[-1].split()
+    for name in files:
+        shutil.copy(folder / name, tmp_path)
+
+    [command] = map(json.loads, dockerfile_arguments("CMD"))
+    log = tmp_path / "access.log"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command[command.index("--bind") + 1] = f"fd://{listener.fileno()}"
+        command += ["--no-control-socket", f"--access-logfile={log}", "--access-logformat=%(p)s"]
+        server = subprocess.Popen(
+            [sys.executable, "-m", *command], cwd=tmp_path, pass_fds=[listener.fileno()]
+        )
+        _, port = listener.getsockname()
+    yield port, log
+    server.terminate()
+    server.wait()
+
+
+def start_request(port, body):
+    """Send all of a request but its last byte, which keeps a worker waiting."""
+    connection = HTTPConnection("127.0.0.1", port, timeout=120)
+    headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+    connection.request("POST", "/spans", body[:-1], headers)
+    return connection
+
+
+def finish_request(connection, body):
+    with closing(connection):
+        connection.send(body[-1:])
+        response = connection.getresponse()
+        return response.status, response.read()
+
+
+def test_two_forked_workers_answer_as_annotate_does(gunicorn, tutorial):
+    port, log = gunicorn
+    texts = ["250 g chopped spinach", "", "🍚 Serve with rice.\r\n\r\nAdd 2 cups of milk. " * 50]
+    documents = zengo.load(tutorial[0] / "recipes.zengo").annotate(texts)
+    expected = [[span._asdict() for span in document.spans] for document in documents]
+    assert len(expected[0]) == 3
+
+    body = json.dumps(texts).encode()
+    # The second request is answered while the first holds a worker, so each has its own.
+    for connection in reversed([start_request(port, body), start_request(port, body)]):
+        status, answer = finish_request(connection, body)
+        assert (status, json.loads(answer)) == (200, expected)
+
+    for bad_body in (b"no JSON", b"7", b'"one text"', b"[7]", b"null", b'{"text": "rice"}'):
+        status, _ = finish_request(start_request(port, bad_body), bad_body)
+        assert status == 400
+    assert len(set(log.read_text().split())) == 2
 
 
 def test_the_lattice_example_converges_to_rounding(tmp_path):
