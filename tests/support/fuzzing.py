@@ -14,6 +14,7 @@ import numpy as np
 import zengo
 from tests.support.miniature import write_dictionary
 from tests.support.paths import DATA
+from tests.support.raw_texts import PIECES, unspaced_sentences
 from tests.support.synthetic import column_text, entity_corpus, noisy_features
 from zengo.base import modelfile
 
@@ -101,7 +102,20 @@ def dictionary(folder, rng):
 def model_file(folder, rng):
     """The checksum is made right, so that the damage reaches the model."""
     path = rng.choice(MODELS)
-    contents = modelfile.read(path)
+    use_in_place_of(path, damaged_contents(modelfile.read(path), rng), folder)
+
+
+def segmenter_file(folder, rng):
+    """Its kernels look to both sides of each character, so the text is made at random too."""
+    if not (folder / "segmenter").exists():
+        zengo.Segmenter(words=["ねこが"]).fit(unspaced_sentences(9)).save(folder / "segmenter")
+    modelfile.write(folder / "f", damaged_contents(modelfile.read(folder / "segmenter"), rng))
+    texts = ["".join(rng.choices(PIECES, k=rng.randrange(9))) for _ in range(3)]
+    for path in (folder / "segmenter", folder / "f"):
+        zengo.load(path).annotate(texts), zengo.load(path).boundaries(texts)
+
+
+def damaged_contents(contents, rng):
     if rng.random() < 0.5:
         name = rng.choice(sorted(contents.arrays))
         array = contents.arrays[name].copy()
@@ -115,7 +129,7 @@ def model_file(folder, rng):
         while isinstance(part[name := rng.choice(sorted(part))], dict) and part[name]:
             part = part[name]
         part[name] = rng.choice(ODD_VALUES)
-    use_in_place_of(path, contents, folder)
+    return contents
 
 
 def index_array(path, name, folder, rng):
@@ -139,7 +153,7 @@ def answers(model, inputs):
     return list(model.predict(inputs) if hasattr(model, "predict") else model.generate(inputs))
 
 
-TARGETS = corpus, other_text, template, crfsuite_model, dictionary, model_file
+TARGETS = corpus, other_text, template, crfsuite_model, dictionary, model_file, segmenter_file
 
 
 def fuzz(target, folder, seeds):

@@ -19,6 +19,7 @@ import zengo
 from tests.support import encoders
 from tests.support.miniature import write_dictionary
 from tests.support.paths import DATA
+from tests.support.raw_texts import unspaced_sentences
 from tests.support.synthetic import entity_corpus, noisy_features
 
 RELEASED = DATA / "released"
@@ -26,6 +27,9 @@ TOKENS, LABELS = entity_corpus(8)
 FEATURES, TAGS = noisy_features(12)
 TEXTS = ["Anna lives in Oslo.", "Mr. Lind doesn't."]
 JAPANESE = "にわとりと犬と猫"
+UNSPACED = unspaced_sentences(8)
+UNSPACED_TEXT = "ねこは東京に行く。Ａ４ 3.5cm、いぬもいる。"
+BANK = "Bank of Oslo"
 LEXICON = [("cat", ["K", "AE", "T"]), ("bat", ["B", "AE", "T"]), ("tax", ["T", "AE", "K", "S"])]
 TINY = {"hidden": 3, "embedding": 3, "epochs": 1, "seed": 5, "n_jobs": 1}
 FRAMES = np.random.RandomState(0).normal(size=(40, 2)) + np.arange(40)[:, None] // 10
@@ -130,6 +134,21 @@ KINDS = {
         lambda: zengo.Tagger(dictionary="ipadic"),
         lambda model: model.fit([["猫", "と", "犬"]] * 3, [["B-PET", "O", "B-PET"]] * 3),
         lambda model: [model.tokenise(JAPANESE).tokens, model.confidences([JAPANESE])],
+    ),
+    "tagger-segmenter": (
+        zengo.Tagger,
+        lambda model: model.fit(UNSPACED, [["X"] * (len(words) - 1) + ["Y"] for words in UNSPACED]),
+        lambda model: [each.spans for each in model.annotate([UNSPACED_TEXT])],
+    ),
+    "tagger-nested": (
+        lambda: zengo.Tagger(gazetteer={"city": ["Oslo"]}),
+        lambda model: model.fit([zengo.Document(BANK, [(0, 12, "ORG"), (8, 12, "LOC")])] * 9),
+        lambda model: [each.spans for each in model.annotate([f"{BANK}\n\n{BANK}"])],
+    ),
+    "segmenter": (
+        lambda: zengo.Segmenter(c2=2.0),
+        lambda model: model.fit(UNSPACED),
+        lambda model: model.boundaries([UNSPACED_TEXT])[0].words.tolist(),
     ),
     "categorical-hmm": hmm("CategoricalHMM", COUNTS[:, :1]),
     "multinomial-hmm": hmm("MultinomialHMM", COUNTS),

@@ -83,11 +83,18 @@ def _warm_taggers(folder: Path) -> None:
         tagger = zengo.Tagger(model, max_iterations=2)
         tagger.fit(_TOKENS * 3, _LABELS * 3, dev=(_TOKENS, _LABELS))
         tagger.spans(["Anna lives in Oslo."])
+        tagger.annotate(["Anna lives in Oslo."])
         tagger.predict(_TOKENS * _COPIES_FOR_BULK_WORK)
         tagger.entropy(_TOKENS)
         tagger.top(_TOKENS, 2)
         tagger.count(_TOKENS, "PER")
         zengo.tag(tagger, corpus, io.BytesIO())
+
+
+def _warm_segmenter(folder: Path) -> None:
+    segmenter = zengo.Segmenter(max_iterations=2).fit([["犬", "と", "猫", "。"]] * 3)
+    segmenter.annotate(["犬と猫。"])
+    segmenter.boundaries(["犬と猫。"])
 
 
 def _warm_crfs(folder: Path) -> None:
@@ -171,6 +178,7 @@ def _warm_layer(folder: Path) -> None:
 _GROUPS = {
     "files": _warm_reading,
     "taggers": _warm_taggers,
+    "segmenters": _warm_segmenter,
     "CRFs": _warm_crfs,
     "chains and lattices": _warm_engine,
     "HMMs": _warm_hmms,
