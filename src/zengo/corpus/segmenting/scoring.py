@@ -22,6 +22,8 @@ _FREE_SCORES = len(LABELS) - 1
 _REACH_BACK = 3
 _WINDOW = 8
 ROW_WIDTH = _WINDOW * _FREE_SCORES
+#: For each column of a row, how far the position that it scores is from the pattern's own.
+DISTANCES = np.abs(np.arange(_WINDOW) - _REACH_BACK).repeat(_FREE_SCORES)
 #: A set of labels is a byte, with a bit for each.
 ANY_LABEL = (1 << len(LABELS)) - 1
 _ZERO_WIDTH_JOINER = 0x200D

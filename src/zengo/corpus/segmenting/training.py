@@ -15,6 +15,7 @@ from zengo.corpus.segmenting.lexicon import Lexicon, Words
 from zengo.corpus.segmenting.model import SAVED_DTYPE, BoundaryModel
 from zengo.corpus.segmenting.patterns import PatternBlock, pattern_blocks
 from zengo.corpus.segmenting.scoring import (
+    DISTANCES,
     LABELS,
     ROW_WIDTH,
     add_gradient,
@@ -35,8 +36,10 @@ _LEAST_COUNT = 2
 #: A weight's natural size is its pattern's count to this power.
 _FREQUENCY_EXPONENT = -0.25
 _TRANSITION_SIZE = 0.05
+#: In characters. With a shorter mean word, a pattern's weights are penalised more with distance.
+_LENGTH_OF_FULL_REACH = 3
 #: What each wrong label gains in training (softmax-margin: Gimpel and Smith, 2010).
-_MARGIN_OF_ERRORS = 2.0
+_MARGIN_OF_ERRORS = 5.0
 #: That margin makes a model too sure, and dividing its scores by this undoes it.
 _TEMPERATURE = 1.7
 _N_TRANSITIONS = len(LABELS) ** 2
@@ -56,7 +59,8 @@ class _Shard(NamedTuple):
 class SegmenterTrainer:
     """Lays a corpus out once, and fits models to it.
 
-    A weight vector has a row for each pattern, and then the transitions.
+    A weight vector has a row for each pattern, and then the transitions. The model's rows are those
+    times a multiplier for each column, so the penalties weigh most where that is least.
     """
 
     def __init__(
@@ -80,6 +84,9 @@ class SegmenterTrainer:
         self._keys, counts = _keep_common_patterns(all_patterns, blocks)
         self._shards = [self._shard(*pair) for pair in zip(texts, block_lists, strict=True)]
 
+        # Where words are short, so is the reach of a pattern, and far weights would fit noise.
+        decay = min(1, bounds[-1] / sum(len(each.words) for each in examples) / _LENGTH_OF_FULL_REACH)
+        self._multipliers = (decay**DISTANCES).astype(np.float32)
         row_sizes = (1 + counts.astype(np.float32)) ** np.float32(_FREQUENCY_EXPONENT)
         transition_sizes = np.full(_N_TRANSITIONS, _TRANSITION_SIZE, np.float32)
         self._natural_sizes = np.append(np.repeat(row_sizes, ROW_WIDTH), transition_sizes)
@@ -96,7 +103,7 @@ class SegmenterTrainer:
             workers=self._workers,
             report=lambda iteration: report(iteration.num),
         )
-        rows, transitions = _parts(result.weights / _TEMPERATURE)
+        rows, transitions = self._parts(result.weights / _TEMPERATURE)
         saved_rows = rows[1:].astype(SAVED_DTYPE)
         is_used = saved_rows.any(axis=1)
         weights = weight_rows(int(is_used.sum()))
@@ -113,7 +120,7 @@ class SegmenterTrainer:
 
     def _objective(self, weights: Array, gradient: Array) -> float:
         """Return the loss over all the shards, and add its gradient into an array of zeros."""
-        rows, transitions = _parts(weights)
+        rows, transitions = self._parts(weights)
 
         def evaluate(shard: _Shard) -> tuple[float, Array]:
             scores = label_scores(shard.blocks, rows, shard.possible)
@@ -128,18 +135,20 @@ class SegmenterTrainer:
             return float(losses.sum()), by_transition
 
         total_loss = 0.0
+        by_row = gradient[:-_N_TRANSITIONS].reshape(rows.shape)
         results = self._workers.stream(evaluate, self._shards)
         for shard, (loss, by_transition) in zip(self._shards, results, strict=True):
             total_loss += loss
-            gradient[:-_N_TRANSITIONS] += shard.gradient.ravel()
+            by_row += shard.gradient
             gradient[-_N_TRANSITIONS:] += by_transition.ravel()
+        by_row *= self._multipliers
         return total_loss
 
-
-def _parts(weights: Array) -> tuple[Array, Transitions]:
-    """Return the rows and the transitions of a weight vector."""
-    matrix = weights[-_N_TRANSITIONS:].reshape(len(LABELS), len(LABELS)).astype(np.float64)
-    return weights[:-_N_TRANSITIONS].reshape(-1, ROW_WIDTH), make_transitions(matrix)
+    def _parts(self, weights: Array) -> tuple[Array, Transitions]:
+        """Return the rows and the transitions that a weight vector stands for."""
+        rows = weights[:-_N_TRANSITIONS].reshape(-1, ROW_WIDTH) * self._multipliers
+        matrix = weights[-_N_TRANSITIONS:].reshape(len(LABELS), len(LABELS))
+        return rows, make_transitions(matrix.astype(np.float64))
 
 
 def _listed(words: Sequence[str]) -> Words:
