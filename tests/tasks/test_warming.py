@@ -69,6 +69,7 @@ def test_every_kernel_is_compiled_for_every_command(tmp_path):
         "features": "A\tw=a\tn:2\nB\tw=b\tp=x\n\n" * 5,
         "tree.conllu": CONLLU,
         "raw.txt": "Anna lives in Oslo.\n",
+        "words.txt": "にわ に は 二 羽 の 鶏 が いる 。\n犬 が いる 。\n" * 3,
         "ja.txt": "にわには二羽の鶏がいる\n",
         "gold.txt": "犬\t名詞,一般,*,*,*,*,犬,イヌ,イヌ\nと\t助詞,格助詞,*,*,*,*,と,ト,ト\nEOS\n",
     }

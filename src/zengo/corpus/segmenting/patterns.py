@@ -22,7 +22,7 @@ from zengo.corpus.text.running_text import LINE_FEED, RunningText
 
 #: So many positions' keys are made at a time, which keeps them in the processor's cache.
 _BLOCK = 2048
-_MOST_KEYS_WITHOUT_WORDS = 14
+_MOST_KEYS_WITHOUT_WORDS = 16
 _MOST_KEYS_PER_WORD_LIST = 6
 # Beyond these, lengths are not told apart: of a known word, of a run in its shape, and of the
 # distance to a run's edge.
@@ -36,6 +36,7 @@ _SYMBOL_NGRAM, _KIND_NGRAM, _PLACE_IN_RUN = range(1, 4)
 _RUN, _NEXT_RUN, _THIS_AND_NEXT_RUN, _PREVIOUS_RUNS = range(4, 8)
 _SHAPES_BEFORE, _SHAPES_AROUND, _SHAPES_AFTER = range(8, 11)
 _MATCH, _MATCH_LENGTHS, _MATCHED_WORD = range(11, 14)
+_SYMBOL_THEN_KINDS, _KINDS_THEN_SYMBOL = range(14, 16)
 #: The columns of an array of runs.
 _START, _TEXT, _SHAPE = range(3)
 
@@ -132,14 +133,16 @@ def _write_keys(
 
 @helper
 def _ngram_keys(symbols: Array, kinds: Array, t: int, keys: Array, size: int) -> int:
-    """Append the n-grams of one to four symbols and of three and five kinds. Each grows outward."""
+    """Append n-grams that grow outward: of one to four symbols, of kinds, and of both."""
     keys[size] = extended(_SYMBOL_NGRAM, symbols[t])
     keys[size + 1] = extended(keys[size], symbols[t - 1])
     keys[size + 2] = extended(keys[size + 1], symbols[t + 1])
     keys[size + 3] = extended(keys[size + 2], symbols[t - 2])
     keys[size + 4] = extended(_KIND_NGRAM, kinds[t - 1] << 16 | kinds[t] << 8 | kinds[t + 1])
     keys[size + 5] = extended(keys[size + 4], kinds[t - 2] << 8 | kinds[t + 2])
-    return size + 6
+    keys[size + 6] = _key(_SYMBOL_THEN_KINDS, symbols[t - 1], kinds[t] << 8 | kinds[t + 1])
+    keys[size + 7] = _key(_KINDS_THEN_SYMBOL, symbols[t], kinds[t - 1] << 8 | kinds[t - 2])
+    return size + 8
 
 
 @helper

@@ -41,7 +41,7 @@ _LENGTH_OF_FULL_REACH = 3
 #: What each wrong label gains in training (softmax-margin: Gimpel and Smith, 2010).
 _MARGIN_OF_ERRORS = 5.0
 #: That margin makes a model too sure, and dividing its scores by this undoes it.
-_TEMPERATURE = 1.7
+_TEMPERATURE = 2.3
 _N_TRANSITIONS = len(LABELS) ** 2
 
 
@@ -85,7 +85,9 @@ class SegmenterTrainer:
         self._shards = [self._shard(*pair) for pair in zip(texts, block_lists, strict=True)]
 
         # Where words are short, so is the reach of a pattern, and far weights would fit noise.
-        decay = min(1, bounds[-1] / sum(len(each.words) for each in examples) / _LENGTH_OF_FULL_REACH)
+        decay = min(
+            1, bounds[-1] / sum(len(each.words) for each in examples) / _LENGTH_OF_FULL_REACH
+        )
         self._multipliers = (decay**DISTANCES).astype(np.float32)
         row_sizes = (1 + counts.astype(np.float32)) ** np.float32(_FREQUENCY_EXPONENT)
         transition_sizes = np.full(_N_TRANSITIONS, _TRANSITION_SIZE, np.float32)
