@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from zengo import _moved
 from zengo.base.imports import lazy_exports
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 _moved.install()
 

@@ -18,11 +18,11 @@ from zengo.base.jit import helper, kernel
 from zengo.base.key_table import UNKNOWN, extended
 from zengo.corpus.segmenting.alphabet import CAPITAL, COMBINING, KINDS, SMALL, SYMBOLS
 from zengo.corpus.segmenting.lexicon import COVERING, ENDING, GRADE_BITS, STARTING, Lexicon
-from zengo.corpus.text.running_text import LINE_FEED, RunningText
+from zengo.corpus.text.running_text import LINE_FEED, SPACE, RunningText
 
 #: So many positions' keys are made at a time, which keeps them in the processor's cache.
 _BLOCK = 2048
-_MOST_KEYS_WITHOUT_WORDS = 16
+_MOST_KEYS_WITHOUT_WORDS = 17
 _MOST_KEYS_PER_WORD_LIST = 6
 # Beyond these, lengths are not told apart: of a known word, of a run in its shape, and of the
 # distance to a run's edge.
@@ -36,9 +36,14 @@ _SYMBOL_NGRAM, _KIND_NGRAM, _PLACE_IN_RUN = range(1, 4)
 _RUN, _NEXT_RUN, _THIS_AND_NEXT_RUN, _PREVIOUS_RUNS = range(4, 8)
 _SHAPES_BEFORE, _SHAPES_AROUND, _SHAPES_AFTER = range(8, 11)
 _MATCH, _MATCH_LENGTHS, _MATCHED_WORD = range(11, 14)
-_SYMBOL_THEN_KINDS, _KINDS_THEN_SYMBOL = range(14, 16)
+_SYMBOL_THEN_KINDS, _KINDS_THEN_SYMBOL, _MARKS_AROUND = range(14, 17)
 #: The columns of an array of runs.
-_START, _TEXT, _SHAPE = range(3)
+_START, _TEXT, _SHAPE, _MARKS = range(4)
+#: For each kind, a bit if it is a mark that addresses and the names of files have.
+_MARK_BITS = np.zeros(256, np.int64)
+_MARK_BITS[list(b"@/:._=")] = 1 << np.arange(1, 7)
+#: The lowest bit says that the run is among more than so many others between two spaces.
+_MANY_RUNS = 7
 
 
 class PatternBlock(NamedTuple):
@@ -59,7 +64,7 @@ def pattern_blocks(
     kinds = KINDS.of(running.codes)
     words, entries = lexicon.matches(symbols)
     run_at = np.empty(len(symbols), np.int32)
-    runs = np.empty((len(symbols) + 1, 3), np.int64)
+    runs = np.empty((len(symbols) + 1, 4), np.int64)
     _find_runs(symbols, kinds, run_at, runs)
 
     most_keys = _MOST_KEYS_WITHOUT_WORDS + _MOST_KEYS_PER_WORD_LIST * len(words)
@@ -92,6 +97,23 @@ def _find_runs(symbols: Array, kinds: Array, run_at: Array, runs: Array) -> None
         n_runs += 1
         start = end
     runs[n_runs, _START] = start
+    _note_marks(kinds, runs[:n_runs])
+
+
+@helper
+def _note_marks(kinds: Array, runs: Array) -> None:
+    """Give each run the marks that lie between the same two spaces, which may show an address."""
+    first = 0
+    marks = 0
+    for run in range(len(runs)):
+        kind = kinds[runs[run, _START]]
+        if kind not in (SPACE, LINE_FEED):
+            marks |= _MARK_BITS[kind]
+            continue
+        runs[first:run, _MARKS] = marks | (run - first > _MANY_RUNS)
+        runs[run, _MARKS] = 0
+        first = run + 1
+        marks = 0
 
 
 @helper
@@ -160,7 +182,8 @@ def _run_keys(kinds: Array, runs: Array, run: int, t: int, keys: Array, size: in
     keys[size + 5] = _four_shapes(_SHAPES_BEFORE, runs, run - 4)
     keys[size + 6] = _four_shapes(_SHAPES_AROUND, runs, run - 2)
     keys[size + 7] = _four_shapes(_SHAPES_AFTER, runs, run)
-    return size + 8
+    keys[size + 8] = _key(_MARKS_AROUND, runs[run, _MARKS], kinds[t - 1] << 8 | kinds[t])
+    return size + 9
 
 
 @helper
