@@ -7,7 +7,7 @@ import pytest
 import zengo
 from tests.support.mecab import surfaces
 from tests.support.miniature import FILES, write_dictionary
-from zengo.morph.provenance import ARGUMENT_NAMES, analyzer_arguments
+from zengo.morph.provenance import analyzer_arguments, are_analyzer_arguments
 from zengo.tasks.tagging.dictionaries import saved_tokeniser
 
 TEXT = "ijklmnop がと犬abcdefgh"
@@ -31,7 +31,7 @@ def today(tmp_path):
 
 def test_the_recorded_arguments_make_the_analyser_again(today):
     arguments = analyzer_arguments(today)
-    assert arguments.keys() == ARGUMENT_NAMES
+    assert are_analyzer_arguments(arguments)
     assert surfaces(zengo.Analyzer(**arguments)(TEXT)) == ["ijklmnop", "がと犬", "abcdefgh"]
     assert analyzer_arguments(zengo.Analyzer(today.dictionary)) is None
 

@@ -1,7 +1,7 @@
 """Japanese morphological analysis with MeCab's dictionaries.
 
-`analyzer` is the public class, and returns `tokens` and a `word_lattice`. Beneath it, each of these
-packages imports only from those before it:
+`analyzer` is the public class, and returns `tokens` and a `word_lattice`. `segmenting` chooses any
+segmenter that it uses. Beneath it, each of these packages imports only from those before it:
 
 - `dictionary` reads, compiles and writes dictionaries;
 - `search` finds the words of a text;

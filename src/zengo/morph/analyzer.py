@@ -32,6 +32,7 @@ from zengo.morph.search.normalisation import nfkc
 from zengo.morph.search.searcher import SearchRules
 from zengo.morph.search.text_searchers import NormalisingSearcher, TextSearcher
 from zengo.morph.search.words import WordTable
+from zengo.morph.segmenting import segmenter_arguments, with_segmenter
 from zengo.morph.tokens import TokenFactory, Tokens
 from zengo.morph.user_dictionary import (
     read_user_dictionaries,
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from zengo.morph.evaluation.scores import AnalysisScores
     from zengo.morph.output.formatters import LineFormatter
     from zengo.morph.word_lattice import WordLattice
+    from zengo.tasks.tagging.segmenter import Segmenter
 
 T = TypeVar("T")
 
@@ -100,7 +102,8 @@ class Analyzer:
     [['犬', 'と', '猫'], ['庭']]
     """
 
-    #: The arguments that open the same files again, unless it was given a `Dictionary`.
+    #: The arguments that open the same files again, unless it was given a `Dictionary` or a
+    #: `Segmenter`.
     _file_arguments: dict[str, Any] | None = None
 
     def __init__(
@@ -112,6 +115,8 @@ class Analyzer:
         normalize: bool = False,
         max_grouping: int | None = None,
         astral_classes: bool = False,
+        segmenter: "FilePath | Segmenter | None" = None,
+        segmenter_weight: float | None = None,
         fields: Sequence[str] | None = None,
         skip_bad_rows: bool = False,
         encoding: Encoding = "utf-8",
@@ -122,16 +127,20 @@ class Analyzer:
             normalize=normalize,
             max_grouping=max_grouping,
             astral_classes=astral_classes,
+            segmenter=segmenter,
+            segmenter_weight=segmenter_weight,
         )
         user_paths = paths_in(user_dictionaries)
         composed_source_words: list[EntryTable] = []
         if not isinstance(dictionary, Dictionary):
-            self._file_arguments = {
-                "dictionary": portable_name(dictionary),
-                "user_dictionaries": [os.path.abspath(path) for path in user_paths],
-                "skip_bad_rows": skip_bad_rows,
-                "encoding": portable_encoding(encoding),
-            }
+            if isinstance(options.segmenter, str | None):
+                self._file_arguments = {
+                    "dictionary": portable_name(dictionary),
+                    "user_dictionaries": [os.path.abspath(path) for path in user_paths],
+                    "skip_bad_rows": skip_bad_rows,
+                    "encoding": portable_encoding(encoding),
+                    **segmenter_arguments(options),
+                }
             dictionary = open_dictionary(dictionary, skip_bad_rows, encoding)
             is_from_sources = dictionary.folder is None
             if is_from_sources:
@@ -151,14 +160,19 @@ class Analyzer:
             astral_classes=options.astral_classes,
             split_compounds=options.split_compounds,
         )
-        self._searcher = searcher_with_user_words(
-            dictionary, user_words + composed_source_words, rules
-        )
+        searcher = searcher_with_user_words(dictionary, user_words + composed_source_words, rules)
+        self._searcher = with_segmenter(searcher, options)
 
     @property
     def entry_count(self) -> int:
         """The number of entries for the system's words, the users' and unknown words together."""
         return self._searcher.n_entries
+
+    @property
+    def segmenter_weight(self) -> float:
+        """The weight of the segmenter that it uses, or 0 if it uses none."""
+        segmenter = self._searcher.segmenter
+        return 0.0 if segmenter is None else segmenter.weight
 
     def __call__(self, text: str) -> Tokens:
         """Return the words of one text.
@@ -340,13 +354,16 @@ class Analyzer:
         """Return a new analyser whose costs are learnt from a corpus. This one does not change.
 
         Users' words, and gold words that the dictionary lacks, become part of the new dictionary.
+        The costs are learnt without any segmenter. The new analyser keeps this one's, unless
+        `with_segmenter` trains another.
 
         Parameters
         ----------
         corpus : path or iterable of paths
             Files or folders in KNP, CoNLL-U or MeCab's output format.
         dev : path or iterable of paths, default=None
-            A held-out corpus, on which `c2` is chosen and the result is scored.
+            A held-out corpus, on which `c2` and a new segmenter's weight are chosen, and the
+            result is scored.
         encoding : str or mapping of paths to str, default="utf-8"
             The encoding of the files.
         progress : callable, default=None
@@ -386,6 +403,8 @@ class Analyzer:
 
     def save(self, folder: FilePath) -> None:
         """Write a compiled dictionary in UTF-8, users' words included, that MeCab also loads.
+
+        The folder carries any segmenter and its weight, which zengo then uses and MeCab ignores.
 
         Parameters
         ----------

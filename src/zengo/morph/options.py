@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from zengo.base.checks import checked_count, checked_non_negative
 from zengo.base.options import Options, option
+
+#: At this weight a path's probability is the dictionary's times that of the segmenter's boundaries.
+SEGMENTER_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,20 @@ class AnalyzerOptions(Options):
     astral_classes: bool = option(
         False,
         "Read characters past U+FFFF as kanji or symbols, where MeCab has one class for them all.",
+    )
+    segmenter: Any = option(
+        None,
+        "A segmenter's file, or in Python a Segmenter. Its scores for boundaries join the words' "
+        "costs, and it proposes unknown words.",
+        default_text="the one that the dictionary's folder carries, if any",
+        is_path=True,
+        metavar="FILE",
+    )
+    segmenter_weight: float | None = option(
+        None,
+        "What the segmenter's log-odds are multiplied by. With 0 no segmenter is used.",
+        check=checked_non_negative,
+        default_text=f"{SEGMENTER_WEIGHT:g}, or the one that the folder has for its own segmenter",
     )
 
 
@@ -83,4 +101,9 @@ class CostOptions(Options):
     from_scratch: bool = option(
         False,
         "Forget the dictionary's own costs. Otherwise training starts from them and stays near.",
+    )
+    with_segmenter: bool = option(
+        False,
+        "Also train a segmenter that knows the dictionary's words, for the new dictionary to carry "
+        "and use. Dev data chooses its weight.",
     )

@@ -1,9 +1,11 @@
 """What a tagger's model records of its analyser, to open it again and to know it for the same."""
 
 import zlib
+from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
+from zengo.base.errors import InputError
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.revisions import (
     FIRST_REVISION,
@@ -14,17 +16,17 @@ from zengo.morph.revisions import (
 from zengo.morph.user_dictionary import read_user_dictionaries
 
 __all__ = [
-    "ARGUMENT_NAMES",
     "FIRST_REVISION",
     "REVISION",
     "analyzer_arguments",
+    "are_analyzer_arguments",
     "fingerprint",
     "in_first_revision",
     "revision_of",
 ]
 
-#: The keys of `analyzer_arguments`.
-ARGUMENT_NAMES = frozenset(
+#: The keys that `analyzer_arguments` always has, and those that it has only if they were given.
+_ARGUMENT_NAMES = frozenset(
     {
         "dictionary",
         "user_dictionaries",
@@ -37,6 +39,7 @@ ARGUMENT_NAMES = frozenset(
         "fields",
     }
 )
+_OPTIONAL_ARGUMENT_NAMES = frozenset({"segmenter", "segmenter_weight"})
 #: About so many connection costs, and so many of the system's features, enter a fingerprint.
 _SAMPLE_SIZE = 4096
 
@@ -53,6 +56,11 @@ def analyzer_arguments(analyzer: Analyzer) -> dict[str, Any] | None:
     }
 
 
+def are_analyzer_arguments(names: Iterable[str]) -> bool:
+    """Return whether `analyzer_arguments` could have had these keys."""
+    return set(names) - _OPTIONAL_ARGUMENT_NAMES == _ARGUMENT_NAMES
+
+
 def revision_of(analyzer: Analyzer) -> int:
     """Return the revision of the rules by which an analyser read its files."""
     return analyzer._revision
@@ -60,6 +68,8 @@ def revision_of(analyzer: Analyzer) -> int:
 
 def in_first_revision(analyzer: Analyzer) -> Analyzer:
     """Return an analyser of the same files that gives the answers of revision 1."""
+    if analyzer._searcher.segmenter is not None:
+        raise InputError("the model was trained without a segmenter, and this dictionary has one")
     arguments = analyzer._file_arguments
     if arguments is None:
         user = analyzer._searcher.user
@@ -78,7 +88,7 @@ def in_first_revision(analyzer: Analyzer) -> Analyzer:
 
 
 def fingerprint(analyzer: Analyzer) -> int:
-    """Return a checksum of the words, ids and costs, which is the same wherever the files lie."""
+    """Return a checksum of the words, ids, costs and any segmenter, wherever the files lie."""
     dictionary = analyzer.dictionary
     user = analyzer._searcher.user
     connections = dictionary.connections.ravel()
@@ -97,4 +107,5 @@ def fingerprint(analyzer: Analyzer) -> int:
     checksum = zlib.crc32(analyzer._searcher.unknown_features.encode())
     for array in arrays:
         checksum = zlib.crc32(array.tobytes(), checksum)
-    return checksum
+    segmenter = analyzer._searcher.segmenter
+    return checksum if segmenter is None else checksum ^ segmenter.checksum()

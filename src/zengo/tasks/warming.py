@@ -150,6 +150,9 @@ def _warm_analyzer(folder: Path) -> None:
     analyzer.lattice("犬と猫").top(2)
     analyzer.analyze_files(text_file, io.BytesIO())
 
+    segmenter = zengo.Segmenter(max_iterations=2).fit([["犬", "と", "猫"]] * 4)
+    zengo.Analyzer(folder / "compiled", [user_words], segmenter=segmenter)("犬と猫")
+
 
 def _warm_layer(folder: Path) -> None:
     if find_spec("torch") is None:

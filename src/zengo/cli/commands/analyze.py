@@ -23,6 +23,7 @@ from zengo.tasks.tagging.options import DictionaryOptions
     examples=[
         "echo すもももももももものうち | zengo analyze",
         "zengo analyze text.txt -d unidic-lite -O wakati",
+        "zengo analyze text.txt -d jumandic --segmenter words.zengo",
     ],
 )
 def analyze_command(

@@ -38,6 +38,7 @@ from zengo.morph.search.node_lattice import NodeLattice
 from zengo.morph.search.partial import NO_ENTRY, read_partial_input, unconstrained
 from zengo.morph.search.searcher import MOST_GROUPING, Searcher, SearchRules
 from zengo.morph.search.words import END, ENTRY, ORIGIN, START
+from zengo.morph.segmenting import with_segmenter
 from zengo.morph.user_dictionary import (
     read_user_dictionaries,
     read_user_dictionary,
@@ -333,7 +334,8 @@ def _searcher_for(dictionary: Dictionary) -> Searcher:
     if grouping < 0:  # MeCab reads it as unsigned, and 0 as its default.
         grouping = MOST_GROUPING
     user_words = with_other_spellings(read_user_dictionaries(dictionary))
-    return searcher_with_user_words(dictionary, user_words, SearchRules(grouping or None))
+    rules = SearchRules(grouping or None)
+    return with_segmenter(searcher_with_user_words(dictionary, user_words, rules))
 
 
 def _compiled_info(path: str) -> dict[str, Any] | None:

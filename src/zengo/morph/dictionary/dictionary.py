@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
@@ -19,6 +19,11 @@ from zengo.morph.dictionary.lexicon import Lexicon
 from zengo.morph.dictionary.lexicon_file import LexiconType, lexicon_blocks
 from zengo.morph.dictionary.text_files import DEFINITIONS_CHARSET, WORDS_CHARSET
 
+if TYPE_CHECKING:
+    from zengo.morph.dictionary.segmenter import DictionarySegmenter
+
+#: The file in which a compiled dictionary may carry a segmenter. MeCab never reads it.
+SEGMENTER_FILE = "segmenter.zengo"
 #: The features of the beginning and the end of a sentence, for a dicrc that names none.
 DEFAULT_BOS_FEATURES = "BOS/EOS"
 
@@ -47,6 +52,8 @@ class Dictionary:
     notices: dict[str, bytes]
     #: It is set while the dictionary is just what this folder's compiled files hold.
     folder: Path | None = None
+    #: The segmenter whose scores join its costs, unless an analyser is told otherwise.
+    segmenter: "DictionarySegmenter | None" = None
 
     def positive_setting(self, name: str, default: int) -> int:
         """Return a value of the dicrc that must be a whole number above 0."""
@@ -97,6 +104,8 @@ class Dictionary:
             yield name, [text.encode()]
         for name, data in self.notices.items():
             yield name, [data]
+        if self.segmenter is not None:
+            yield SEGMENTER_FILE, [self.segmenter.to_bytes()]
 
     def _dicrc_lines(self) -> list[bytes]:
         settings = {

@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Hashable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
@@ -10,7 +11,7 @@ from zengo.corpus.io.files import Encoding
 from zengo.morph.dictionary.characters import CharacterTable
 from zengo.morph.dictionary.compiler import compile_sources
 from zengo.morph.dictionary.connections import parse_matrix_bin
-from zengo.morph.dictionary.dictionary import Dictionary
+from zengo.morph.dictionary.dictionary import SEGMENTER_FILE, Dictionary
 from zengo.morph.dictionary.folder_texts import read_definitions, read_dicrc, read_notices
 from zengo.morph.dictionary.lexicon_file import (
     LexiconType,
@@ -24,6 +25,9 @@ from zengo.morph.dictionary.text_files import (
     declared_encoding,
     python_encoding,
 )
+
+if TYPE_CHECKING:
+    from zengo.morph.dictionary.segmenter import DictionarySegmenter
 
 _COMPILED_FILES = "matrix.bin", "char.bin", "sys.dic", "unk.dic", "dicrc"
 #: The compiled dictionaries that are in use, by their folder and the state of its files.
@@ -47,6 +51,7 @@ def open_dictionary(
 
 def _shared_dictionary(folder: Path) -> Dictionary:
     statuses = [(folder / name).stat() for name in _COMPILED_FILES]
+    statuses += [path.stat() for path in [folder / SEGMENTER_FILE] if path.exists()]
     key = folder, *((status.st_ino, status.st_size, status.st_mtime_ns) for status in statuses)
     dictionary = _IN_USE.get(key)
     if dictionary is None:
@@ -79,4 +84,14 @@ def _mapped_dictionary(folder: Path) -> Dictionary:
         definitions=read_definitions(folder, definitions_encoding),
         notices=read_notices(folder),
         folder=folder,
+        segmenter=_read_segmenter(folder / SEGMENTER_FILE),
     )
+
+
+def _read_segmenter(path: Path) -> "DictionarySegmenter | None":
+    if not path.exists():
+        return None
+    # Other dictionaries open sooner without its kernels.
+    from zengo.morph.dictionary.segmenter import DictionarySegmenter
+
+    return DictionarySegmenter.from_bytes(path.read_bytes(), path)

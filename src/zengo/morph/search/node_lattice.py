@@ -26,7 +26,16 @@ from zengo.morph.search.a_star import BOS_NODE, Incoming, PathNode, n_best_paths
 from zengo.morph.search.node_entry import NodeEntry, NodeStatus
 from zengo.morph.search.partial import NO_ENTRY, ConstrainedText, apply_patterns
 from zengo.morph.search.searcher import Searcher
-from zengo.morph.search.words import END, END_BYTE, ENTRY, ORIGIN, START, START_BYTE, WORD_COLUMNS
+from zengo.morph.search.words import (
+    BOUNDARY_COST,
+    END,
+    END_BYTE,
+    ENTRY,
+    ORIGIN,
+    START,
+    START_BYTE,
+    WORD_COLUMNS,
+)
 
 
 class AlphaBeta(NamedTuple):
@@ -41,7 +50,7 @@ class _Junction(NamedTuple):
 
     nodes: slice
     predecessors: Array
-    #: Shaped (nodes, predecessors): the connection's cost plus the later word's.
+    #: Shaped (nodes, predecessors): the costs of the connection, the boundary and the later word.
     costs: Array
 
 
@@ -81,7 +90,8 @@ class NodeLattice:
             params = self._params[first:end]
             right_ids = self._params[predecessors, RIGHT_ID]
             connection_costs = self._dictionary.connections[params[:, LEFT_ID, None], right_ids]
-            costs = connection_costs + params[:, COST, None]
+            word_costs = params[:, COST] + self.rows[first:end, BOUNDARY_COST]
+            costs = connection_costs + word_costs[:, None]
             junctions[position] = _Junction(slice(first, end), predecessors, costs)
             for node in reversed(range(first, end)):
                 nodes_ending_at[ends[node]].append(node)

@@ -10,7 +10,7 @@ from zengo.engine import Lattice
 from zengo.morph.dictionary.connections import EDGE_ID
 from zengo.morph.dictionary.lexicon import COST, LEFT_ID, RIGHT_ID
 from zengo.morph.search.searcher import Searcher
-from zengo.morph.search.words import END, ORIGIN, WordTable
+from zengo.morph.search.words import BOUNDARY_COST, END, ORIGIN, WordTable
 
 
 class RankedPaths(NamedTuple):
@@ -77,7 +77,7 @@ class ScoredLattice:
         # The first and the last words bear the costs of connecting to BOS and to EOS.
         bos_costs = np.where(sources == 0, connections[left_ids, EDGE_ID], 0)
         eos_costs = np.where(targets == targets.max(initial=0), connections[EDGE_ID, right_ids], 0)
-        costs = params[:, COST] + bos_costs + eos_costs
+        costs = params[:, COST] + self.words.rows[arcs, BOUNDARY_COST] + bos_costs + eos_costs
 
         # The engine gets only the connections among the ids that occur, as [right, left].
         used_left_ids, left_contexts = np.unique(left_ids, return_inverse=True)

@@ -5,21 +5,24 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.errors import InputError
 from zengo.base.jit import compiled_for
-from zengo.base.strings import Strings
+from zengo.base.strings import Strings, concatenate
 from zengo.morph.dictionary.connections import EDGE_ID
 from zengo.morph.dictionary.dictionary import Dictionary
 from zengo.morph.dictionary.lexicon import LEFT_ID, N_PARAMS, RIGHT_ID, EntryTable, Lexicon
 from zengo.morph.search.marks import NO_MARKS
 from zengo.morph.search.viterbi.search import SPAN_COLUMNS, TEXT_END, TEXT_START, WORDS_END, search
 from zengo.morph.search.viterbi.workspace import FULL, SearchTables, allocate_buffers
-from zengo.morph.search.words import WordTable
+from zengo.morph.search.words import BOUNDARY_COST, WordTable
+
+if TYPE_CHECKING:
+    from zengo.morph.dictionary.segmenter import DictionarySegmenter
 
 #: Limits on the characters, after the first, in a run that is one unknown word.
 DEFAULT_GROUPING = 24
@@ -28,13 +31,15 @@ MOST_GROUPING = 65_535
 _MOST_TEXT_BYTES = 2**28
 _MOST_BATCH_BYTES = 2**31 - 1  # Words are placed among the bytes by int32.
 #: A text of at most so many bytes is searched in buffers that each thread keeps.
-_SHORT_TEXT_BYTES = 4096
+SHORT_TEXT_BYTES = 4096
 _FEWEST_NODES = 1 << 14
 #: A first guess at the candidates for each byte of text. The buffers grow if there are more.
 _CANDIDATES_PER_BYTE = 4
+#: This stands for texts in which every boundary is free.
+_NO_BOUNDARY_COSTS = np.empty(0, np.int32)
 #: A function that yields START, END and ENTRY from the bytes of words' rows, and skips the other
 #: columns.
-_unpack_words = struct.Struct("4x3i8x").iter_unpack
+_unpack_words = struct.Struct("4x3i12x").iter_unpack
 
 
 class SearchRules(NamedTuple):
@@ -63,6 +68,9 @@ class Searcher:
     Entries are numbered through the system's words, the users' and then the unknown ones.
     `unknown_features`, unless empty, replaces the features of every unknown word.
     """
+
+    #: Only a `SegmentingSearcher` uses one, whatever the dictionary carries.
+    segmenter: "DictionarySegmenter | None" = None
 
     def __init__(
         self,
@@ -114,14 +122,23 @@ class Searcher:
         return Searcher, (self.dictionary, self.user, self.rules, self.unknown_features)
 
     def merged_dictionary(self) -> Dictionary:
-        """Return the dictionary with the users' words among its own."""
+        """Return the dictionary with the users' words among its own, and with this segmenter."""
         dictionary = self.dictionary
+        if dictionary.segmenter is not self.segmenter:
+            dictionary = replace(dictionary, segmenter=self.segmenter, folder=None)
         if not self.user.size:
             return dictionary
         system = Lexicon.compile(EntryTable.join([dictionary.system.table(), self.user.table()]))
         settings = dict(dictionary.settings)
         settings.pop("userdic", None)
         return replace(dictionary, system=system, settings=settings, folder=None)
+
+    def user_surfaces(self) -> Strings:
+        """Return the surfaces of users' words, with any that the dictionary's segmenter lists."""
+        surfaces = self.user.table().surfaces
+        if self.dictionary.segmenter is None:
+            return surfaces
+        return concatenate([self.dictionary.segmenter.user_words.strings, surfaces])
 
     def best_words(self, texts: Strings) -> WordTable:
         """Return the words of each text's best path."""
@@ -143,7 +160,7 @@ class Searcher:
         """
         encoded = text.encode("utf-8", "surrogatepass")
         size = len(encoded)
-        if size <= _SHORT_TEXT_BYTES:
+        if size <= SHORT_TEXT_BYTES:
             try:
                 short_search = self._per_thread.short_search
             except AttributeError:
@@ -166,10 +183,14 @@ class Searcher:
         return params
 
     def connection_costs(self, paths: WordTable) -> Array:
-        """Return the cost of connecting each word of some paths to the one before it, or to BOS."""
+        """Return the cost of connecting each word of some paths to the one before it, or to BOS.
+
+        It includes the cost of the boundary between them.
+        """
         params = self.params(paths.entries)
         previous_right_ids = paths.previous(params[:, RIGHT_ID], EDGE_ID)
-        return np.asarray(self.dictionary.connections[params[:, LEFT_ID], previous_right_ids])
+        costs = self.dictionary.connections[params[:, LEFT_ID], previous_right_ids]
+        return np.asarray(costs + paths.rows[:, BOUNDARY_COST])
 
     def feature_text(self, entry: int) -> str:
         """Return the features of one entry."""
@@ -204,11 +225,12 @@ class Searcher:
         spans[1:, TEXT_END] = texts.ends
 
         def run() -> WordTable:
+            inputs = texts.data, spans[1:], marks, self._batch_boundary_costs(texts)
             n_nodes = first_n_nodes
             n_words = first_n_words
             while True:
                 buffers = allocate_buffers(longest, n_nodes, n_words)
-                count = search(texts.data, spans[1:], marks, keep_all, *self._tables, *buffers)
+                count = search(*inputs, keep_all, *self._tables, *buffers)
                 if count != FULL:
                     return WordTable(texts, buffers.words[:count], spans[:, WORDS_END])
                 n_nodes *= 2
@@ -217,11 +239,20 @@ class Searcher:
 
         return run
 
+    def _batch_boundary_costs(self, texts: Strings) -> Array:
+        """Return the kernel's `boundary_costs` for some texts."""
+        return _NO_BOUNDARY_COSTS
+
+    def _short_boundary_costs(self) -> Array:
+        """Return the buffer from which this thread's short path reads its `boundary_costs`."""
+        return _NO_BOUNDARY_COSTS
+
     def _new_short_search(self) -> _ShortSearch:
-        data = np.zeros(_SHORT_TEXT_BYTES, np.uint8)
+        data = np.zeros(SHORT_TEXT_BYTES, np.uint8)
         spans = np.zeros((1, SPAN_COLUMNS), np.int64)
-        buffers = allocate_buffers(_SHORT_TEXT_BYTES, _FEWEST_NODES, _SHORT_TEXT_BYTES)
+        buffers = allocate_buffers(SHORT_TEXT_BYTES, _FEWEST_NODES, SHORT_TEXT_BYTES)
         keep_all = False
-        arguments = data, spans, NO_MARKS, keep_all, *self._tables, *buffers
+        inputs = data, spans, NO_MARKS, self._short_boundary_costs()
+        arguments = *inputs, keep_all, *self._tables, *buffers
         run = partial(compiled_for(search, arguments), *arguments)
         return _ShortSearch(run, data.data, spans[0].data, buffers.words.data)

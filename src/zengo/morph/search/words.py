@@ -9,9 +9,10 @@ from zengo.base.strings import Strings
 
 #: The columns of a word's row. The word is `text[START:END]`, in characters, and follows a word
 #: that ends at ORIGIN, so any characters from there to START are spaces. ENTRY is numbered as
-#: `Searcher` says. The last two columns place the surface among the bytes of all the texts.
-WORD_COLUMNS = 6
-ORIGIN, START, END, ENTRY, START_BYTE, END_BYTE = range(WORD_COLUMNS)
+#: `Searcher` says. The next two columns place the surface among the bytes of all the texts.
+#: BOUNDARY_COST is what a segmenter charges for a boundary at START, or else 0.
+WORD_COLUMNS = 7
+ORIGIN, START, END, ENTRY, START_BYTE, END_BYTE, BOUNDARY_COST = range(WORD_COLUMNS)
 
 
 class WordTable(NamedTuple):

@@ -1,4 +1,7 @@
-"""The course of training: fit the likelihood, choose the penalty, and perhaps go on to F."""
+"""The course of training: fit the likelihood, choose the penalty, and perhaps go on to F.
+
+A segmenter, if one is asked for, comes last.
+"""
 
 import warnings
 from collections.abc import Callable
@@ -11,10 +14,12 @@ from zengo.base.arrays import Array
 from zengo.base.parallel import Workers
 from zengo.morph.dictionary.dictionary import Dictionary
 from zengo.morph.dictionary.features import FieldNames
+from zengo.morph.dictionary.segmenter import DictionarySegmenter
 from zengo.morph.evaluation.gold import GoldCorpus
 from zengo.morph.options import CostOptions
 from zengo.morph.search.searcher import Searcher
 from zengo.morph.training.objectives import CostProblem
+from zengo.morph.training.segmenter import train_segmenter
 from zengo.optim.lbfgs import Iteration, LbfgsSettings, Reporter
 
 #: A function that returns a dictionary's score on held-out data. Higher is better.
@@ -30,6 +35,8 @@ _LEAST_GAIN = 2e-3
 #: fewer of them than the likelihood's.
 _F_ITERATIONS = 10
 _F_PERIOD = 3
+#: With dev data these weights of a new segmenter are tried too. A tie goes to the default.
+_OTHER_SEGMENTER_WEIGHTS = 0.5, 2.0
 
 
 class TrainedCosts(NamedTuple):
@@ -81,8 +88,12 @@ def train_costs(
         if not fit.has_converged:
             _warn_of_stopping(options.max_iterations)
         weights = _fit_expected_f(problem, fit, log) if options.objective == "f1" else fit.weights
+        dictionary = problem.features.dictionary(weights)
+        if options.with_segmenter:
+            segmenter = train_segmenter(merged.dictionary, gold, workers, progress)
+            segmenter = segmenter.with_user_words(searcher.user_surfaces())
+            dictionary = _with_best_weight(dictionary, segmenter, dev_scorer)
 
-    dictionary = problem.features.dictionary(weights)
     summary = {
         "sentences": len(gold.texts),
         "words": gold.n_words,
@@ -135,6 +146,17 @@ def _fit_expected_f(problem: CostProblem, likelihood_fit: _Fit, log: _IterationL
     start = likelihood_fit.weights
     report = log.reporter("f1", settings)
     return problem.fit(problem.expected_error_terms(), settings, report, start, start).weights
+
+
+def _with_best_weight(
+    dictionary: Dictionary, segmenter: DictionarySegmenter, dev_scorer: DevScorer | None
+) -> Dictionary:
+    """Return the dictionary with a segmenter, at the weight that is best on any dev data."""
+    candidates = [
+        replace(dictionary, segmenter=replace(segmenter, weight=weight))
+        for weight in (segmenter.weight, *_OTHER_SEGMENTER_WEIGHTS)
+    ]
+    return candidates[0] if dev_scorer is None else max(candidates, key=dev_scorer)
 
 
 def _warn_of_stopping(max_iterations: int) -> None:

@@ -59,7 +59,10 @@ class DictionaryHandler(ModelHandler["zengo.Analyzer"]):
 
         summary = trained.summary
         if "dev_score" in summary:
-            LOGGER.info("chose c2=%g: dev F1 %.2f", summary["c2"], 100 * summary["dev_score"])
+            chosen = f"c2={summary['c2']:g}"
+            if job.options.get("with_segmenter"):
+                chosen += f" and segmenter_weight={trained.segmenter_weight:g}"
+            LOGGER.info("chose %s: dev F1 %.2f", chosen, 100 * summary["dev_score"])
         job.log_written(
             f"{summary['new_words']:,} new entries, learnt from {summary['words']:,} words"
         )
@@ -79,4 +82,6 @@ class DictionaryHandler(ModelHandler["zengo.Analyzer"]):
             f"A dictionary of {entries:,} entries and {left_ids:,} by {right_ids:,} ids",
             " ".join(["fields:", *self.model.fields]),
         ]
+        if self.model.segmenter_weight:
+            lines.append(f"uses a segmenter, with the weight {self.model.segmenter_weight:g}")
         return Description(lines=lines, tables=[])

@@ -63,7 +63,8 @@ class AnalysingTokeniser(Tokeniser):
             revision in (provenance.FIRST_REVISION, provenance.REVISION), "revision of the analyser"
         )
         arguments = record["arguments"]
-        require(arguments is None or arguments.keys() == provenance.ARGUMENT_NAMES, "dictionary")
+        are_known = arguments is None or provenance.are_analyzer_arguments(arguments.keys())
+        require(are_known, "dictionary")
 
         tokeniser = cls.__new__(cls)
         Tokeniser.__init__(tokeniser)
@@ -167,7 +168,10 @@ class AnalysingTokeniser(Tokeniser):
 
     def _file_names(self) -> str:
         arguments = self._record["arguments"] or {"dictionary": "that it was given in Python"}
-        return " and ".join([arguments["dictionary"], *arguments.get("user_dictionaries", ())])
+        names = [arguments["dictionary"], *arguments.get("user_dictionaries", ())]
+        if "segmenter" in arguments:
+            names.append(f"the segmenter {arguments['segmenter']}")
+        return " and ".join(names)
 
     def _analysed(self, texts: Sequence[str]) -> list["Tokens"]:
         if len(texts) < _SMALLEST_BATCH:

@@ -45,6 +45,7 @@ def decode_text(data: Array, start: int, end: int, rules: Array, characters: Arr
         character.kanji_before = kanji_count
         character.info = 0
         character.mark = UNMARKED
+        character.boundary_cost = 0
         character.ending_node = NONE
         if start >= end:
             character.mark = BREAK

@@ -1,8 +1,10 @@
 """The parts of the kernel that make a lattice's nodes, each with its cheapest way back::
 
-    path_cost(word) = cost(word) + min over p of (path_cost(p) + connection(p, word))
+    path_cost(word) = cost(word) + boundary_cost(start of word)
+                      + min over p of (path_cost(p) + connection(p, word))
 
-where p runs over the word's predecessors, the nodes that end at its origin.
+where p runs over the word's predecessors, the nodes that end at its origin. Boundary costs are 0
+unless a segmenter gives them.
 
 MeCab gives a tie to the word that starts latest, and then to the first of the system's, the
 users' and the unknown ones. Nodes are made in the opposite order, so the latest node wins.
@@ -22,7 +24,7 @@ from zengo.morph.dictionary.characters import (
     MAIN_CLASS_SHIFT,
 )
 from zengo.morph.dictionary.lexicon import COST, LEFT_ID, RIGHT_ID
-from zengo.morph.search.marks import JOIN
+from zengo.morph.search.marks import BREAK, JOIN
 from zengo.morph.search.viterbi.lookup import continues_run
 from zengo.morph.search.viterbi.workspace import (
     BOS_NODE,
@@ -59,7 +61,8 @@ class Predecessors(NamedTuple):
     #: Where the next words start, after any spaces.
     start: int
     n_nodes: int
-    #: What the keys count costs from. It keeps them small however long the text is.
+    #: What the keys count costs from, which keeps them small however long the text is, plus the
+    #: boundary cost that all the next words pay.
     base_cost: int
 
 
@@ -79,7 +82,8 @@ def list_predecessors(work: Workspace, origin: int, start: int) -> Predecessors:
     for padding in range(_UNROLL - 1):
         work.scratch[np.uint64(count + padding)].predecessor_key = _WORST_KEY
         work.scratch[np.uint64(count + padding)].predecessor_right_id = 0
-    return Predecessors(origin, start, count, base_cost)
+    boundary_cost = work.characters[np.uint64(start)].boundary_cost
+    return Predecessors(origin, start, count, base_cost + boundary_cost)
 
 
 @helper
@@ -152,6 +156,14 @@ def add_nodes(
 
 
 @helper
+def _unknown_rows(work: Workspace, start: int) -> range:
+    """Return the rows of the entries for an unknown word that starts here."""
+    main_class = (work.characters[np.uint64(start)].info >> MAIN_CLASS_SHIFT) & MAIN_CLASS_MASK
+    bounds_index = UNKNOWN_BOUNDS + 2 * main_class
+    return range(work.rules[bounds_index], work.rules[bounds_index + 1])
+
+
+@helper
 def add_unknown_nodes(
     work: Workspace, n_nodes: int, predecessors: Predecessors, entries: Array, first_entry: int
 ) -> int:
@@ -163,8 +175,7 @@ def add_unknown_nodes(
     characters = work.characters
     start = predecessors.start
     first = characters[np.uint64(start)]
-    bounds_index = UNKNOWN_BOUNDS + 2 * ((first.info >> MAIN_CLASS_SHIFT) & MAIN_CLASS_MASK)
-    rows = range(work.rules[bounds_index], work.rules[bounds_index + 1])
+    rows = _unknown_rows(work, start)
     n_nodes_before = n_nodes
 
     group_length = 0
@@ -194,6 +205,38 @@ def add_unknown_nodes(
         is_in_run = is_wanted_prefix and continues_run(characters, end, start)
         length += 1
     return n_nodes
+
+
+@helper
+def add_proposed_nodes(
+    work: Workspace,
+    first_node: int,
+    n_nodes: int,
+    predecessors: Predecessors,
+    entries: Array,
+    first_entry: int,
+) -> int:
+    """Make an unknown word of the segmenter's own word, if one starts here, as `add_nodes` does.
+
+    The segmenter's word reaches from one boundary that costs nothing or less to the next. It is
+    left out if it has the span of a node from `first_node` on, if it is longer than a run of
+    unknown characters may be, or if the marks forbid it.
+    """
+    characters = work.characters
+    start = predecessors.start
+    if characters[np.uint64(start)].boundary_cost > 0:
+        return n_nodes
+    end = start + 1
+    while characters[np.uint64(end)].boundary_cost > 0:
+        if characters[np.uint64(end)].mark & BREAK:
+            return n_nodes
+        end += 1
+    following = characters[np.uint64(end)]
+    is_too_long = end - start > work.rules[LONGEST_GROUP]
+    if following.ending_node >= first_node or is_too_long or following.mark & JOIN:
+        return n_nodes
+    rows = _unknown_rows(work, start)
+    return add_nodes(work, n_nodes, predecessors, end, entries, rows, first_entry, False)
 
 
 @helper

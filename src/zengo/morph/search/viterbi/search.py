@@ -12,13 +12,14 @@ from zengo.morph.search.marks import LOOK_UP
 from zengo.morph.search.viterbi.lookup import continues_run, decode_text, match_surfaces
 from zengo.morph.search.viterbi.nodes import (
     add_nodes,
+    add_proposed_nodes,
     add_unknown_nodes,
     best_predecessor,
     drop_dead_nodes,
     list_predecessors,
 )
 from zengo.morph.search.viterbi.workspace import BOS_NODE, FULL, NONE, Workspace
-from zengo.morph.search.words import END, END_BYTE, ENTRY, ORIGIN, START, START_BYTE
+from zengo.morph.search.words import BOUNDARY_COST, END, END_BYTE, ENTRY, ORIGIN, START, START_BYTE
 
 #: The columns of a text's span: its bytes, and where its words end, which the kernel fills in.
 SPAN_COLUMNS = 3
@@ -78,6 +79,7 @@ def _forward(
         # Make a node for each unknown word that starts here, and then for each known one.
         predecessors = list_predecessors(work, origin, start)
         first = characters[np.uint64(start)]
+        n_nodes_before = n_nodes
         if first.first_match == NONE or first.info & INVOKE:
             n_nodes = add_unknown_nodes(
                 work, n_nodes, predecessors, other_entries, len(system_entries)
@@ -97,6 +99,11 @@ def _forward(
                 work, n_nodes, predecessors, match.match_end, entries, rows, first_entry, False
             )
             match_number = match.next_match
+        is_joined_to_next = characters[np.uint64(start + 1)].boundary_cost > 0
+        if is_joined_to_next:
+            n_nodes = add_proposed_nodes(
+                work, n_nodes_before, n_nodes, predecessors, other_entries, len(system_entries)
+            )
         if n_nodes == FULL:
             return FULL
         origin += 1
@@ -138,6 +145,7 @@ def _write_words(work: Workspace, last_node: int, keep_all: bool, words: Array, 
         word[ENTRY] = node.entry
         word[START_BYTE] = work.characters[node.start].offset
         word[END_BYTE] = work.characters[node.end].offset
+        word[BOUNDARY_COST] = work.characters[node.start].boundary_cost
         number = number - 1 if keep_all else node.previous
     return n_rows + n_words
 
@@ -147,6 +155,7 @@ def search(
     data: Array,
     spans: Array,
     marks: Array,
+    boundary_costs: Array,
     keep_all: bool,
     system_trie: Array,
     system_entries: Array,
@@ -161,9 +170,10 @@ def search(
 ) -> int:
     """Fill `words` with each text's best path, or with `keep_all` with all its candidates.
 
-    Text t is the valid UTF-8 `data[spans[t, TEXT_START]:spans[t, TEXT_END]]`. `marks`, unless
-    empty, has one for each character of all the texts. The arguments after `keep_all` are the
-    fields of `SearchTables` and of `Buffers`. Return the number of words, or FULL.
+    Text t is the valid UTF-8 `data[spans[t, TEXT_START]:spans[t, TEXT_END]]`. `marks` and
+    `boundary_costs`, unless empty, have one for each character of all the texts. The arguments
+    after `keep_all` are the fields of `SearchTables` and of `Buffers`. Return the number of words,
+    or FULL.
     """
     n_rows = 0
     first_mark = 0
@@ -174,6 +184,8 @@ def search(
         for position in range(length - 1, -1, -1):
             if len(marks):
                 characters[position].mark = marks[first_mark + position]
+            if len(boundary_costs):
+                characters[position].boundary_cost = boundary_costs[first_mark + position]
             # Multiplying by the test spares a branch that could not be predicted.
             next_run = characters[position + 1].run
             is_continued = continues_run(characters, position + 1, position)

@@ -43,7 +43,7 @@ CHARACTER = np.dtype(
         ("mark", np.uint32),
         ("ending_node", np.uint32),  # The head of the list of nodes that end just before it.
         ("first_match", np.uint32),  # The head of the list of known surfaces that start with it.
-        ("padding", np.uint32),  # It makes the record 32 bytes.
+        ("boundary_cost", np.int32),  # What any word pays for starting with it.
     ],
     align=True,
 )
