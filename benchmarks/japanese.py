@@ -1,6 +1,6 @@
 """Japanese analysis beside Vibrato, fugashi and mecab; training beside mecab-cost-train.
 
-python benchmarks/japanese.py [parity] [speed] [command] [training] [accuracy] [chunks]
+python benchmarks/japanese.py [parity] [speed] [command] [training] [accuracy] [segmenter] [chunks]
 
 Debian's mecab, mecab-utils, mecab-ipadic and mecab-jumandic-utf8 give the programs and sources.
 """
@@ -13,6 +13,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -28,6 +29,7 @@ SOURCES = Path("/usr/share/mecab/dic")
 TOOLS = Path("/usr/lib/mecab")
 SPLITS = {"kwdlc": "id/split_for_pas", "wac": "id"}
 ZENGO = [sys.executable, "-m", "zengo"]
+SHORT_TEXT = "今日は良い天気ですね。"
 
 
 def unpack(folder):
@@ -72,7 +74,6 @@ def speed(folder, texts):
     tagger = fugashi.GenericTagger(ipadic.MECAB_ARGS)
     analyzer = zengo.Analyzer()
     one = zengo.Analyzer(n_jobs=1)
-    short = "今日は良い天気ですね。"
 
     def with_features(analyses):
         return [[(token.surface, token.features) for token in tokens] for tokens in analyses]
@@ -88,10 +89,10 @@ def speed(folder, texts):
         "the same, on one thread": (words, lambda: one.split(texts)),
         "words with features; Vibrato": (features, lambda: analyzer.analyze(texts)),
         "the same, by a new analyser": (features, lambda: zengo.Analyzer().analyze(texts)),
-        "11 characters a call; fugashi": (lambda: tagger(short), lambda: analyzer(short)),
+        "11 characters a call; fugashi": (lambda: tagger(SHORT_TEXT), lambda: analyzer(SHORT_TEXT)),
         "the same, reading surfaces and features": (
-            lambda: [(node.surface, node.feature) for node in tagger(short)],
-            lambda: with_features([analyzer(short)]),
+            lambda: [(node.surface, node.feature) for node in tagger(SHORT_TEXT)],
+            lambda: with_features([analyzer(SHORT_TEXT)]),
         ),
         "every sentence, one a call; fugashi": (
             lambda: all(map(tagger, texts)),
@@ -186,6 +187,29 @@ def accuracy(folder, _):
         row(f"adapted, {objective}", *scores(trained, test), scores(trained, dev)[0], spent)
 
 
+def segmenter(folder, texts):
+    """Dev data chooses c2 and the segmenter's weight, as in `zengo train --with-segmenter`."""
+    stock = zengo.Analyzer(SOURCES / "juman", skip_bad_rows=True)
+    analyzers = {}
+    heading("corpus", "weight", "segmentation", "POS", "sub-POS", "whole tag", "dev segmentation")
+    for corpus in SPLITS:
+        train, dev, test = (folder / f"{corpus}.{part}.knp" for part in ("train", "dev", "test"))
+        combined = stock.train(train, dev=dev, with_segmenter=True)
+        analyzers[corpus] = zengo.Analyzer(combined.dictionary, segmenter_weight=0), combined
+        for analyzer in analyzers[corpus]:
+            weight = f"{analyzer.segmenter_weight:g}"
+            row(corpus, weight, *scores(analyzer, test), scores(analyzer, dev)[0])
+
+    cases = {
+        "lists of words": lambda analyzer: analyzer.split(texts),
+        "every sentence, one a call": lambda analyzer: all(map(analyzer, texts)),
+        "11 characters a call": lambda analyzer: analyzer(SHORT_TEXT),
+    }
+    heading("work", "the dictionary alone", "with its segmenter")
+    for name, work in cases.items():
+        row(name, *(duration(seconds(partial(work, each))) for each in analyzers["kwdlc"]))
+
+
 def chunks(folder, _):
     heading("corpus", "labels", "test F1")
     for corpus in SPLITS:
@@ -204,6 +228,6 @@ def chunks(folder, _):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         sentences = unpack(Path(scratch))
-        for part in (parity, speed, command, training, accuracy, chunks):
+        for part in (parity, speed, command, training, accuracy, segmenter, chunks):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(scratch), sentences)
