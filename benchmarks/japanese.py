@@ -15,6 +15,7 @@ import tempfile
 import time
 from functools import partial
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import fugashi
@@ -190,16 +191,20 @@ def accuracy(folder, _):
 def segmenter(folder, texts):
     """Dev data chooses c2 and the segmenter's weight, as in `zengo train --with-segmenter`."""
     stock = zengo.Analyzer(SOURCES / "juman", skip_bad_rows=True)
+    recipes = {"adapted": {}, "from scratch, f1": {"from_scratch": True, "objective": "f1"}}
     analyzers = {}
-    heading("corpus", "weight", "segmentation", "POS", "sub-POS", "whole tag", "dev segmentation")
-    for corpus in SPLITS:
+    levels = "segmentation", "POS", "sub-POS", "whole tag"
+    heading("corpus", "costs", "segmenter's weight", *levels, "dev segmentation")
+    for corpus, recipe in product(SPLITS, recipes):
         train, dev, test = (folder / f"{corpus}.{part}.knp" for part in ("train", "dev", "test"))
-        combined = stock.train(train, dev=dev, with_segmenter=True)
-        analyzers[corpus] = zengo.Analyzer(combined.dictionary, segmenter_weight=0), combined
-        for analyzer in analyzers[corpus]:
+        combined = stock.train(train, dev=dev, with_segmenter=True, **recipes[recipe])
+        alone = zengo.Analyzer(combined.dictionary, segmenter_weight=0)
+        analyzers[corpus, recipe] = alone, combined
+        for analyzer in (alone, combined):
             weight = f"{analyzer.segmenter_weight:g}"
-            row(corpus, weight, *scores(analyzer, test), scores(analyzer, dev)[0])
+            row(corpus, recipe, weight, *scores(analyzer, test), scores(analyzer, dev)[0])
 
+    pair = analyzers["kwdlc", "adapted"]
     cases = {
         "lists of words": lambda analyzer: analyzer.split(texts),
         "every sentence, one a call": lambda analyzer: all(map(analyzer, texts)),
@@ -207,7 +212,7 @@ def segmenter(folder, texts):
     }
     heading("work", "the dictionary alone", "with its segmenter")
     for name, work in cases.items():
-        row(name, *(duration(seconds(partial(work, each))) for each in analyzers["kwdlc"]))
+        row(name, *(duration(seconds(partial(work, each))) for each in pair))
 
 
 def chunks(folder, _):
