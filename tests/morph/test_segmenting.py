@@ -323,6 +323,18 @@ def test_dev_data_chooses_the_weight(tmp_path, tiny):
     assert f1(chosen) > f1(trained())
 
 
+def test_dev_data_leaves_out_a_segmenter_that_does_harm(tmp_path, tiny):
+    dev = write_corpus(tmp_path / "dev", [[("にわとり", NOUN)]])
+    source = shutil.copytree(tiny, tmp_path / "source")
+    # At this cost にわとり only just beats its two halves, which the segmenter prefers.
+    (source / "words.csv").write_text(FILES["words.csv"].replace("650", "740"), "utf-8")
+    gold = write_gold(tmp_path / "gold")
+    trained = zengo.Analyzer(source).train(gold, dev=dev, with_segmenter=True, c2=1e6)
+    assert trained.segmenter_weight == 0
+    trained.save(tmp_path / "trained")
+    assert not (tmp_path / "trained" / "segmenter.zengo").exists()
+
+
 def test_the_commands(tmp_path, tiny, segmenter):
     segmenter.save(tmp_path / "words")
     line = f"analyze -d {tiny} -O wakati --segmenter words --segmenter-weight"

@@ -35,8 +35,9 @@ _LEAST_GAIN = 2e-3
 #: fewer of them than the likelihood's.
 _F_ITERATIONS = 10
 _F_PERIOD = 3
-#: With dev data these weights of a new segmenter are tried too. A tie goes to the default.
-_OTHER_SEGMENTER_WEIGHTS = 0.5, 2.0
+#: With dev data these weights of a new segmenter are tried too. A tie goes to the default. A
+#: segmenter from a very small corpus does harm, so one choice is to do without it.
+_OTHER_SEGMENTER_WEIGHTS = 0.5, 2.0, 0.25, 0.0
 
 
 class TrainedCosts(NamedTuple):
