@@ -1,6 +1,6 @@
 """Japanese analysis beside Vibrato, fugashi and mecab; training beside mecab-cost-train.
 
-python benchmarks/japanese.py [parity] [speed] [command] [training] [accuracy] [chunks]
+python benchmarks/japanese.py [parity] [speed] [command] [training] [accuracy] [segmenter] [chunks]
 
 Debian's mecab, mecab-utils, mecab-ipadic and mecab-jumandic-utf8 give the programs and sources.
 """
@@ -13,7 +13,9 @@ import sys
 import tarfile
 import tempfile
 import time
+from functools import partial
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import fugashi
@@ -28,6 +30,7 @@ SOURCES = Path("/usr/share/mecab/dic")
 TOOLS = Path("/usr/lib/mecab")
 SPLITS = {"kwdlc": "id/split_for_pas", "wac": "id"}
 ZENGO = [sys.executable, "-m", "zengo"]
+SHORT_TEXT = "今日は良い天気ですね。"
 
 
 def unpack(folder):
@@ -72,7 +75,6 @@ def speed(folder, texts):
     tagger = fugashi.GenericTagger(ipadic.MECAB_ARGS)
     analyzer = zengo.Analyzer()
     one = zengo.Analyzer(n_jobs=1)
-    short = "今日は良い天気ですね。"
 
     def with_features(analyses):
         return [[(token.surface, token.features) for token in tokens] for tokens in analyses]
@@ -88,10 +90,10 @@ def speed(folder, texts):
         "the same, on one thread": (words, lambda: one.split(texts)),
         "words with features; Vibrato": (features, lambda: analyzer.analyze(texts)),
         "the same, by a new analyser": (features, lambda: zengo.Analyzer().analyze(texts)),
-        "11 characters a call; fugashi": (lambda: tagger(short), lambda: analyzer(short)),
+        "11 characters a call; fugashi": (lambda: tagger(SHORT_TEXT), lambda: analyzer(SHORT_TEXT)),
         "the same, reading surfaces and features": (
-            lambda: [(node.surface, node.feature) for node in tagger(short)],
-            lambda: with_features([analyzer(short)]),
+            lambda: [(node.surface, node.feature) for node in tagger(SHORT_TEXT)],
+            lambda: with_features([analyzer(SHORT_TEXT)]),
         ),
         "every sentence, one a call; fugashi": (
             lambda: all(map(tagger, texts)),
@@ -186,6 +188,33 @@ def accuracy(folder, _):
         row(f"adapted, {objective}", *scores(trained, test), scores(trained, dev)[0], spent)
 
 
+def segmenter(folder, texts):
+    """Dev data chooses c2 and the segmenter's weight, as in `zengo train --with-segmenter`."""
+    stock = zengo.Analyzer(SOURCES / "juman", skip_bad_rows=True)
+    recipes = {"adapted": {}, "from scratch, f1": {"from_scratch": True, "objective": "f1"}}
+    analyzers = {}
+    levels = "segmentation", "POS", "sub-POS", "whole tag"
+    heading("corpus", "costs", "segmenter's weight", *levels, "dev segmentation")
+    for corpus, recipe in product(SPLITS, recipes):
+        train, dev, test = (folder / f"{corpus}.{part}.knp" for part in ("train", "dev", "test"))
+        combined = stock.train(train, dev=dev, with_segmenter=True, **recipes[recipe])
+        alone = zengo.Analyzer(combined.dictionary, segmenter_weight=0)
+        analyzers[corpus, recipe] = alone, combined
+        for analyzer in (alone, combined):
+            weight = f"{analyzer.segmenter_weight:g}"
+            row(corpus, recipe, weight, *scores(analyzer, test), scores(analyzer, dev)[0])
+
+    pair = analyzers["kwdlc", "adapted"]
+    cases = {
+        "lists of words": lambda analyzer: analyzer.split(texts),
+        "every sentence, one a call": lambda analyzer: all(map(analyzer, texts)),
+        "11 characters a call": lambda analyzer: analyzer(SHORT_TEXT),
+    }
+    heading("work", "the dictionary alone", "with its segmenter")
+    for name, work in cases.items():
+        row(name, *(duration(seconds(partial(work, each))) for each in pair))
+
+
 def chunks(folder, _):
     heading("corpus", "labels", "test F1")
     for corpus in SPLITS:
@@ -204,6 +233,6 @@ def chunks(folder, _):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         sentences = unpack(Path(scratch))
-        for part in (parity, speed, command, training, accuracy, chunks):
+        for part in (parity, speed, command, training, accuracy, segmenter, chunks):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(scratch), sentences)
