@@ -193,7 +193,7 @@ CASES = [
     ),
     Case(
         {"d/a": "a b c\nd\n", "d/b": "word\n"},
-        "tag model d",
+        "tag model d --top 1",
         "give their --format",
         " --format text",
     ),

@@ -78,13 +78,14 @@ def _from_format_1(header: Header, arrays: dict[str, Array]) -> None:
 def _from_format_2(header: Header, arrays: dict[str, Array]) -> None:
     """Give a tagger's tokeniser its rules for sentences.
 
-    One that has cuts was trained on texts with spans, each line of which was one sequence.
+    One that has cuts was trained on texts with spans, which were not split into sentences.
     """
     if header["kind"] not in ("tagger", "g2p"):
         return
     config = header["config"]
     tokeniser = (config["tagger"] if header["kind"] == "g2p" else config)["tokeniser"]
-    tokeniser["sentences"] = {"abbreviations": [], "splits_paragraphs": "cuts" not in tokeniser}
+    unit = "text" if "cuts" in tokeniser else "sentence"
+    tokeniser["sentences"] = {"abbreviations": [], "unit": unit}
 
 
 def _take(values: dict[str, Any], names: set[str]) -> dict[str, Any]:

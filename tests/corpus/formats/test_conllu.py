@@ -20,7 +20,11 @@ def test_tagging_keeps_the_other_keys_of_misc(tmp_path):
 
 @pytest.mark.parametrize("name", ["data.conllu", "data.txt"])
 def test_words_are_read_without_multiword_tokens(reading, name):
-    expected = [Sentence(["Do", "n't", "go on"], ["AUX", "PART", "VERB"]), Sentence(["#"], ["SYM"])]
+    offsets = [(0, 2), (2, 5), (6, 11)]
+    expected = [
+        Sentence(["Do", "n't", "go on"], ["AUX", "PART", "VERB"], [], "Don't go on", offsets),
+        Sentence(["#"], ["SYM"], [], "#", [(0, 1)]),
+    ]
     assert reading(CONLLU, name) == expected
     assert reading(CONLLU.replace("\n\n", "\n").replace("\n", "\r\n"), name) == expected
     assert reading(CONLLU, name, column="XPOS")[0].labels == ["VBP", "RB", "VB"]

@@ -34,8 +34,10 @@ _WIDTH_QUANTILE = 0.9
 _FULL_SHARE = 0.75
 #: In characters: no one wraps text more widely than this.
 _WIDEST_WRAP = 160
-#: A narrower block is more likely a list than prose, unless some line starts in lower case.
+#: A narrower block is more likely a list than a column of prose, unless some line starts in lower
+#: case and this share of them are full.
 _NARROWEST_WRAP = 40
+_FULL_LINES_IN_COLUMN = 0.8
 #: In a script without spaces, a longer run than this is several words, and could have been broken.
 _LONGEST_WORD = 30
 
@@ -240,11 +242,11 @@ def _wrap_width(traits: Array, lines: Array, width_counts: Array) -> int:
     if len(lines) < 2:
         return 0
     width_counts[:] = 0
-    may_be_narrow = False
+    has_small_start = False
     for line in range(len(lines)):
         width_counts[min(lines[line, 1] - lines[line, 0], _WIDEST_WRAP + 1)] += 1
         if line > 0 and traits[lines[line, 0]] & _LOWER:
-            may_be_narrow = True
+            has_small_start = True
 
     width = 0
     lines_within = 0
@@ -254,8 +256,14 @@ def _wrap_width(traits: Array, lines: Array, width_counts: Array) -> int:
     narrowest = _NARROWEST_WRAP
     if traits[lines[0, 1] - 1] & _IDEOGRAPHIC:  # Each of those takes two columns.
         narrowest //= 2
-    is_wrapped = width <= _WIDEST_WRAP and (width >= narrowest or may_be_narrow)
-    return width if is_wrapped else 0
+    if width >= narrowest:
+        return width if width <= _WIDEST_WRAP else 0
+
+    full_lines = 0
+    for line in range(len(lines) - 1):
+        full_lines += _is_full(traits, lines, line, width)
+    is_column = has_small_start and full_lines >= _FULL_LINES_IN_COLUMN * (len(lines) - 1)
+    return width if is_column else 0
 
 
 @helper

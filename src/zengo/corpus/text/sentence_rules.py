@@ -9,7 +9,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from zengo.base.checks import checked_choice
 from zengo.corpus.text.characters import fine_kind
+
+_UNITS = SENTENCE, PARAGRAPH, TEXT = "sentence", "paragraph", "text"
 
 #: The marks that end a sentence if a space follows, and those of Chinese and Japanese.
 _STOPS = ".!?…‼⁇⁈⁉؟۔।॥։።။។"
@@ -56,12 +59,12 @@ class SentenceRules:
 
     #: A corpus's own abbreviations, in lower case and without their full stops.
     abbreviations: frozenset[str] = frozenset()
-    #: If this is false, each paragraph is one sequence, as a reference or an address should be.
-    splits_paragraphs: bool = True
+    #: What a model takes as one sequence. A reference is a paragraph, and an address is a text.
+    unit: str = SENTENCE
 
     def breaks(self, text: str) -> Iterator[SentenceBreak]:
         """Yield the breaks within the paragraphs of a running text."""
-        if not self.splits_paragraphs:
+        if self.unit != SENTENCE:
             return
         for match in _STOP.finditer(text):
             stop, start = match.span()
@@ -97,20 +100,20 @@ class SentenceRules:
 
     def describe(self) -> str:
         """Say in a few words where sentences end."""
-        return "at full stops" if self.splits_paragraphs else "only at the ends of paragraphs"
+        return "at full stops" if self.unit == SENTENCE else f"only at the end of a {self.unit}"
 
     def settings(self) -> dict[str, Any]:
         """Return what a model file holds of these rules."""
         return {
             "abbreviations": sorted(self.abbreviations),
-            "splits_paragraphs": self.splits_paragraphs,
+            "unit": self.unit,
         }
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         """Return the rules that gave these settings."""
         abbreviations = frozenset(map(str, settings["abbreviations"]))
-        return cls(abbreviations, bool(settings["splits_paragraphs"]))
+        return cls(abbreviations, checked_choice("unit", settings["unit"], *_UNITS))
 
 
 def _goes_on_after_wide_stop(text: str, stop: int, start: int) -> bool:

@@ -10,6 +10,8 @@ from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 #: In a script with spaces, rules do better than a segmenter that has seen fewer words.
 _FEWEST_WORDS = 10_000
+#: In any other, a segmenter of fewer would split at random, and it is better to refuse raw text.
+_FEWEST_UNSPACED_WORDS = 50
 #: In characters. More text would cost time and gain next to nothing.
 _MOST_TEXT = 4_000_000
 
@@ -39,7 +41,8 @@ def with_own_segmenter(
         length += len(example.text)
         if length > _MOST_TEXT:
             break
-    has_enough = is_unspaced or sum(len(example.words) for example in examples) >= _FEWEST_WORDS
+    fewest_words = _FEWEST_UNSPACED_WORDS if is_unspaced else _FEWEST_WORDS
+    has_enough = sum(len(example.words) for example in examples) >= fewest_words
     if not (has_enough and shows_raw_text(examples)):
         return by_rules
     model = SegmenterTrainer(examples, [], workers).fit(

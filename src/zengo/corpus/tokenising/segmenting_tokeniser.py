@@ -10,13 +10,15 @@ from zengo.base.modelfile import Contents
 from zengo.corpus.segmenting.model import BoundaryModel
 from zengo.corpus.segmenting.scoring import SENTENCE
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.text import sentence_rules
 from zengo.corpus.text.running_text import RunningText
+from zengo.corpus.text.unspaced import is_spaced_out
 from zengo.corpus.tokenising.segmentation import RunningTokens
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 
 class SegmentingTokeniser(Tokeniser):
-    """It leaves sentences to the rules if its corpus did not show them, or if those never split."""
+    """It leaves sentences to the rules if its corpus did not show them, or if those have larger units."""
 
     def __init__(self, model: BoundaryModel) -> None:
         super().__init__()
@@ -34,11 +36,19 @@ class SegmentingTokeniser(Tokeniser):
 
     @property
     def _finds_sentences(self) -> bool:
-        return self.model.habits.shows_sentences and self.sentence_rules.splits_paragraphs
+        return (
+            self.model.habits.shows_sentences
+            and self.sentence_rules.unit == sentence_rules.SENTENCE
+        )
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
-        """Return each text as a sentence that has its words and their offsets."""
-        return self.segment(texts).whole_texts(texts) if texts else []
+        """Return each text as a sentence. One that has its words spaced out already keeps them."""
+        sentences = self.segment(texts).whole_texts(texts) if texts else []
+        if self.splits_unspaced_text:
+            for number, text in enumerate(texts):
+                if is_spaced_out(text):
+                    [sentences[number]] = super().split([text])
+        return sentences
 
     def running_tokens(self, running: RunningText) -> RunningTokens:
         """Return the words and the sentences of the best path."""

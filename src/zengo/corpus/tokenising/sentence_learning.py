@@ -5,7 +5,7 @@ the corpus has as one sequence: a sentence of tokens, or a short text such as a 
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,10 +14,13 @@ from zengo.base.arrays import split_list
 from zengo.base.sequences import bounds_in
 from zengo.corpus.document import Document
 from zengo.corpus.parsed_chunk import OverChunks, ParsedChunk
-from zengo.corpus.text.sentence_rules import SentenceRules
+from zengo.corpus.text.running_text import RunningText
+from zengo.corpus.text.sentence_rules import PARAGRAPH, TEXT, SentenceRules
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 _DEFAULT_RULES = SentenceRules()
+#: A break between paragraphs is counted under this, in place of a word.
+_LINE_BREAK = "\n"
 #: So many of each chunk's sentences of tokens are enough to show its abbreviations.
 _SAMPLE_SENTENCES = 5000
 #: In characters. A longer text is a document, whose sentences are not known.
@@ -26,8 +29,8 @@ _LONGEST_SEQUENCE = 400
 _LONGEST_ABBREVIATION = 5
 _FEWEST_WRONG_BREAKS = 2
 _WRONG_BREAKS_PER_OTHER = 4
-#: With more wrong breaks than these, paragraphs are not split.
-_MOST_BREAKS_PER_SEQUENCE = 0.5
+#: With more wrong breaks than these, a model takes whole paragraphs, or whole texts.
+_MOST_BREAKS_PER_SEQUENCE = 0.2
 _MOST_BREAKS_PER_SPAN = 0.01
 
 
@@ -46,11 +49,24 @@ class _BreakCounts:
         for name, counts in vars(self).items():
             counts.update(getattr(other, name))
 
+    def are_too_many(self, is_counted: Callable[[str], bool]) -> bool:
+        """Tell whether the breaks after some words are wrong too often to be made."""
+        limits = [
+            (self.in_sequences, _MOST_BREAKS_PER_SEQUENCE * self.sizes["sequences"]),
+            (self.in_spans, _MOST_BREAKS_PER_SPAN * self.sizes["spans"]),
+        ]
+        for breaks, most in limits:
+            wrong = sum(count for word, count in breaks.items() if is_counted(word))
+            if wrong >= _FEWEST_WRONG_BREAKS and wrong > most:
+                return True
+        return False
+
     def add_sequences(self, texts: Sequence[str]) -> None:
         """Count the breaks in some sequences, and those between each and the next."""
         starts = set((bounds_in(texts) + np.arange(len(texts) + 1)).tolist())
         for start, word in _DEFAULT_RULES.breaks(" ".join(texts)):
             (self.elsewhere if start in starts else self.in_sequences)[word] += 1
+        self.in_sequences[_LINE_BREAK] += sum(len(_paragraph_breaks(text)) for text in texts)
         self.sizes["sequences"] += len(texts)
 
     def add_spans(self, document: Document) -> None:
@@ -63,6 +79,7 @@ class _BreakCounts:
                 self.in_spans[word] += 1
             elif len(document.text) > _LONGEST_SEQUENCE:
                 self.elsewhere[word] += 1
+        self.in_spans[_LINE_BREAK] += int(is_within_span[_paragraph_breaks(document.text)].sum())
         self.sizes["spans"] += len(document.spans)
 
 
@@ -83,18 +100,20 @@ def _learn_rules(over: OverChunks) -> SentenceRules:
         and wrong >= max(_FEWEST_WRONG_BREAKS, _WRONG_BREAKS_PER_OTHER * counts.elsewhere[word])
     )
 
-    def are_too_many(breaks: Counter[str], most: float) -> bool:
-        left = sum(count for word, count in breaks.items() if word not in abbreviations)
-        return left >= _FEWEST_WRONG_BREAKS and left > most
-
-    sizes = counts.sizes
-    cuts_sequences = are_too_many(
-        counts.in_sequences, _MOST_BREAKS_PER_SEQUENCE * sizes["sequences"]
-    )
-    cuts_spans = are_too_many(counts.in_spans, _MOST_BREAKS_PER_SPAN * sizes["spans"])
-    if cuts_sequences or cuts_spans:
-        return SentenceRules(splits_paragraphs=False)
+    if counts.are_too_many(lambda word: word == _LINE_BREAK):
+        return SentenceRules(unit=TEXT)
+    if counts.are_too_many(lambda word: word != _LINE_BREAK and word not in abbreviations):
+        return SentenceRules(unit=PARAGRAPH)
     return SentenceRules(abbreviations)
+
+
+def _paragraph_breaks(text: str) -> list[int]:
+    """Return the offset of each paragraph but the first."""
+    if len(text.splitlines()) < 2:
+        return []
+    running = RunningText([text])
+    starts = running.paragraph_bounds[1:-1]
+    return list(running.offsets(starts, starts + 1)[:, 0])
 
 
 def _break_counts_of(parsed: ParsedChunk) -> _BreakCounts:

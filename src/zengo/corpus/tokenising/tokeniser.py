@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array
+from zengo.base.arrays import Array, segment_ends
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
@@ -24,7 +24,7 @@ from zengo.corpus.text.characters import (
     unspaced_length,
 )
 from zengo.corpus.text.cuts import Cuts
-from zengo.corpus.text.sentence_rules import SentenceRules
+from zengo.corpus.text.sentence_rules import TEXT, SentenceRules
 from zengo.corpus.text.split_rules import SplitRules
 from zengo.corpus.tokenising.segmentation import RunningTokens, Segmentation
 
@@ -113,6 +113,9 @@ class Tokeniser:
 
     def sentence_starts(self, running: "RunningText") -> Array:
         """Return the positions at which the rules start a sentence, in order."""
+        if self.sentence_rules.unit == TEXT:
+            first_positions, _ = segment_ends(running.text_bounds)
+            return first_positions
         paragraph_starts = running.paragraph_bounds[:-1].tolist()
         breaks = [start for start, _ in self.sentence_rules.breaks(running.text)]
         return np.array(sorted(paragraph_starts + breaks), np.int64)
@@ -246,7 +249,7 @@ class Tokeniser:
             settings = {"rules": 1, "whole": state.pop("_whole"), "clitics": state.pop("_clitics")}
             state["rules"] = SplitRules.from_settings(settings)
         if state.get("cuts") and "sentence_rules" not in state:  # As the model file's migration.
-            state["sentence_rules"] = SentenceRules(splits_paragraphs=False)
+            state["sentence_rules"] = SentenceRules(unit=TEXT)
         vars(self).update(state)
 
 

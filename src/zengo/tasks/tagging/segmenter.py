@@ -228,9 +228,10 @@ class Segmenter(Saved):
         tokeniser = tokeniser_of(self)
         lines = [
             f"A segmenter of {tokeniser.model.patterns.size:,} patterns",
-            f"trained with {listed_settings(self.summary)}",
             f"ends sentences {tokeniser.describe_sentences()}",
         ]
+        if self.summary:  # One that came with a dictionary has none.
+            lines.append(f"trained with {listed_settings(self.summary)}")
         return Description(lines, tables=[])
 
     def _contents(self) -> Contents:

@@ -187,3 +187,30 @@ def test_a_corpus_of_references_is_not_cut_at_their_full_stops(tmp_path):
     texts = [reference(n).text for n in (31, 32)]
     [document] = zengo.load(tmp_path / "model").annotate(["\n\n".join(texts)])
     assert [sentence.text for sentence in document.sentences] == texts
+
+
+def test_a_long_text_in_json_is_split_as_a_document_is():
+    document = annotated(textwrap.fill(f"{PARAGRAPH} " * 3, 50), NAMES)
+    record = {"text": document.text, "spans": [list(span[:3]) for span in document.spans]}
+    assert zengo.Tagger().fit([record]).summary["sentences"] == 18
+    assert zengo.read([record])[0].tokens == [
+        "Mary",
+        "Jo",
+        "Kent",
+        "lives",
+        "in",
+        "New",
+        "York",
+        ".",
+    ]
+
+
+def test_a_corpus_of_addresses_is_not_cut_at_their_lines():
+    def address(n):
+        text = f"{n} Long\nRoad\nOslo"
+        return {"text": text, "spans": [[3, 12, "STREET"], [13, 17, "CITY"]]}
+
+    tagger = zengo.Tagger().fit([address(n) for n in range(10, 30)])
+    documents = tagger.annotate([address(55)["text"], "", address(66)["text"]])
+    assert list(map(names_in, documents)) == [["Long Road", "Oslo"], [], ["Long Road", "Oslo"]]
+    assert tagger.evaluate([address(77)])["f1"] == 1

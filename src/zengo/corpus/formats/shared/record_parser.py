@@ -168,7 +168,9 @@ class RecordParser:
         offsets = fields.get("token_offsets")
         if tokens:
             offsets = [(token.get("start"), token.get("end")) for token in tokens]
-        sentences = _listed_sentences(fields, text)
+        sentences = _listed_sentences(fields)
+        if self._options.whole_sequence:
+            sentences = sentences or [(0, len(text))]
         return Document(
             text, id=fields.get("id"), tokens=offsets, sentences=sentences, complete=False
         )
@@ -279,20 +281,20 @@ def _token_offsets(listed: Any, text: str, tokens: list[str]) -> list[Offsets] |
     return aligned_offsets(text, tokens)
 
 
-def _listed_sentences(fields: Fields, text: str) -> list[Any]:
-    """Return the sentences that a record lists. If it lists none, its text is one sequence."""
+def _listed_sentences(fields: Fields) -> list[Any] | None:
+    """Return the offsets of a record's sentences, if it lists them."""
     pairs = [
         [value.get("start"), value.get("end")] if isinstance(value, dict) else value
         for value in list_at(fields, "sents", "sentences")
     ]
     are_offsets = all(isinstance(pair, list) and [*map(type, pair)] == [int, int] for pair in pairs)
-    return pairs if pairs and are_offsets else [(0, len(text))]
+    return pairs if pairs and are_offsets else None
 
 
 def _as_document(sentence: Sentence, fields: Fields) -> Document:
     """Return a sentence that has a text as a document without spans."""
     text = sentence.text or ""
-    sentences = _listed_sentences(fields, text)
+    sentences = _listed_sentences(fields) or [(0, len(text))]
     document = Document(text, id=fields.get("id"), tokens=sentence.offsets, sentences=sentences)
     if sentence.offsets is not None:
         document.columns = sentence.columns
