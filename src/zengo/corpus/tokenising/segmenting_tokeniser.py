@@ -18,7 +18,7 @@ from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 
 class SegmentingTokeniser(Tokeniser):
-    """It leaves sentences to the rules if its corpus did not show them, or if those have larger units."""
+    """Sentences are left to the rules if its corpus showed none, or if those keep larger units."""
 
     def __init__(self, model: BoundaryModel) -> None:
         super().__init__()

@@ -25,6 +25,8 @@ _LINE_BREAK = "\n"
 _SAMPLE_SENTENCES = 5000
 #: In characters. A longer text is a document, whose sentences are not known.
 _LONGEST_SEQUENCE = 400
+#: A short text with more than this share in spans is a record of fields, whose order matters.
+_SHARE_IN_FIELDS = 0.6
 #: An abbreviation is short, and several times as often before a wrong break as before another.
 _LONGEST_ABBREVIATION = 5
 _FEWEST_WRONG_BREAKS = 2
@@ -66,7 +68,6 @@ class _BreakCounts:
         starts = set((bounds_in(texts) + np.arange(len(texts) + 1)).tolist())
         for start, word in _DEFAULT_RULES.breaks(" ".join(texts)):
             (self.elsewhere if start in starts else self.in_sequences)[word] += 1
-        self.in_sequences[_LINE_BREAK] += sum(len(_paragraph_breaks(text)) for text in texts)
         self.sizes["sequences"] += len(texts)
 
     def add_spans(self, document: Document) -> None:
@@ -79,7 +80,11 @@ class _BreakCounts:
                 self.in_spans[word] += 1
             elif len(document.text) > _LONGEST_SEQUENCE:
                 self.elsewhere[word] += 1
-        self.in_spans[_LINE_BREAK] += int(is_within_span[_paragraph_breaks(document.text)].sum())
+        line_breaks = _paragraph_breaks(document.text)
+        self.in_spans[_LINE_BREAK] += int(is_within_span[line_breaks].sum())
+        is_short = len(document.text) <= _LONGEST_SEQUENCE
+        if line_breaks and is_short and is_within_span.mean() > _SHARE_IN_FIELDS:
+            self.in_sequences[_LINE_BREAK] += len(line_breaks)
         self.sizes["spans"] += len(document.spans)
 
 
