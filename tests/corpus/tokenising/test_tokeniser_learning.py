@@ -198,3 +198,9 @@ def test_learnt_rules_beat_the_default_on_a_real_treebank(corpora):
         return right / sum(len(text.tokens) for text in texts)
 
     assert recall(Tokeniser()) < 0.96 < 0.98 < recall(tagger.tokeniser)
+
+
+def test_one_slip_of_the_mouse_does_not_cut_a_common_word():
+    right = zengo.Document("my mother came", [(0, 9, "PER")])
+    tagger = zengo.Tagger().fit([right] * 9 + [zengo.Document(right.text, [(0, 8, "PER")])])
+    assert tagger.tokenise("his mother").tokens == ["his", "mother"]

@@ -50,24 +50,34 @@ def files_of(path: FilePath) -> list[FilePath]:
     """
     if not os.path.isdir(path):
         return [path]
-    return list(_walk(Path(path), seen={Path(path).resolve()}))
+    real_path = os.path.realpath(path)
+    return list(_walk(Path(path), real_path, seen={real_path}))
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, real_folder: str, seen: set[str]) -> Iterator[Path]:
     """Yield the files below a folder, and add the real path of each entry to `seen`."""
-    for entry in sorted(folder.iterdir()):
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: os.path.normcase(entry.name))
+    for entry in entries:
         if entry.name.startswith("."):
             continue
-        if not (entry.is_dir() or entry.is_file()):
+        path = folder / entry.name
+        if entry.is_symlink():
+            real_path = os.path.realpath(path)
+            is_folder, is_file = path.is_dir(), path.is_file()
+        else:  # The listing knows all this already, which matters among many small files.
+            real_path = os.path.join(real_folder, entry.name)
+            is_folder, is_file = entry.is_dir(), entry.is_file()
+        if not (is_folder or is_file):
             cause = "a link that leads nowhere" if entry.is_symlink() else "not a regular file"
-            raise InputError(f"{entry}: this is {cause}; mend it, or move it out of the folder")
-        if entry.resolve() in seen:
+            raise InputError(f"{path}: this is {cause}; mend it, or move it out of the folder")
+        if real_path in seen:
             continue
-        seen.add(entry.resolve())
-        if entry.is_dir():
-            yield from _walk(entry, seen)
+        seen.add(real_path)
+        if is_folder:
+            yield from _walk(path, real_path, seen)
         else:
-            yield entry
+            yield path
 
 
 def named_encoding(path: FilePath, encoding: Encoding) -> str | None:

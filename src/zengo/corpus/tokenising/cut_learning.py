@@ -14,6 +14,8 @@ from zengo.corpus.text.cuts import Cuts, affixes_of, is_opening, junction_at
 #: of the different words that have it.
 _LEAST_AFFIX_TYPES = 2
 _LEAST_AFFIX_SHARE = 0.2
+#: An edge within a word is an annotator's slip if the word has it less often than this.
+_LEAST_CUT_SHARE = 0.2
 
 
 class InnerEdge(NamedTuple):
@@ -35,8 +37,8 @@ class SpanEdges:
 
     span_count: int = 0
     inner_edges: Counter[InnerEdge] = field(default_factory=Counter)
-    #: All the different tokens, cut or not.
-    words: set[str] = field(default_factory=set)
+    #: All the tokens, cut or not.
+    words: Counter[str] = field(default_factory=Counter)
 
     def add_sentence(self, sentence: Sentence, spans: Iterable[TextSpan]) -> None:
         """Count a sentence, and its spans at offsets into its text."""
@@ -57,7 +59,7 @@ class SpanEdges:
         """Add the counts of another chunk."""
         self.span_count += other.span_count
         self.inner_edges.update(other.inner_edges)
-        self.words |= other.words
+        self.words.update(other.words)
 
     def mid_word_edges(self) -> Counter[InnerEdge]:
         """Return the counts of the inner edges that lie at no junction."""
@@ -65,7 +67,7 @@ class SpanEdges:
 
 
 def learn_cuts(span_edges: SpanEdges, generalise: bool) -> Cuts:
-    """Return cuts that put an edge of a token at every edge of a span.
+    """Return cuts that put an edge of a token at every edge of a span, bar any slips.
 
     With `generalise`, other words are cut at the same kinds of place. A dictionary's words are
     better left alone, since any two characters of them make the same kind of place.
@@ -75,7 +77,12 @@ def learn_cuts(span_edges: SpanEdges, generalise: bool) -> Cuts:
         names = (junction_at(edge.token, edge.position) for edge in span_edges.inner_edges)
         junctions = frozenset(name for name in names if name is not None)
 
-    word_edges = _edges_left_by(Cuts(junctions), span_edges.inner_edges)
+    edges = [
+        edge
+        for edge, count in span_edges.inner_edges.items()
+        if not generalise or count >= _LEAST_CUT_SHARE * span_edges.words[edge.token]
+    ]
+    word_edges = _edges_left_by(Cuts(junctions), edges)
     positions: dict[str, set[int]] = {}
     for edge in word_edges:
         positions.setdefault(edge.token, set()).add(edge.position)
@@ -99,7 +106,7 @@ def _edges_left_by(cuts: Cuts, edges: Iterable[InnerEdge]) -> list[InnerEdge]:
     return left
 
 
-def _common_affixes(edges: list[InnerEdge], all_words: set[str]) -> frozenset[str]:
+def _common_affixes(edges: list[InnerEdge], all_words: Iterable[str]) -> frozenset[str]:
     """Return the affixes that spans leave out of many of the words that have them."""
     words_cut: dict[str, set[str]] = {}  # By affix, the words that a span cut it off.
     for edge in edges:
