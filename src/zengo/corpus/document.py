@@ -182,40 +182,36 @@ class Document:
         return document_html(self, self.given_tokens or (), self.given_sentences or ())
 
 
-class _MarkedDocument(Document):
-    """A document that a model made. Its tokens stay in an array until they are asked for."""
+class MarkedDocument(Document):
+    """A document's text and id with what a model found, which needs no checks.
 
-    _token_rows: Array
-    _sentence_rows: Array
+    Its tokens and its sentences are rows of a start and an end, until they are asked for as lists.
+    """
+
+    def __init__(
+        self, source: Document, token_rows: Array, sentence_rows: Array, spans: list[TextSpan]
+    ) -> None:
+        self.text = source.text
+        self.id = source.id
+        self.columns = source.columns
+        self.spans = spans
+        self.complete = True
+        self.rejected = []
+        self.discontinuous = []
+        self.token_rows = token_rows
+        self.sentence_rows = sentence_rows
 
     @lazy
     def given_tokens(self) -> list[Offsets]:  # type: ignore[override]
-        return offset_pairs(self._token_rows)
+        return offset_pairs(self.token_rows)
 
     @lazy
     def given_sentences(self) -> list[Offsets]:  # type: ignore[override]
-        return offset_pairs(self._sentence_rows)
+        return offset_pairs(self.sentence_rows)
 
     def _repr_html_(self) -> str:
         # Only the first rows are shown, so the others need not become lists.
-        return document_html(self, self._token_rows, self._sentence_rows)
-
-
-def marked_document(
-    source: Document, tokens: Array, sentences: Array, spans: list[TextSpan]
-) -> Document:
-    """Return a document's text and id with what a model found, which needs no checks."""
-    document = object.__new__(_MarkedDocument)
-    document.text = source.text
-    document.id = source.id
-    document.columns = source.columns
-    document.spans = spans
-    document.complete = True
-    document.rejected = []
-    document.discontinuous = []
-    document._token_rows = tokens
-    document._sentence_rows = sentences
-    return document
+        return document_html(self, self.token_rows, self.sentence_rows)
 
 
 def one_sequence(text: str) -> Document:

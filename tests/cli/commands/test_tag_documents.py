@@ -113,3 +113,9 @@ def test_brat_annotations_are_not_documents(folder, tagger):
 def test_questions_about_sentences_are_refused(folder, tagger):
     with pytest.raises(zengo.InputError, match="only spans"):
         tagged(tagger, "texts", documents=True, top=2)
+
+
+def test_a_document_with_more_spans_than_are_written_at_once(folder, tagger):
+    write_files(folder, {"long.txt": f"{NOTE} " * 6000})
+    [record] = tagged(tagger, "long.txt", documents=True)
+    assert [span["text"] for span in record["spans"]] == ["Bo Lind", "Lima"] * 6000

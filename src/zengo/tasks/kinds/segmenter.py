@@ -61,7 +61,7 @@ class SegmenterHandler(ModelHandler["zengo.Segmenter"]):
     def tag(self, job: TaggingJob) -> None:
         from zengo.corpus.loading.document_files import documents_in
         from zengo.corpus.read_options import read_options_from
-        from zengo.tasks.tagging.documents.output import segment_fields, write_documents
+        from zengo.tasks.tagging.documents.output import segment_lists, write_documents
         from zengo.tasks.tagging.segmenter import segmented_documents
 
         files = job.input
@@ -72,7 +72,7 @@ class SegmenterHandler(ModelHandler["zengo.Segmenter"]):
         progress = partial(job.progress, "segmenting")
         documents = documents_in(files.paths, read_options_from(files.reading), progress)
         segmented = segmented_documents(self.model, documents, job.client)
-        write_documents(segmented, segment_fields, job.output, files.paths)
+        write_documents(segmented, segment_lists, job.output, files.paths)
 
     def evaluate(self, job: EvaluationJob) -> Mapping[str, Any]:
         refuse_report(job.report)

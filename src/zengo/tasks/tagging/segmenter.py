@@ -13,7 +13,7 @@ from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.parallel import Workers, workers_for
 from zengo.base.process import no_collection
 from zengo.base.sequences import checked_texts
-from zengo.corpus.document import Document
+from zengo.corpus.document import Document, MarkedDocument
 from zengo.corpus.read_options import read_options_from
 from zengo.corpus.segmenting.scoring import SENTENCE, WORD
 from zengo.corpus.text.running_text import RunningText
@@ -262,7 +262,7 @@ def tokeniser_of(segmenter: Segmenter) -> SegmentingTokeniser:
 
 def segmented_documents(
     segmenter: Segmenter, documents: Iterable[Document], client: Any = None
-) -> Iterator[Document]:
+) -> Iterator[MarkedDocument]:
     """Yield each document's text with the segmenter's tokens and sentences."""
     tokeniser = tokeniser_of(segmenter)
     raw: Iterable[Document] = map(_without_segments, documents)

@@ -1,41 +1,66 @@
-"""Documents as the lines of JSON that `zengo tag --documents` writes."""
+"""Documents as the lines of JSON that `zengo tag --documents` writes.
 
-from collections.abc import Callable, Iterable
+A line is made a part at a time, since whole it would take many times the memory of the text.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
+from zengo.base.arrays import Array
 from zengo.base.writing import FilePath
-from zengo.corpus.document import Document
-from zengo.corpus.formats.json_lines import json_line
+from zengo.corpus.document import Document, MarkedDocument, TextSpan
+from zengo.corpus.formats.json_lines import json_text
 from zengo.corpus.io.destinations import Destination, opened_destination
 
-JsonObject = dict[str, Any]
+#: The keys that follow a document's id and its text, each with the items of its list.
+Lists = Mapping[str, Iterable[Any]]
+
+_ITEMS_IN_A_PART = 10_000
 
 
-def span_fields(document: Document) -> JsonObject:
-    """Return what is written of a tagger's document, after its id and its text."""
-    return {"spans": [span._asdict() for span in document.spans]}
+def span_lists(document: Document) -> Lists:
+    """Return what is written of a tagger's document."""
+    return {"spans": map(TextSpan._asdict, document.spans)}
 
 
-def segment_fields(document: Document) -> JsonObject:
-    """Return what is written of a segmenter's document, after its id and its text."""
-    offsets = document.given_tokens or []
+def segment_lists(document: MarkedDocument) -> Lists:
+    """Return what is written of a segmenter's document."""
     return {
-        "tokens": [document.text[start:end] for start, end in offsets],
-        "offsets": offsets,
-        "sentences": document.given_sentences,
+        "tokens": (document.text[start:end] for start, end in _each_row(document.token_rows)),
+        "offsets": _each_row(document.token_rows),
+        "sentences": _each_row(document.sentence_rows),
     }
 
 
 def write_documents(
-    documents: Iterable[Document],
-    fields_of: Callable[[Document], JsonObject],
+    documents: Iterable[MarkedDocument],
+    lists_of: Callable[[MarkedDocument], Lists],
     output: Destination,
     inputs: list[FilePath],
 ) -> None:
     """Write a line for each document as soon as it comes, unless the output is an input."""
     with opened_destination(output, inputs) as stream:
         for document in documents:
-            line = json_line({"id": document.id, "text": document.text, **fields_of(document)})
-            # A lone surrogate, which JSON allows, comes out as its JSON escape.
-            stream.write(line.encode(errors="backslashreplace"))
+            for part in _parts_of_line(document, lists_of(document)):
+                # A lone surrogate, which JSON allows, comes out as its JSON escape.
+                stream.write(part.encode(errors="backslashreplace"))
         stream.flush()
+
+
+def _each_row(rows: Array) -> Iterator[list[int]]:
+    for first in range(0, len(rows), _ITEMS_IN_A_PART):
+        yield from rows[first : first + _ITEMS_IN_A_PART].tolist()
+
+
+def _parts_of_line(document: Document, lists: Lists) -> Iterator[str]:
+    yield json_text({"id": document.id, "text": document.text}).removesuffix("}")
+    for key, items in lists.items():
+        yield f', "{key}": ['
+        remaining = iter(items)
+        separator = ""
+        while part := list(islice(remaining, _ITEMS_IN_A_PART)):
+            yield separator + json_text(part)[1:-1]
+            separator = ", "
+        yield "]"
+    yield "}\n"

@@ -13,7 +13,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.parallel import Workers
-from zengo.corpus.document import Document, TextSpan, marked_document
+from zengo.corpus.document import Document, MarkedDocument, TextSpan
 from zengo.corpus.tokenising.pieces import LONGEST_PIECE, pieces_of
 from zengo.corpus.tokenising.segmentation import Segmentation
 from zengo.corpus.tokenising.tokeniser import Tokeniser
@@ -82,10 +82,10 @@ def marked_documents(
     mark: Callable[[Batch, Any], list[Marks]],
     model: Any,
     workers: Workers,
-) -> Iterator[Document]:
+) -> Iterator[MarkedDocument]:
     """Yield a new document for each one, with the marks that a model gives its pieces."""
     for document, pieces in by_document(documents, mark, model, workers):
-        yield marked_document(document, *(pieces[0] if len(pieces) == 1 else _joined(pieces)))
+        yield MarkedDocument(document, *(pieces[0] if len(pieces) == 1 else _joined(pieces)))
 
 
 def _batches(

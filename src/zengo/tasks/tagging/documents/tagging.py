@@ -8,7 +8,7 @@ import numpy as np
 from zengo.base.arrays import Array, locate_all, split_list
 from zengo.base.errors import InputError
 from zengo.base.parallel import shard_ranges
-from zengo.corpus.document import Document, TextSpan
+from zengo.corpus.document import Document, MarkedDocument, TextSpan
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.segmentation import Segmentation
 from zengo.tasks.tagging.base import TaggerBase, prediction_workers, predictor_of
@@ -22,7 +22,7 @@ _text_span = partial(tuple.__new__, TextSpan)
 
 def tagged_documents(
     tagger: TaggerBase, documents: Iterable[Document], client: object = None
-) -> Iterator[Document]:
+) -> Iterator[MarkedDocument]:
     """Yield each document with the tagger's spans, tokens and sentences."""
     predictor_of(tagger)  # It refuses a tagger that has not been trained.
     if tagger.whole_sequence:
