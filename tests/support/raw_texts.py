@@ -1,6 +1,7 @@
 """Made-up corpora that show their raw text, and texts that are hard to keep offsets in."""
 
 import random
+import re
 
 from hypothesis import strategies
 
@@ -37,7 +38,7 @@ awkward_texts = strategies.lists(strategies.sampled_from(PIECES), max_size=30).m
 
 def visible(text):
     """Return a text without its white space, which no token is part of."""
-    return "".join(text.replace("\ufeff", "").replace("\u200b", "").split())
+    return "".join(re.sub("[\ufeff\u200b\u200f]", "", text).split())
 
 
 def unspaced_sentences(count, seed=0):

@@ -4,6 +4,7 @@ import gzip
 import os
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from zengo.base.errors import InputError
 from zengo.base.folders import write_folder
 from zengo.base.options import with_docstring_entries
 from zengo.base.writing import FileKind, FilePath, write_whole
+from zengo.corpus.document import Document
 from zengo.corpus.formats import load_format
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.files import STANDARD_STREAM, paths_in
@@ -65,6 +67,8 @@ def convert(path: Any, output: FilePath, to: str, *, scheme: str = "auto", **opt
     if corpus.has_annotated_records:
         corpus.keep_examples()
     documents = corpus.documents(scheme)
+    texts = (record for record in corpus.records() if isinstance(record.item, Document))
+    corpus.summary.left_out += Counter({"empty text": sum(record.is_blank for record in texts)})
     if not documents:
         require_tokens(corpus.summary)
 

@@ -1,6 +1,7 @@
 """`Document`: a text and the spans that are marked in it, at character offsets."""
 
 import re
+import reprlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -17,6 +18,10 @@ from zengo.corpus.text.split_rules import SplitRules
 _LINE = re.compile(r"[^\r\n]+")
 _RUN_BETWEEN_SPACES = re.compile(r"\S+")
 _DEFAULT_RULES = SplitRules()
+#: A document may be a whole book, which a prompt should not print.
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = 1000
+_BRIEF.maxlist = 100
 
 
 class TextSpan(NamedTuple):
@@ -176,7 +181,7 @@ class Document:
 
     def __repr__(self) -> str:
         triples = [(span.start, span.end, span.label) for span in self.spans]
-        return f"Document({self.text!r}, {triples}, id={self.id!r})"
+        return f"Document({_BRIEF.repr(self.text)}, {_BRIEF.repr(triples)}, id={self.id!r})"
 
     def _repr_html_(self) -> str:
         return document_html(self, self.given_tokens or (), self.given_sentences or ())

@@ -111,7 +111,10 @@ class ParsedDocument:
         documents = []
         for record in self.records:
             if record.predicted is None:
-                return None
+                if not (record.is_prediction and isinstance(record.item, Document)):
+                    return None
+                documents.append(record.item)
+                continue
             document = self._as_document(record.predicted, scheme, record.place)
             tokens = document.given_tokens or []
             probabilities = {

@@ -44,6 +44,7 @@ FORMATS = [
     _json_entry("prodigy", ".prodigy:Prodigy", variety_of="jsonl"),
     _json_entry("spacy", ".spacy:Spacy", variety_of="jsonl"),
     _json_entry("doccano", ".doccano:Doccano", variety_of="jsonl"),
+    _json_entry("tagged-documents", ".tagged_documents:TaggedDocuments", variety_of="jsonl"),
     _json_entry("jsonl", ".json_lines:JsonLines", writable=True),
     FormatEntry(
         "conllu", ".conllu:Conllu", writable=True, suffixes=(".conllu",), clue=r"\A\s*[#\d]"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 from zengo.base.arrays import Array
@@ -142,3 +142,34 @@ def aligned_offsets(text: str, tokens: Iterable[str]) -> list[Offsets] | None:
         offsets.append((at, at + len(token)))
         at += len(token)
     return None if text[at:].strip() else offsets
+
+
+def cut_at(sentence: Sentence, edges: Iterable[int]) -> Sentence:
+    """Return a sentence whose tokens are also cut at these offsets into its text.
+
+    The tokens that come of one token share its values in the extra columns.
+    """
+    assert sentence.text is not None
+    assert sentence.offsets is not None
+    new_edges = sorted(set(edges).difference(*sentence.offsets), reverse=True)  # The next is last.
+    if not new_edges:
+        return sentence
+    offsets = []
+    old_tokens = []  # For each new token, the number of the one that it came of.
+    for token, (start, end) in enumerate(sentence.offsets):
+        inner_edges = []
+        while new_edges and new_edges[-1] < end:
+            edge = new_edges.pop()
+            if edge > start:
+                inner_edges.append(edge)
+        for new_token in pairwise([start, *inner_edges, end]):
+            offsets.append(new_token)
+            old_tokens.append(token)
+    if len(offsets) == len(sentence.offsets):
+        return sentence
+    return replace(
+        sentence,
+        tokens=[sentence.text[start:end] for start, end in offsets],
+        columns=[[column[token] for token in old_tokens] for column in sentence.columns],
+        offsets=offsets,
+    )

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from zengo.base.arrays import Array, joined_ranges
+from zengo.base.jit import kernel
 from zengo.spans.span import ExtraSpan, Spans
 
 
@@ -88,25 +89,22 @@ def innermost_first(spans: Spans) -> Array:
 
 
 def greedy_choice(rivals: OverlappingPairs, ranks: Array, is_open: Array) -> Array:
-    """Mark those of the open spans that are taken in order of rank, unless a rival has been.
-
-    Each round takes every span that has no open rival before it, so there are few rounds.
-    """
+    """Mark those of the open spans that are taken in order of rank, unless a rival has been."""
     first_wins = ranks[rivals.first] < ranks[rivals.second]
     earlier = np.where(first_wins, rivals.first, rivals.second)
     later = np.where(first_wins, rivals.second, rivals.first)
-    is_open = is_open.copy()
-    is_chosen = np.zeros(len(ranks), bool)
-    while is_open.any():
-        is_undecided = is_open[earlier] & is_open[later]
-        earlier = earlier[is_undecided]
-        later = later[is_undecided]
-        is_taken = is_open.copy()
-        is_taken[later] = False
-        is_chosen |= is_taken
-        is_open &= ~is_taken
-        is_open[later[is_taken[earlier]]] = False
+    order = np.argsort(ranks[earlier])
+    is_chosen = is_open.copy()
+    _strike_out(earlier[order], later[order], is_chosen)
     return is_chosen
+
+
+@kernel
+def _strike_out(earlier: Array, later: Array, is_chosen: Array) -> None:
+    """Drop the later span of each pair if the earlier stands. Pairs come by the earlier's rank."""
+    for pair in range(len(earlier)):
+        if is_chosen[earlier[pair]]:
+            is_chosen[later[pair]] = False
 
 
 def ranks_by(*keys: Array) -> Array:

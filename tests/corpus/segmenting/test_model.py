@@ -11,7 +11,7 @@ import zengo
 from tests.support.raw_texts import unspaced_sentences
 from zengo.base.key_table import KeyTable
 from zengo.corpus.segmenting.alphabet import SYMBOLS
-from zengo.corpus.segmenting.lexicon import COVERING, ENDING, GRADE_BITS, STARTING, Lexicon, Words
+from zengo.corpus.segmenting.lexicon import COVERING, ENDING, GRADE_BITS, STARTING, Words, WordTrie
 from zengo.corpus.segmenting.patterns import pattern_blocks
 from zengo.corpus.segmenting.scoring import (
     ANY_LABEL,
@@ -45,7 +45,7 @@ def test_the_longest_words_are_found_at_each_position():
     rng = np.random.default_rng(0)
     words = ["".join(rng.choice(list("abc"), rng.integers(2, 6))) for _ in range(25)]
     running = RunningText(["".join(rng.choice(list("abc"), 60)) for _ in range(3)])
-    lexicon, _ = Lexicon.learn([as_words(words)], None)
+    lexicon, _ = WordTrie.learn([as_words(words)], None)
     [found] = lexicon.matches(SYMBOLS.of(running.codes)).words >> GRADE_BITS
 
     expected = np.zeros(found.shape, int)
@@ -60,7 +60,7 @@ def test_the_longest_words_are_found_at_each_position():
 
 def test_a_part_of_the_corpus_knows_only_the_other_parts_words_and_the_listed_ones():
     parts = [as_words(["own", "both"]), as_words(["both", "other"])]
-    _, (for_first, _) = Lexicon.learn(parts, as_words(["listed"]))
+    _, (for_first, _) = WordTrie.learn(parts, as_words(["listed"]))
     for word, expected in {
         "own": [0, 0],
         "both": [4, 0],
@@ -74,7 +74,7 @@ def test_a_part_of_the_corpus_knows_only_the_other_parts_words_and_the_listed_on
 def test_scores_are_sums_of_rows_and_the_gradient_is_their_transpose():
     rng = np.random.default_rng(0)
     running = RunningText(["It isn't 3.5 km. " * 150, "a", "ねこがいる。"])  # Over one block long.
-    lexicon, _ = Lexicon.learn([as_words(["isn", "ねこ"])], None)
+    lexicon, _ = WordTrie.learn([as_words(["isn", "ねこ"])], None)
     patterns = KeyTable()
     blocks = list(pattern_blocks(running, lexicon, patterns.add))
     weights = weight_rows(patterns.size)

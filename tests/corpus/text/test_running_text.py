@@ -48,6 +48,43 @@ def test_one_line_that_sticks_out_does_not_hide_the_wraps():
     assert paragraphs("\n".join(["x" * 300, *wrapped])) == ["x" * 300, " ".join([PROSE] * 4)]
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f"- {PROSE[:56]}", f"- {PROSE[:56]}"],
+        [f"{PROSE[:55]}:", f"1. {PROSE[:56]}", f"2. {PROSE[:56]}"],
+        [f"# {PROSE[:56]}", PROSE[:56]],
+        ["From: Mary Jo Kent <mary.jo.kent@example.com>", "To: Bo Lind <bo.lind@example.com>"],
+    ],
+)
+def test_full_lines_with_markers_are_paragraphs(lines):
+    assert paragraphs("\n".join(lines)) == lines
+
+
+@pytest.mark.parametrize("opening", ["- and so on", "65. They left", "Note: this"])
+def test_a_wrap_may_bring_a_marker_to_the_start_of_a_line(opening):
+    assert paragraphs(f"{PROSE[:56]}\n{opening}") == [f"{PROSE[:56]} {opening}"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_the_marks_that_quote_an_email_are_layout(ending):
+    quoted = [f"> > {line}" for line in textwrap.wrap(PROSE, 60)]
+    assert paragraphs(ending.join(["Hi", *quoted, ">", *quoted])) == ["Hi", PROSE, PROSE]
+    assert paragraphs(f"{PROSE[:56]}{ending}> 5 mg") == [f"{PROSE[:56]} > 5 mg"]
+
+
+def test_a_paragraph_goes_on_over_a_page_break_and_a_soft_hyphen():
+    first, second, *rest = textwrap.wrap(PROSE, 60)
+    assert paragraphs("\n".join([first, f"\f{second}", *rest])) == [PROSE]
+    assert paragraphs(f"{PROSE[:46]} Cali\xad\nfor\xadnia") == [f"{PROSE[:46]} California"]
+
+
+def test_the_script_of_a_line_decides_a_wrap_beside_a_foreign_word():
+    assert paragraphs(f"{PROSE[:46]} 北京\ntoday") == [f"{PROSE[:46]} 北京 today"]
+    japanese = "東京大学の学生は大阪へ行った" * 3
+    assert paragraphs(f"{japanese}\nNHKで") == [f"{japanese}NHKで"]
+
+
 @given(strategies.lists(awkward_texts, max_size=4))
 def test_every_visible_character_knows_its_offset(texts):
     running = RunningText(texts)
@@ -83,7 +120,9 @@ def test_sentences_end_only_where_the_rules_are_sure(marked):
     ("unit", "opening"),
     [
         ("One line. And\nmore.\r\n\r\n", "One"),
-        ("Some words here. Mr. X goes ", "Mr. X"),
+        ("Mr. X saw Bo in Rome. ", "Mr. X"),
+        ("Did Bo\r\ndo it, i.e.\r\nall?”  ", "Did"),
+        ("彼は「今日は晴れだ。」と言った。", "彼"),
         ("word ", "word"),
         ("e\u0301\u0302", "e"),
     ],

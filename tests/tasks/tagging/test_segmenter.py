@@ -221,3 +221,14 @@ def test_a_tagger_of_unspaced_words_takes_raw_text_to_spans(model):
         "いる",
         "。",
     ]
+
+
+def test_spaces_are_kept_only_if_they_stand_between_most_words():
+    tagger = zengo.Tagger().fit(TRAIN, noun_labels(TRAIN))
+    assert tagger.tokenise("東京大学 は いる").tokens == ["東京大学", "は", "いる"]
+    assert tagger.tokenise("ねこは いぬもいる").tokens == ["ねこ", "は", "いぬ", "も", "いる"]
+
+
+def test_an_unknown_keyword_is_refused_though_no_file_is_read(segmenter):
+    with pytest.raises(zengo.InputError, match="nonsense"):
+        segmenter.annotate([TEST_TEXT], nonsense=1)

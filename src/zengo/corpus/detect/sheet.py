@@ -197,7 +197,8 @@ def sheet_of(head: Head, options: ReadOptions) -> Sheet:
     """Return the head as a sheet. Several formats look at it in turn, so the last one is kept."""
     named = options.column, options.word_column, options.layout.column, options.layout.word_column
     wanted_names = frozenset(name.lower() for name in named if name and not name.isdecimal())
-    expects_table = options.whole_sequence or options.word_column is not None
+    is_called_csv = options.format == "csv" or head.has_suffix(".csv")
+    expects_table = is_called_csv or options.whole_sequence or options.word_column is not None
     return _cached_sheet(head, wanted_names, expects_table)
 
 

@@ -202,7 +202,7 @@ def _span_line(number: int, fragments: list[TextSpan], text: str) -> str:
 
 def _file_names(documents: Sequence["ParsedDocument"]) -> list[str]:
     """Return the documents' ids if files of those names keep their order, and else numbers."""
-    ids = ["" if document.id is None else str(document.id) for document in documents]
+    ids = [_stem_for(document.id) for document in documents]
     # Some file systems do not tell capitals from small letters.
     are_in_order = all(
         f"{earlier}.ann" < f"{later}.ann" and earlier.lower() != later.lower()
@@ -215,3 +215,10 @@ def _file_names(documents: Sequence["ParsedDocument"]) -> list[str]:
         f"{number:0{width}}-{id}" if _SAFE_NAME.fullmatch(id) else f"{number:0{width}}"
         for number, id in enumerate(ids, start=1)
     ]
+
+
+def _stem_for(id: object) -> str:
+    """Return an id as part of a file's name. That of a tagged file is its path."""
+    if id is None:
+        return ""
+    return re.sub(r"[/\\]", "-", str(id).removesuffix(".txt").lstrip("./\\"))

@@ -29,6 +29,11 @@ class CsvRows(RecordFormat):
 
     def __init__(self, head: Head, options: ReadOptions) -> None:
         sheet = sheet_of(head, options)
+        if sheet.dialect.separator == " " and not sheet.header:
+            raise InputError(
+                f"{head.name}: no comma, semicolon or tab cuts the rows into columns; for a text "
+                "on each line, use --format text"
+            )
         self._dialect = sheet.dialect
         self._first_line = sheet.first_line
         self._header = sheet.header

@@ -3,18 +3,21 @@
 A file is one document, unless its name or the option `format` says that it has many.
 """
 
+import io
 import os
+import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
 from zengo.corpus.detect.standoff import brat_documents
 from zengo.corpus.document import Document
 from zengo.corpus.formats import format_of
-from zengo.corpus.io.files import files_of, paths_in
+from zengo.corpus.io.files import STANDARD_STREAM, files_of, paths_in
 from zengo.corpus.io.source import Head, Source
 from zengo.corpus.loading.arguments import is_in_memory
 from zengo.corpus.loading.opening import corpus_name, open_each
@@ -27,6 +30,7 @@ from zengo.corpus.tokenising.conversion import document_of
 
 _CORPUS_SUFFIXES = *JSON_SUFFIXES, ".csv", ".tsv", ".conll", ".conllu", ".knp"
 _RAW_TEXT = "text"
+_JSON_RECORD = re.compile(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"')
 #: So many of a folder's files show what it holds.
 _SAMPLE_FILES = 10
 
@@ -45,12 +49,14 @@ def documents_in(
     paths = paths_in(source)
     files = [file for path in paths for file in _files_with_text(path)]
     count = 0
+    descriptions: dict[str, None] = {}
     for number, file in enumerate(files):
         progress(number / len(files))
-        for document in _documents_in_file(file, options):
+        for document in _documents_in_file(file, options, descriptions):
             count += 1
             yield document
-    LOGGER.info("read %s as %s", corpus_name(paths), counted(count, "document"))
+    details = "".join(f" ({description})" for description in descriptions)
+    LOGGER.info("read %s as %s%s", corpus_name(paths), counted(count, "document"), details)
 
 
 def are_folders_of_texts(paths: list[FilePath], options: ReadOptions) -> bool:
@@ -85,13 +91,24 @@ def _is_named_as_corpus(path: FilePath) -> bool:
     return Head(os.fspath(path), "").has_suffix(*_CORPUS_SUFFIXES)
 
 
-def _documents_in_file(path: FilePath, options: ReadOptions) -> Iterator[Document]:
-    is_corpus = _is_named_as_corpus(path) if options.format == "auto" else True
+def _is_piped_json(path: FilePath) -> bool:
+    """Tell whether this is standard input, which has no name to go by, and opens with a record."""
+    if path != STANDARD_STREAM:
+        return False
+    return _JSON_RECORD.match(cast(io.BufferedReader, sys.stdin.buffer).peek()) is not None
+
+
+def _documents_in_file(
+    path: FilePath, options: ReadOptions, descriptions: dict[str, None]
+) -> Iterator[Document]:
+    """Yield a file's documents. If those are records, add what it was read as to the keys."""
+    is_corpus = options.format != "auto" or _is_named_as_corpus(path) or _is_piped_json(path)
     if options.format == _RAW_TEXT or not is_corpus:
         with Source(path, options.encoding) as source:
             yield Document(source.whole_text(), id=os.fspath(path))
         return
     for file in open_each([path], options, ReadSummary("")):
+        descriptions[file.reader.description] = None
         for chunk in file.chunks():
             yield from _documents_of_records(file.reader.parse(chunk))
 

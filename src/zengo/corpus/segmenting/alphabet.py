@@ -4,7 +4,7 @@ import unicodedata
 
 import numpy as np
 
-from zengo.corpus.text.character_table import CharacterTable
+from zengo.corpus.text.character_property import CharacterProperty
 from zengo.corpus.text.characters import fine_kind
 
 CAPITAL = ord("X")
@@ -46,6 +46,6 @@ def _kind_of(character: str) -> int:
 
 
 #: A character's symbol is the same for its capital and its other forms, and for all digits.
-SYMBOLS = CharacterTable(_symbol_of, np.uint32)
+SYMBOLS = CharacterProperty(_symbol_of, np.uint32)
 #: Its kind tells case, script, digits and each common mark apart.
-KINDS = CharacterTable(_kind_of, np.uint8)
+KINDS = CharacterProperty(_kind_of, np.uint8)

@@ -1,4 +1,4 @@
-"""`Lexicon`: the words that a segmenter knows, and where they occur in a text.
+"""`WordTrie`: the words that a segmenter knows, and where they occur in a text.
 
 A training text has all its own words, so a model would learn to trust the lexicon as it never can
 on new text. Each part of the training data is therefore matched against the other parts' words.
@@ -43,7 +43,7 @@ class Matches(NamedTuple):
     entries: Array
 
 
-class Lexicon(NamedTuple):
+class WordTrie(NamedTuple):
     """One or more lists of words, in a trie whose entries are the keys of all their prefixes."""
 
     prefixes: KeyTable
@@ -53,7 +53,7 @@ class Lexicon(NamedTuple):
     @classmethod
     def learn(
         cls, parts: Sequence[Words], listed: Words | None
-    ) -> tuple["Lexicon", list["Lexicon"]]:
+    ) -> tuple["WordTrie", list["WordTrie"]]:
         """Return the lexicon of a corpus and a user's list, and that of all but each part."""
         prefixes = KeyTable()
         entries_by_part = [_add_words(prefixes, words) for words in parts]
@@ -64,7 +64,7 @@ class Lexicon(NamedTuple):
 
         listed_counts = [np.minimum(counts_of(entries), 1) for entries in listed_entries]
 
-        def lexicon_of(counts: Array) -> "Lexicon":
+        def lexicon_of(counts: Array) -> "WordTrie":
             grades = np.searchsorted(_GRADE_COUNTS, [counts, *listed_counts], "right")
             return cls(prefixes, grades.astype(np.uint8))
 

@@ -9,7 +9,7 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.key_table import KeyTable
 from zengo.base.modelfile import Contents, require
-from zengo.corpus.segmenting.lexicon import Lexicon
+from zengo.corpus.segmenting.lexicon import WordTrie
 from zengo.corpus.segmenting.patterns import pattern_blocks
 from zengo.corpus.segmenting.scoring import (
     INSIDE,
@@ -42,7 +42,7 @@ class CorpusHabits:
 class BoundaryModel:
     """The weights of a segmenter. Each paragraph is one chain of positions."""
 
-    lexicon: Lexicon
+    lexicon: WordTrie
     patterns: KeyTable
     #: The row of each pattern, by its number.
     weights: Array
@@ -91,7 +91,7 @@ class BoundaryModel:
         require(np.abs(weights).max() <= largest, "segmenter_weights")
         require(np.abs(matrix).max() <= largest, "segmenter_transitions")
         return cls(
-            Lexicon.from_contents(contents),
+            WordTrie.from_contents(contents),
             KeyTable(keys),
             weights,
             make_transitions(matrix.astype(np.float64)),

@@ -17,8 +17,9 @@ from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
 from zengo.base.key_table import UNKNOWN, extended
 from zengo.corpus.segmenting.alphabet import CAPITAL, COMBINING, KINDS, SMALL, SYMBOLS
-from zengo.corpus.segmenting.lexicon import COVERING, ENDING, GRADE_BITS, STARTING, Lexicon
-from zengo.corpus.text.running_text import LINE_FEED, SPACE, RunningText
+from zengo.corpus.segmenting.lexicon import COVERING, ENDING, GRADE_BITS, STARTING, WordTrie
+from zengo.corpus.text.layout import LINE_FEED
+from zengo.corpus.text.running_text import SPACE, RunningText
 
 #: So many positions' keys are made at a time, which keeps them in the processor's cache.
 _BLOCK = 2048
@@ -57,7 +58,7 @@ class PatternBlock(NamedTuple):
 
 
 def pattern_blocks(
-    running: RunningText, lexicon: Lexicon, number: Callable[[Array], Array]
+    running: RunningText, lexicon: WordTrie, number: Callable[[Array], Array]
 ) -> Iterator[PatternBlock]:
     """Yield the patterns of all a text's positions. `number` is `KeyTable.add` or `find`."""
     symbols = SYMBOLS.of(running.codes)

@@ -13,7 +13,8 @@ from zengo.base.jit import kernel
 from zengo.base.simd import accumulate, load, padded_rows, prefetch, splat
 from zengo.corpus.segmenting.alphabet import COMBINING, KINDS
 from zengo.corpus.segmenting.patterns import PatternBlock
-from zengo.corpus.text.running_text import LINE_FEED, SPACE, RunningText
+from zengo.corpus.text.layout import LINE_FEED
+from zengo.corpus.text.running_text import SPACE, RunningText
 
 #: What starts at a position: nothing, a word, or a sentence and its first word.
 LABELS = INSIDE, WORD, SENTENCE = range(3)

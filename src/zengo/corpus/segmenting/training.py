@@ -11,7 +11,7 @@ from zengo.base.parallel import Workers, shard_ranges
 from zengo.base.sequences import bounds_in
 from zengo.corpus.segmenting.alphabet import SYMBOLS
 from zengo.corpus.segmenting.examples import Example, LabelledText, habits_of
-from zengo.corpus.segmenting.lexicon import Lexicon, Words
+from zengo.corpus.segmenting.lexicon import Words, WordTrie
 from zengo.corpus.segmenting.model import SAVED_DTYPE, BoundaryModel
 from zengo.corpus.segmenting.patterns import PatternBlock, pattern_blocks
 from zengo.corpus.segmenting.scoring import (
@@ -39,7 +39,7 @@ _TRANSITION_SIZE = 0.05
 #: In characters. With a shorter mean word, a pattern's weights are penalised more with distance.
 _LENGTH_OF_FULL_REACH = 3
 #: What each wrong label gains in training (softmax-margin: Gimpel and Smith, 2010).
-_MARGIN_OF_ERRORS = 5.0
+_COST_OF_ERRORS = 5.0
 #: That margin makes a model too sure, and dividing its scores by this undoes it.
 _TEMPERATURE = 2.3
 _N_TRANSITIONS = len(LABELS) ** 2
@@ -71,7 +71,7 @@ class SegmenterTrainer:
         ranges = shard_ranges(bounds, int(bounds[-1]) // _SHARDS + 1)
         texts = workers.map(LabelledText.of, [examples[first:end] for first, end in ranges])
         self._habits = habits_of(texts)
-        self._lexicon, held_out_lexicons = Lexicon.learn(
+        self._lexicon, held_out_lexicons = WordTrie.learn(
             [text.words() for text in texts], _listed(listed_words) if listed_words else None
         )
 
@@ -128,7 +128,7 @@ class SegmenterTrainer:
             scores = label_scores(shard.blocks, rows, shard.possible)
             paragraph_weights = np.ones(len(shard.bounds) - 1)
             losses, by_transition = transitions.path_losses(
-                scores, shard.bounds, shard.labels, paragraph_weights, _MARGIN_OF_ERRORS
+                scores, shard.bounds, shard.labels, paragraph_weights, _COST_OF_ERRORS
             )
             scores[:MARGIN] = 0  # The others are now the gradient, but these are in no chain.
             shard.gradient[:] = 0

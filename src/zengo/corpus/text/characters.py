@@ -25,6 +25,10 @@ _IDEOGRAPHIC = re.compile(
 _SCRIPT = re.compile(
     "|".join(f"(?P<{kind}>[{ranges}])" for kind, ranges in _UNSPACED_SCRIPTS.items())
 )
+#: These part words as a space does: a byte-order mark, a zero-width space and marks of direction.
+INVISIBLE_SPACES = (
+    "\ufeff\u200b\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+)
 #: The kinds of letters, digits and combining characters. See `kinds_of`.
 WORD_KINDS = "a0~"
 #: About how many characters a word has in Thai and its neighbours, and in Chinese or Japanese.

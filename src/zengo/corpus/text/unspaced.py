@@ -2,24 +2,7 @@
 
 from collections.abc import Iterable
 
-from zengo.corpus.text.characters import (
-    Offsets,
-    is_ideographic,
-    is_mostly_unspaced,
-    typical_word_length,
-)
-
-#: Fewer runs between spaces may well be a name, and longer ones, in typical words, are phrases.
-_FEWEST_SPACED_WORDS = 4
-_MOST_WORD_LENGTHS = 1.25
-
-
-def is_spaced_out(text: str) -> bool:
-    """Tell whether a text in a script without spaces has been given them between its words."""
-    runs = text.split()
-    if len(runs) < _FEWEST_SPACED_WORDS or not is_mostly_unspaced(text):
-        return False
-    return sum(map(len, runs)) <= _MOST_WORD_LENGTHS * typical_word_length(text) * len(runs)
+from zengo.corpus.text.characters import Offsets, is_ideographic
 
 
 def usual_space_after(sentence: str) -> str:

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 from zengo.base.partial_labels import Excluded
 from zengo.corpus.document import Document, TextSpan, joined_at_spans, trimmed
-from zengo.corpus.sentence import Sentence
-from zengo.corpus.text.characters import Offsets
+from zengo.corpus.sentence import Sentence, cut_at
+from zengo.corpus.text.characters import INVISIBLE_SPACES, Offsets
 from zengo.corpus.tokenising.split_texts import split_texts
-from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
+from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.scheme import OUTSIDE
 
 #: The reasons why labels cannot show a span, each worded to follow the span in a message.
 OVERLAPS = "overlaps another"
 CUTS_TOKEN = "does not start and end where tokens do"
 HAS_GAPS = "has gaps in it"
+_INVISIBLE = f"{INVISIBLE_SPACES}\xad "
 
 
 class LostSpan(NamedTuple):
@@ -76,7 +77,7 @@ def split_documents(
         offsets = joined_at_spans(split.sentences, document) if whole_spans else split.sentences
         if not offsets or (len(offsets) == 1 and document.given_sentences is None):
             offsets = [(0, len(text))]
-        sentences = [split.sentence(text, start, end) for start, end in offsets]
+        sentences = split.sentences_at(text, offsets)
         projections.append(Projection(sentences, starts=[start for start, _ in offsets]))
     return projections
 
@@ -139,9 +140,15 @@ class _SentenceLabels:
 
     def tokens_of(self, span: TextSpan) -> slice | None:
         """Return the tokens that a span covers, or None if it does not fit them."""
-        if span.start not in self._token_starting_at or span.end not in self._token_ending_at:
+        start, end = span.start, span.end
+        # A mouse selection may take in an invisible character, which is in no token.
+        if start not in self._token_starting_at:
+            start = span.end - len(span.text.lstrip(_INVISIBLE))
+        if end not in self._token_ending_at:
+            end = span.start + len(span.text.rstrip(_INVISIBLE))
+        if start not in self._token_starting_at or end not in self._token_ending_at or start >= end:
             return None
-        return slice(self._token_starting_at[span.start], self._token_ending_at[span.end] + 1)
+        return slice(self._token_starting_at[start], self._token_ending_at[end] + 1)
 
     def accept(self, tokens: slice, span_type: str) -> bool:
         """Label some tokens as a span, or return False if any of them is in a span already."""

@@ -8,11 +8,11 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.modelfile import Contents
 from zengo.corpus.segmenting.model import BoundaryModel
-from zengo.corpus.segmenting.scoring import SENTENCE
+from zengo.corpus.segmenting.scoring import SENTENCE as SENTENCE_LABEL
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.text import sentence_rules
+from zengo.corpus.text.characters import is_mostly_unspaced
 from zengo.corpus.text.running_text import RunningText
-from zengo.corpus.text.unspaced import is_spaced_out
 from zengo.corpus.tokenising.segmentation import RunningTokens
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
@@ -46,7 +46,7 @@ class SegmentingTokeniser(Tokeniser):
         sentences = self.segment(texts).whole_texts(texts) if texts else []
         if self.splits_unspaced_text:
             for number, text in enumerate(texts):
-                if is_spaced_out(text):
+                if _is_spaced_out(text, sentences[number].tokens):
                     [sentences[number]] = super().split([text])
         return sentences
 
@@ -54,10 +54,10 @@ class SegmentingTokeniser(Tokeniser):
         """Return the words and the sentences of the best path."""
         labels = self.model.best_labels(running)
         if self._finds_sentences:
-            sentence_starts = (labels == SENTENCE).nonzero()[0]
+            sentence_starts = (labels == SENTENCE_LABEL).nonzero()[0]
         else:
             sentence_starts = self.sentence_starts(running)
-            labels[sentence_starts] = SENTENCE  # No word goes on into the next sentence.
+            labels[sentence_starts] = SENTENCE_LABEL  # No word goes on into the next sentence.
         starts = labels.nonzero()[0]
         ends = running.ends_of(starts)
         if self.cuts:
@@ -82,3 +82,9 @@ class SegmentingTokeniser(Tokeniser):
     def arrays(self) -> dict[str, Array]:
         """Return the segmenter's weights."""
         return self.model.arrays()
+
+
+def _is_spaced_out(text: str, words: list[str]) -> bool:
+    """Tell whether spaces stand at most of the boundaries between the words that were found."""
+    spaces = len(text.split()) - 1
+    return spaces > 0 and 2 * spaces > len(words) - 1 and is_mostly_unspaced(text)

@@ -8,16 +8,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from zengo.base.errors import InputError
 from zengo.base.parallel import shard_ranges
 from zengo.base.sequences import bounds_in
 from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.text.characters import Offsets, offset_pairs
-from zengo.corpus.tokenising.pieces import LONGEST_PIECE, pieces_of
+from zengo.corpus.tokenising.pieces import BATCH_SIZE, pieces_of
 from zengo.corpus.tokenising.tokeniser import Tokeniser
-
-#: In characters: how much raw text is split at a time.
-_BATCH_SIZE = 4 * LONGEST_PIECE
 
 
 class SplitText(NamedTuple):
@@ -28,16 +26,28 @@ class SplitText(NamedTuple):
     tokens: list[Offsets]
     sentences: list[Offsets]
 
-    def sentence(self, text: str, start: int, end: int) -> Sentence:
-        """Return the sentence that the tokens make between two offsets."""
-        inside = slice(
-            bisect_left(self.tokens, (start, 0)), bisect_left(self.tokens, (end, end + 1))
-        )
-        words, *extras = (column[inside] for column in self.columns)
-        offsets = self.tokens[inside]
-        if start:
-            offsets = [(left - start, right - start) for left, right in offsets]
-        return Sentence(words, columns=extras, text=text[start:end], offsets=offsets)
+    def sentences_at(self, text: str, stretches: list[Offsets]) -> list[Sentence]:
+        """Return the sentence in each stretch. Only a token of white space may lie in none."""
+        sentences = []
+        next_token = 0
+        for start, end in stretches:
+            first = bisect_left(self.tokens, (start, 0), lo=next_token)
+            self._require_blank(next_token, first)
+            next_token = bisect_left(self.tokens, (end, end + 1), lo=first)
+            words, *extras = (column[first:next_token] for column in self.columns)
+            offsets = self.tokens[first:next_token]
+            if start:
+                offsets = [(left - start, right - start) for left, right in offsets]
+            sentences.append(Sentence(words, columns=extras, text=text[start:end], offsets=offsets))
+        self._require_blank(next_token, len(self.tokens))
+        return sentences
+
+    def _require_blank(self, first: int, end: int) -> None:
+        for token in range(first, end):
+            word = self.columns[0][token]
+            start, _ = self.tokens[token]
+            if word.strip():
+                raise InputError(f"the token {word!r} at {start} lies in none of the sentences")
 
     def extend(self, columns: list[list[str]], tokens: list[Offsets]) -> None:
         """Add some tokens after those that it has."""
@@ -90,7 +100,7 @@ def _batches(texts: list[str]) -> Iterator[list[_Piece]]:
         for number, text in enumerate(texts)
         for start, end in pieces_of(text)
     ]
-    for first, end in shard_ranges(bounds_in([piece.text for piece in pieces]), _BATCH_SIZE):
+    for first, end in shard_ranges(bounds_in([piece.text for piece in pieces]), BATCH_SIZE):
         if first < end:
             yield pieces[first:end]
 

@@ -2,10 +2,8 @@
 
 import re
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,16 +15,12 @@ from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
 from zengo.base.strings import code_points
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.text.characters import (
-    Offsets,
-    is_mostly_unspaced,
-    typical_word_length,
-    unspaced_length,
-)
+from zengo.corpus.text.characters import INVISIBLE_SPACES, Offsets, is_mostly_unspaced
 from zengo.corpus.text.cuts import Cuts
 from zengo.corpus.text.sentence_rules import TEXT, SentenceRules
 from zengo.corpus.text.split_rules import SplitRules
 from zengo.corpus.tokenising.segmentation import RunningTokens, Segmentation
+from zengo.corpus.tokenising.unsplit_text import are_clauses, excerpt, report_unsplit
 
 if TYPE_CHECKING:
     from zengo.corpus.table import Table
@@ -43,18 +37,9 @@ _OPENING = "^"
 #: These bound the memory of a tokeniser's cache: its entries, and the characters in each.
 _MOST_CACHED = 1 << 16
 _LONGEST_CACHED = 40
-#: Tokens whose mean length is this many times a typical word's cannot be words.
-_MOST_WORD_LENGTHS = 2
-#: A text whose tokens are this many times longer still was certainly not split.
-_CERTAINLY_UNSPLIT = 1.5
 #: So many characters of a document show which script it is in.
 _SCRIPT_SAMPLE_LENGTH = 300
-#: How many characters of a text a message quotes.
-_EXCERPT_LENGTH = 30
-
-
-class UnsplitTextWarning(UserWarning):
-    """A text is in a script without spaces, in which the model cannot find the words."""
+_INVISIBLE_SPACE = re.compile(f"[{INVISIBLE_SPACES}]")
 
 
 class Tokeniser:
@@ -130,6 +115,8 @@ class Tokeniser:
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence that has its tokens and their offsets."""
         joined = " ".join(texts)
+        if not joined.isascii():
+            joined = _INVISIBLE_SPACE.sub(" ", joined)
         is_visible = ~_IS_SPACE[np.minimum(code_points(joined), len(_IS_SPACE) - 1)]
         openings = "".join(map(self._cache.__getitem__, joined.split()))
         starts, ends = _token_edges(is_visible, openings)
@@ -160,41 +147,28 @@ class Tokeniser:
 
     def is_unsplit(self, sentence: Sentence) -> bool:
         """Tell whether the tokens are whole clauses of a script that has no spaces."""
-        return not self.splits_unspaced_text and self._length_ratio(sentence) > 1
+        return not self.splits_unspaced_text and are_clauses(sentence, self.rules.word_length)
 
     def require_split(self, sentences: Sequence[Sentence]) -> None:
         """Refuse texts that could not be split into words, or warn of a few foreign ones."""
         unsplit = [sentence for sentence in sentences if self.is_unsplit(sentence)]
         if unsplit:
             filled_count = sum(1 for sentence in sentences if sentence.tokens)
-            self._report_unsplit(unsplit, is_fatal=2 * len(unsplit) >= filled_count)
+            are_many = 2 * len(unsplit) >= filled_count
+            report_unsplit(unsplit, self.rules.word_length, is_fatal=are_many)
 
     def check_scripts(self, texts: Sequence[str]) -> None:
-        """Warn of each document that it cannot split. What the others are like does not matter."""
+        """Warn of each document that it cannot split, or refuse one in its corpus's own script.
+
+        What the other documents are like does not matter.
+        """
         if self.splits_unspaced_text:
             return
         samples = (text[:_SCRIPT_SAMPLE_LENGTH] for text in texts if not text.isascii())
         for sample in filter(is_mostly_unspaced, samples):
             [sentence] = self.split([sample])
             if self.is_unsplit(sentence):
-                self._report_unsplit([sentence], is_fatal=False)
-
-    def _report_unsplit(self, unsplit: list[Sentence], is_fatal: bool) -> None:
-        worst = max(unsplit, key=self._length_ratio)
-        # A model of such a script is wrong on every text like this; for another it is an oddity.
-        is_for_unspaced_script = bool(self.rules.word_length)
-        is_certain = is_for_unspaced_script and self._length_ratio(worst) > _CERTAINLY_UNSPLIT
-        if is_certain or is_fatal:
-            raise InputError(
-                f"this model cannot split {_excerpt(worst)} into words; put spaces between them, "
-                "or name a --dictionary"
-            )
-        for sentence in unsplit:
-            message = (
-                f"this model cannot split {_excerpt(sentence)} into words, so its labels mean "
-                "little"
-            )
-            warnings.warn(UnsplitTextWarning(message), stacklevel=2)
+                report_unsplit([sentence], self.rules.word_length, is_fatal=False)
 
     def describe(self) -> str:
         """Say in a few words how text is split."""
@@ -219,18 +193,6 @@ class Tokeniser:
     def splitting_settings(self) -> dict[str, Any]:
         """Return the settings of the first step, before any cuts."""
         return self.rules.settings()
-
-    def _length_ratio(self, sentence: Sentence) -> float:
-        """Return the mean length of the unspaced tokens, over the most that words could have."""
-        text = sentence.text or ""
-        if not is_mostly_unspaced(text):
-            return 0
-        lengths = [length for length in map(unspaced_length, sentence.tokens) if length] or [0]
-        word_length = self.rules.word_length or typical_word_length(text)
-        ratio = sum(lengths) / len(lengths) / (_MOST_WORD_LENGTHS * word_length)
-        # A text that is split already may have some long words, but it has short ones too.
-        has_short_word = min(lengths) <= word_length + 0.5
-        return ratio / 2 if has_short_word else ratio
 
     @lazy
     def _cache(self) -> "_OpeningsCache":
@@ -291,7 +253,7 @@ class PatternTokeniser(Tokeniser):
             if not sentence.tokens and (sentence.text or "").strip():
                 raise InputError(
                     f"the model's pattern {self._pattern.pattern!r} finds no token in "
-                    f"{_excerpt(sentence)}"
+                    f"{excerpt(sentence)}"
                 )
         super().require_split(sentences)
 
@@ -303,37 +265,6 @@ class PatternTokeniser(Tokeniser):
     def splitting_settings(self) -> dict[str, Any]:
         """Return the pattern, as a model file holds it."""
         return {"pattern": self._pattern.pattern}
-
-
-def cut_at(sentence: Sentence, edges: Iterable[int]) -> Sentence:
-    """Return a sentence whose tokens are also cut at these offsets into its text.
-
-    The tokens that come of one token share its values in the extra columns.
-    """
-    assert sentence.text is not None
-    assert sentence.offsets is not None
-    new_edges = sorted(set(edges).difference(*sentence.offsets), reverse=True)  # The next is last.
-    if not new_edges:
-        return sentence
-    offsets = []
-    old_tokens = []  # For each new token, the number of the one that it came of.
-    for token, (start, end) in enumerate(sentence.offsets):
-        inner_edges = []
-        while new_edges and new_edges[-1] < end:
-            edge = new_edges.pop()
-            if edge > start:
-                inner_edges.append(edge)
-        for new_token in pairwise([start, *inner_edges, end]):
-            offsets.append(new_token)
-            old_tokens.append(token)
-    if len(offsets) == len(sentence.offsets):
-        return sentence
-    return replace(
-        sentence,
-        tokens=[sentence.text[start:end] for start, end in offsets],
-        columns=[[column[token] for token in old_tokens] for column in sentence.columns],
-        offsets=offsets,
-    )
 
 
 class _OpeningsCache(dict[str, str]):
@@ -361,8 +292,3 @@ def _token_edges(is_visible: Array, openings: str) -> tuple[Array, Array]:
     bounds = (marks == ord(_OPENING)).nonzero()[0]
     starts = is_visible.nonzero()[0][bounds[:-1]]
     return starts, starts + (bounds[1:] - bounds[:-1])
-
-
-def _excerpt(sentence: Sentence) -> str:
-    """Quote the start of a sentence's text for a message."""
-    return repr((sentence.text or "")[:_EXCERPT_LENGTH])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +14,18 @@ from zengo.corpus.document import Document, trimmed
 from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.read_options import ReadOptions
-from zengo.corpus.sentence import Sentence, with_text
+from zengo.corpus.sentence import Sentence, aligned_offsets, cut_at, with_text
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.text.characters import Offsets
 from zengo.corpus.tokenising.conversion import document_of, iob2_labels
 from zengo.corpus.tokenising.tabulating import Purpose
-from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
+from zengo.corpus.tokenising.tokeniser import Tokeniser
+from zengo.spans.scheme import OUTSIDE
 from zengo.tasks.diagnosis.predicted_layers import take_all_layers
 
 _GOLD_FILE_ADVICE = "use zengo eval GOLD --predictions FILE"
+#: How many characters of each text a message quotes, from where the two differ.
+_EXCERPT_LENGTH = 20
 
 
 class _Pair(NamedTuple):
@@ -145,17 +148,18 @@ def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
     """
     pairs = _paired_records(gold, predictions)
     predicted_sentences = (pair.prediction.predicted for pair in pairs)
-    predicted_scheme = _scheme_of([each for each in predicted_sentences if each is not None])
-    gold_scheme = _scheme_of(_gold_sentences(pairs))
+    predicted_scheme = _span_scheme(list(filter(None, predicted_sentences)), predictions)
+    gold_scheme = _span_scheme(_gold_sentences(pairs), gold)
 
     gold_records = []
     predicted_documents = []
     for record, prediction in pairs:
-        gold_document = _as_document(record.item, gold_scheme)
         predicted_document = _as_document(prediction.predicted or prediction.item, predicted_scheme)
+        gold_document = _as_document(_laid_over(record.item, predicted_document.text), gold_scheme)
         if predicted_document.text != gold_document.text:
             raise InputError(
-                f"{prediction.place}: this text differs from the one at {record.place}"
+                f"{prediction.place}: this text differs from the one at {record.place}, "
+                + _difference(predicted_document.text, gold_document.text)
             )
         gold_records.append(Record(_with_tokens(gold_document, predicted_document), record.place))
         predicted_documents.append(predicted_document)
@@ -182,8 +186,31 @@ def _aligned_by_offsets(gold: ParsedCorpus, predictions: ParsedCorpus) -> Table:
     )
 
 
-def _scheme_of(sentences: list[Sentence]) -> str:
-    return scheme_evidence(Table.of(sentences), None).choose_scheme("auto") or "iob2"
+def _span_scheme(sentences: list[Sentence], corpus: ParsedCorpus) -> str:
+    """Return the scheme in which some sentences spell spans. Plain labels are refused."""
+    scheme = scheme_evidence(Table.of(sentences), None).choose_scheme("auto")
+    labels = (label for sentence in sentences for label in sentence.labels or ())
+    if scheme is None and any(label != OUTSIDE for label in labels):
+        raise InputError(
+            f"{corpus.summary.name} has plain labels, and the other file spans at offsets"
+        )
+    return scheme or "iob2"
+
+
+def _laid_over(item: Sentence | Document, text: str) -> Sentence | Document:
+    """Return a sentence with another text, if that has the same tokens with other spacing."""
+    if isinstance(item, Document) or item.text == text:
+        return item
+    offsets = aligned_offsets(text, item.tokens)
+    return item if offsets is None else replace(item, text=text, offsets=offsets)
+
+
+def _difference(text: str, other: str) -> str:
+    """Say where two texts first differ."""
+    differing = (at for at, pair in enumerate(zip_longest(text, other)) if len(set(pair)) > 1)
+    at = next(differing)
+    end = at + _EXCERPT_LENGTH
+    return f"with {text[at:end]!r} for {other[at:end]!r} at character {at:,}"
 
 
 def _as_document(item: Sentence | Document, scheme: str) -> Document:
@@ -247,7 +274,7 @@ def _in_order_of(gold: list[Record], predicted: list[Record]) -> list[Record]:
 
 
 def _records_with_text(corpus: ParsedCorpus) -> list[Record]:
-    records = (record for chunk in corpus.chunks for record in chunk.all_records())
+    records = (record for chunk in corpus.chunks for record in chunk.all_records(with_texts=True))
     return [record for record in records if not record.is_blank]
 
 
@@ -259,4 +286,6 @@ def _as_many_gold_records(gold: list[Record], predicted: list[Record]) -> list[R
     if len(used) == len(predicted):
         return used
     shorter, longer = sorted((gold, predicted), key=len)
-    raise InputError(f"{longer[len(shorter)].place}: the other file has no more sentences")
+    extra = longer[len(shorter)]
+    unit = "texts" if isinstance(extra.item, Document) else "sentences"
+    raise InputError(f"{extra.place}: the other file has no more {unit}")

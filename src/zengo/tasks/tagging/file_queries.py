@@ -34,14 +34,16 @@ class FileQueries(SentenceQueries):
 
         Parameters
         ----------
-        texts : list of str or Document, DataFrame, Dataset or Path
-            The documents. One `Path` or several name files and folders. Each file is a document,
-            whose id is its path, unless it is named as JSON, CSV or CoNLL: each of its records is
-            then one. A `Document` keeps its id, and any tokens and sentences of its own.
+        texts : list of str or Document, dict, DataFrame, Dataset or Path
+            The documents. A dict maps each id to its text. One `Path` or several name files and
+            folders. Each file is a document, whose id is its path, unless it is named as JSON, CSV
+            or CoNLL: each of its records is then one. A `Document` keeps its id, and any tokens and
+            sentences of its own.
         client : distributed.Client, default=None
             A Dask client, whose workers then do the work.
         **reading
-            The options of `zengo.read` for files and tables, such as `encoding`.
+            The options of `zengo.read` for files and tables, such as `encoding`, or `word_column`
+            for the column that holds the texts.
 
         Returns
         -------
@@ -61,11 +63,9 @@ class FileQueries(SentenceQueries):
         from zengo.tasks.tagging.documents.inputs import documents_of
         from zengo.tasks.tagging.documents.tagging import tagged_documents
 
-        read_options = partial(read_options_for, self, reading, needs_labels=False)
-        if reading:
-            read_options()  # It refuses an unknown keyword, even if there is no file to read.
+        options_from = partial(read_options_for, self, needs_labels=False)
         with no_collection():
-            return list(tagged_documents(self, documents_of(texts, read_options), client))
+            return list(tagged_documents(self, documents_of(texts, reading, options_from), client))
 
     def predict_records(
         self,

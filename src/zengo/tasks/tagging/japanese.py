@@ -13,11 +13,11 @@ from zengo.base.lazy import lazy
 from zengo.base.modelfile import require
 from zengo.base.strings import Strings
 from zengo.corpus.formats.knp import INPUT_FIELDS
-from zengo.corpus.sentence import Sentence
+from zengo.corpus.sentence import Sentence, cut_at
 from zengo.corpus.table import Table
 from zengo.corpus.text.unspaced import as_unspaced_text
 from zengo.corpus.tokenising.segmentation import RunningTokens
-from zengo.corpus.tokenising.tokeniser import Tokeniser, cut_at
+from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.morph import provenance
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.dictionary.features import BLANK, JUMAN

@@ -58,9 +58,12 @@ def _word_lists_in_set(members: Set[Any]) -> list[Any]:
 def _pairs_in_mapping(phrases_by_type: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
     for phrase_type, phrases in phrases_by_type.items():
         if not _is_collection(phrases):
+            advice = "for a mapping from phrases to their types, pass its items()"
+            if isinstance(phrases, os.PathLike):
+                advice = "files go in a list, and give the types themselves"
             raise InputError(
                 f"gazetteer[{phrase_type!r}] must be a list of that type's phrases, not "
-                f"{phrases!r}; for a mapping from phrases to their types, pass its items()"
+                f"{phrases!r}; {advice}"
             )
         for phrase in _in_order(phrases):
             yield phrase, phrase_type

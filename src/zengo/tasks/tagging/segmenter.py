@@ -136,7 +136,7 @@ class Segmenter(Saved):
 
         Parameters
         ----------
-        texts : list of str or Document, DataFrame, Dataset or Path
+        texts : list of str or Document, dict, DataFrame, Dataset or Path
             The documents, in any of the forms that `Tagger.annotate` takes. Any tokens and
             sentences that they have already are not used.
         **reading
@@ -148,7 +148,7 @@ class Segmenter(Saved):
             One for each text, whose `tokens` and `sentences` have offsets into that text.
         """
         with no_collection():
-            documents = documents_of(texts, lambda: read_options_from(reading))
+            documents = documents_of(texts, reading, read_options_from)
             return list(segmented_documents(self, documents))
 
     def split(self, texts: Iterable[str]) -> list[list[str]]:

@@ -214,3 +214,48 @@ def test_a_corpus_of_addresses_is_not_cut_at_their_lines():
     documents = tagger.annotate([address(55)["text"], "", address(66)["text"]])
     assert list(map(names_in, documents)) == [["Long Road", "Oslo"], [], ["Long Road", "Oslo"]]
     assert tagger.evaluate([address(77)])["f1"] == 1
+
+
+@pytest.mark.parametrize("marks", ["\u200e\u200e", "\u2068\u2069", "\u200b\u200f"])
+def test_invisible_marks_hide_no_span(tagger, marks):
+    text = SENTENCES[0].replace("New York", f"{marks[0]}New York{marks[1]}")
+    assert names_in(*tagger.annotate([text])) == NAMES[:2]
+    assert tagger.spans([text]) == tagger.spans(SENTENCES[:1])
+
+
+def test_a_span_may_take_in_an_invisible_mark():
+    corpus = [zengo.Document("to \u200eOslo\u200e now", [(3, 9, "LOC")])] * 9
+    assert names_in(*zengo.Tagger().fit(corpus).annotate(["to Oslo now"])) == ["Oslo"]
+
+
+def test_texts_may_come_by_their_ids_or_with_gaps(tagger):
+    documents = tagger.annotate({"a": SENTENCES[0], 2: ""})
+    assert [(each.id, names_in(each)) for each in documents] == [("a", NAMES[:2]), (2, [])]
+    documents = tagger.annotate(pd.DataFrame({"text": [None, SENTENCES[0]]}))
+    assert [names_in(each) for each in documents] == [[], NAMES[:2]]
+    with pytest.raises(zengo.InputError, match=r"pass \[record\]"):
+        tagger.annotate({"id": "a", "text": SENTENCES[0]})
+
+
+def test_documents_with_and_without_extra_columns_share_a_call(tagger):
+    narrow, wide = (zengo.Document("Anna met", tokens=[(0, 4), (5, 8)]) for _ in range(2))
+    wide.columns = [["PROPN", "VERB"]]
+    documents = [narrow, wide, zengo.Document("Anna met", sentences=[(0, 8)])]
+    assert [names_in(each) for each in tagger.annotate(documents)] == [["Anna"]] * 3
+
+
+def test_each_given_token_is_in_exactly_one_sentence(tagger):
+    tokens = [(0, 4), (4, 4), (5, 8)]
+    [document] = tagger.annotate(
+        [zengo.Document("Anna met", tokens=tokens, sentences=[(0, 4), (4, 8)])]
+    )
+    assert document.given_tokens == tokens
+    with pytest.raises(zengo.InputError, match="'Anna' at 0 lies in none of the sentences"):
+        tagger.annotate([zengo.Document("Anna met", tokens=tokens, sentences=[(4, 8)])])
+
+
+def test_a_document_with_its_own_sentences_must_be_split_too():
+    words = [["今日", "は", "晴れ", "です"]] * 9
+    tagger = zengo.Tagger(tokens="rules").fit(words, [["B-X", "O", "O", "O"]] * 9)
+    with pytest.raises(zengo.InputError, match="cannot split"):
+        tagger.annotate([zengo.Document("今日は晴れです" * 3, sentences=[(0, 21)])])

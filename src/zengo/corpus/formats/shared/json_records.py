@@ -128,7 +128,7 @@ def _records_in(value: Any) -> list[dict[str, Any]]:
             return [{"text": text, **annotations}]
         return [record for each in value if each is not None for record in _records_in(each)]
     if not isinstance(value, dict):
-        raise InputError("not a JSON object")
+        raise InputError('not a JSON object, such as {"text": "..."}')
     if _is_table_by_columns(value):
         row_numbers = next(iter(value.values()))
         return [{name: column[row] for name, column in value.items()} for row in row_numbers]

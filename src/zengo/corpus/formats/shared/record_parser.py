@@ -90,7 +90,8 @@ class RecordParser:
         """Return the record that has these normalised fields, and had the `original` ones."""
         options = self._options
         unlabelled = self._unlabelled_item(fields)
-        record = Record(unlabelled, place, fields=original, unused=unused, id=fields.get("id"))
+        record_id = fields.get("id", fields.get("ID"))
+        record = Record(unlabelled, place, fields=original, unused=unused, id=record_id)
         if options.whole_sequence:
             record.label = self._whole_label(fields)
             if record.label is None and not unused:
@@ -160,7 +161,9 @@ class RecordParser:
             if text is not None and all(type(token) is str for token in sentence.tokens):
                 sentence.offsets = _token_offsets(fields.get("offsets"), text, sentence.tokens)
                 sentence.text = None if sentence.offsets is None else text
-            return sentence
+            return self._with_own_sentences(sentence, fields)
+        if text is None and any(fields.get(key, "") is None for key in self._keys.text):
+            text = ""  # An empty cell of a table.
         if text is None:
             raise InputError(
                 'there is no list of "tokens" and no "text"; name their key with --word-column'
@@ -174,6 +177,17 @@ class RecordParser:
         return Document(
             text, id=fields.get("id"), tokens=offsets, sentences=sentences, complete=False
         )
+
+    def _with_own_sentences(self, sentence: Sentence, fields: Fields) -> Sentence | Document:
+        """Return a segmenter's tokens as a document, if they are those of several sentences."""
+        if "sentences" not in fields or sentence.text is None or self._options.whole_sequence:
+            return sentence
+        has_labels = first_key(fields, (*self._keys.labels, PREDICTED), list) is not None
+        if has_labels or len(_listed_sentences(fields) or ()) < 2:
+            return sentence
+        document = _as_document(sentence, fields)
+        document.complete = False
+        return document
 
     def _labelled_item(
         self, unlabelled: Sentence | Document, fields: Fields, key: str

@@ -176,21 +176,21 @@ def search(
     or FULL.
     """
     n_rows = 0
-    first_mark = 0
+    first_character = 0
     for text in range(len(spans)):
         length = decode_text(
             data, spans[text, TEXT_START], spans[text, TEXT_END], rules, characters
         )
         for position in range(length - 1, -1, -1):
             if len(marks):
-                characters[position].mark = marks[first_mark + position]
+                characters[position].mark = marks[first_character + position]
             if len(boundary_costs):
-                characters[position].boundary_cost = boundary_costs[first_mark + position]
+                characters[position].boundary_cost = boundary_costs[first_character + position]
             # Multiplying by the test spares a branch that could not be predicted.
             next_run = characters[position + 1].run
             is_continued = continues_run(characters, position + 1, position)
             characters[position].run = 1 + next_run * is_continued
-        first_mark += length
+        first_character += length
 
         for number in (NONE, BOS_NODE):
             nodes[number].path_cost = 0

@@ -1,7 +1,7 @@
 """Texts, documents, files and tables, each as documents to annotate."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from zengo.base.errors import InputError
@@ -11,8 +11,16 @@ from zengo.corpus.loading.arguments import is_corpus
 from zengo.corpus.read_options import ReadOptions
 
 
-def documents_of(texts: Any, read_options: Callable[[], ReadOptions]) -> Iterable[Document]:
+def documents_of(
+    texts: Any, reading: dict[str, Any], options_from: Callable[[dict[str, Any]], ReadOptions]
+) -> Iterable[Document]:
     """Return what `annotate` was given as documents. Files are read only as they are needed."""
+    if reading:
+        options_from(reading)  # It refuses an unknown keyword, even if there is no file to read.
+    if isinstance(texts, Mapping) and texts and all(type(each) is str for each in texts.values()):
+        if "text" in texts:
+            raise InputError("pass a list of records; for one, pass [record]")
+        return [Document(text, id=key) for key, text in texts.items()]
     if isinstance(texts, str | Document):
         raise InputError("pass a list of texts; for one, pass [text], or for a file a pathlib.Path")
     if not is_corpus(texts):
@@ -22,7 +30,7 @@ def documents_of(texts: Any, read_options: Callable[[], ReadOptions]) -> Iterabl
     # Texts in memory are answered sooner without the readers of files.
     from zengo.corpus.loading.document_files import documents_in
 
-    return documents_in(texts, read_options())
+    return documents_in(texts, options_from(reading))
 
 
 def _as_document(item: Any, number: int) -> Document:

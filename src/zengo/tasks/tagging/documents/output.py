@@ -11,10 +11,11 @@ from zengo.base.arrays import Array
 from zengo.base.writing import FilePath
 from zengo.corpus.document import Document, MarkedDocument, TextSpan
 from zengo.corpus.formats.json_lines import json_text
+from zengo.corpus.formats.tagged_documents import PLAIN_LABELS
 from zengo.corpus.io.destinations import Destination, opened_destination
 
-#: The keys that follow a document's id and its text, each with the items of its list.
-Lists = Mapping[str, Iterable[Any]]
+#: The keys that follow a document's id and its text, each with the items of its list, or a flag.
+Lists = Mapping[str, Iterable[Any] | bool]
 
 _ITEMS_IN_A_PART = 10_000
 
@@ -22,6 +23,12 @@ _ITEMS_IN_A_PART = 10_000
 def span_lists(document: Document) -> Lists:
     """Return what is written of a tagger's document."""
     return {"spans": map(TextSpan._asdict, document.spans)}
+
+
+def plain_label_lists(document: MarkedDocument) -> Lists:
+    """Return what is written if each span is a token, so that it can be read back as one."""
+    sentences = _each_row(document.sentence_rows)
+    return {**span_lists(document), "sentences": sentences, PLAIN_LABELS: True}
 
 
 def segment_lists(document: MarkedDocument) -> Lists:
@@ -56,7 +63,11 @@ def _each_row(rows: Array) -> Iterator[list[int]]:
 def _parts_of_line(document: Document, lists: Lists) -> Iterator[str]:
     yield json_text({"id": document.id, "text": document.text}).removesuffix("}")
     for key, items in lists.items():
-        yield f', "{key}": ['
+        yield f', "{key}": '
+        if isinstance(items, bool):
+            yield json_text(items)
+            continue
+        yield "["
         remaining = iter(items)
         separator = ""
         while part := list(islice(remaining, _ITEMS_IN_A_PART)):

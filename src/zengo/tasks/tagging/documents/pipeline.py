@@ -14,14 +14,12 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.parallel import Workers
 from zengo.corpus.document import Document, MarkedDocument, TextSpan
-from zengo.corpus.tokenising.pieces import LONGEST_PIECE, pieces_of
+from zengo.corpus.tokenising.pieces import BATCH_SIZE, pieces_of
 from zengo.corpus.tokenising.segmentation import Segmentation
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
 T = TypeVar("T")
 
-#: In characters: about 40,000 words, among which enough recur for scoring each word once to pay.
-_BATCH_SIZE = 3 * LONGEST_PIECE
 #: Each piece counts for so many characters more, so that even empty ones fill a batch.
 _PIECE_OVERHEAD = 8
 
@@ -43,6 +41,11 @@ class Batch(NamedTuple):
     starts: list[int]
     #: Empty for raw text.
     documents: list[Document]
+
+    @property
+    def has_tokens(self) -> bool:
+        """Whether the texts came with their tokens."""
+        return bool(self.documents) and self.documents[0].given_tokens is not None
 
     def segmentation(self, tokeniser: Tokeniser) -> Segmentation:
         """Return the tokens and sentences of the texts."""
@@ -94,17 +97,20 @@ def _batches(
     """Yield the batches, and add each document to those that wait, with its number of pieces."""
     batch = Batch([], [], [])
     size = 0
+    batch_form = None
     for document in documents:
         text = document.text
         is_raw = document.is_raw
         pieces = list(pieces_of(text)) if is_raw else [(0, len(text))]
         waiting.append((document, len(pieces)))
+        # Documents can share a table only if they bring the same things of their own.
+        form = is_raw, document.given_tokens is None, len(document.columns)
         for start, end in pieces:
-            is_other_kind = is_raw == bool(batch.documents)
-            if batch.texts and (size >= _BATCH_SIZE or is_other_kind):
+            if batch.texts and (size >= BATCH_SIZE or form != batch_form):
                 yield batch
                 batch = Batch([], [], [])
                 size = 0
+            batch_form = form
             batch.texts.append(text[start:end])
             batch.starts.append(start)
             if not is_raw:

@@ -36,7 +36,7 @@ def _mark(batch: Batch, tagger: TaggerBase) -> list[Marks]:
     segmentation = batch.segmentation(tagger.tokeniser)
     if not len(segmentation.offsets):
         return batch.marks(segmentation, ([] for _ in batch.texts))
-    if not batch.documents:
+    if not batch.has_tokens:
         tagger.tokeniser.check_scripts(batch.texts)
     table = Table(segmentation.columns, None, segmentation.sentence_bounds, _in_a_document)
     table = tagger.tokeniser.with_columns(table)

@@ -179,6 +179,9 @@ def _are_within_depth(spans: Spans, ranks: Array, depth: int) -> Array:
     owners = np.repeat(np.arange(len(lengths)), lengths)
     order = np.lexsort((ranks[owners], tokens))
     tokens = tokens[order]
+    owners = owners[order]
+    # An entry is too deep if the one `depth` places before it is at the same token.
+    is_too_deep = tokens[depth:] == tokens[:-depth]
     is_within = np.ones(len(lengths), bool)
-    is_within[owners[order][depth:][tokens[depth:] == tokens[:-depth]]] = False
+    is_within[owners[depth:][is_too_deep]] = False
     return is_within

@@ -1,4 +1,4 @@
-"""`CharacterTable`: a property of characters, as an array that kernels can be given."""
+"""`CharacterProperty`: a property of characters, as an array that kernels can be given."""
 
 import sys
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 
 
-class CharacterTable:
+class CharacterProperty:
     """A function from a character to a number other than 0, called once for each that is met.
 
     Calling it for all of Unicode would take a second, and a text has few different characters.
