@@ -27,7 +27,7 @@ _INT64 = ir.IntType(64)
 #: For a matrix of no more elements than this, aligning would cost more than it saves.
 _LARGEST_UNALIGNED = 1024
 #: Vectors may start at any element, so LLVM may count only on the alignment of a float32.
-_ALIGNMENT = 4
+ALIGNMENT = 4
 #: This lets LLVM fuse a multiplication with an addition, and changes nothing else.
 _FUSE = ("contract",)
 
@@ -57,20 +57,20 @@ def pad(matrix: Array, fill: float, dtype: DTypeLike) -> Array:
     return padded
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
-    """Numba's type for a vector."""
+class VectorType(types.Type):  # type: ignore[misc]
+    """Numba's type for a vector. Unless it is given fewer lanes, it has all that fit."""
 
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, lanes: int | None = None) -> None:
         self.dtype = dtype
-        self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(name=f"Vector({dtype})")
+        self.lanes = lanes or VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(name=f"Vector({dtype}, {self.lanes})")
 
 
-@extending.register_model(_VectorType)
+@extending.register_model(VectorType)
 class _VectorModel(extending.models.PrimitiveModel):  # type: ignore[misc]
     """How LLVM holds a vector."""
 
-    def __init__(self, manager: Any, vector: _VectorType) -> None:
+    def __init__(self, manager: Any, vector: VectorType) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
@@ -87,7 +87,7 @@ def _repeat(builder: Any, scalar: Any, count: int) -> Any:
     return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_INT32, count), None))
 
 
-def _as_vector(context: Any, builder: Any, value: Any, value_type: Any, vector: _VectorType) -> Any:
+def as_vector(context: Any, builder: Any, value: Any, value_type: Any, vector: VectorType) -> Any:
     """Emit a value as a vector: itself if it is one, or else in every lane."""
     if value_type == vector:
         return value
@@ -149,17 +149,17 @@ def _call(builder: Any, name: str, vector: Any, result: Any, args: list[Any]) ->
 @intrinsic
 def lanes(_: Any, matrix: Any) -> Any:
     """Return how many of this array's elements make a vector."""
-    count = _VectorType(matrix.dtype).lanes
+    count = VectorType(matrix.dtype).lanes
     return types.intp(matrix), lambda context, *_: context.get_constant(types.intp, count)
 
 
 @intrinsic
 def splat(_: Any, matrix: Any, value: Any) -> Any:
     """Return a vector of this array's element type, with the value in every lane."""
-    vector = _VectorType(matrix.dtype)
+    vector = VectorType(matrix.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _as_vector(context, builder, args[1], value, vector)
+        return as_vector(context, builder, args[1], value, vector)
 
     return vector(matrix, value), generate
 
@@ -167,12 +167,12 @@ def splat(_: Any, matrix: Any, value: Any) -> Any:
 @intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Return the vector that starts at `matrix[row, column]`."""
-    vector = _VectorType(matrix.dtype)
+    vector = VectorType(matrix.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = context.get_value_type(vector)
         address = _address(context, builder, signature, args, kind)
-        return builder.load(address, align=_ALIGNMENT, typ=kind)
+        return builder.load(address, align=ALIGNMENT, typ=kind)
 
     return vector(matrix, row, column), generate
 
@@ -184,10 +184,10 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         value = args[3]
         builder.store(
-            value, _address(context, builder, signature, args, value.type), align=_ALIGNMENT
+            value, _address(context, builder, signature, args, value.type), align=ALIGNMENT
         )
 
-    return types.void(matrix, row, column, _VectorType(matrix.dtype)), generate
+    return types.void(matrix, row, column, VectorType(matrix.dtype)), generate
 
 
 @intrinsic
@@ -198,8 +198,8 @@ def accumulate(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
         kind = ir.VectorType(context.get_value_type(matrix.dtype), vector.lanes)
         addend = args[3] if vector.dtype == matrix.dtype else builder.fpext(args[3], kind)
         address = _address(context, builder, signature, args, kind)
-        old = builder.load(address, align=_ALIGNMENT, typ=kind)
-        builder.store(builder.fadd(old, addend, flags=_FUSE), address, align=_ALIGNMENT)
+        old = builder.load(address, align=ALIGNMENT, typ=kind)
+        builder.store(builder.fadd(old, addend, flags=_FUSE), address, align=ALIGNMENT)
 
     return types.void(matrix, row, column, vector), generate
 
@@ -207,13 +207,13 @@ def accumulate(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
 @intrinsic
 def load_first(_: Any, matrix: Any, row: Any, column: Any, count: Any, fill: Any) -> Any:
     """Load `count` elements, or a vector's worth if that is fewer. Other lanes get `fill`."""
-    vector = _VectorType(matrix.dtype)
+    vector = VectorType(matrix.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wanted, fill_value = args[3:]
-        rest = _as_vector(context, builder, fill_value, fill, vector)
+        rest = as_vector(context, builder, fill_value, fill, vector)
         address = _address(context, builder, signature, args, rest.type, wanted)
-        operands = [address, _INT32(_ALIGNMENT), _first_lanes(builder, wanted, vector.lanes), rest]
+        operands = [address, _INT32(ALIGNMENT), _first_lanes(builder, wanted, vector.lanes), rest]
         return _call(builder, "masked.load.{}.p0", rest.type, rest.type, operands)
 
     return vector(matrix, row, column, types.int64, fill), generate
@@ -226,10 +226,10 @@ def store_first(_: Any, matrix: Any, row: Any, column: Any, count: Any, vector: 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         wanted, value = args[3:]
         address = _address(context, builder, signature, args, value.type, wanted)
-        operands = [value, address, _INT32(_ALIGNMENT), _first_lanes(builder, wanted, vector.lanes)]
+        operands = [value, address, _INT32(ALIGNMENT), _first_lanes(builder, wanted, vector.lanes)]
         _call(builder, "masked.store.{}.p0", value.type, ir.VoidType(), operands)
 
-    return types.void(matrix, row, column, types.int64, _VectorType(matrix.dtype)), generate
+    return types.void(matrix, row, column, types.int64, VectorType(matrix.dtype)), generate
 
 
 @intrinsic
@@ -256,16 +256,16 @@ def _lanewise(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
 
     @extending.type_callable(function)  # type: ignore[untyped-decorator]
     def result_type(_: Any) -> Any:
-        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, _VectorType)), None)
+        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, VectorType)), None)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         operands = [
-            _as_vector(context, builder, value, value_type, signature.return_type)
+            as_vector(context, builder, value, value_type, signature.return_type)
             for value, value_type in zip(args, signature.args, strict=True)
         ]
         return emit(builder, *operands)
 
-    vector = _VectorType
+    vector = VectorType
     number = types.Number
     for kinds in ((vector, vector), (vector, number), (number, vector)):
         extending.lower_builtin(function, *kinds)(generate)
@@ -365,7 +365,7 @@ def exp_above(_: Any, vector: Any, cutoff: Any) -> Any:
             series = multiply_add(series, r, constant(1 / math.factorial(power)))
         power_of_two = builder.shl(builder.bitcast(rounded, integers), constant(mantissa, integers))
         result = builder.fmul(series, builder.bitcast(power_of_two, x.type))
-        above = builder.fcmp_ordered(">", x, _as_vector(context, builder, args[1], cutoff, vector))
+        above = builder.fcmp_ordered(">", x, as_vector(context, builder, args[1], cutoff, vector))
         return builder.select(above, result, constant(0.0))
 
     return vector(vector, cutoff), generate

@@ -14,7 +14,7 @@ From the top down, each part uses only those below it::
     batches/          every query on a batch of structures, cut into shards for threads
     moments/          the generalised forward-backward algorithm and the FFT
     graph/            the general recursions, in log space
-    functions, paths, results    the plain types that all of those pass around
+    functions, histograms, paths, results    the plain types that all of those pass around
 
 There is one exception. `Transitions` can make a `Chain`, or other transitions, and reaches them
 through this module when it is asked to.
@@ -43,6 +43,8 @@ _HOMES = {
     "FilterResult": "zengo.engine.results",
     "ForwardBackward": "zengo.engine.results",
     "Losses": "zengo.engine.results",
+    "Counted": "zengo.engine.functions",
+    "Histograms": "zengo.engine.histograms",
     "require_paths": "zengo.engine.paths",
     # The same, from inside another kernel.
     "SequenceScratch": "zengo.engine.trellis.kernels.single_sequence",
@@ -78,7 +80,9 @@ if TYPE_CHECKING:
     from zengo.engine.batches.structure_batch import StructureBatch as StructureBatch
     from zengo.engine.chain import Chain as Chain
     from zengo.engine.functions import AdditiveFunction as AdditiveFunction
+    from zengo.engine.functions import Counted as Counted
     from zengo.engine.functions import LabelNgrams as LabelNgrams
+    from zengo.engine.histograms import Histograms as Histograms
     from zengo.engine.internals import adapter_of as adapter_of
     from zengo.engine.internals import batch_of as batch_of
     from zengo.engine.internals import with_scores as with_scores

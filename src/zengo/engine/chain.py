@@ -13,7 +13,7 @@ from zengo.engine.batches.chain_batch import ChainBatch
 from zengo.engine.paths import Path, PathIndices, Paths
 from zengo.engine.results import BatchGradient, Gradient
 from zengo.engine.structure import NumberT, PathT, Structure
-from zengo.engine.trellis.choice import transitions_class
+from zengo.engine.trellis.choice import make_transitions
 
 
 class Chain(Structure[NumberT, PathT]):
@@ -108,7 +108,7 @@ class Chain(Structure[NumberT, PathT]):
         if start is not None or end is not None:
             scores = _with_ends(scores, bounds, start, end)
         self._adapter = ChainAdapter(
-            transitions_class(matrix).make_batch(scores, matrix, bounds, n_jobs),
+            make_transitions(matrix).make_batch(scores, bounds, n_jobs),
             is_batched=lengths is not None,
             transition_shape=matrix.shape,
             has_start=start is not None,

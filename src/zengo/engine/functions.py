@@ -64,6 +64,25 @@ class SingleEdges(NamedTuple):
         return SingleEdges(*(field[chosen] for field in self))
 
 
+class Counted(NamedTuple):
+    """What a count along a chain's path adds 1 for. No step may be counted by both fields."""
+
+    #: Booleans: the labels that count wherever they stand.
+    labels: Array
+    #: Booleans, by previous label and next: any pairs that count.
+    pairs: Array | None = None
+
+    @classmethod
+    def of_pairs(cls, pairs: Array) -> "Counted":
+        """Return the count of some pairs, and of no label by itself."""
+        return cls(np.zeros(len(pairs), bool), pairs)
+
+    def as_function(self, n_tokens: int) -> Array | tuple[Array, Array]:
+        """Return the count as the additive function that a `Chain`'s queries take."""
+        on_nodes = np.broadcast_to(self.labels.astype(float), (n_tokens, len(self.labels)))
+        return on_nodes if self.pairs is None else (on_nodes, self.pairs.astype(float))
+
+
 _NO_INDICES = np.empty(0, np.int64)
 #: Kernels take these in place of None.
 NO_NGRAMS = LabelNgrams(_NO_INDICES, _NO_INDICES, bounds=np.zeros(1, np.int64), values=np.empty(0))

@@ -4,16 +4,16 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
-from zengo.engine import Chain
-from zengo.spans.counts import Counts
+from zengo.engine import Chain, Counted, batch_of, make_transitions
+from zengo.spans.counts import Counts, total_count
 
 
 class Tally:
     """The posterior distribution of a count along the hidden path, over all the sequences.
 
     An HMM's `time_in`, `switches` and `transitions` return one. Each figure is exact, and is
-    worked out when it is first asked for. The mean and the standard deviation take time linear in
-    the number of frames; `probabilities` and `interval` take quadratic time.
+    worked out when it is first asked for, in time linear in the number of frames. Only with a
+    function of your own do `probabilities` and `interval` take quadratic time.
 
     Parameters
     ----------
@@ -36,8 +36,12 @@ class Tally:
     (2, 4)
     """
 
-    def __init__(self, chain: Chain, function: Array | tuple[float, Array]) -> None:
+    def __init__(self, chain: Chain, function: Array | tuple[float | Array, Array] | Counted) -> None:
         self._chain = chain
+        self._counted = None
+        if isinstance(function, Counted):  # It is how an HMM's own methods give the function.
+            self._counted = function
+            function = function.as_function(len(batch_of(chain).scores))
         self._function = function
 
     @lazy
@@ -53,7 +57,7 @@ class Tally:
 
     @property
     def probabilities(self) -> Array:
-        """The probability of each count, from 0 up to the largest that is possible."""
+        """The probability of each count, from 0 up to the largest that is not negligible."""
         return self._counts.probabilities
 
     def interval(self, level: float = 0.95) -> tuple[int, int]:
@@ -73,8 +77,13 @@ class Tally:
 
     @lazy
     def _counts(self) -> Counts:
-        by_sequence = np.atleast_2d(self._chain.distribution(self._function))
-        return Counts.total(map(Counts, by_sequence))
+        if self._counted is None:
+            by_sequence = np.atleast_2d(self._chain.distribution(self._function))
+            return Counts.total(map(Counts, by_sequence))
+        batch = batch_of(self._chain)
+        transitions = make_transitions(batch.edge_scores)
+        histograms = transitions.count_distributions(batch.scores, batch.bounds, self._counted)
+        return total_count([histograms])
 
     def __repr__(self) -> str:
         return f"Tally({self.mean:.6g} ± {self.standard_deviation:.3g})"

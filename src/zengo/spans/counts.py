@@ -1,14 +1,12 @@
 """`Counts`: the exact distribution of a number of spans."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self, TypedDict
 
 import numpy as np
 
 from zengo.base.arrays import Array
-
-#: Probabilities below this are about to underflow.
-_NEGLIGIBLE = 1e-300
+from zengo.engine import Histograms
 
 
 class CountsSummary(TypedDict):
@@ -26,7 +24,8 @@ class Counts(NamedTuple):
     Parameters
     ----------
     probabilities : ndarray of shape (largest count + 1,)
-        `probabilities[n]` is the probability that the count is exactly n.
+        `probabilities[n]` is the probability that the count is exactly n. Those below 1e-20 may be
+        0, and the array may end before them.
 
     Examples
     --------
@@ -56,17 +55,7 @@ class Counts(NamedTuple):
         Counts
             The distribution of their sum, which is certainly 0 if there are none.
         """
-        # Only a window of the sum's probabilities is kept, which starts at the count `lowest`.
-        # So the work follows the sum's spread, and not its size.
-        lowest = 0
-        window = np.ones(1)
-        for part in parts:
-            possible = _extent(part.probabilities != 0)
-            window = np.convolve(window, part.probabilities[possible])
-            kept = _extent(window > _NEGLIGIBLE)
-            window = window[kept]
-            lowest += possible.start + kept.start
-        return cls(np.append(np.zeros(lowest), window))
+        return cls(*total_count([Histograms.of_rows([part.probabilities for part in parts])]))
 
     @property
     def mean(self) -> float:
@@ -114,7 +103,8 @@ class Counts(NamedTuple):
         }
 
 
-def _extent(mask: Array) -> slice:
-    """Return the shortest slice that holds every true element."""
-    marked = np.flatnonzero(mask)
-    return slice(marked[0], marked[-1] + 1)
+def total_count(batches: Sequence[Histograms]) -> Counts:
+    """Return the distribution of the sum of all the counts in some batches."""
+    histograms = Histograms.join(batches) if batches else Histograms.of_rows([])
+    [probabilities] = histograms.total().rows()
+    return Counts(probabilities)

@@ -144,12 +144,12 @@ class LabelEncoder:
             yield self.output_labels[output_id]
             previous = [label_id]
 
-    def opening_indicator(self, span_type: str) -> Array:
-        """Return 1 for each model label that opens a span of this type, and 0 for the others."""
+    def opening_labels(self, span_type: str) -> Array:
+        """Mark the model labels that open a span of this type."""
         return self._indicator(span_type, _OPENING_PREFIXES)
 
-    def closing_indicator(self, span_type: str) -> Array:
-        """Return 1 for each model label that closes a span of this type, and 0 for the others."""
+    def closing_labels(self, span_type: str) -> Array:
+        """Mark the model labels that close a span of this type."""
         return self._indicator(span_type, _CLOSING_PREFIXES)
 
     def coarse_labels(self) -> CoarseLabels:
@@ -165,9 +165,9 @@ class LabelEncoder:
     def _indicator(self, span_type: str, prefixes: str) -> Array:
         self.span_labels.type_id(span_type)  # It refuses a type that the model lacks.
         if self.scheme is None:
-            return np.array([label == span_type for label in self.labels], float)
+            return np.array([label == span_type for label in self.labels])
         marks = [x[0] in prefixes and type_name(x[1:]) == span_type for x in self.labels]
-        return np.array(marks, float)
+        return np.array(marks)
 
     def _have_same_type(self) -> Array:
         """Mark the pairs of model labels that have one type, or are both O."""

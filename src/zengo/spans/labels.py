@@ -28,8 +28,7 @@ from zengo.spans.span import Spans
 from zengo.spans.tags import Tags
 
 if TYPE_CHECKING:
-    from zengo.base.jit import kernel
-from zengo.engine import ChainBatch
+    from zengo.engine import ChainBatch
 
 #: The id of a label that the chain does not have, such as the I-X of a type that is never long.
 MISSING_LABEL = -1

@@ -182,13 +182,17 @@ class BatchTrainer:
         return Vocabulary(self._index.attributes)
 
     def _transitions_of(self, weights: Array) -> Transitions:
+        return self._constraints.with_matrix(self._matrix_of(weights))
+
+    def _matrix_of(self, weights: Array) -> Array:
         matrix = self._constraints.matrix.copy()
         matrix[self._index.selected.transitions] = weights[self._transitions]
-        return self._constraints.with_matrix(matrix)
+        return matrix
 
     def _evaluate(self, loss: ShardLoss, weights: Array, gradient: Array) -> float:
         """Return the loss over all the shards, and write its gradient into an array of zeros."""
-        transitions = self._transitions_of(weights)
+        is_learnt = self._index.selected.transitions
+        transitions = self._constraints.with_matrix(self._matrix_of(weights), is_learnt)
         total_loss = np.zeros(1)
         transition_gradient = np.zeros(transitions.matrix.shape)
         sums = total_loss, gradient[self._states], transition_gradient, gradient[self._edges]
@@ -202,7 +206,7 @@ class BatchTrainer:
             self._edges,
             transitions,
         )
-        gradient[self._transitions] = transition_gradient[self._index.selected.transitions]
+        gradient[self._transitions] = transition_gradient[is_learnt]
         return float(total_loss[0])
 
 

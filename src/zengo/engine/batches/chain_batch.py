@@ -1,17 +1,21 @@
 """`ChainBatch`: what a batch of chains can do beyond other structures."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from collections.abc import Callable
+from typing import Self, TypeVar
 
 import numpy as np
 
 from zengo.base.arrays import Array, non_initial_elements, segment_sums
+from zengo.base.parallel import Workers
 from zengo.engine.batches.layouts import ChainLayout, PerPositionLayout
 from zengo.engine.batches.ngrams import NgramExpectations, NgramLayout
-from zengo.engine.batches.structure_batch import StructureBatch, row_dots
+from zengo.engine.batches.structure_batch import CELLS_PER_SHARD, StructureBatch, row_dots
 from zengo.engine.functions import AdditiveFunction, LabelNgrams, SingleEdges
 from zengo.engine.paths import NO_EDGE, PathIndices, Paths, require_paths
-from zengo.engine.results import BatchGradient, ForwardBackward, ValueAndGradient
+from zengo.engine.results import BatchGradient, BestPaths, ForwardBackward, ValueAndGradient
+
+T = TypeVar("T")
 
 
 class ChainBatch(StructureBatch, ABC):
@@ -103,6 +107,31 @@ class ChainBatch(StructureBatch, ABC):
         if gradient is not None:
             gradient = BatchGradient(gradient.nodes, self.from_positions(gradient.edges))
         return ValueAndGradient(means, gradient)
+
+    def _decode(self, best_paths: Callable[[Array, Array, Array], BestPaths]) -> Paths:
+        """Return what `best` does, by a method like `Transitions.best_paths`."""
+        labels = np.empty(len(self.scores), np.int64)
+        parts = self._map_bounds(lambda _, bounds: best_paths(self.scores, bounds, labels).scores)
+        path_scores = np.concatenate(parts)
+        require_paths(path_scores)
+        arcs = labels  # Adding each row's offset in place saves a copy.
+        arcs += np.arange(len(labels)) * self.n_labels
+        return Paths(arcs, self.bounds, path_scores, np.arange(self.size + 1))
+
+    def _map_bounds(self, function: Callable[[slice, Array], T]) -> list[T]:
+        """Call a function on each shard's sequences and its part of the bounds, on threads."""
+
+        def run(sequences: tuple[int, int]) -> T:
+            first, stop = sequences
+            return function(slice(first, stop), self.bounds[first : stop + 1])
+
+        with Workers(self.n_jobs) as workers:
+            return workers.map(run, self.shards(self._cells_per_shard))
+
+    @property
+    def _cells_per_shard(self) -> int:
+        """The trellis's kernels are faster than the graph's, so a thread needs more work."""
+        return 4 * CELLS_PER_SHARD
 
     def _solve_ngrams(self, ngrams: LabelNgrams) -> NgramExpectations:
         layout = NgramLayout(ngrams)

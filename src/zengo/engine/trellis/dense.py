@@ -1,17 +1,22 @@
 """Transitions that are one full matrix, which every token shares."""
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.engine.functions import LabelNgrams
+from zengo.engine.functions import Counted, LabelNgrams
+from zengo.engine.histograms import Histograms
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
+from zengo.engine.trellis.kernels.counts import find_count_distributions
+from zengo.engine.trellis.kernels.entropy import find_entropies
 from zengo.engine.trellis.kernels.filtering import filter_rows
 from zengo.engine.trellis.kernels.likelihood import find_path_losses
 from zengo.engine.trellis.kernels.marginals import find_log_partitions, find_marginals
 from zengo.engine.trellis.kernels.ngrams import find_ngram_probabilities
+from zengo.engine.trellis.kernels.pruned_viterbi import ScoreRanges, find_pruned_paths
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 from zengo.engine.trellis.kernels.viterbi import find_best_paths
 from zengo.engine.trellis.streaming import stream_best_path
@@ -20,16 +25,18 @@ from zengo.engine.trellis.transitions import Transitions
 if TYPE_CHECKING:
     from zengo.engine.batches.chain_batch import ChainBatch
 
+T = TypeVar("T")
 
-class _PreparedByDtype(dict[np.dtype[np.floating], PreparedMatrix]):
-    """A matrix laid out in each type of float that it has been used with."""
 
-    def __init__(self, matrix: Array) -> None:
-        self._matrix = matrix
+class ByDtype(dict[np.dtype[np.floating], T]):
+    """A layout for each type of float, made when that type is first used."""
 
-    def __missing__(self, dtype: np.dtype[np.floating]) -> PreparedMatrix:
-        prepared = self[dtype] = PreparedMatrix(self._matrix, dtype)
-        return prepared
+    def __init__(self, lay_out: Callable[[np.dtype[np.floating]], T]) -> None:
+        self._lay_out = lay_out
+
+    def __missing__(self, dtype: np.dtype[np.floating]) -> T:
+        layout = self[dtype] = self._lay_out(dtype)
+        return layout
 
 
 class DenseTransitions(Transitions):
@@ -37,37 +44,61 @@ class DenseTransitions(Transitions):
 
     def __init__(self, matrix: Array, start: Array | None = None, end: Array | None = None) -> None:
         super().__init__(matrix, start, end)
-        self._prepared_by_dtype = _PreparedByDtype(matrix)
+        self.prepared = prepared = ByDtype(partial(PreparedMatrix, matrix))
+        self._ranges = ByDtype(lambda dtype: ScoreRanges.of(prepared[dtype]))
 
     def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:
         labels = np.empty(len(scores), np.int64) if out is None else out
-        path_scores = find_best_paths(self._prepared_by_dtype[scores.dtype], scores, bounds, labels)
-        return BestPaths(labels, path_scores)
+        prepared = self.prepared[scores.dtype]
+        ranges = self._ranges[scores.dtype]
+        if ranges is None:
+            return BestPaths(labels, find_best_paths(prepared, scores, bounds, labels))
+        return BestPaths(labels, find_pruned_paths(prepared, ranges, scores, bounds, labels))
 
     def forward_backward(
         self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
     ) -> ForwardBackward:
         marginals = np.empty((len(scores), self.n_labels), scores.dtype) if out is None else out
-        return find_marginals(
-            self._prepared_by_dtype[scores.dtype], scores, bounds, marginals, weights
-        )
+        return find_marginals(self.prepared[scores.dtype], scores, bounds, marginals, weights)
 
     def ngram_probabilities(self, scores: Array, bounds: Array, ngrams: LabelNgrams) -> Array:
-        prepared = self._prepared_by_dtype[scores.dtype]
-        probabilities, n_skipped = find_ngram_probabilities(prepared, scores, bounds, ngrams)
+        probabilities, n_skipped = self._try_ngram_probabilities(scores, bounds, ngrams)
         if n_skipped:
             in_log_space = super().ngram_probabilities(scores, bounds, ngrams)
             return np.where(np.isnan(probabilities), in_log_space, probabilities)
         return probabilities
 
+    def _try_ngram_probabilities(
+        self, scores: Array, bounds: Array, ngrams: LabelNgrams
+    ) -> tuple[Array, int]:
+        return find_ngram_probabilities(self.prepared[scores.dtype], scores, bounds, ngrams)
+
+    def entropies(self, scores: Array, bounds: Array) -> Array:
+        entropies = self._try_entropies(scores, bounds)
+        if np.isnan(entropies).any():
+            return np.where(np.isnan(entropies), super().entropies(scores, bounds), entropies)
+        return np.maximum(entropies, 0)
+
+    def _try_entropies(self, scores: Array, bounds: Array) -> Array:
+        return find_entropies(self.prepared[scores.dtype], scores, bounds)
+
+    def count_distributions(self, scores: Array, bounds: Array, counted: Counted) -> Histograms:
+        found = find_count_distributions(self.prepared[scores.dtype], scores, bounds, counted)
+        return super().count_distributions(scores, bounds, counted) if found is None else found
+
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
-        return find_log_partitions(self._prepared_by_dtype[scores.dtype], scores, bounds)
+        return find_log_partitions(self.prepared[scores.dtype], scores, bounds)
 
     def path_losses(
         self, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float = 0.0
     ) -> Losses:
-        prepared = self._prepared_by_dtype[scores.dtype]
-        return find_path_losses(prepared, scores, bounds, labels, weights, margin)
+        rounded = self._rounded_matrix(scores.dtype)
+        return find_path_losses(
+            self.forward_backward, rounded, scores, bounds, labels, weights, margin
+        )
+
+    def _rounded_matrix(self, dtype: np.dtype[np.floating]) -> Array:
+        return self.prepared[dtype].rounded_matrix
 
     def filter(self, scores: Array, log_prior: Array) -> FilterResult:
         return filter_rows(self.matrix, scores, log_prior)
@@ -78,9 +109,8 @@ class DenseTransitions(Transitions):
     def sum_positions(self, values: Array) -> Array:
         return values
 
-    @staticmethod
-    def make_batch(scores: Array, matrix: Array, bounds: Array, n_jobs: int | None) -> "ChainBatch":
+    def make_batch(self, scores: Array, bounds: Array, n_jobs: int | None) -> "ChainBatch":
         # A batch needs the rest of the engine, which decoding starts sooner without.
         from zengo.engine.trellis.dense_batch import make_dense_batch
 
-        return make_dense_batch(scores, matrix, bounds, n_jobs)
+        return make_dense_batch(scores, self, bounds, n_jobs)

@@ -1,11 +1,11 @@
-"""`DenseBatch`: chains that share a dense matrix, on the vectorised kernels wherever they apply.
+"""`DenseBatch`: chains that share a matrix, on the vectorised kernels wherever they apply.
 
 Where a kernel does not apply, or a sequence is beyond its range, the general recursions take over.
 """
 
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -18,44 +18,47 @@ from zengo.engine.batches.structure_batch import CELLS_PER_SHARD
 from zengo.engine.functions import NO_SINGLE_EDGES, AdditiveFunction, SingleEdges
 from zengo.engine.paths import Paths, require_paths
 from zengo.engine.results import BatchGradient, ForwardBackward, TiltedMeans, ValueAndGradient
+from zengo.engine.trellis.choice import make_transitions
+from zengo.engine.trellis.dense import DenseTransitions
 from zengo.engine.trellis.kernels.covariance import allows_one_pass, find_covariances
 from zengo.engine.trellis.kernels.hessian import hessian_pass
 from zengo.engine.trellis.kernels.marginals import find_marginals
 from zengo.engine.trellis.kernels.tilts import TILTS_PER_PASS, tilted_passes
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix
-from zengo.engine.trellis.kernels.viterbi import find_best_paths
 
-T = TypeVar("T")
-
-_CELLS_PER_SHARD = 4 * CELLS_PER_SHARD  # These kernels are faster, so a thread needs more work.
+_FEWEST_TOKENS_PER_SHARD = 2048
 _MOST_TILTED_CELLS = 1 << 20  # Of one sequence. Each takes 384 bytes in the tilted tables.
 
 
 def make_dense_batch(
-    scores: Array, matrix: Array, bounds: Array, n_jobs: int | None
+    scores: Array, transitions: DenseTransitions, bounds: Array, n_jobs: int | None
 ) -> "DenseBatch":
-    """Return the batch of some chains that share this matrix."""
-    return DenseBatch(scores, matrix, ChainLayout(bounds, len(matrix)), n_jobs)
+    """Return the batch of some chains that share these transitions."""
+    layout = ChainLayout(bounds, transitions.n_labels)
+    batch = DenseBatch(scores, transitions.matrix, layout, n_jobs)
+    batch.transitions = transitions
+    return batch
 
 
 class DenseBatch(ChainBatch):
     """A batch of chains whose edge scores are one (n_labels, n_labels) matrix."""
 
     @lazy
+    def transitions(self) -> DenseTransitions:
+        """The matrix, which chooses the kernels for paths and marginals. It may be sparse."""
+        return cast(DenseTransitions, make_transitions(self.edge_scores))
+
+    @property
     def _prepared(self) -> PreparedMatrix:
-        return PreparedMatrix(self.edge_scores)
+        return self.transitions.prepared[self.scores.dtype]
+
+    @property
+    def _cells_per_shard(self) -> int:
+        """With many labels, a shard still needs enough sequences to fill the sparse kernel's lanes."""
+        return max(super()._cells_per_shard, _FEWEST_TOKENS_PER_SHARD * self.n_labels)
 
     def best(self) -> Paths:
-        labels = np.empty(len(self.scores), np.int64)
-
-        def decode(sequences: slice, bounds: Array) -> Array:
-            return find_best_paths(self._prepared, self.scores, bounds, labels)
-
-        path_scores = np.concatenate(self._map_bounds(decode))
-        require_paths(path_scores)
-        arcs = labels  # Adding each row's offset in place saves a copy.
-        arcs += np.arange(len(labels)) * self.n_labels
-        return Paths(arcs, self.bounds, path_scores, np.arange(self.size + 1))
+        return self._decode(self.transitions.best_paths)
 
     def forward_backward(self, weights: Array | None = None) -> ForwardBackward:
         return self._forward_backward(weights, NO_SINGLE_EDGES)
@@ -105,6 +108,10 @@ class DenseBatch(ChainBatch):
         def solve(sequences: slice, bounds: Array) -> ForwardBackward:
             shard_weights = None if weights is None else weights[sequences]
             shard_edges = single_edges.within(bounds)
+            if not len(shard_edges.tokens):
+                return self.transitions.forward_backward(
+                    self.scores, bounds, marginals, shard_weights
+                )
             return find_marginals(
                 self._prepared, self.scores, bounds, marginals, shard_weights, shard_edges
             )
@@ -170,16 +177,6 @@ class DenseBatch(ChainBatch):
         if not self._can_tilt_together(f, g):
             return None
         return tilted_passes(self._prepared, self.scores, self.bounds, f, g, tilts, coefficients)
-
-    def _map_bounds(self, function: Callable[[slice, Array], T]) -> list[T]:
-        """Call a function on each shard's sequences and its part of the bounds, on threads."""
-
-        def run(sequences: tuple[int, int]) -> T:
-            first, stop = sequences
-            return function(slice(first, stop), self.bounds[first : stop + 1])
-
-        with Workers(self.n_jobs) as workers:
-            return workers.map(run, self.shards(_CELLS_PER_SHARD))
 
 
 def _added(arrays: Iterable[Array]) -> Array:

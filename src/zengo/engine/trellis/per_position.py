@@ -1,16 +1,18 @@
-"""Transitions that have a table for each token, on the general recursions."""
+"""Transitions that have a table for each token."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from zengo.base.array_checks import checked_scores
 from zengo.base.arrays import Array
 from zengo.engine.batches.chain_batch import ChainBatch
-from zengo.engine.batches.information import path_log_probabilities
 from zengo.engine.batches.layouts import PerPositionLayout
 from zengo.engine.functions import SingleEdges
+from zengo.engine.paths import Paths
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
+from zengo.engine.trellis.kernels.likelihood import find_path_losses
+from zengo.engine.trellis.kernels.marginals import finish_in_log_space
+from zengo.engine.trellis.kernels.per_position import fill_best_paths, fill_marginals
 from zengo.engine.trellis.transitions import Transitions
 
 _NO_STREAMS = "a stream needs transitions that all of its tokens share"
@@ -19,44 +21,46 @@ _NO_STREAMS = "a stream needs transitions that all of its tokens share"
 class PerPositionTransitions(Transitions):
     """An array of shape (n_tokens, n_labels, n_labels), whose table t leads into token t.
 
-    It belongs to one batch of sequences, so the bounds must cover all of its tokens.
+    It belongs to one batch of sequences. The recursions are in float64, whatever the scores are.
     """
 
     def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:
-        batch = self._batch(scores, bounds)
-        paths = batch.search(1)
-        has_path = np.diff(paths.structure_bounds) > 0
-        path_scores = np.full(batch.size, -np.inf)
-        path_scores[has_path] = paths.scores
         labels = np.empty(len(scores), np.int64) if out is None else out
-        labels[:] = 0
-        labels[np.repeat(has_path, np.diff(bounds))] = batch.labels_of(paths)
-        return BestPaths(labels, path_scores)
+        return BestPaths(labels, fill_best_paths(self.matrix, _in_float64(scores), bounds, labels))
 
     def forward_backward(
         self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
     ) -> ForwardBackward:
-        result = self._batch(scores, bounds).forward_backward(weights)
-        marginals = result.marginals
-        if out is not None:
-            out[:, : self.n_labels] = marginals
-            marginals = out
-        edge_marginals = result.edge_marginals.reshape(self.matrix.shape)
-        return ForwardBackward(result.log_partitions, marginals, edge_marginals)
+        result = ForwardBackward(
+            log_partitions=np.empty(len(bounds) - 1),
+            marginals=np.empty((len(scores), self.n_labels)),
+            edge_marginals=np.zeros((0, 0, 0) if weights is None else self.matrix.shape),
+        )
+        self.fill(result, _in_float64(scores), bounds, weights)
+        if out is None:
+            return result
+        rows = slice(bounds[0], bounds[-1])
+        out[rows, : self.n_labels] = result.marginals[rows]
+        return result._replace(marginals=out)
+
+    def fill(
+        self, result: ForwardBackward, scores: Array, bounds: Array, weights: Array | None
+    ) -> None:
+        """Do as `forward_backward`, in arrays that threads may share."""
+        weights = np.ones(len(bounds) - 1) if weights is None else weights
+        fill_marginals(self.matrix, scores, bounds, weights, result)
+        if np.isnan(result.log_partitions).any():
+            finish_in_log_space(self.matrix, scores, bounds, weights, result)
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
-        return self._batch(scores, bounds).log_partitions
+        return self.forward_backward(scores, bounds).log_partitions
 
     def path_losses(
         self, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float = 0.0
     ) -> Losses:
-        if margin:
-            scores[np.arange(len(labels)), labels] -= margin
-        batch = self._batch(scores, bounds)
-        values, gradient = path_log_probabilities(batch, batch.path_indices(labels), -weights)
-        assert gradient is not None
-        scores[:, : self.n_labels] = gradient.nodes
-        return Losses(-values, gradient.edges.reshape(self.matrix.shape))
+        return find_path_losses(
+            self.forward_backward, self.matrix, scores, bounds, labels, weights, margin
+        )
 
     def filter(self, scores: Array, log_prior: Array) -> FilterResult:
         raise NotImplementedError(_NO_STREAMS)
@@ -67,21 +71,38 @@ class PerPositionTransitions(Transitions):
     def sum_positions(self, values: Array) -> Array:
         return np.asarray(values.sum(axis=0))
 
-    @staticmethod
-    def make_batch(scores: Array, matrix: Array, bounds: Array, n_jobs: int | None) -> ChainBatch:
-        n_labels = matrix.shape[-1]
-        layout = PerPositionLayout(bounds, n_labels)
-        return PerPositionBatch(scores, matrix.reshape(-1, n_labels), layout, n_jobs)
+    def make_batch(self, scores: Array, bounds: Array, n_jobs: int | None) -> ChainBatch:
+        layout = PerPositionLayout(bounds, self.n_labels)
+        return PerPositionBatch(scores, self.matrix.reshape(-1, self.n_labels), layout, n_jobs)
 
-    def _batch(self, scores: Array, bounds: Array) -> ChainBatch:
-        # Unlike the vectorised kernels, the general recursions must never be given NaN.
-        scores = checked_scores("scores", scores[:, : self.n_labels])
-        matrix = checked_scores("transitions", self.matrix)
-        return self.make_batch(scores, matrix, bounds, n_jobs=1)
+
+def _in_float64(scores: Array) -> Array:
+    return np.ascontiguousarray(scores, np.float64)
 
 
 class PerPositionBatch(ChainBatch):
     """A batch of chains whose edge scores have `n_labels` rows for each token."""
+
+    @property
+    def _transitions(self) -> PerPositionTransitions:
+        return PerPositionTransitions(self.edge_scores.reshape(-1, self.n_labels, self.n_labels))
+
+    def best(self) -> Paths:
+        return self._decode(self._transitions.best_paths)
+
+    def forward_backward(self, weights: Array | None = None) -> ForwardBackward:
+        transitions = self._transitions
+        log_partitions = np.empty(self.size)
+        marginals = np.empty(self.scores.shape)
+        tables = np.zeros((0, 0, 0) if weights is None else transitions.matrix.shape)
+
+        def solve(sequences: slice, bounds: Array) -> None:
+            result = ForwardBackward(log_partitions[sequences], marginals, tables)
+            shard_weights = None if weights is None else weights[sequences]
+            transitions.fill(result, self.scores, bounds, shard_weights)
+
+        self._map_bounds(solve)
+        return ForwardBackward(log_partitions, marginals, tables.reshape(-1, self.n_labels))
 
     def from_positions(self, tables: Array) -> Array:
         return tables.reshape(self.edge_scores.shape)

@@ -4,7 +4,7 @@ A model scores each label of each token, and hands those scores to its transitio
 normalised or differentiated. How the transitions are stored is then no concern of the model's.
 
 To add a way of storing them, subclass `Transitions` and `ChainBatch` in a new file, as
-`per_position.py` does, and add a case to `transitions_class` in `choice.py`. The subclass of
+`per_position.py` does, and add a case to `make_transitions` in `choice.py`. The subclass of
 `ChainBatch` starts with every query on the general recursions, and overrides those it can speed up.
 """
 
@@ -18,7 +18,8 @@ from zengo import engine
 from zengo.base.arrays import Array
 from zengo.base.jit import kernel
 from zengo.base.lazy import lazy
-from zengo.engine.functions import LabelNgrams
+from zengo.engine.functions import Counted, LabelNgrams
+from zengo.engine.histograms import Histograms
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
 
 if TYPE_CHECKING:
@@ -69,13 +70,13 @@ class Transitions(ABC):
         _add_ends(scores, bounds, self.start, self.end)
         return scores
 
-    def with_matrix(self, matrix: Array) -> "Transitions":
-        """Return transitions with the same start and end scores, and a matrix of either shape."""
-        return engine.make_transitions(matrix, self.start, self.end)
+    def with_matrix(self, matrix: Array, is_learnt: Array | None = None) -> "Transitions":
+        """Return `make_transitions` of a matrix, with the same start and end scores."""
+        return engine.make_transitions(matrix, self.start, self.end, is_learnt)
 
     def with_temperature(self, temperature: float) -> "Transitions":
         """Return these transitions with every score divided by the temperature."""
-        return type(self)(
+        return engine.make_transitions(
             self.matrix / temperature, self.start / temperature, self.end / temperature
         )
 
@@ -113,6 +114,15 @@ class Transitions(ABC):
         """Return the probability that the path follows each n-gram, whose value must be 1."""
         batch = engine.batch_of(self.chain(scores, bounds, n_jobs=1))
         return np.minimum(batch.ngram_expectations(ngrams), 1)
+
+    def entropies(self, scores: Array, bounds: Array) -> Array:
+        """Return the entropy of each sequence's paths, in nats."""
+        return np.asarray(self.chain(scores, bounds, n_jobs=1).entropy())
+
+    def count_distributions(self, scores: Array, bounds: Array, counted: Counted) -> Histograms:
+        """Return the distribution of a count in each sequence."""
+        f = counted.as_function(len(scores))
+        return Histograms.of_rows(self.chain(scores, bounds, n_jobs=1).distribution(f))
 
     @abstractmethod
     def best_paths(self, scores: Array, bounds: Array, out: Array | None = None) -> BestPaths:
@@ -169,9 +179,8 @@ class Transitions(ABC):
     def sum_positions(self, values: Array) -> Array:
         """Return an array that is shaped like `matrix`, summed to (n_labels, n_labels)."""
 
-    @staticmethod
     @abstractmethod
-    def make_batch(scores: Array, matrix: Array, bounds: Array, n_jobs: int | None) -> "ChainBatch":
+    def make_batch(self, scores: Array, bounds: Array, n_jobs: int | None) -> "ChainBatch":
         """Return the batch that answers a `Chain`'s queries, for arrays that have been checked."""
 
 

@@ -13,7 +13,7 @@ from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
 from zengo.base.parallel import Workers
 from zengo.base.simd import padded_rows
-from zengo.engine import Chain, Path, batch_of, make_transitions
+from zengo.engine import Counted, Chain, Path, batch_of, make_transitions
 from zengo.hmm.checks import sequence_bounds
 from zengo.hmm.inference import Inference, Observations
 from zengo.hmm.markov_chain import sample_states, stationary_distribution
@@ -268,9 +268,7 @@ class HMMQueries(HMMParameters):
         Tally
             The posterior distribution of the count, over all the sequences.
         """
-        chain = self.chain(X, lengths)
-        on_frames = np.broadcast_to(self._state_indicator(state), batch_of(chain).scores.shape)
-        return Tally(chain, on_frames)
+        return Tally(self.chain(X, lengths), Counted(self._state_indicator(state)))
 
     @with_shared_entries
     def switches(self, X: ArrayLike, lengths: ArrayLike | None = None) -> Tally:
@@ -287,8 +285,7 @@ class HMMQueries(HMMParameters):
             The posterior distribution of the count, over all the sequences.
         """
         chain = self.chain(X, lengths)
-        on_transitions = 1 - np.eye(self.n_components)
-        return Tally(chain, (0, on_transitions))
+        return Tally(chain, Counted.of_pairs(~np.eye(self.n_components, dtype=bool)))
 
     @with_shared_entries
     def transitions(
@@ -311,8 +308,8 @@ class HMMQueries(HMMParameters):
             The posterior distribution of the count, over all the sequences.
         """
         chain = self.chain(X, lengths)
-        on_transitions = np.outer(self._state_indicator(source), self._state_indicator(target))
-        return Tally(chain, (0, on_transitions))
+        pairs = np.outer(self._state_indicator(source), self._state_indicator(target))
+        return Tally(chain, Counted.of_pairs(pairs))
 
     def filter(self, X: ArrayLike, state: ArrayLike | None = None) -> Filtered:
         """Follow a stream of frames as they arrive, using only the past for each.
@@ -450,7 +447,7 @@ class HMMQueries(HMMParameters):
         return int(n_rows * (self.n_components - 1) + self._n_emission_parameters())
 
     def _state_indicator(self, states: ArrayLike) -> Array:
-        """Return 1 for each of the states that a user named, and 0 for the others."""
-        indicator = np.zeros(self.n_components)
-        indicator[checked_indices("state", np.atleast_1d(states), self.n_components)] = 1
+        """Mark the states that a user named."""
+        indicator = np.zeros(self.n_components, bool)
+        indicator[checked_indices("state", np.atleast_1d(states), self.n_components)] = True
         return indicator

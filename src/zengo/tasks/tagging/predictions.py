@@ -21,7 +21,7 @@ from zengo.spans.probability import (
 from zengo.spans.span import ExtraSpan, Span, Spans
 
 if TYPE_CHECKING:
-    from zengo.engine import Chain, ChainBatch, Transitions
+    from zengo.engine import Chain, ChainBatch, Histograms, Transitions
 
 #: A span's first token, the token after its last, and its type.
 SpanQuery = tuple[int, int, str]
@@ -136,7 +136,7 @@ class Predictions:
 
     def confidences(self) -> list[Any]:
         """Return, for each sentence, the probability of each token's predicted model label."""
-        marginals = self.batch.node_marginals[np.arange(len(self.path)), self.path]
+        marginals = self._marginals[np.arange(len(self.path)), self.path]
         return self._by_sentence(np.minimum(marginals, 1).tolist(), self.bounds)
 
     def spans(self) -> list[list[Span]]:
@@ -184,24 +184,24 @@ class Predictions:
 
     def entropies(self) -> list[float]:
         """Return the entropy of each sentence's labellings, in nats."""
-        entropies: list[float] = np.asarray(self.chain.entropy()).tolist()
+        entropies: list[float] = self._transitions.entropies(self._scores, self.bounds).tolist()
         return entropies
 
     def counts(self, label: str, after: str | None = None) -> list[Counts]:
+        """Return `histograms` as an object for each sentence."""
+        return list(map(Counts, self.histograms(label, after).rows()))
+
+    def histograms(self, label: str, after: str | None = None) -> "Histograms":
         """Return, for each sentence, the distribution of its number of spans of a type.
 
         With `after`, only the spans that come right after one of that type are counted.
         """
-        encoder = self.label_encoder
-        span_type = encoder.span_labels.type_id(label)
-        # The count is an additive function, given as its values on tokens and on transitions.
-        count: Any
-        if after is None:
-            openings = encoder.span_labels.span_count(self.batch, span_type)
-            count = openings.nodes, openings.edges
-        else:
-            count = 0, np.outer(encoder.closing_indicator(after), encoder.opening_indicator(label))
-        return [Counts(np.trim_zeros(row, "b")) for row in self.chain.distribution(count)]
+        opens = self.label_encoder.opening_labels(label)
+        counted = engine.Counted(opens)
+        if after is not None:
+            pairs = np.outer(self.label_encoder.closing_labels(after), opens)
+            counted = engine.Counted.of_pairs(pairs)
+        return self._transitions.count_distributions(self._scores, self.bounds, counted)
 
     @lazy
     def _marginals(self) -> Array:

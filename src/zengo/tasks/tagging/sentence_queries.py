@@ -13,7 +13,8 @@ from zengo.corpus.loading.arguments import is_corpus
 from zengo.corpus.loading.sharding import load_shard, shards_of
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
-from zengo.spans.counts import Counts
+from zengo.engine import Histograms
+from zengo.spans.counts import Counts, total_count
 from zengo.spans.span import Span
 from zengo.tasks.tagging.base import (
     TaggerBase,
@@ -212,7 +213,11 @@ class SentenceQueries(TaggerBase):
         Counts
             The exact distribution under the model, with its mean and intervals.
         """
-        return Counts.total(self.counts(sentences, label, after=after))
+
+        def total_of(predictions: Predictions) -> list[Histograms]:
+            return [predictions.histograms(label, after).total()]
+
+        return total_count(self._query(total_of, sentences, fixed=None))
 
     def stream(self, tokens: Iterable[Any]) -> Iterator[str]:
         """Label one sequence as its tokens arrive.

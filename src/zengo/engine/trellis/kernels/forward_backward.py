@@ -38,6 +38,7 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.jit import helper
 from zengo.base.simd import (
+    Vector,
     exp_above,
     lanes,
     largest,
@@ -65,14 +66,15 @@ _LARGEST_PRODUCT = 1e100
 def forward_backward(scores: Array, factors: TransitionFactors, tables: TrellisTables) -> float:
     """Fill the tables. Return the log partition, or NaN for no path or a broken bound."""
     emissions = tables.emissions[: len(scores)]
-    emission_shifts = _exponentiate(scores, len(factors.forward), factors.floor, emissions)
+    emission_shifts = exponentiate(scores, len(factors.forward), factors.floor, emissions, 1, 0)
     log_mass = _forward(emissions, factors.forward, tables.alpha, tables.scales)
     if not math.isfinite(log_mass):
         return np.nan
-    is_within_bound = _backward(
-        emissions, factors.backward, factors.floor, tables.scales, tables.weighted_beta, tables.beta
-    )
-    if not is_within_bound:
+    maxima = splat(scores, 0)
+    for t in range(len(scores) - 1, -1, -1):
+        row_maxima = backward_step(t, len(scores), factors.backward, factors.floor, tables)
+        maxima = maximum(row_maxima, maxima)
+    if not is_within_bound(largest(maxima), factors.floor):
         return np.nan
     n_transitions = max(len(scores) - 1, 0)
     return log_mass + (emission_shifts + n_transitions * factors.shift)
@@ -81,7 +83,7 @@ def forward_backward(scores: Array, factors: TransitionFactors, tables: TrellisT
 @helper
 def forward_only(scores: Array, factors: TransitionFactors, scales: Array) -> float:
     """Return the log partition. The scores' rows must be whole vectors, and are overwritten."""
-    emission_shifts = _exponentiate(scores, len(factors.forward), factors.floor, scores)
+    emission_shifts = exponentiate(scores, len(factors.forward), factors.floor, scores, 1, 0)
     log_mass = _forward(scores, factors.forward, scores, scales)
     if not emission_shifts > -np.inf:  # Some token has no possible label.
         return -np.inf
@@ -104,8 +106,13 @@ def step_weight(i: int, j: int, t: int, factors: TransitionFactors, tables: Trel
 
 
 @helper
-def _exponentiate(scores: Array, n_labels: int, floor: float, emissions: Array) -> float:
-    """Fill in the emissions, and return the sum of what was subtracted from the tokens' scores."""
+def exponentiate(
+    scores: Array, n_labels: int, floor: float, emissions: Array, spacing: int, offset: int
+) -> float:
+    """Fill in the emissions, and return the sum of what was subtracted from the tokens' scores.
+
+    The vector that starts with label j goes to column j · spacing + offset.
+    """
     log_floor = math.log(floor)
     shifts = 0.0
     for t in range(len(scores)):
@@ -113,49 +120,65 @@ def _exponentiate(scores: Array, n_labels: int, floor: float, emissions: Array) 
         shifts += shift
         for j in range(0, n_labels, lanes(scores)):
             shifted = load_first(scores, t, j, n_labels - j, -np.inf) - shift
-            store(emissions, t, j, exp_above(shifted, log_floor))
+            store(emissions, t, j * spacing + offset, exp_above(shifted, log_floor))
     return shifts
 
 
 @helper
 def _forward(emissions: Array, factors: Array, alpha: Array, scales: Array) -> float:
-    """Fill in alpha and the scales, and return -Σ log scales.
-
-    Scaling one step late keeps the sum and the division out of the chain of dependent steps.
-    """
+    """Fill in alpha and the scales, and return -Σ log scales."""
     log_mass = 0.0
     mass = 1.0
     for t in range(len(emissions)):
-        sums = splat(alpha, 0)
-        for j in range(0, len(factors), lanes(alpha)):
-            cell = load(emissions, t, j)
-            if t > 0:
-                cell = vector_matrix(alpha[t - 1], factors, j) * (cell * scales[t - 1])
-            store(alpha, t, j, cell)
-            sums += cell
-        row_sum = total(sums)
-        scales[t] = np.reciprocal(row_sum)
-        mass *= row_sum
-        if not _SMALLEST_PRODUCT < mass < _LARGEST_PRODUCT:
-            log_mass += math.log(mass)
-            mass = 1.0
+        row_sum = forward_step(t, emissions, factors, alpha, scales)
+        log_mass, mass = with_factor(log_mass, mass, row_sum)
     return log_mass + math.log(mass)
 
 
 @helper
-def _backward(
-    emissions: Array, factors: Array, floor: float, scales: Array, weighted_beta: Array, beta: Array
-) -> bool:
-    """Fill in beta, and return whether it is within the bound."""
-    maxima = splat(beta, 0)
-    for t in range(len(emissions) - 1, -1, -1):
-        this_row = t & 1
-        next_row = ~t & 1
-        for j in range(0, len(factors), lanes(beta)):
-            cell = splat(beta, scales[t])
-            if t + 1 < len(emissions):
-                cell *= vector_matrix(weighted_beta[next_row], factors, j)
-            store(beta, t, j, cell)
-            store(weighted_beta, this_row, j, cell * (load(emissions, t, j) + floor))
-            maxima = maximum(cell, maxima)
-    return largest(maxima) <= 1 / math.sqrt(floor)
+def forward_step(t: int, emissions: Array, factors: Array, alpha: Array, scales: Array) -> float:
+    """Fill in alpha[t] and scales[t], and return Σ alpha[t].
+
+    Scaling one step late keeps the sum and the division out of the chain of dependent steps.
+    """
+    sums = splat(alpha, 0)
+    for j in range(0, len(factors), lanes(alpha)):
+        cell = load(emissions, t, j)
+        if t > 0:
+            cell = vector_matrix(alpha[t - 1], factors, j) * (cell * scales[t - 1])
+        store(alpha, t, j, cell)
+        sums += cell
+    row_sum = total(sums)
+    scales[t] = np.reciprocal(row_sum)
+    return row_sum
+
+
+@helper
+def with_factor(log_mass: float, mass: float, factor: float) -> tuple[float, float]:
+    """Multiply a product that is kept as exp(log_mass) · mass, which seldom takes a logarithm."""
+    mass *= factor
+    if _SMALLEST_PRODUCT < mass < _LARGEST_PRODUCT:
+        return log_mass, mass
+    return log_mass + math.log(mass), 1.0
+
+
+@helper
+def backward_step(t: int, length: int, factors: Array, floor: float, tables: TrellisTables) -> Vector:
+    """Fill in beta[t], and return a vector whose largest lane is its largest cell."""
+    this_row = t & 1
+    next_row = ~t & 1
+    maxima = splat(factors, 0)
+    for j in range(0, len(factors), lanes(factors)):
+        cell = splat(factors, tables.scales[t])
+        if t + 1 < length:
+            cell *= vector_matrix(tables.weighted_beta[next_row], factors, j)
+        store(tables.beta, t, j, cell)
+        store(tables.weighted_beta, this_row, j, cell * (load(tables.emissions, t, j) + floor))
+        maxima = maximum(cell, maxima)
+    return maxima
+
+
+@helper
+def is_within_bound(largest_beta: float, floor: float) -> bool:
+    """Tell whether a sequence's largest beta shows that underflow has lost next to nothing."""
+    return largest_beta <= 1 / math.sqrt(floor)

@@ -55,7 +55,7 @@ def find_marginals(
     edge_marginals = edge_sums[:, :n_labels] * factors.forward[:n_edge_rows, :n_labels]
     result = ForwardBackward(log_partitions, marginals, edge_marginals)
     if n_skipped:
-        _finish_in_log_space(prepared, scores, bounds, weights, result, single_edges)
+        finish_in_log_space(prepared.matrix, scores, bounds, weights, result, single_edges)
     return result
 
 
@@ -70,20 +70,23 @@ def find_log_partitions(prepared: PreparedMatrix, scores: Array, bounds: Array) 
     return log_partitions
 
 
-def _finish_in_log_space(
-    prepared: PreparedMatrix,
+def finish_in_log_space(
+    matrix: Array,
     scores: Array,
     bounds: Array,
     weights: Array,
     result: ForwardBackward,
-    single_edges: SingleEdges,
+    single_edges: SingleEdges = NO_SINGLE_EDGES,
 ) -> None:
-    """Complete the result for the sequences whose log partitions are NaN."""
-    n_labels = prepared.n_labels
+    """Complete the result for the sequences whose log partitions are NaN.
+
+    The matrix may have a table for each token, and the edges' marginals then do too.
+    """
+    n_labels = matrix.shape[-1]
     sequences = np.flatnonzero(np.isnan(result.log_partitions))
     graph_bounds, tokens = take_segments(bounds, sequences)
     edges = np.flatnonzero(np.isin(single_edges.tokens, tokens))
-    transitions = prepared.matrix
+    transitions = matrix[tokens] if matrix.ndim == 3 else matrix
     if len(edges):  # Their marginals can only be read from a table for each position.
         transitions = np.broadcast_to(transitions, (len(tokens), n_labels, n_labels))
 
@@ -92,7 +95,9 @@ def _finish_in_log_space(
     edge_tables = marginals.edges.reshape(-1, n_labels, n_labels)
     result.log_partitions[sequences] = posterior.log_partitions
     result.marginals[tokens, :n_labels] = marginals.nodes.reshape(-1, n_labels)
-    if len(result.edge_marginals):
+    if len(result.edge_marginals) and matrix.ndim == 3:
+        result.edge_marginals[tokens] = edge_tables
+    elif len(result.edge_marginals):
         result.edge_marginals[:] += edge_tables.sum(axis=0)
     positions = np.searchsorted(tokens, single_edges.tokens[edges])
     cells = positions, single_edges.previous[edges], single_edges.labels[edges]

@@ -11,7 +11,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper
-from zengo.base.simd import exp_above, lanes, load, load_first, padded_rows, store
+from zengo.base.simd import lanes, load, padded_rows, store
 from zengo.engine.trellis.kernels.forward_backward import forward_backward
 from zengo.engine.trellis.kernels.trellis import (
     FLOAT32_FLOOR,
@@ -19,7 +19,7 @@ from zengo.engine.trellis.kernels.trellis import (
     TrellisTables,
     make_tables,
 )
-from zengo.engine.trellis.kernels.vectors import add_outer_products, row_maximum
+from zengo.engine.trellis.kernels.vectors import add_outer_products, copy_padded, copy_transposed, exponentiate_matrix
 from zengo.engine.trellis.kernels.viterbi import viterbi
 
 
@@ -43,12 +43,8 @@ def sequence_scratch(n_labels: int, longest: int) -> SequenceScratch:
 @helper
 def decode_sequence(matrix: Array, scores: Array, scratch: SequenceScratch, labels: Array) -> None:
     """Fill the start of `labels` with the best path under these transitions and scores."""
-    n_labels = len(matrix)
-    for i in range(n_labels):
-        for j in range(0, n_labels, lanes(matrix)):
-            store(scratch.outgoing, i, j, load_first(matrix, i, j, n_labels - j, -np.inf))
-        for j in range(n_labels):
-            scratch.incoming[j, i] = matrix[i, j]
+    copy_padded(matrix, scratch.outgoing)
+    copy_transposed(matrix, 0, scratch.incoming)
     viterbi(scores, scratch.outgoing, scratch.incoming, scratch.tables.alpha, labels)
 
 
@@ -65,7 +61,9 @@ def negated_marginals(
     must then leave its kernel and ask `Transitions.forward_backward`.
     """
     n_labels = len(matrix)
-    factors = _exponentiate_matrix(matrix, scale, scratch)
+    shift = exponentiate_matrix(matrix, scale, FLOAT32_FLOOR, scratch.outgoing)
+    copy_transposed(scratch.outgoing, FLOAT32_FLOOR, scratch.incoming)
+    factors = TransitionFactors(scratch.outgoing, scratch.incoming[:n_labels], shift, FLOAT32_FLOOR)
     tables = scratch.tables
     log_partition = forward_backward(scores, factors, tables)
     if math.isnan(log_partition):
@@ -84,22 +82,3 @@ def negated_marginals(
             marginal = load(edge_marginals, i, j) * load(factors.forward, i, j)
             store(edge_marginals, i, j, 0 - marginal)
     return log_partition
-
-
-@helper
-def _exponentiate_matrix(
-    matrix: Array, scale: float, scratch: SequenceScratch
-) -> TransitionFactors:
-    """Return the factors of `scale · matrix`, as `Trellis.factors` does, in the scratch space."""
-    n_labels = len(matrix)
-    shift = -np.inf
-    for i in range(n_labels):
-        shift = max(shift, row_maximum(matrix, i, n_labels))
-    for i in range(n_labels):
-        for j in range(0, n_labels, lanes(matrix)):
-            shifted = (load_first(matrix, i, j, n_labels - j, -np.inf) - shift) * scale
-            store(scratch.outgoing, i, j, exp_above(shifted, math.log(FLOAT32_FLOOR)))
-        for j in range(n_labels):
-            scratch.incoming[j, i] = scratch.outgoing[i, j] + FLOAT32_FLOOR
-    backward = scratch.incoming[:n_labels]
-    return TransitionFactors(scratch.outgoing, backward, shift * scale, FLOAT32_FLOOR)

@@ -18,6 +18,11 @@ FLOAT64_FLOOR = 1e-200
 _FLOORS = {np.dtype(np.float32): FLOAT32_FLOOR, np.dtype(np.float64): FLOAT64_FLOOR}
 
 
+def floor_for(dtype: np.dtype[np.floating]) -> float:
+    """Return the least weight that is kept in this type of float."""
+    return _FLOORS[dtype]
+
+
 class TransitionFactors(NamedTuple):
     """The exponentiated transitions, with rows padded to whole vectors."""
 
@@ -67,7 +72,7 @@ class PreparedMatrix:
     @lazy
     def factors(self) -> TransitionFactors:
         """The layout for sums over paths."""
-        floor = _FLOORS[self.dtype]
+        floor = floor_for(self.dtype)
         factors = np.exp(self.matrix - self.shift)
         factors[factors < floor] = 0
         forward = pad(factors, 0, self.dtype)

@@ -1,12 +1,14 @@
 """The vector and matrix operations that the recursions share."""
 
+import math
+
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper
-from zengo.base.simd import Vector, accumulate, lanes, largest, load, load_first, maximum, splat
+from zengo.base.simd import Vector, accumulate, exp_above, lanes, largest, load, load_first, maximum, splat, store
 
-_TOKENS_PER_BLOCK = 128  # Few enough to stay in cache and to add accurately in float32.
+TOKENS_PER_BLOCK = 128  # Few enough to stay in cache and to add accurately in float32.
 
 
 @helper
@@ -38,10 +40,44 @@ def row_maximum(scores: Array, row: int, n_labels: int) -> float:
 
 
 @helper
+def exponentiate_matrix(matrix: Array, scale: float, floor: float, factors: Array) -> float:
+    """Fill in the factors of `scale · matrix` as `PreparedMatrix` does, and return their shift."""
+    n_labels = len(matrix)
+    maxima = splat(matrix, -np.inf)
+    for i in range(n_labels):
+        for j in range(0, n_labels, lanes(matrix)):
+            maxima = maximum(load_first(matrix, i, j, n_labels - j, -np.inf), maxima)
+    shift = largest(maxima)
+    log_floor = math.log(floor)
+    for i in range(n_labels):
+        for j in range(0, n_labels, lanes(matrix)):
+            shifted = (load_first(matrix, i, j, n_labels - j, -np.inf) - shift) * scale
+            store(factors, i, j, exp_above(shifted, log_floor))
+    return shift * scale
+
+
+@helper
+def copy_padded(matrix: Array, padded: Array) -> None:
+    """Copy a square matrix of scores into rows of whole vectors, filled out with -inf."""
+    n_labels = len(matrix)
+    for i in range(n_labels):
+        for j in range(0, n_labels, lanes(matrix)):
+            store(padded, i, j, load_first(matrix, i, j, n_labels - j, -np.inf))
+
+
+@helper
+def copy_transposed(matrix: Array, addend: float, transposed: Array) -> None:
+    """Copy a square matrix's transpose, with a number added to each cell."""
+    for i in range(len(matrix)):
+        for j in range(len(matrix)):
+            transposed[j, i] = matrix[i, j] + addend
+
+
+@helper
 def add_outer_products(sums: Array, leaving: Array, arriving: Array, length: int) -> None:
     """Add Σ_t leaving[t-1, i] · arriving[t, j] to `sums[i, j]`, for t from 1 to `length - 1`."""
-    for t in range(1, length, _TOKENS_PER_BLOCK):
-        block = arriving[t : min(t + _TOKENS_PER_BLOCK, length)]
+    for t in range(1, length, TOKENS_PER_BLOCK):
+        block = arriving[t : min(t + TOKENS_PER_BLOCK, length)]
         for i in range(len(sums)):
             for j in range(0, len(sums), lanes(leaving)):
                 accumulate(sums, i, j, vector_matrix(leaving[t - 1 :, i], block, j))

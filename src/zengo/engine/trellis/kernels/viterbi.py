@@ -44,26 +44,43 @@ def viterbi(scores: Array, outgoing: Array, incoming: Array, best: Array, labels
 
     `outgoing` and `incoming` are laid out as in `ViterbiScores`, and `best` is scratch space.
     """
-    n_labels = len(outgoing)
     path_score = 0.0
     for t in range(len(scores)):
-        shift = row_maximum(scores, t, n_labels)
-        maxima = splat(best, -np.inf)
-        for j in range(0, n_labels, lanes(best)):
-            cell = load_first(scores, t, j, n_labels - j, -np.inf) - shift
-            if t > 0:
-                cell += _max_plus_product(best[t - 1], outgoing, j)
-            store(best, t, j, cell)
-            maxima = maximum(cell, maxima)
-        for j in range(0, n_labels, lanes(best)):
-            store(best, t, j, load(best, t, j) - largest(maxima))
-        path_score += np.float64(shift) + largest(maxima)
-
-    label = n_labels  # The last row of `incoming` stands for the sequence's end.
-    for t in range(len(scores) - 1, -1, -1):
-        label = _best_previous_label(best, t, incoming, label)
-        labels[t] = label
+        path_score += extend_paths(scores, t, outgoing, best)
+    trace_back(best, incoming, labels[: len(scores)])
     return path_score
+
+
+@helper
+def extend_paths(scores: Array, t: int, outgoing: Array, best: Array) -> float:
+    """Fill in best[t], and return what was subtracted from it."""
+    n_labels = len(outgoing)
+    shift = row_maximum(scores, t, n_labels)
+    maxima = splat(best, -np.inf)
+    for j in range(0, n_labels, lanes(best)):
+        cell = load_first(scores, t, j, n_labels - j, -np.inf) - shift
+        if t > 0:
+            cell += _max_plus_product(best[t - 1], outgoing, j)
+        store(best, t, j, cell)
+        maxima = maximum(cell, maxima)
+    subtract_from_row(best, t, largest(maxima))
+    return float(np.float64(shift) + largest(maxima))
+
+
+@helper
+def subtract_from_row(best: Array, t: int, amount: float) -> None:
+    """Subtract an amount from every cell of best[t]."""
+    for j in range(0, best.shape[1], lanes(best)):
+        store(best, t, j, load(best, t, j) - amount)
+
+
+@helper
+def trace_back(best: Array, incoming: Array, labels: Array) -> None:
+    """Fill `labels` with the best path, from its end."""
+    label = len(incoming) - 1  # The last row of `incoming` stands for the sequence's end.
+    for t in range(len(labels) - 1, -1, -1):
+        label = best_previous_label(best, t, incoming, label)
+        labels[t] = label
 
 
 @helper
@@ -80,7 +97,7 @@ def _max_plus_product(previous: Array, outgoing: Array, j: int) -> Vector:
 
 
 @helper
-def _best_previous_label(best: Array, t: int, incoming: Array, label: int) -> int:
+def best_previous_label(best: Array, t: int, incoming: Array, label: int) -> int:
     """Return the lowest i that maximises best[t, i] + incoming[label, i]."""
     maxima = splat(best, -np.inf)
     for i in range(0, best.shape[1], lanes(best)):

@@ -23,7 +23,8 @@ from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.tabulating import Purpose, TabulatedChunk
-from zengo.spans.counts import Counts
+from zengo.engine import Histograms
+from zengo.spans.counts import Counts, total_count
 from zengo.tasks.progress import StageCallback
 from zengo.tasks.tagging.base import (
     TaggerBase,
@@ -142,7 +143,7 @@ def count_spans(
     types = [span_labels.types[span_labels.type_id(label)] for label in wanted]
     answers = query_chunks(tagger, files, partial(_count_in_chunk, types=types))
     by_chunk = [answer.value for answer in answers]
-    return {label: Counts.total(counts[label] for counts in by_chunk) for label in types}
+    return {label: total_count([totals[label] for totals in by_chunk]) for label in types}
 
 
 def shards_to_tag(tagger: TaggerBase, corpus: Any, workers: Workers) -> list[Any]:
@@ -163,8 +164,8 @@ def shards_to_tag(tagger: TaggerBase, corpus: Any, workers: Workers) -> list[Any
     return shards
 
 
-def _count_in_chunk(chunk: TaggedChunk, types: list[str]) -> dict[str, Counts]:
-    return {label: Counts.total(chunk.predictions.counts(label)) for label in types}
+def _count_in_chunk(chunk: TaggedChunk, types: list[str]) -> dict[str, Histograms]:
+    return {label: chunk.predictions.histograms(label).total() for label in types}
 
 
 def _read_table(tagger: TaggerBase, read: Callable[[], ParsedChunk]) -> Table:

@@ -1,14 +1,13 @@
 """`NestedPredictions`: the spans of a batch under a mixture of stacks of independent chains."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from zengo.base.arrays import Array, joined_ranges
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
-from zengo.spans.counts import Counts
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.spans.overlaps import (
     OverlappingPairs,
@@ -138,7 +137,7 @@ class NestedPredictions(Predictions):
     def entropies(self) -> list[float]:
         return self._outermost.entropies()
 
-    def counts(self, label: str, after: str | None = None) -> list[Counts]:
+    def histograms(self, label: str, after: str | None = None) -> NoReturn:
         # Two layers may spell the same span, so their counts cannot be added up.
         raise unsupported("give the exact distribution of a count")
 

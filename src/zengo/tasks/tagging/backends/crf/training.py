@@ -82,7 +82,7 @@ class CRFTraining:
         self._tag_dictionary, shards = self._featurised(job, tables, ranges)
         selection = FeatureSelection(
             all_states_from=_ALL_LABELS_FROM_COUNT,
-            all_transitions=True,
+            all_transitions=len(label_encoder.labels) <= int(__import__('os').environ.get('AT',64)),
             any_transitions=template_set.has_transitions,
         )
         self._trainer = BatchTrainer(
