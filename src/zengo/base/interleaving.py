@@ -57,12 +57,17 @@ class SparseRows(NamedTuple):
     columns: Array
     values: Array
 
+    @staticmethod
+    def places_of(rows: Array, n_rows: int) -> tuple[Array, Array]:
+        """Return the bounds, and each entry's place, for entries that are sorted by these rows."""
+        lengths = np.bincount(rows, minlength=n_rows)
+        bounds = bounds_of(lengths + -lengths % _PARTS)
+        return bounds, np.arange(len(rows)) + (bounds - bounds_of(lengths))[rows]
+
     @classmethod
     def of(cls, rows: Array, columns: Array, values: Array, n_rows: int) -> Self:
         """Return the matrix that has these entries, which must be sorted by row."""
-        lengths = np.bincount(rows, minlength=n_rows)
-        bounds = bounds_of(lengths + -lengths % _PARTS)
-        places = np.arange(len(rows)) + (bounds - bounds_of(lengths))[rows]
+        bounds, places = cls.places_of(rows, n_rows)
         matrix = cls(
             bounds.astype(np.uint32),
             np.zeros(bounds[-1], np.uint16),
@@ -183,3 +188,15 @@ def row_product(matrix: SparseRows, row: int, step: Array) -> Vector:
         sum_3 += values[k + np.uint64(3)] * load_cell(step, columns[k + np.uint64(3)])
         k += np.uint64(_PARTS)
     return (sum_0 + sum_1) + (sum_2 + sum_3)
+
+
+@helper
+def add_to_entries(matrix: SparseRows, row: int, step: Array, factor: Vector, sums: Array) -> None:
+    """For each entry of a row, add the factor times its label's cell to its own cell of `sums`."""
+    k = np.uint64(matrix.bounds[np.uint64(row)])
+    while k < matrix.bounds[np.uint64(row + 1)]:
+        for part in range(_PARTS):
+            entry = k + np.uint64(part)
+            product = factor * load_cell(step, matrix.columns[entry])
+            store_cell(sums, entry, load_cell(sums, entry) + product)
+        k += np.uint64(_PARTS)

@@ -134,8 +134,9 @@ def _address(
 
 def _first_lanes(builder: Any, count: Any, lanes: int) -> Any:
     """Emit a mask that is true in the first `count` lanes."""
-    numbers = ir.Constant(ir.VectorType(_INT64, lanes), list(range(lanes)))
-    return builder.icmp_signed("<", numbers, _repeat(builder, count, lanes))
+    numbers = ir.Constant(ir.VectorType(_INT32, lanes), list(range(lanes)))
+    # A count is at most a row's length. Comparing in 32 bits takes half the registers.
+    return builder.icmp_signed("<", numbers, _repeat(builder, builder.trunc(count, _INT32), lanes))
 
 
 def _call(builder: Any, name: str, vector: Any, result: Any, args: list[Any]) -> Any:

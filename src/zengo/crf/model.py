@@ -1,49 +1,23 @@
 """A fitted CRF: its weights, the scores that they give to features, and how they are saved."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from zengo.base import modelfile
 from zengo.base.arrays import Array, segment_ids
-from zengo.base.jit import helper, kernel
 from zengo.base.labels import Label
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require, string_arrays
-from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
-from zengo.base.strings import ABSENT, Vocabulary
+from zengo.base.strings import Vocabulary
 from zengo.crf.feature_matrix import FeatureMatrix
+from zengo.crf.parts import PartWeights
+from zengo.crf.state_weights import StateScorer, StateWeights
 from zengo.engine import Transitions, make_transitions
-
-#: In place of a dense row's number, this marks an attribute whose weights are added one by one.
-_SPARSE = -2
-#: A vector holds this many float64 scores, and adding one costs about as much as adding a weight.
-_SCORES_PER_VECTOR = padded_width(1, np.float64)
-#: An attribute's weights are fetched into the cache this many entries before they are needed.
-_PREFETCH_DISTANCE = 64
-
-
-class StateWeights(NamedTuple):
-    """The weights of the state features, as a matrix of attributes by labels in sparse rows.
-
-    Attribute a gives `values[i]` to `labels[i]`, for each i in `bounds[a]:bounds[a + 1]`.
-    """
-
-    bounds: Array
-    labels: Array
-    values: Array
-
-
-class _DenseRows(NamedTuple):
-    """The weights of the attributes that have enough labels to be added as whole vectors."""
-
-    #: Each attribute's row of the table or `_SPARSE`, and lastly `ABSENT` for an unknown one.
-    row_of_attribute: Array
-    table: Array
 
 
 class CRFModel:
-    """The labels, attributes and weights of a CRF.
+    """The labels, attributes and weights of a CRF, with those of any parts that its labels have.
 
     To decode, or to get probabilities, hand what `scores` returns to `transitions`.
     """
@@ -54,40 +28,35 @@ class CRFModel:
         attributes: Vocabulary,
         weights: StateWeights,
         transitions: Transitions,
+        parts: PartWeights | None = None,
     ) -> None:
         self.labels = labels
         self.attributes = attributes
         self.weights = weights
         self.transitions = transitions
+        self.parts = parts
 
     def scores(self, features: FeatureMatrix) -> Array:
         """Return each token's score for each label, shaped (tokens, padded labels).
 
         The scores of starting and of ending with a label are included.
         """
-        row_of_attribute, table = self._dense_rows
-        scores = np.empty((features.n_tokens, table.shape[1]))
-        scratch = np.empty((2, len(features.attributes) + 1), np.uint32)
-        # The arrays are passed one by one, since Numba is slow to find the type of a named tuple.
-        _score_tokens(
-            features.entry_bounds,
-            features.attributes,
-            features.values,
-            *self.weights,
-            row_of_attribute,
-            table,
-            scratch,
-            scores,
-        )
+        scores = self._scorer.scores(features)
+        if self.parts is not None:
+            self.parts.add_scores(features, scores)
         if self.transitions.has_ends:
             self.transitions.add_ends(scores, features.bounds)
         return scores
 
     def with_temperature(self, temperature: float) -> "CRFModel":
         """Return a model with every score divided by the temperature, which ranks paths alike."""
-        weights = self.weights._replace(values=self.weights.values / temperature)
-        transitions = self.transitions.with_temperature(temperature)
-        return CRFModel(self.labels, self.attributes, weights, transitions)
+        return CRFModel(
+            self.labels,
+            self.attributes,
+            self.weights.divided_by(temperature),
+            self.transitions.with_temperature(temperature),
+            None if self.parts is None else self.parts.divided_by(temperature),
+        )
 
     def state_features(self, chosen: Array | slice = slice(None)) -> dict[tuple[str, Label], float]:
         """Return the weights by (attribute, label): all, or those chosen from `weights.values`."""
@@ -110,13 +79,14 @@ class CRFModel:
         """Return what a model file of this kind holds, with more entries for its config."""
         arrays = {
             **string_arrays("attribute", self.attributes.strings),
-            "weight_bounds": self.weights.bounds.astype(np.int32),
-            "weight_labels": self.weights.labels,
-            "weight_values": self.weights.values,
+            **self.weights.arrays("weight"),
             "transitions": self.transitions.matrix,
             "start": self.transitions.start,
             "end": self.transitions.end,
         }
+        if self.parts is not None:
+            config = {"parts": self.parts.parts.names, **config}
+            arrays |= self.parts.arrays()
         return Contents(kind, {"labels": self.labels, **config}, arrays)
 
     @classmethod
@@ -126,38 +96,25 @@ class CRFModel:
         require(0 < len(set(labels)) == len(labels), "labels")
         require(set(map(type, labels)) <= {str, int}, "labels")
         attributes = contents.vocabulary("attribute")
-        weights = _read_state_weights(contents, attributes.size, len(labels))
-        return cls(list(labels), attributes, weights, _read_transitions(contents, len(labels)))
+        weights = StateWeights.from_contents(contents, "weight", attributes.size, len(labels))
+        transitions = _read_transitions(contents, len(labels))
+        parts = None
+        if "parts" in contents.config:
+            parts = PartWeights.from_contents(contents, attributes.size, len(labels))
+        return cls(list(labels), attributes, weights, transitions, parts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles hold the model file's bytes, so they last as long as model files do.
         return _unpickle, (modelfile.to_bytes(self.contents("crf", {})),)
 
     @lazy
-    def _dense_rows(self) -> _DenseRows:
-        n_labels = len(self.labels)
-        vectors_per_row = padded_width(n_labels, np.float64) // _SCORES_PER_VECTOR
-        is_dense = np.diff(self.weights.bounds) > vectors_per_row
-        row_of_attribute = np.where(is_dense, np.cumsum(is_dense, dtype=np.int32) - 1, _SPARSE)
-        # The id `ABSENT` is -1, so it indexes this last element.
-        row_of_attribute = np.append(row_of_attribute, np.int32(ABSENT))
-        table = padded_rows(int(is_dense.sum()), n_labels, np.float64)
-        _fill_dense_rows(self.weights, row_of_attribute, table)
-        return _DenseRows(row_of_attribute, table)
+    def _scorer(self) -> StateScorer:
+        return StateScorer(self.weights, len(self.labels))
 
 
 def _unpickle(data: bytes) -> CRFModel:
     # Released pickles use this name.
     return CRFModel.from_contents(modelfile.from_bytes(data, "pickle"))
-
-
-def _read_state_weights(contents: Contents, n_attributes: int, n_labels: int) -> StateWeights:
-    values = contents.array("weight_values", "f", None).astype(np.float64)
-    labels = contents.array("weight_labels", "i", len(values)).astype(np.int16)
-    require(np.isfinite(values).all(), "weight_values")
-    require(((labels >= 0) & (labels < n_labels)).all(), "weight_labels")
-    bounds = contents.bounds("weight_bounds", len(values), n_attributes)
-    return StateWeights(bounds, labels, values)
 
 
 def _read_transitions(contents: Contents, n_labels: int) -> Transitions:
@@ -168,61 +125,3 @@ def _read_transitions(contents: Contents, n_labels: int) -> Transitions:
     transitions = make_transitions(matrix, start, end)
     require(transitions.allows_every_length(), "transitions")
     return transitions
-
-
-@helper
-def _add_weights(weights: StateWeights, attribute: int, value: float, row: Array) -> None:
-    """Add an attribute's weights, times its value, to a row that has a cell for each label."""
-    for i in range(weights.bounds[attribute], weights.bounds[attribute + 1]):
-        row[weights.labels[i]] += value * weights.values[i]
-
-
-@kernel
-def _fill_dense_rows(weights: StateWeights, row_of_attribute: Array, table: Array) -> None:
-    table[:] = 0
-    for attribute, row in enumerate(row_of_attribute):
-        if row >= 0:
-            _add_weights(weights, attribute, 1.0, table[row])
-
-
-@kernel
-def _score_tokens(
-    entry_bounds: Array,
-    attributes: Array,
-    values: Array,
-    weight_bounds: Array,
-    weight_labels: Array,
-    weight_values: Array,
-    row_of_attribute: Array,
-    table: Array,
-    scratch: Array,
-    scores: Array,
-) -> None:
-    """Set scores[t, label] = Σ value · weight[attribute, label], over the entries of token t."""
-    weights = StateWeights(weight_bounds, weight_labels, weight_values)
-    dense_entries = scratch[0]
-    sparse_entries = scratch[1]
-    for t in range(len(scores)):
-        n_dense = 0
-        n_sparse = 0
-        for entry in range(entry_bounds[t], entry_bounds[t + 1]):
-            if entry + _PREFETCH_DISTANCE < len(attributes):
-                prefetch(row_of_attribute, attributes[entry + _PREFETCH_DISTANCE])
-                prefetch(weight_bounds, attributes[entry + _PREFETCH_DISTANCE])
-            # A branch here could not be predicted. So the entry is written to both lists, and
-            # only the list that it belongs to grows. An unknown attribute belongs to neither.
-            dense_entries[n_dense] = entry
-            sparse_entries[n_sparse] = entry
-            n_dense += row_of_attribute[attributes[entry]] >= 0
-            n_sparse += row_of_attribute[attributes[entry]] == _SPARSE
-
-        for column in range(0, table.shape[1], lanes(table)):
-            score = splat(scores, 0)
-            for entry in dense_entries[:n_dense]:
-                value = values[entry] if len(values) else 1.0
-                score += value * load(table, row_of_attribute[attributes[entry]], column)
-            store(scores, t, column, score)
-
-        for entry in sparse_entries[:n_sparse]:
-            value = values[entry] if len(values) else 1.0
-            _add_weights(weights, attributes[entry], value, scores[t])

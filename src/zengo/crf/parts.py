@@ -7,6 +7,8 @@ An attribute has weights for parts as it does for whole labels, and::
 What is learnt of the dative then holds for every tag that has it, however rare the tag is.
 """
 
+from typing import Self
+
 import numpy as np
 
 from zengo.base.arrays import Array
@@ -20,7 +22,12 @@ from zengo.base.interleaving import (
     transpose,
 )
 from zengo.base.jit import kernel
+from zengo.base.labels import MOST_LABELS
+from zengo.base.lazy import lazy
+from zengo.base.modelfile import Contents, require
 from zengo.base.simd import accumulate, lanes, load, store
+from zengo.crf.feature_matrix import FeatureMatrix
+from zengo.crf.state_weights import StateScorer, StateWeights
 
 
 class LabelParts:
@@ -47,6 +54,40 @@ class LabelParts:
     def add_gradient(self, score_gradient: Array, part_gradient: Array) -> None:
         """Add the gradient by each label's score to that by each of its parts' scores."""
         _add_products(self._by_part, score_gradient, part_gradient)
+
+
+class PartWeights:
+    """A fitted model's parts, and the weights that its attributes have for them."""
+
+    def __init__(self, parts: LabelParts, weights: StateWeights) -> None:
+        self.parts = parts
+        self.weights = weights
+
+    def add_scores(self, features: FeatureMatrix, scores: Array) -> None:
+        """Add what the parts give to each token's score for each label."""
+        self.parts.add_scores(self._scorer.scores(features), scores)
+
+    def divided_by(self, divisor: float) -> "PartWeights":
+        """Return these with every weight divided by a number."""
+        return PartWeights(self.parts, self.weights.divided_by(divisor))
+
+    def arrays(self) -> dict[str, Array]:
+        """Return the arrays that a model file holds. Its config has the parts' names."""
+        incidence = self.parts.incidence.astype(np.int8)
+        return {"label_parts": incidence, **self.weights.arrays("part_weight")}
+
+    @classmethod
+    def from_contents(cls, contents: Contents, n_attributes: int, n_labels: int) -> Self:
+        """Rebuild them from a model file's contents."""
+        names = contents.config["parts"]
+        require(set(map(type, names)) == {str} and len(names) <= MOST_LABELS, "parts")
+        incidence = contents.array("label_parts", "i", n_labels, len(names)) != 0
+        weights = StateWeights.from_contents(contents, "part_weight", n_attributes, len(names))
+        return cls(LabelParts(list(names), incidence), weights)
+
+    @lazy
+    def _scorer(self) -> StateScorer:
+        return StateScorer(self.weights, len(self.parts.names))
 
 
 def _rows_of(incidence: Array) -> SparseRows:

@@ -65,7 +65,9 @@ class Histograms(NamedTuple):
         while len(counts.lowest) > 1:
             n_sums = (len(counts.lowest) + 1) // 2
             sums = Histograms(
-                np.empty(n_sums, np.int64), np.zeros(n_sums + 1, np.int64), np.empty(counts.bounds[-1])
+                np.empty(n_sums, np.int64),
+                np.zeros(n_sums + 1, np.int64),
+                np.empty(counts.bounds[-1]),
             )
             _add_pairs(*counts, *sums)
             counts = sums

@@ -36,7 +36,9 @@ class Tally:
     (2, 4)
     """
 
-    def __init__(self, chain: Chain, function: Array | tuple[float | Array, Array] | Counted) -> None:
+    def __init__(
+        self, chain: Chain, function: Array | tuple[float | Array, Array] | Counted
+    ) -> None:
         self._chain = chain
         self._counted = None
         if isinstance(function, Counted):  # It is how an HMM's own methods give the function.

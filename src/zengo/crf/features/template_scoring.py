@@ -1,11 +1,8 @@
 """The scores that a trained CRF gives to templates' attributes, whose names are never spelt out.
 
 A name's hash is put together from those of its title and its values, and looked up among the hashes
-of the model's attributes. Most templates look at one word alone. Those are grouped by that word's
-offset, and each group is scored once for each distinct word. A token's scores are then those of its
-other templates, plus a row from each of its neighbours.
-
-They are added in that order whatever the batch holds, so a sentence's scores never depend on it.
+of the model's attributes. Most templates look at one word alone. Those are looked up once for each
+distinct word, and a token then takes its attributes from its neighbours' lists.
 """
 
 from collections.abc import Sequence

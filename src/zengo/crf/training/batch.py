@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import pairwise, starmap
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,22 @@ from zengo.base.labels import Label
 from zengo.base.lazy import lazy
 from zengo.base.parallel import Workers
 from zengo.base.strings import ABSENT, Vocabulary
-from zengo.crf.features.edge_features import EdgeDesignMatrix, EdgeWeights
-from zengo.crf.model import CRFModel, StateWeights
-from zengo.crf.training.design_matrix import TRAINING_DTYPE, DesignMatrix
-from zengo.crf.training.feature_index import FeatureIndex, ShardIds, index_features
+from zengo.crf.features.edge_features import EdgeWeights
+from zengo.crf.model import CRFModel
+from zengo.crf.parts import PartWeights
+from zengo.crf.state_weights import StateWeights
+from zengo.crf.training.design_matrix import TRAINING_DTYPE
+from zengo.crf.training.feature_index import index_features
 from zengo.crf.training.feature_selection import FeatureSelection, SelectedFeatures
 from zengo.crf.training.objectives import ShardLoss, expected_f1_loss, likelihood_loss
-from zengo.crf.training.shards import NOTHING_TO_TRAIN_ON, GoldLabels, TrainingShard
+from zengo.crf.training.shard_design import (
+    PartFeatures,
+    Stretches,
+    add_result,
+    evaluate_shard,
+    lay_out,
+)
+from zengo.crf.training.shards import NOTHING_TO_TRAIN_ON
 from zengo.engine import Transitions, zero_transitions
 from zengo.optim.lbfgs import Iteration, LbfgsResult, LbfgsSettings, Reporter, minimise
 from zengo.spans.labels import SpanLabels
@@ -44,7 +54,7 @@ def expected_f1_settings(settings: LbfgsSettings) -> LbfgsSettings:
 class BatchTrainer:
     """Finds weight vectors for one training set, and makes models of them.
 
-    A vector has the weights of the state features, of the transitions and of the edge features.
+    A vector has the weights of the state features, the transitions, the edge features and the parts.
 
     Parameters
     ----------
@@ -76,17 +86,29 @@ class BatchTrainer:
         allowed = self._constraints.matrix > -np.inf
         index, shard_ids = index_features(shards, allowed, selection, workers)
         self._index = index
-        self._natural_sizes = _natural_sizes(index)
+        self._learnt_cells = np.flatnonzero(index.selected.transitions)
+        self._part_features = None
+        part_sizes = np.empty(0, TRAINING_DTYPE)
+        if selection.parts is not None and index.of_parts is not None:
+            self._part_features = PartFeatures(selection.parts, index.of_parts)
+            part_sizes = _natural_sizes(index.of_parts, index.largest_values)
+        edge_sizes = np.full(len(index.edge_codes), _EDGE_WEIGHT_SIZE, TRAINING_DTYPE)
+        sizes = _natural_sizes(index.selected, index.largest_values)
+        self._natural_sizes = np.concatenate([sizes, edge_sizes, part_sizes])
         self.n_weights = len(self._natural_sizes)
-
-        # These are the three stretches of a weight vector.
-        self._states = slice(0, len(index.selected.labels))
-        self._transitions = slice(self._states.stop, len(index.selected.counts))
-        self._edges = slice(self._transitions.stop, self.n_weights)
+        counts = [
+            len(index.selected.labels),
+            len(self._learnt_cells),
+            len(edge_sizes),
+            len(part_sizes),
+        ]
+        self._stretches = Stretches(*starmap(slice, pairwise(bounds_of(counts).tolist())))
 
         # Each shard is let go as soon as it is laid out, which keeps the peak of memory down.
         arguments = [(shards.pop(0), shard_ids.pop(0)) for _ in range(len(shards))]
-        self._shards = workers.persist(_lay_out, arguments, index.selected, index.edge_codes)
+        self._shards = workers.persist(
+            lay_out, arguments, index.selected, index.edge_codes, self._part_features
+        )
 
     def fit(
         self,
@@ -125,30 +147,32 @@ class BatchTrainer:
 
     def model(self, weights: Array) -> CRFModel:
         """Return a model without the weights that are 0, or the attributes that have no others."""
-        selected = self._index.selected
-        values = weights[self._states]
-        is_kept = values != 0
-        kept_per_attribute = np.diff(bounds_of(is_kept)[selected.bounds])
-        has_weights = kept_per_attribute > 0
+        states = _state_weights(self._index.selected, weights[self._stretches.states])
+        states = states.without_zeros()
+        has_weights = np.diff(states.bounds) > 0
+        parts = None
+        if self._part_features is not None:
+            of_parts = _state_weights(self._part_features.selected, weights[self._stretches.parts])
+            of_parts = of_parts.without_zeros()
+            has_weights |= np.diff(of_parts.bounds) > 0
+            parts = PartWeights(self._part_features.parts, of_parts.of_attributes(has_weights))
         attributes = Vocabulary(self._index.attributes.take(has_weights))
-        state_weights = StateWeights(
-            bounds=bounds_of(kept_per_attribute[has_weights]),
-            labels=selected.labels[is_kept],
-            values=values[is_kept].astype(np.float64),
-        )
-        return CRFModel(self._labels, attributes, state_weights, self._transitions_of(weights))
+        states = states.of_attributes(has_weights)
+        return CRFModel(self._labels, attributes, states, self._transitions_of(weights), parts)
 
     def unpruned_model(self, weights: Array) -> CRFModel:
         """Return a model that keeps its zero weights, and so is quick to make at each iteration."""
-        selected = self._index.selected
-        values = weights[self._states].astype(np.float64)
-        state_weights = StateWeights(selected.bounds, selected.labels, values)
+        states = _state_weights(self._index.selected, weights[self._stretches.states])
+        parts = None
+        if self._part_features is not None:
+            of_parts = _state_weights(self._part_features.selected, weights[self._stretches.parts])
+            parts = PartWeights(self._part_features.parts, of_parts)
         transitions = self._transitions_of(weights)
-        return CRFModel(self._labels, self._all_attributes, state_weights, transitions)
+        return CRFModel(self._labels, self._all_attributes, states, transitions, parts)
 
     def edge_weights(self, weights: Array) -> EdgeWeights:
         """Return the edge features whose weights are not 0."""
-        values = weights[self._edges]
+        values = weights[self._stretches.edges]
         is_kept = values != 0
         codes = self._index.edge_codes[is_kept]
         return EdgeWeights(self._index.edge_attributes, codes, values[is_kept].astype(np.float64))
@@ -174,7 +198,7 @@ class BatchTrainer:
         # The id `ABSENT` is -1, so an unknown label's scores fall in a spare row and column.
         matrix = np.zeros((n_labels + 1, n_labels + 1))
         matrix[np.ix_(label_ids, label_ids)] = np.nan_to_num(model.transitions.matrix, neginf=0)
-        weights[self._transitions] = matrix[:-1, :-1][selected.transitions]
+        weights[self._stretches.transitions] = matrix[:-1, :-1][selected.transitions]
         return weights
 
     @lazy
@@ -186,105 +210,39 @@ class BatchTrainer:
 
     def _matrix_of(self, weights: Array) -> Array:
         matrix = self._constraints.matrix.copy()
-        matrix[self._index.selected.transitions] = weights[self._transitions]
+        matrix.put(self._learnt_cells, weights[self._stretches.transitions])
         return matrix
 
     def _evaluate(self, loss: ShardLoss, weights: Array, gradient: Array) -> float:
         """Return the loss over all the shards, and write its gradient into an array of zeros."""
+        stretches = self._stretches
         is_learnt = self._index.selected.transitions
         transitions = self._constraints.with_matrix(self._matrix_of(weights), is_learnt)
         total_loss = np.zeros(1)
-        transition_gradient = np.zeros(transitions.matrix.shape)
-        sums = total_loss, gradient[self._states], transition_gradient, gradient[self._edges]
-        self._workers.accumulate(
-            _evaluate_shard,
-            _add_result,
-            sums,
-            self._shards,
-            loss,
-            weights,
-            self._edges,
-            transitions,
+        transition_gradient = np.zeros(len(self._learnt_cells))
+        sums = (
+            total_loss,
+            gradient[stretches.states],
+            transition_gradient,
+            gradient[stretches.edges],
+            gradient[stretches.parts],
         )
-        gradient[self._transitions] = transition_gradient[is_learnt]
+        self._workers.accumulate(
+            evaluate_shard, add_result, sums, self._shards, loss, weights, stretches, transitions
+        )
+        gradient[stretches.transitions] = transition_gradient
         return float(total_loss[0])
 
 
-def _natural_sizes(index: FeatureIndex) -> Array:
+def _state_weights(selected: SelectedFeatures, values: Array) -> StateWeights:
+    return StateWeights(selected.bounds, selected.labels, values.astype(np.float64))
+
+
+def _natural_sizes(selected: SelectedFeatures, largest_values: Array) -> Array:
     """Return the size to expect of each weight, by which L-BFGS is preconditioned.
 
     It is smaller where the attribute has large values, and a little smaller where it is frequent.
     """
-    selected = index.selected
     sizes: Array = (1 + selected.counts) ** TRAINING_DTYPE(_FREQUENCY_EXPONENT)
-    sizes[: len(selected.labels)] /= np.repeat(index.largest_values, np.diff(selected.bounds))
-    return np.append(sizes, np.full(len(index.edge_codes), _EDGE_WEIGHT_SIZE, TRAINING_DTYPE))
-
-
-# The rest runs on the workers.
-
-
-class _ShardDesign(NamedTuple):
-    """A shard, as linear maps from the weights to its scores."""
-
-    states: DesignMatrix
-    edges: EdgeDesignMatrix | None
-    gold: GoldLabels
-
-
-class _ShardResult(NamedTuple):
-    """A shard's loss, and its gradient by each kind of weight."""
-
-    loss: float
-    local_state_gradient: Array
-    transition_gradient: Array
-    edge_gradient: Array
-
-
-def _lay_out(
-    shard: TrainingShard, ids: ShardIds, selected: SelectedFeatures, edge_codes: Array
-) -> _ShardDesign:
-    edges = None
-    if shard.edge_features is not None:
-        edge_features = shard.edge_features.renumbered(ids.edge_attributes)
-        edges = EdgeDesignMatrix.of(edge_features, edge_codes, shard.gold.n_labels)
-    states = DesignMatrix(shard.state_features.renumbered(ids.attributes), selected)
-    return _ShardDesign(states, edges, shard.gold)
-
-
-def _evaluate_shard(
-    shard: _ShardDesign, loss: ShardLoss, weights: Array, edges: slice, shared: Transitions
-) -> _ShardResult:
-    """Return a shard's loss and gradient. `edges` is the edge features' stretch of the weights."""
-    scores = shared.add_ends(shard.states.scores(weights), shard.gold.bounds)
-    edge_weights = weights[edges]
-    transitions = shared
-    if shard.edges is not None:
-        transitions = shared.with_matrix(shard.edges.transition_scores(edge_weights, shared.matrix))
-
-    value, matrix_gradient = loss(shard.gold, scores, transitions)
-
-    edge_gradient = np.empty(0)
-    if shard.edges is not None:
-        edge_gradient = shard.edges.gradient(matrix_gradient, len(edge_weights))
-    return _ShardResult(
-        loss=value,
-        local_state_gradient=shard.states.gradient(scores),  # The loss has overwritten the scores.
-        transition_gradient=transitions.sum_positions(matrix_gradient),
-        edge_gradient=edge_gradient,
-    )
-
-
-def _add_result(
-    shard: _ShardDesign,
-    result: _ShardResult,
-    loss: Array,
-    state_gradient: Array,
-    transition_gradient: Array,
-    edge_gradient: Array,
-) -> None:
-    """Add a shard's result into the sums over all the shards."""
-    loss += result.loss
-    shard.states.add_gradient(result.local_state_gradient, state_gradient)
-    transition_gradient += result.transition_gradient
-    edge_gradient += result.edge_gradient
+    sizes[: len(selected.labels)] /= np.repeat(largest_values, np.diff(selected.bounds))
+    return sizes

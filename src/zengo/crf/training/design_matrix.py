@@ -222,6 +222,56 @@ def _prefetch_later_row(entries: DesignEntries, entry: int, table: Array, column
     prefetch(table, np.int64(entries.dense_rows[later]) * table.shape[1] + column)
 
 
+@helper
+def _add_dense_rows(
+    entries: DesignEntries, t: int, table: Array, column: int, scores: Array
+) -> int:
+    """Set some of a token's scores to the sum of its rows, and return the next column to do."""
+    step = lanes(table)
+    n_vectors = min((table.shape[1] - column) // step, 4)
+    sum_0 = sum_1 = sum_2 = sum_3 = splat(table, 0)
+    for entry in dense_entries_of(entries, t):
+        _prefetch_later_row(entries, entry, table, column)
+        value = value_of(entries.dense_values, entry)
+        row = entries.dense_rows[entry]
+        sum_0 += value * load(table, row, column)
+        if n_vectors > 1:
+            sum_1 += value * load(table, row, column + step)
+        if n_vectors > 2:
+            sum_2 += value * load(table, row, column + 2 * step)
+        if n_vectors > 3:
+            sum_3 += value * load(table, row, column + 3 * step)
+    for number, vector in enumerate((sum_0, sum_1, sum_2, sum_3)):
+        if number < n_vectors:
+            store(scores, t, column + number * step, vector)
+    return column + n_vectors * step
+
+
+@helper
+def _add_to_dense_rows(
+    entries: DesignEntries, t: int, gradient: Array, column: int, table: Array
+) -> int:
+    """Add some of a token's gradient to each of its rows, and return the next column to do."""
+    step = lanes(table)
+    n_vectors = min((table.shape[1] - column) // step, 4)
+    part_0 = load(gradient, t, column)
+    part_1 = load(gradient, t, column + step * (n_vectors > 1))
+    part_2 = load(gradient, t, column + 2 * step * (n_vectors > 2))
+    part_3 = load(gradient, t, column + 3 * step * (n_vectors > 3))
+    for entry in dense_entries_of(entries, t):
+        _prefetch_later_row(entries, entry, table, column)
+        value = value_of(entries.dense_values, entry)
+        row = entries.dense_rows[entry]
+        accumulate(table, row, column, value * part_0)
+        if n_vectors > 1:
+            accumulate(table, row, column + step, value * part_1)
+        if n_vectors > 2:
+            accumulate(table, row, column + 2 * step, value * part_2)
+        if n_vectors > 3:
+            accumulate(table, row, column + 3 * step, value * part_3)
+    return column + n_vectors * step
+
+
 @kernel
 def _multiply(
     entries: DesignEntries,
@@ -242,14 +292,9 @@ def _multiply(
         flat_table[table_cells[i]] = local_weights[i]
 
     for t in range(len(scores)):
-        dense_entries = dense_entries_of(entries, t)
-        for column in range(0, scores.shape[1], lanes(scores)):
-            score = splat(scores, 0)
-            for entry in dense_entries:
-                _prefetch_later_row(entries, entry, table, column)
-                value = value_of(entries.dense_values, entry)
-                score += value * load(table, entries.dense_rows[entry], column)
-            store(scores, t, column, score)
+        column = 0
+        while column < scores.shape[1]:
+            column = _add_dense_rows(entries, t, table, column, scores)
 
     for entry in range(len(entries.sparse_cells)):
         value = value_of(entries.sparse_values, entry)
@@ -270,13 +315,9 @@ def _multiply_transposed(
     flat_score_gradient = score_gradient.reshape(-1)
     flat_table[:] = 0
     for t in range(len(score_gradient)):
-        dense_entries = dense_entries_of(entries, t)
-        for column in range(0, score_gradient.shape[1], lanes(score_gradient)):
-            derivative = load(score_gradient, t, column)
-            for entry in dense_entries:
-                _prefetch_later_row(entries, entry, table, column)
-                value = value_of(entries.dense_values, entry)
-                accumulate(table, entries.dense_rows[entry], column, value * derivative)
+        column = 0
+        while column < score_gradient.shape[1]:
+            column = _add_to_dense_rows(entries, t, score_gradient, column, table)
     for i in range(len(table_cells)):
         local_gradient[i] = flat_table[table_cells[i]]
 

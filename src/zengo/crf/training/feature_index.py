@@ -22,6 +22,8 @@ class FeatureIndex(NamedTuple):
     #: Each attribute's largest absolute value, or 1 if that is more.
     largest_values: Array
     selected: SelectedFeatures
+    #: If the labels have parts, the features that have one of those in place of a label.
+    of_parts: SelectedFeatures | None
     edge_attributes: Vocabulary
     #: The sorted codes of the edge features, all of which have a weight.
     edge_codes: Array
@@ -65,10 +67,14 @@ def index_features(
             unmerged = [(all_ids, FeatureCounts.merged(unmerged, attributes.size, keep_all))]
 
     counts = FeatureCounts.merged(unmerged, attributes.size, selection)
+    of_parts = None
+    if selection.parts is not None:
+        counts, of_parts = counts.shared_among(selection.parts.incidence)
     index = FeatureIndex(
         attributes=Strings.packed(*attributes.strings.pack()),
         largest_values=counts.largest_values,
         selected=counts.select(allowed_transitions, selection),
+        of_parts=of_parts,
         edge_attributes=edge_attributes,
         edge_codes=np.unique(np.concatenate(edge_codes)),
     )

@@ -14,6 +14,7 @@ from zengo.base.arrays import Array, bounds_of, non_initial_elements
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.crf.feature_matrix import FeatureMatrix
+from zengo.crf.parts import LabelParts
 from zengo.crf.training.shards import GoldLabels, ShardFeatures
 
 # While they are sorted, a count and the id of a set of labels are packed into one *record*. The id
@@ -25,6 +26,12 @@ _SET_MASK = _MOST_LABEL_SETS - 1
 _MOST_WEIGHTS = 2**31 - 1
 #: The tally of a label that an attribute never occurs with, even with the value 0.
 _UNSEEN = -1
+
+# Where labels have parts, an attribute has weights for whole labels if it occurs with at most so
+# many of them. It has weights for their parts if it occurs so often, and for every part if so often.
+_MOST_LABELS_BESIDE_PARTS = 32
+_LEAST_COUNT_FOR_PARTS = 3
+_ALL_PARTS_FROM_COUNT = 100
 
 
 class FeatureSelection(NamedTuple):
@@ -38,6 +45,10 @@ class FeatureSelection(NamedTuple):
     all_transitions: bool = False
     #: If this is false, no pair of labels gets one.
     any_transitions: bool = True
+    #: A transition must also occur this often, unless every pair gets a weight.
+    min_transition_freq: float = 1
+    #: If the labels have parts, those get weights too.
+    parts: LabelParts | None = None
 
 
 class SelectedFeatures(NamedTuple):
@@ -132,9 +143,35 @@ class FeatureCounts(NamedTuple):
         states = _count_states(record_bounds, records, single_labels, attribute_counts, selection)
         return cls(states, attribute_counts, largest_values, transition_counts)
 
+    def shared_among(self, incidence: Array) -> tuple[Self, SelectedFeatures]:
+        """Return the counts that whole labels keep, and the features of the labels' parts.
+
+        `incidence` says whether each label has each part. An attribute that occurs with very many
+        labels says little of any one of them, so it speaks only of parts. The commonest attribute
+        is the exception, since it serves as each label's bias.
+        """
+        keeps_labels = np.diff(self.states.bounds) <= _MOST_LABELS_BESIDE_PARTS
+        keeps_labels[np.argsort(self.attribute_counts, kind="stable")[-1:]] = True
+        kept = _of_attributes(self.states, keeps_labels)
+
+        # A label is a set of parts, so the parts are counted as partial labels are.
+        shared = _of_attributes(self.states, self.attribute_counts >= _LEAST_COUNT_FOR_PARTS)
+        records = shared.counts.astype(np.int64) << _SET_BITS | shared.labels
+        selection = FeatureSelection(all_states_from=_ALL_PARTS_FROM_COUNT)
+        of_parts = _count_states(
+            shared.bounds, records, incidence, self.attribute_counts, selection
+        )
+        no_transitions = np.zeros((incidence.shape[1],) * 2, bool)
+        part_features = SelectedFeatures(
+            of_parts.bounds, of_parts.labels, no_transitions, of_parts.counts
+        )
+        return self._replace(states=kept), part_features
+
     def select(self, allowed: Array, selection: FeatureSelection) -> SelectedFeatures:
         """Return all these state features, and the transitions that are selected and `allowed`."""
-        is_frequent = self.transition_counts >= max(selection.min_freq, 1)
+        is_frequent = self.transition_counts >= max(
+            selection.min_freq, selection.min_transition_freq
+        )
         transitions = is_frequent | selection.all_transitions
         transitions &= allowed & selection.any_transitions
         counts = [self.states.counts, self.transition_counts[transitions]]
@@ -144,6 +181,13 @@ class FeatureCounts(NamedTuple):
             transitions=transitions,
             counts=np.concatenate(counts, dtype=np.float32),
         )
+
+
+def _of_attributes(states: _StateCounts, is_kept: Array) -> _StateCounts:
+    """Return the counts with none left for the attributes that are not kept."""
+    sizes = np.diff(states.bounds)
+    kept = np.repeat(is_kept, sizes)
+    return _StateCounts(bounds_of(sizes * is_kept), states.labels[kept], states.counts[kept])
 
 
 def _count_transitions(gold: GoldLabels) -> Array:

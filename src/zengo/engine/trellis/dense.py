@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from zengo.base.arrays import Array
+from zengo.base.arrays import Array, take_segments
 from zengo.engine.functions import Counted, LabelNgrams
 from zengo.engine.histograms import Histograms
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
@@ -14,7 +14,12 @@ from zengo.engine.trellis.kernels.counts import find_count_distributions
 from zengo.engine.trellis.kernels.entropy import find_entropies
 from zengo.engine.trellis.kernels.filtering import filter_rows
 from zengo.engine.trellis.kernels.likelihood import find_path_losses
-from zengo.engine.trellis.kernels.marginals import find_log_partitions, find_marginals
+from zengo.engine.trellis.kernels.marginals import (
+    allows_forward_only,
+    find_log_partitions,
+    finish_in_log_space,
+    try_marginals,
+)
 from zengo.engine.trellis.kernels.ngrams import find_ngram_probabilities
 from zengo.engine.trellis.kernels.pruned_viterbi import ScoreRanges, find_pruned_paths
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix
@@ -40,7 +45,11 @@ class ByDtype(dict[np.dtype[np.floating], T]):
 
 
 class DenseTransitions(Transitions):
-    """A matrix of shape (n_labels, n_labels), on the vectorised kernels."""
+    """A matrix of shape (n_labels, n_labels), on the vectorised kernels.
+
+    A method whose name starts with `_try` runs a kernel, which gives NaN for a sequence that breaks
+    the bound on underflow. Its public method then finishes such sequences in a wider range.
+    """
 
     def __init__(self, matrix: Array, start: Array | None = None, end: Array | None = None) -> None:
         super().__init__(matrix, start, end)
@@ -59,7 +68,31 @@ class DenseTransitions(Transitions):
         self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
     ) -> ForwardBackward:
         marginals = np.empty((len(scores), self.n_labels), scores.dtype) if out is None else out
-        return find_marginals(self.prepared[scores.dtype], scores, bounds, marginals, weights)
+        result, n_skipped = self._try_forward_backward(scores, bounds, marginals, weights)
+        if n_skipped and scores.dtype == np.float32:
+            self._finish_in_float64(scores, bounds, weights, result)
+        elif n_skipped:
+            finish_in_log_space(self.matrix, scores, bounds, weights, result)
+        return result
+
+    def _try_forward_backward(
+        self, scores: Array, bounds: Array, marginals: Array, weights: Array | None
+    ) -> tuple[ForwardBackward, int]:
+        return try_marginals(self.prepared[scores.dtype], scores, bounds, marginals, weights)
+
+    def _finish_in_float64(
+        self, scores: Array, bounds: Array, weights: Array | None, result: ForwardBackward
+    ) -> None:
+        """Complete a result for the sequences that were beyond the range of float32."""
+        sequences = np.flatnonzero(np.isnan(result.log_partitions))
+        own_bounds, tokens = take_segments(bounds, sequences)
+        own_weights = None if weights is None else weights[sequences]
+        own = self.forward_backward(
+            scores[tokens].astype(np.float64), own_bounds, None, own_weights
+        )
+        result.log_partitions[sequences] = own.log_partitions
+        result.marginals[tokens, : self.n_labels] = own.marginals
+        result.edge_marginals[:] += own.edge_marginals
 
     def ngram_probabilities(self, scores: Array, bounds: Array, ngrams: LabelNgrams) -> Array:
         probabilities, n_skipped = self._try_ngram_probabilities(scores, bounds, ngrams)
@@ -87,7 +120,10 @@ class DenseTransitions(Transitions):
         return super().count_distributions(scores, bounds, counted) if found is None else found
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
-        return find_log_partitions(self.prepared[scores.dtype], scores, bounds)
+        prepared = self.prepared[scores.dtype]
+        if allows_forward_only(prepared):
+            return find_log_partitions(prepared, scores, bounds)
+        return self.forward_backward(scores, bounds, scores).log_partitions
 
     def path_losses(
         self, scores: Array, bounds: Array, labels: Array, weights: Array, margin: float = 0.0

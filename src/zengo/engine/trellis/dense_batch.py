@@ -3,18 +3,16 @@
 Where a kernel does not apply, or a sequence is beyond its range, the general recursions take over.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import reduce
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
-from zengo.base.parallel import Workers
 from zengo.engine.batches.chain_batch import ChainBatch
 from zengo.engine.batches.layouts import ChainLayout
-from zengo.engine.batches.structure_batch import CELLS_PER_SHARD
 from zengo.engine.functions import NO_SINGLE_EDGES, AdditiveFunction, SingleEdges
 from zengo.engine.paths import Paths, require_paths
 from zengo.engine.results import BatchGradient, ForwardBackward, TiltedMeans, ValueAndGradient
@@ -22,7 +20,7 @@ from zengo.engine.trellis.choice import make_transitions
 from zengo.engine.trellis.dense import DenseTransitions
 from zengo.engine.trellis.kernels.covariance import allows_one_pass, find_covariances
 from zengo.engine.trellis.kernels.hessian import hessian_pass
-from zengo.engine.trellis.kernels.marginals import find_marginals
+from zengo.engine.trellis.kernels.marginals import finish_in_log_space, try_marginals
 from zengo.engine.trellis.kernels.tilts import TILTS_PER_PASS, tilted_passes
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 
@@ -112,9 +110,14 @@ class DenseBatch(ChainBatch):
                 return self.transitions.forward_backward(
                     self.scores, bounds, marginals, shard_weights
                 )
-            return find_marginals(
+            result, n_skipped = try_marginals(
                 self._prepared, self.scores, bounds, marginals, shard_weights, shard_edges
             )
+            if n_skipped:
+                finish_in_log_space(
+                    self.edge_scores, self.scores, bounds, shard_weights, result, shard_edges
+                )
+            return result
 
         parts = self._map_bounds(solve)
         if len(parts) == 1:

@@ -11,7 +11,6 @@ from zengo.engine.results import ForwardBackward
 from zengo.engine.trellis.dense import ByDtype, DenseTransitions
 from zengo.engine.trellis.kernels.entropy import subtract_mean_scores
 from zengo.engine.trellis.kernels.interleaved import Outputs, run_interleaved
-from zengo.engine.trellis.kernels.marginals import finish_in_log_space
 from zengo.engine.trellis.kernels.sparse_matrix import PreparedSparseMatrix, SparsePattern
 from zengo.engine.trellis.kernels.trellis import longest_length
 
@@ -41,30 +40,26 @@ class SparseTransitions(DenseTransitions):
     def __reduce__(self) -> tuple[Any, ...]:
         return SparseTransitions, (self.matrix, self.start, self.end, self._pattern)
 
-    def forward_backward(
-        self, scores: Array, bounds: Array, out: Array | None = None, weights: Array | None = None
-    ) -> ForwardBackward:
+    def _try_forward_backward(
+        self, scores: Array, bounds: Array, marginals: Array, weights: Array | None
+    ) -> tuple[ForwardBackward, int]:
         needs_block = weights is not None and not self._pattern.lists_every_gradient
         if needs_block or not self._suits(bounds):
-            return super().forward_backward(scores, bounds, out, weights)
+            return super()._try_forward_backward(scores, bounds, marginals, weights)
 
         prepared = self._sparse[scores.dtype]
-        n_edge_rows = 0 if weights is None else self.n_labels
-        result = ForwardBackward(
-            log_partitions=np.empty(len(bounds) - 1),
-            marginals=np.empty((len(scores), self.n_labels), scores.dtype) if out is None else out,
-            edge_marginals=np.zeros((n_edge_rows, self.n_labels)),
-        )
-        pair_sums = np.zeros(len(prepared.listed_factors) if n_edge_rows else 0)
-        weights = np.ones(len(bounds) - 1) if weights is None else weights
-        outputs = Outputs(result.log_partitions, result.marginals, pair_sums)
-        run_interleaved(prepared, scores, bounds, weights, NO_NGRAMS, outputs)
-        if n_edge_rows:
-            pairs = self._pattern.previous, self._pattern.following
-            result.edge_marginals[pairs] = pair_sums * prepared.listed_factors
-        if np.isnan(result.log_partitions).any():
-            finish_in_log_space(self.matrix, scores, bounds, weights, result)
-        return result
+        outputs = Outputs(np.empty(len(bounds) - 1), marginals)
+        if weights is None:
+            run_interleaved(prepared, scores, bounds, np.ones(len(bounds) - 1), NO_NGRAMS, outputs)
+            edge_marginals = np.empty((0, self.n_labels))
+        else:
+            outputs = outputs._replace(pair_sums=np.zeros(len(prepared.backward.rows.values)))
+            run_interleaved(prepared, scores, bounds, weights, NO_NGRAMS, outputs)
+            edge_marginals = np.zeros(self.matrix.shape)
+            listed = outputs.pair_sums[prepared.pair_entries] * prepared.listed_factors
+            edge_marginals[self._pattern.previous, self._pattern.following] = listed
+        n_skipped = np.count_nonzero(np.isnan(outputs.log_partitions))
+        return ForwardBackward(outputs.log_partitions, marginals, edge_marginals), n_skipped
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
         if not self._suits(bounds):
@@ -79,7 +74,10 @@ class SparseTransitions(DenseTransitions):
         self, scores: Array, bounds: Array, ngrams: LabelNgrams
     ) -> tuple[Array, int]:
         probabilities = np.full(len(ngrams.starts), np.nan)
-        outputs = Outputs(np.empty(len(bounds) - 1), ngram_probabilities=probabilities)
+        no_marginals = np.empty((0, 0), scores.dtype)
+        outputs = Outputs(
+            np.empty(len(bounds) - 1), no_marginals, ngram_probabilities=probabilities
+        )
         weights = np.ones(len(bounds) - 1)
         run_interleaved(self._sparse[scores.dtype], scores, bounds, weights, ngrams, outputs)
         return probabilities, np.count_nonzero(np.isnan(probabilities))
@@ -90,7 +88,7 @@ class SparseTransitions(DenseTransitions):
         outputs = Outputs(
             log_partitions=np.empty(n_sequences),
             marginals=np.zeros((len(scores), self.n_labels), scores.dtype),
-            pair_sums=np.zeros(len(prepared.listed_factors)),
+            pair_sums=np.zeros(len(prepared.backward.rows.values)),
             pair_means=np.zeros(n_sequences),
         )
         run_interleaved(prepared, scores, bounds, np.ones(n_sequences), NO_NGRAMS, outputs)

@@ -13,7 +13,7 @@ from zengo.base.checks import checked_choice, checked_count
 from zengo.base.errors import InputError
 from zengo.base.parallel import Workers
 from zengo.base.simd import padded_rows
-from zengo.engine import Counted, Chain, Path, batch_of, make_transitions
+from zengo.engine import Chain, Counted, Path, make_transitions
 from zengo.hmm.checks import sequence_bounds
 from zengo.hmm.inference import Inference, Observations
 from zengo.hmm.markov_chain import sample_states, stationary_distribution

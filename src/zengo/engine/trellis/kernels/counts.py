@@ -80,7 +80,9 @@ def find_count_distributions(
     found = Histograms(np.empty_like(lengths), np.zeros_like(bounds), np.empty(capacity))
     tables = prepared.make_tables(bounds)
     rows = _two_tables(_WIDEST_WINDOW, prepared.n_labels)
-    _by_coefficient(scores, bounds, factors, tables, counting, rows, np.empty(_WIDEST_WINDOW), found)
+    _by_coefficient(
+        scores, bounds, factors, tables, counting, rows, np.empty(_WIDEST_WINDOW), found
+    )
     if (found.lowest == _BROKEN_BOUND).any():
         return None
 

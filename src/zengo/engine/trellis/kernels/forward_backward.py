@@ -163,7 +163,9 @@ def with_factor(log_mass: float, mass: float, factor: float) -> tuple[float, flo
 
 
 @helper
-def backward_step(t: int, length: int, factors: Array, floor: float, tables: TrellisTables) -> Vector:
+def backward_step(
+    t: int, length: int, factors: Array, floor: float, tables: TrellisTables
+) -> Vector:
     """Fill in beta[t], and return a vector whose largest lane is its largest cell."""
     this_row = t & 1
     next_row = ~t & 1

@@ -16,6 +16,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.interleaving import (
+    add_to_entries,
     empty_steps,
     filled_cell,
     lane_count,
@@ -27,7 +28,7 @@ from zengo.base.interleaving import (
     transpose,
 )
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import Vector, lanes, load, maximum, store_first, total
+from zengo.base.simd import Vector, lanes, load, maximum, splat, store, store_first, total
 from zengo.engine.functions import LabelNgrams
 from zengo.engine.trellis.kernels.forward_backward import exponentiate, is_within_bound, with_factor
 from zengo.engine.trellis.kernels.sparse_matrix import (
@@ -48,18 +49,25 @@ _NOTHING = np.empty(0)
 _N_NOTES = 4
 _SUM, _SCALE, _IS_LAST, _IS_PAST_END = range(_N_NOTES)
 #: `totals` has these cells for the whole of each sequence.
-_LARGEST_BETA, _WEIGHT, _PAIR_MEAN = range(3)
+_N_TOTALS = 3
+_LARGEST_BETA, _WEIGHT, _PAIR_MEAN = range(_N_TOTALS)
 
 
 class _Tables(NamedTuple):
     """Steps for one group at a time. The first four are as in `TrellisTables`."""
 
     emissions: Array
+    #: Unless beta is kept, the backward pass turns it into the weighted marginals, transposed.
     alpha: Array
+    #: Only n-grams need it. Otherwise it has no steps.
     beta: Array
     weighted_beta: Array
     notes: Array
     totals: Array
+    #: For each entry of the backward rows, Σ_t alpha[t, i] · arrivals[t+1, j]: a cell for the last
+    #: few steps, and then a float64 for all the others and all the lanes.
+    recent_pair_sums: Array
+    pair_sums: Array
 
 
 class _Matrix(NamedTuple):
@@ -68,29 +76,26 @@ class _Matrix(NamedTuple):
     scores: Array
     forward: SparseFactors
     backward: SparseFactors
-    previous: Array
-    following: Array
-    #: Each listed pair's factor, times its score less the block's.
+    #: It is empty unless the pairs' means are wanted.
     scored_factors: Array
     shift: float
     floor: float
 
 
 class Outputs(NamedTuple):
-    """The arrays to fill. Any but the first may be empty, and is then not worked out.
-
-    The sums over pairs need the marginals, and the means need those sums.
-    """
+    """The arrays to fill. Any but the first may be empty, and is then not worked out."""
 
     #: By sequence. One that breaks the bound gets NaN, and nothing else is written for it.
     log_partitions: Array
     #: They are multiplied by each sequence's weight, and may overwrite the scores.
-    marginals: Array = np.empty((0, 0))
-    #: Zeros, which become the listed pairs' weighted marginals once multiplied by their factors.
+    marginals: Array
+    #: Zeros, one for each entry of the backward rows. Multiplied by a pair's factor, its entry's
+    #: sum is its weighted marginal.
     pair_sums: Array = _NOTHING
-    ngram_probabilities: Array = _NOTHING
-    #: Each sequence's Σ P(listed pair) · (its score - the block's).
+    #: For each sequence, Σ P(listed pair) · (its score - the block's). It needs the pairs' sums.
     pair_means: Array = _NOTHING
+    #: These cannot be had together with the marginals.
+    ngram_probabilities: Array = _NOTHING
 
 
 def run_interleaved(
@@ -102,20 +107,18 @@ def run_interleaved(
     outputs: Outputs,
 ) -> None:
     """Run forward-backward on every sequence, and fill the outputs."""
-    pattern = prepared.pattern
+    needs_means = len(outputs.pair_means) > 0
     matrix = _Matrix(
         prepared.matrix,
         prepared.forward,
         prepared.backward,
-        pattern.previous,
-        pattern.following,
-        prepared.scored_factors,
+        prepared.scored_factors if needs_means else np.empty(0, prepared.dtype),
         prepared.shift,
         prepared.floor,
     )
     lengths = np.diff(bounds)
     for sequences, is_single in _by_kind_of_table(lengths, lane_count(prepared.dtype)):
-        tables = _make_tables(lengths[sequences[0]], len(matrix.scores), prepared.dtype, is_single)
+        tables = _make_tables(lengths[sequences[0]], prepared, outputs, is_single)
         _run_groups(scores, bounds, sequences, weights, matrix, tables, ngrams, outputs)
 
 
@@ -141,16 +144,24 @@ def _count_single(falling_lengths: Array, group_size: int) -> int:
     return len(falling_lengths)
 
 
-def _make_tables(length: int, n_labels: int, dtype: np.dtype, is_single: bool) -> _Tables:
-    steps = empty_steps(3 * length + 2, n_labels, dtype, is_single)
-    notes = empty_steps(length + 1, _N_NOTES, dtype, is_single)
+def _make_tables(
+    length: int, prepared: PreparedSparseMatrix, outputs: Outputs, is_single: bool
+) -> _Tables:
+    def steps(n_steps: int, n_cells: int = len(prepared.matrix)) -> Array:
+        return empty_steps(n_steps, n_cells, prepared.dtype, is_single)
+
+    [totals] = steps(1, _N_TOTALS)
+    [recent_pair_sums] = steps(1, len(outputs.pair_sums))
+    recent_pair_sums[:] = 0
     return _Tables(
-        emissions=steps[:length],
-        alpha=steps[length : 2 * length],
-        beta=steps[2 * length : -2],
-        weighted_beta=steps[-2:],
-        notes=notes[:-1],
-        totals=notes[-1],
+        emissions=steps(length),
+        alpha=steps(length),
+        beta=steps(length if len(outputs.ngram_probabilities) else 0),
+        weighted_beta=steps(2),
+        notes=steps(length, _N_NOTES),
+        totals=totals,
+        recent_pair_sums=recent_pair_sums,
+        pair_sums=np.empty(len(outputs.pair_sums)),
     )
 
 
@@ -165,35 +176,63 @@ def _run_groups(
     ngrams: LabelNgrams,
     outputs: Outputs,
 ) -> None:
-    group_size = tokens_in(tables.totals)
     log_partitions = outputs.log_partitions
+    group_size = tokens_in(tables.totals)
     for first in range(0, len(sequences), group_size):
         group = sequences[first : first + group_size]
-        length = bounds[group[0] + 1] - bounds[group[0]]
-        _fill_emissions(scores, bounds, group, length, matrix, tables, log_partitions)
-        _forward(length, matrix.forward, tables)
-        _backward(length, matrix.backward, matrix.floor, tables)
-
         store_cell(tables.totals, _WEIGHT, filled_cell(tables.totals, 0))
         for lane, sequence in enumerate(group):
-            start, stop = bounds[sequence], bounds[sequence + 1]
-            log_partitions[sequence] += _log_mass(lane, stop - start, matrix, tables)
-            if not math.isfinite(log_partitions[sequence]):
-                log_partitions[sequence] = np.nan
-                _clear_lane(lane, length, tables)
-                continue
+            log_partitions[sequence] = 0
             _set(tables.totals, _WEIGHT, lane, weights[sequence])
+        # A sequence that breaks the bound spoils the sums over the lanes, so the rest run again.
+        while _solve_group(scores, bounds, group, matrix, tables, log_partitions):
+            if not len(tables.pair_sums):
+                break
+
+        for entry, pair_sum in enumerate(tables.pair_sums):
+            outputs.pair_sums[entry] += pair_sum
+        for lane, sequence in enumerate(group):
+            start, stop = bounds[sequence], bounds[sequence + 1]
+            if math.isnan(log_partitions[sequence]):
+                continue
+            if len(outputs.marginals):
+                _write_marginals(lane, len(matrix.scores), tables, outputs.marginals[start:stop])
+            if len(outputs.pair_means):
+                outputs.pair_means[sequence] = _get(tables.totals, _PAIR_MEAN, lane)
             if len(outputs.ngram_probabilities):
                 _read_ngrams(lane, start, stop, matrix, tables, ngrams, outputs.ngram_probabilities)
 
-        if len(outputs.marginals):
-            _weigh(length, len(matrix.scores), tables)
-            _write_marginals(bounds, group, len(matrix.scores), tables, outputs)
-        if len(outputs.pair_sums):
-            _add_pair_sums(length, matrix, tables, outputs.pair_sums)
-        if len(outputs.pair_sums) and len(outputs.pair_means):
-            for lane, sequence in enumerate(group):
-                outputs.pair_means[sequence] = _get(tables.totals, _PAIR_MEAN, lane)
+
+@helper
+def _solve_group(
+    scores: Array,
+    bounds: Array,
+    group: Array,
+    matrix: _Matrix,
+    tables: _Tables,
+    log_partitions: Array,
+) -> int:
+    """Fill the tables for the sequences that are not yet NaN, and return how many become so."""
+    length = bounds[group[0] + 1] - bounds[group[0]]
+    for lane in range(tokens_in(tables.totals)):
+        if lane >= len(group) or math.isnan(log_partitions[group[lane]]):
+            _fill_lane(lane, scores[:0], length, matrix, tables)
+        else:
+            rows = scores[bounds[group[lane]] : bounds[group[lane] + 1]]
+            log_partitions[group[lane]] = _fill_lane(lane, rows, length, matrix, tables)
+    _forward(length, matrix.forward, tables)
+    _backward(length, matrix, tables)
+
+    n_broken = 0
+    for lane, sequence in enumerate(group):
+        n_tokens = bounds[sequence + 1] - bounds[sequence]
+        if n_tokens == 0 or _get(tables.notes[0], _IS_PAST_END, lane):  # Its lane was idle.
+            continue
+        log_partitions[sequence] += _log_mass(lane, n_tokens, matrix, tables)
+        if not math.isfinite(log_partitions[sequence]):
+            log_partitions[sequence] = np.nan
+            n_broken += 1
+    return n_broken
 
 
 @helper
@@ -207,34 +246,20 @@ def _set(step: Array, label: int, lane: int, value: float) -> None:
 
 
 @helper
-def _fill_emissions(
-    scores: Array,
-    bounds: Array,
-    group: Array,
-    length: int,
-    matrix: _Matrix,
-    tables: _Tables,
-    log_partitions: Array,
-) -> None:
-    """Fill in the emissions, and note where the sequences end. Their shifts go to the result."""
+def _fill_lane(lane: int, scores: Array, length: int, matrix: _Matrix, tables: _Tables) -> float:
+    """Fill in a sequence's emissions, still to be transposed. Return the sum of its shifts."""
     n_labels = len(matrix.scores)
-    emissions = tables.emissions.reshape(len(tables.emissions), tables.weighted_beta[0].size)
     group_size = tokens_in(tables.totals)
-    shortest = bounds[group[-1] + 1] - bounds[group[-1]] if len(group) == group_size else 0
-    emissions[shortest:length] = 0
-    for lane in range(group_size):
-        n_tokens = 0
-        if lane < len(group):
-            rows = scores[bounds[group[lane]] : bounds[group[lane] + 1]]
-            n_tokens = len(rows)
-            offset = place_of_labels(tables.totals, lane, 0)
-            shifts = exponentiate(rows, n_labels, matrix.floor, emissions, group_size, offset)
-            log_partitions[group[lane]] = shifts + max(n_tokens - 1, 0) * matrix.shift
-        for t in range(length):
-            _set(tables.notes[t], _IS_LAST, lane, t == n_tokens - 1)
-            _set(tables.notes[t], _IS_PAST_END, lane, t >= n_tokens)
+    emissions = tables.emissions.reshape(len(tables.emissions), tables.weighted_beta[0].size)
+    offset = place_of_labels(tables.totals, lane, 0)
+    shifts = exponentiate(scores, n_labels, matrix.floor, emissions, group_size, offset)
+    for t in range(len(scores), length):
+        for j in range(0, n_labels, lanes(emissions)):
+            store(emissions, t, place_of_labels(tables.totals, lane, j), splat(emissions, 0))
     for t in range(length):
-        transpose(tables.emissions[t])
+        _set(tables.notes[t], _IS_LAST, lane, t == len(scores) - 1)
+        _set(tables.notes[t], _IS_PAST_END, lane, t >= len(scores))
+    return shifts + max(len(scores) - 1, 0) * matrix.shift
 
 
 @helper
@@ -246,12 +271,13 @@ def _product(factors: SparseFactors, j: int, step: Array, block_sum: Vector) -> 
 
 @helper
 def _forward(length: int, factors: SparseFactors, tables: _Tables) -> None:
-    """Fill in alpha, and note its sums and their reciprocals, the scales."""
+    """Transpose the emissions, fill in alpha, and note its sums and their reciprocals."""
     n_labels = len(factors.block_factors)
     scale = block_sum = filled_cell(tables.totals, 0)
     for t in range(length):
         alpha = tables.alpha[t]
         emissions = tables.emissions[t]
+        transpose(emissions)
         previous = tables.alpha[max(t - 1, 0)]
         row_sum = load_cell(tables.notes[t], _IS_PAST_END)  # This keeps an idle lane's scale at 1.
         for j in range(n_labels):
@@ -267,14 +293,19 @@ def _forward(length: int, factors: SparseFactors, tables: _Tables) -> None:
 
 
 @helper
-def _backward(length: int, factors: SparseFactors, floor: float, tables: _Tables) -> None:
-    """Fill in beta, and note each sequence's largest."""
+def _backward(length: int, matrix: _Matrix, tables: _Tables) -> None:
+    """Fill in beta or the marginals, add up the pairs, and note each sequence's largest beta."""
+    factors = matrix.backward
     n_labels = len(factors.block_factors)
-    maxima = filled_cell(tables.totals, 0)
+    weight = load_cell(tables.totals, _WEIGHT)
+    zero = maxima = filled_cell(tables.totals, 0)
+    store_cell(tables.totals, _PAIR_MEAN, zero)
+    tables.pair_sums[:] = 0
     for label in range(n_labels):
-        store_cell(tables.weighted_beta[length & 1], label, maxima)
+        store_cell(tables.weighted_beta[length & 1], label, zero)
+
     for t in range(length - 1, -1, -1):
-        beta = tables.beta[t]
+        alpha = tables.alpha[t]
         emissions = tables.emissions[t]
         weighted_beta = tables.weighted_beta[t & 1]
         following = tables.weighted_beta[~t & 1]
@@ -284,11 +315,36 @@ def _backward(length: int, factors: SparseFactors, floor: float, tables: _Tables
         shared = row_product(factors.rows, FLOOR_ROW, following)
         shared += load_cell(tables.notes[t], _IS_LAST)
         for i in range(n_labels):
-            cell = scale * (_product(factors, i, following, block_sum) + shared)
-            store_cell(beta, i, cell)
-            store_cell(weighted_beta, i, cell * (load_cell(emissions, i) + floor))
-            maxima = maximum(cell, maxima)
+            beta = scale * (_product(factors, i, following, block_sum) + shared)
+            store_cell(weighted_beta, i, beta * (load_cell(emissions, i) + matrix.floor))
+            maxima = maximum(beta, maxima)
+            if len(tables.beta):
+                store_cell(tables.beta[t], i, beta)
+                continue
+            weighted_alpha = load_cell(alpha, i) * weight
+            store_cell(alpha, i, weighted_alpha * beta)
+            if len(tables.pair_sums):
+                leaving = weighted_alpha * scale
+                row = FIRST_LABEL_ROW + i
+                add_to_entries(factors.rows, row, following, leaving, tables.recent_pair_sums)
+        if not len(tables.beta):
+            transpose(alpha)
+        if t % TOKENS_PER_BLOCK == 0:
+            _gather_pair_sums(matrix, tables)
     store_cell(tables.totals, _LARGEST_BETA, maxima)
+
+
+@helper
+def _gather_pair_sums(matrix: _Matrix, tables: _Tables) -> None:
+    """Move the recent sums to the others, before float32 would lose digits of them."""
+    means = load_cell(tables.totals, _PAIR_MEAN)
+    for entry in range(matrix.backward.rows.bounds[FIRST_LABEL_ROW], len(tables.pair_sums)):
+        sums = load_cell(tables.recent_pair_sums, entry)
+        store_cell(tables.recent_pair_sums, entry, filled_cell(tables.totals, 0))
+        tables.pair_sums[entry] += total(sums)
+        if len(matrix.scored_factors):
+            means += matrix.scored_factors[entry] * sums
+    store_cell(tables.totals, _PAIR_MEAN, means)
 
 
 @helper
@@ -301,16 +357,6 @@ def _log_mass(lane: int, length: int, matrix: _Matrix, tables: _Tables) -> float
     for t in range(length):
         log_mass, mass = with_factor(log_mass, mass, _get(tables.notes[t], _SUM, lane))
     return log_mass + math.log(mass)
-
-
-@helper
-def _clear_lane(lane: int, length: int, tables: _Tables) -> None:
-    """Keep the infinities of a sequence that is skipped out of the sums over the lanes."""
-    for t in range(length):
-        _set(tables.notes[t], _SCALE, lane, 0)
-        for label in range(len(tables.alpha[t])):
-            _set(tables.alpha[t], label, lane, 0)
-            _set(tables.beta[t], label, lane, 0)
 
 
 @helper
@@ -347,50 +393,10 @@ def _count_below(rising: Array, limit: int) -> int:
 
 
 @helper
-def _weigh(length: int, n_labels: int, tables: _Tables) -> None:
-    """Turn beta into the weighted marginals, and the emissions into the weighted arrivals."""
-    weight = load_cell(tables.totals, _WEIGHT)
-    for t in range(length):
-        alpha = tables.alpha[t]
-        beta = tables.beta[t]
-        emissions = tables.emissions[t]
-        scale = load_cell(tables.notes[max(t - 1, 0)], _SCALE)
-        for j in range(n_labels):
-            weighted = load_cell(beta, j) * weight
-            store_cell(emissions, j, load_cell(emissions, j) * weighted * scale)
-            store_cell(beta, j, load_cell(alpha, j) * weighted)
-        transpose(beta)
-
-
-@helper
-def _write_marginals(
-    bounds: Array, group: Array, n_labels: int, tables: _Tables, outputs: Outputs
-) -> None:
-    """Copy the marginals of each sequence that was not skipped to its rows."""
-    rows = tables.beta.reshape(len(tables.beta), tables.weighted_beta[0].size)
-    for lane, sequence in enumerate(group):
-        if math.isnan(outputs.log_partitions[sequence]):
-            continue
-        for t in range(bounds[sequence + 1] - bounds[sequence]):
-            for j in range(0, n_labels, lanes(rows)):
-                marginals = load(rows, t, place_of_labels(tables.totals, lane, j))
-                store_first(outputs.marginals, bounds[sequence] + t, j, n_labels - j, marginals)
-
-
-@helper
-def _add_pair_sums(length: int, matrix: _Matrix, tables: _Tables, pair_sums: Array) -> None:
-    """Add Σ_t alpha[t-1, i] · arrivals[t, j] for each listed pair (i, j), over all the lanes."""
-    alpha = tables.alpha
-    arrivals = tables.emissions
-    means = filled_cell(tables.totals, 0)
-    for first in range(1, length, TOKENS_PER_BLOCK):
-        stop = min(first + TOKENS_PER_BLOCK, length)
-        for pair in range(len(pair_sums)):
-            i = matrix.previous[pair]
-            j = matrix.following[pair]
-            products = filled_cell(tables.totals, 0)
-            for t in range(np.uint64(first), np.uint64(stop)):
-                products += load_cell(alpha[t - np.uint64(1)], i) * load_cell(arrivals[t], j)
-            pair_sums[pair] += total(products)
-            means += matrix.scored_factors[pair] * products
-    store_cell(tables.totals, _PAIR_MEAN, means)
+def _write_marginals(lane: int, n_labels: int, tables: _Tables, marginals: Array) -> None:
+    """Copy one sequence's marginals to its own rows."""
+    transposed = tables.alpha.reshape(len(tables.alpha), tables.weighted_beta[0].size)
+    for t in range(len(marginals)):
+        for j in range(0, n_labels, lanes(marginals)):
+            vector = load(transposed, t, place_of_labels(tables.totals, lane, j))
+            store_first(marginals, t, j, n_labels - j, vector)

@@ -40,7 +40,13 @@ def find_path_losses(
 
 @kernel
 def _score_paths(
-    scores: Array, matrix: Array, rows_per_token: int, bounds: Array, labels: Array, margin: float, path_scores: Array
+    scores: Array,
+    matrix: Array,
+    rows_per_token: int,
+    bounds: Array,
+    labels: Array,
+    margin: float,
+    path_scores: Array,
 ) -> None:
     """Lower each path's labels by the margin, which is to raise all others, and sum its scores."""
     for sequence in range(len(path_scores)):
@@ -55,7 +61,12 @@ def _score_paths(
 
 @kernel
 def _subtract_paths(
-    marginals: Array, edge_marginals: Array, rows_per_token: int, bounds: Array, labels: Array, weights: Array
+    marginals: Array,
+    edge_marginals: Array,
+    rows_per_token: int,
+    bounds: Array,
+    labels: Array,
+    weights: Array,
 ) -> None:
     """Subtract the paths' weighted counts from the expected ones.
 

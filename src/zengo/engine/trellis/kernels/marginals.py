@@ -26,18 +26,18 @@ from zengo.engine.trellis.kernels.trellis import (
 from zengo.engine.trellis.kernels.vectors import add_outer_products
 
 
-def find_marginals(
+def try_marginals(
     prepared: PreparedMatrix,
     scores: Array,
     bounds: Array,
     marginals: Array,
     weights: Array | None = None,
     single_edges: SingleEdges = NO_SINGLE_EDGES,
-) -> ForwardBackward:
+) -> tuple[ForwardBackward, int]:
     """Fill `marginals`, which may be the scores, and set each single edge's value to its marginal.
 
-    Each sequence's are multiplied by its weight, and are 0 if it has no path. Without weights, the
-    transitions' marginals are not summed, and have no rows.
+    Each sequence's are multiplied by its weight. Without weights, the transitions' marginals are
+    not summed, and have no rows. Also return how many sequences are left to `finish_in_log_space`.
     """
     factors = prepared.factors
     n_labels = prepared.n_labels
@@ -53,17 +53,17 @@ def find_marginals(
         scores, bounds, weights, factors, tables, log_partitions, marginals, edge_sums, single_edges
     )
     edge_marginals = edge_sums[:, :n_labels] * factors.forward[:n_edge_rows, :n_labels]
-    result = ForwardBackward(log_partitions, marginals, edge_marginals)
-    if n_skipped:
-        finish_in_log_space(prepared.matrix, scores, bounds, weights, result, single_edges)
-    return result
+    return ForwardBackward(log_partitions, marginals, edge_marginals), n_skipped
+
+
+def allows_forward_only(prepared: PreparedMatrix) -> bool:
+    """Tell whether no factor is so small that the bound on underflow needs the backward pass."""
+    log_smallest_factor = prepared.matrix.min() - prepared.shift
+    return bool(log_smallest_factor > FORWARD_ONLY_POWER * math.log(prepared.factors.floor))
 
 
 def find_log_partitions(prepared: PreparedMatrix, scores: Array, bounds: Array) -> Array:
     """Return the log partitions. The scores' rows must be whole vectors, and are overwritten."""
-    log_smallest_factor = prepared.matrix.min() - prepared.shift
-    if not log_smallest_factor > FORWARD_ONLY_POWER * math.log(prepared.factors.floor):
-        return find_marginals(prepared, scores, bounds, scores).log_partitions
     log_partitions = np.empty(len(bounds) - 1)
     scales = np.empty(longest_length(bounds), prepared.dtype)
     _log_partitions(scores, bounds, prepared.factors, scales, log_partitions)
@@ -74,7 +74,7 @@ def finish_in_log_space(
     matrix: Array,
     scores: Array,
     bounds: Array,
-    weights: Array,
+    weights: Array | None,
     result: ForwardBackward,
     single_edges: SingleEdges = NO_SINGLE_EDGES,
 ) -> None:
@@ -91,7 +91,9 @@ def finish_in_log_space(
         transitions = np.broadcast_to(transitions, (len(tokens), n_labels, n_labels))
 
     posterior = Posterior(chain_graph(scores[tokens, :n_labels], transitions, graph_bounds))
-    marginals = posterior.marginals(weights[sequences])
+    marginals = posterior.marginals(
+        np.ones(len(sequences)) if weights is None else weights[sequences]
+    )
     edge_tables = marginals.edges.reshape(-1, n_labels, n_labels)
     result.log_partitions[sequences] = posterior.log_partitions
     result.marginals[tokens, :n_labels] = marginals.nodes.reshape(-1, n_labels)

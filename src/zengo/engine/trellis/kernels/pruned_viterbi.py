@@ -18,7 +18,17 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import lanes, largest, load, load_first, maximum, pad, padded_rows, splat, store
+from zengo.base.simd import (
+    lanes,
+    largest,
+    load,
+    load_first,
+    maximum,
+    pad,
+    padded_rows,
+    splat,
+    store,
+)
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix, longest_length
 from zengo.engine.trellis.kernels.vectors import row_maximum
 from zengo.engine.trellis.kernels.viterbi import subtract_from_row, trace_back

@@ -19,7 +19,12 @@ from zengo.engine.trellis.kernels.trellis import (
     TrellisTables,
     make_tables,
 )
-from zengo.engine.trellis.kernels.vectors import add_outer_products, copy_padded, copy_transposed, exponentiate_matrix
+from zengo.engine.trellis.kernels.vectors import (
+    add_outer_products,
+    copy_padded,
+    copy_transposed,
+    exponentiate_matrix,
+)
 from zengo.engine.trellis.kernels.viterbi import viterbi
 
 

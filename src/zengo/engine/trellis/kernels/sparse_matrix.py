@@ -102,8 +102,8 @@ class PreparedSparseMatrix:
         The factors, and their transpose plus the floor, as in `TransitionFactors`.
     listed_factors : ndarray
         The factor of each listed pair, as the kernels have it once it is rounded.
-    scored_factors : ndarray
-        The same, each times its score less the block's.
+    pair_entries : ndarray
+        Each listed pair's entry in `backward.rows`.
     shift, floor : float
         What is subtracted from every score, and the least factor that is kept.
     """
@@ -125,7 +125,6 @@ class PreparedSparseMatrix:
         share_of_block = block_factor * (is_source[previous] & is_target[following])
         corrections = (factors - share_of_block).astype(dtype)
         self.listed_factors = np.maximum(corrections + share_of_block, 0)
-        self.scored_factors = (self.listed_factors * (scores - block_score)).astype(dtype)
 
         by_following = np.argsort(following.astype(np.uint16), kind="stable")
         incoming = following[by_following], previous[by_following], corrections[by_following]
@@ -136,6 +135,8 @@ class PreparedSparseMatrix:
             self._rows(previous, following, corrections, is_target, self.floor),
             (block_factor * is_source).astype(dtype),
         )
+        _, places = SparseRows.places_of(previous, len(matrix))
+        self.pair_entries = self.backward.rows.bounds[FIRST_LABEL_ROW] + places
 
     @lazy
     def rounded_matrix(self) -> Array:
@@ -145,6 +146,14 @@ class PreparedSparseMatrix:
         rounded = self.matrix.copy()
         rounded[pairs] = np.log(self.listed_factors[is_kept]) + self.shift
         return rounded
+
+    @lazy
+    def scored_factors(self) -> Array:
+        """For each entry of `backward.rows`, its pair's factor times its score less the block's."""
+        scores = self.matrix[self.pattern.previous, self.pattern.following]
+        values = np.zeros_like(self.backward.rows.values)
+        values[self.pair_entries] = self.listed_factors * (scores - self.pattern.block_score)
+        return values
 
     def _rows(
         self, rows: Array, columns: Array, corrections: Array, is_summed: Array, floor: float

@@ -6,7 +6,18 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper
-from zengo.base.simd import Vector, accumulate, exp_above, lanes, largest, load, load_first, maximum, splat, store
+from zengo.base.simd import (
+    Vector,
+    accumulate,
+    exp_above,
+    lanes,
+    largest,
+    load,
+    load_first,
+    maximum,
+    splat,
+    store,
+)
 
 TOKENS_PER_BLOCK = 128  # Few enough to stay in cache and to add accurately in float32.
 

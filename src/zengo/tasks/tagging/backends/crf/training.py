@@ -11,7 +11,6 @@ from zengo.crf.features.edge_features import MOST_EDGE_LABELS
 from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import FeatureTemplates, default_templates
 from zengo.crf.training.batch import BatchTrainer, expected_f1_settings
-from zengo.crf.training.feature_selection import FeatureSelection
 from zengo.crf.training.objectives import DEFAULT_MARGIN, OBJECTIVES
 from zengo.crf.training.shards import training_shard_ranges
 from zengo.optim.lbfgs import LbfgsSettings, Reporter
@@ -19,6 +18,7 @@ from zengo.tasks.description import describe_settings
 from zengo.tasks.progress import Progress
 from zengo.tasks.tagging.backends.crf.options import DEFAULT_MAX_ITERATIONS, PENALTIES, CRFOptions
 from zengo.tasks.tagging.backends.crf.scorer import CRFScorer, EdgeFeatures
+from zengo.tasks.tagging.backends.crf.selection import extra_templates, selection_for
 from zengo.tasks.tagging.backends.crf.shards import LabelledShard, featurise
 from zengo.tasks.tagging.data.targets import LabelInventory
 from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
@@ -26,9 +26,7 @@ from zengo.tasks.tagging.predictor import Predictor
 from zengo.tasks.tagging.tuning import Tuner
 
 #: A fit ends once ten iterations have lowered the loss by less than this share.
-_LEAST_IMPROVEMENT = 1e-3
-#: An attribute that is seen so often gets a weight for every label, and not only for its own.
-_ALL_LABELS_FROM_COUNT = 100
+_LEAST_IMPROVEMENT = 1e-2
 
 
 class _Trial(NamedTuple):
@@ -71,7 +69,11 @@ class CRFTraining:
         self._thresholds = options.candidate_thresholds(label_encoder)
         self._stages_begun = 0
 
-        self._templates = FeatureTemplates(template_set.state_templates, inventory.n_columns)
+        selection = selection_for(label_encoder, template_set.has_transitions)
+        state_templates = template_set.state_templates
+        if options.template is None:
+            state_templates = [*state_templates, *extra_templates(label_encoder, selection)]
+        self._templates = FeatureTemplates(state_templates, inventory.n_columns)
         self._edge_templates = None
         if has_edge_features:
             self._edge_templates = FeatureTemplates(
@@ -80,11 +82,6 @@ class CRFTraining:
 
         self._tuner = self._tuner_for(job)
         self._tag_dictionary, shards = self._featurised(job, tables, ranges)
-        selection = FeatureSelection(
-            all_states_from=_ALL_LABELS_FROM_COUNT,
-            all_transitions=len(label_encoder.labels) <= int(__import__('os').environ.get('AT',64)),
-            any_transitions=template_set.has_transitions,
-        )
         self._trainer = BatchTrainer(
             shards, list(label_encoder.labels), selection, workers, label_encoder.constraints()
         )

@@ -1,0 +1,36 @@
+"""Which weights a CRF tagger has, which depends on how many labels there are.
+
+With few labels, every pair of them has a weight, and so has every label for a frequent attribute.
+With many, most of those would be learnt from no example and would take most of the time. Then only
+what occurs has a weight, which makes the transitions sparse, and labels share their parts' weights.
+"""
+
+from zengo.crf.part_finding import parts_of_span_labels, parts_of_tags
+from zengo.crf.training.feature_selection import FeatureSelection
+from zengo.spans.label_encoder import LabelEncoder
+
+#: A model that has at least this many labels has many. Each type of span makes up to four.
+_MANY_LABELS = 64
+#: Among few labels, an attribute that is seen so often gets a weight for every one.
+_ALL_LABELS_FROM_COUNT = 100
+#: Among many plain labels most pairs occur only once, and a weight for those does not help.
+_LEAST_COUNT_OF_PAIR = 2
+#: Tags with parts mark agreement, which shows in the endings of the words on either side.
+_AGREEMENT_TEMPLATES = ["suffix1[-1]", "suffix2[-1]", "suffix1[1]", "suffix2[1]"]
+
+
+def selection_for(encoder: LabelEncoder, has_transitions: bool) -> FeatureSelection:
+    """Return which features get a weight."""
+    selection = FeatureSelection(any_transitions=has_transitions)
+    if len(encoder.labels) < _MANY_LABELS:
+        return selection._replace(all_states_from=_ALL_LABELS_FROM_COUNT, all_transitions=True)
+    if encoder.scheme is not None:
+        return selection._replace(parts=parts_of_span_labels(encoder.labels))
+    parts = parts_of_tags(encoder.labels)
+    return selection._replace(parts=parts, min_transition_freq=_LEAST_COUNT_OF_PAIR)
+
+
+def extra_templates(encoder: LabelEncoder, selection: FeatureSelection) -> list[str]:
+    """Return any templates that these labels need besides the built-in ones."""
+    are_tags_with_parts = encoder.scheme is None and selection.parts is not None
+    return _AGREEMENT_TEMPLATES if are_tags_with_parts else []
