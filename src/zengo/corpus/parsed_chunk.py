@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from zengo.base.arrays import Array
-from zengo.corpus.document import Document
+from zengo.base.lazy import lazy
+from zengo.base.sequences import Placer
+from zengo.corpus.document import Document, one_sequence
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
 from zengo.spans.span import ExtraSpan
@@ -108,3 +110,21 @@ class ParsedChunk:
             else:
                 kept.records.append(record)
         return kept
+
+
+class ParsedLines(ParsedChunk):
+    """Lines of raw text, each of which is one sequence. Tagging them needs no records."""
+
+    def __init__(self, lines: list[str], place: Placer) -> None:
+        super().__init__()
+        del self.records  # They are made on first use.
+        self.lines = lines
+        self.place = place
+
+    @lazy
+    def records(self) -> list[Record]:  # type: ignore[override]
+        """A record for each line, blank ones included."""
+        return [
+            Record(one_sequence(text), self.place(line), unused=UNANNOTATED)
+            for line, text in enumerate(self.lines)
+        ]

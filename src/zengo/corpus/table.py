@@ -55,7 +55,7 @@ class Table:
         has_labels = with_labels and all(each.labels is not None for each in filled.values())
         width = _checked_width(filled, has_labels, sentence_place)
         bounds = bounds_in(sentences)
-        place = partial(_place_of_sentence, name, bounds) if name else token_places(bounds)
+        place = partial(place_of_sentence, name, bounds) if name else token_places(bounds)
 
         words = list(chain.from_iterable([each.tokens for each in filled.values()]))
         columns = [_checked_strings(words, place)]
@@ -334,7 +334,8 @@ def _packed(column: Strings) -> Strings:
     return Strings.packed(*column.pack())
 
 
-def _place_of_sentence(sentence_place: Placer, bounds: Array, token: int) -> str:
+def place_of_sentence(sentence_place: Placer, bounds: Array, token: int) -> str:
+    """Say where a token's sentence came from."""
     sentence, _ = locate(bounds, token)
     return sentence_place(sentence)
 

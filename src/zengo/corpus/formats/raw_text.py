@@ -4,10 +4,9 @@ from zengo.base.errors import InputError
 from zengo.corpus.detect.profiles import Column, has_alphanumeric
 from zengo.corpus.detect.samples import most, share
 from zengo.corpus.detect.sheet import Sheet, sheet_of
-from zengo.corpus.document import one_sequence
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.source import Chunk, Head
-from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
+from zengo.corpus.parsed_chunk import ParsedChunk, ParsedLines
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.text.characters import unspaced_length
 from zengo.spans.scheme import OUTSIDE
@@ -64,12 +63,8 @@ class RawText(Format):
         raise InputError(message)
 
     def parse(self, chunk: Chunk) -> ParsedChunk:
-        """Return a record for each line, blank ones included."""
-        records = [
-            Record(one_sequence(text), chunk.place(line), unused=UNANNOTATED)
-            for line, text in enumerate(chunk.text_lines())
-        ]
-        return ParsedChunk(records=records)
+        """Return the lines, blank ones included."""
+        return ParsedLines(chunk.text_lines(), chunk.placer())
 
 
 def _holds_labels(column: Column, sheet: Sheet, options: ReadOptions) -> bool:

@@ -94,6 +94,11 @@ def unspaced_length(text: str) -> int:
     return 0 if text.isascii() else sum(map(len, _UNSPACED_RUN.findall(text)))
 
 
+def has_unspaced_script(text: str) -> bool:
+    """Tell whether any character is in a script that is written without spaces."""
+    return _UNSPACED_RUN.search(text) is not None
+
+
 def is_ideographic(character: str) -> bool:
     """Tell whether a character is Chinese or Japanese, where even sentences have no space."""
     return _IDEOGRAPHIC.match(character) is not None

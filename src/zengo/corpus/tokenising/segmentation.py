@@ -38,7 +38,7 @@ class RunningTokens(NamedTuple):
 
 
 class Segmentation(NamedTuple):
-    """The tokens of some texts. No sentence is empty, or lies in two texts."""
+    """The tokens of some texts. No sentence lies in two texts, or is empty unless it is a line."""
 
     #: The words, without any line break that wrapping put in one, and then any extra inputs.
     columns: list[Strings]
@@ -61,6 +61,15 @@ class Segmentation(NamedTuple):
             sentence_bounds=is_bound.nonzero()[0],
             text_bounds=starts.searchsorted(running.text_bounds),
         )
+
+    @classmethod
+    def of_sentences(cls, sentences: Sequence[Sentence]) -> Self:
+        """Return the tokens of some texts, each of which is one of these sentences."""
+        bounds = bounds_in(sentences)
+        tokens = RunningTokens.of_sentences(sentences, np.zeros(len(sentences), np.int64))
+        words = Strings.of(list(chain.from_iterable(each.tokens for each in sentences)))
+        offsets = np.stack([tokens.starts, tokens.ends], axis=1)
+        return cls([words, *tokens.extra_columns], offsets, bounds, bounds)
 
     def whole_texts(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each of the texts as one sentence."""

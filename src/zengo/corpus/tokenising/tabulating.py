@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import partial
 
 from zengo.corpus.document import Document
-from zengo.corpus.parsed_chunk import ParsedChunk, Record
+from zengo.corpus.parsed_chunk import ParsedChunk, ParsedLines, Record
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.table import Table
+from zengo.corpus.table import Table, place_of_sentence
 from zengo.corpus.tokenising.projection import OVERLAPS, Projection, add_labels, split_documents
+from zengo.corpus.tokenising.segmentation import Segmentation
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 from zengo.spans.span import ExtraSpan
 
@@ -32,12 +34,16 @@ class TabulatedChunk:
     projections: list[Projection] = field(default_factory=list)
     #: A description of each span that no layer of labels on these tokens could show.
     lost_spans: list[str] = field(default_factory=list)
+    #: If the chunk is lines of raw text, their tokens. It then has no projections.
+    line_tokens: Segmentation | None = None
 
 
 def tabulate(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> TabulatedChunk:
     """Return a chunk as a table, splitting any text in it that has no tokens of its own."""
     if parsed.table is not None:
         return TabulatedChunk(tokeniser.with_columns(parsed.table))
+    if isinstance(parsed, ParsedLines) and purpose is Purpose.TAGGING:
+        return _tabulate_lines(parsed, tokeniser)
     records = parsed.records
     projections = project(records, tokeniser, purpose)
     sentences: list[Sentence] = []
@@ -55,6 +61,13 @@ def tabulate(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> Tab
         extra_spans = [*(table.extra_spans or ()), *_extra_spans(projections, table)]
         table = replace(table, extra_spans=extra_spans, labels_from_offsets=True)
     return TabulatedChunk(tokeniser.with_columns(table), projections, lost_spans)
+
+
+def _tabulate_lines(parsed: ParsedLines, tokeniser: Tokeniser) -> TabulatedChunk:
+    tokens = tokeniser.checked_lines(parsed.lines)
+    place = partial(place_of_sentence, parsed.place, tokens.text_bounds)
+    table = Table(tokens.columns, None, tokens.text_bounds, place)
+    return TabulatedChunk(tokeniser.with_columns(table), line_tokens=tokens)
 
 
 def project(records: list[Record], tokeniser: Tokeniser, purpose: Purpose) -> list[Projection]:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,9 +13,9 @@ from zengo.base.arrays import Array, segment_ends
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
-from zengo.base.strings import code_points
+from zengo.base.strings import Strings, code_points
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.text.characters import INVISIBLE_SPACES, Offsets, is_mostly_unspaced
+from zengo.corpus.text.characters import INVISIBLE_SPACES, Offsets, has_unspaced_script, is_mostly_unspaced
 from zengo.corpus.text.cuts import Cuts
 from zengo.corpus.text.sentence_rules import TEXT, SentenceRules
 from zengo.corpus.text.split_rules import SplitRules
@@ -46,8 +46,8 @@ class Tokeniser:
     """Splits text at spaces and around punctuation by its `rules`, and then at its `cuts`.
 
     The other tokenisers derive from this one, and replace the first of those steps. They override
-    `split` for single sentences, `running_tokens` for whole documents, `describe` and
-    `splitting_settings`.
+    `split` and `split_lines` for single sentences, `running_tokens` for whole documents, `describe`
+    and `splitting_settings`.
     """
 
     #: Whether it has a dictionary, with which it finds words in text that has no spaces.
@@ -114,22 +114,49 @@ class Tokeniser:
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence that has its tokens and their offsets."""
+        return self._lines_by_rules(texts).whole_texts(texts)
+
+    def split_lines(self, texts: Sequence[str]) -> Segmentation:
+        """Return what `split` does, as arrays."""
+        return self._lines_by_rules(texts)
+
+    def checked_lines(self, texts: Sequence[str]) -> Segmentation:
+        """Return `split_lines` of some texts, which must pass `require_split`."""
+        tokens = self.split_lines(texts)
+        bounds = tokens.text_bounds
+        empty_texts = (texts[number] for number in (bounds[1:] == bounds[:-1]).nonzero()[0])
+        if any(map(str.strip, empty_texts)) or self._may_leave_clauses(texts):
+            self.require_split(tokens.whole_texts(texts))
+        return tokens
+
+    def _may_leave_clauses(self, texts: Sequence[str]) -> bool:
+        if self.splits_unspaced_text:
+            return False
+        return has_unspaced_script("".join(filterfalse(str.isascii, texts)))
+
+    def words_of(self, text: str) -> Strings | None:
+        """Return the words of one text, if they can be had sooner than from `checked_lines`."""
+        if not text.isascii() and (has_unspaced_script(text) or _INVISIBLE_SPACE.search(text)):
+            return None
+        if "\0" in text:
+            return None
+        return Strings.split("".join(map(self._word_cache.__getitem__, text.split())))
+
+    def _lines_by_rules(self, texts: Sequence[str]) -> Segmentation:
         joined = " ".join(texts)
         if not joined.isascii():
             joined = _INVISIBLE_SPACE.sub(" ", joined)
-        is_visible = ~_IS_SPACE[np.minimum(code_points(joined), len(_IS_SPACE) - 1)]
+        is_visible = ~_IS_SPACE.take(code_points(joined), mode="clip")
         openings = "".join(map(self._cache.__getitem__, joined.split()))
         starts, ends = _token_edges(is_visible, openings)
-        tokens = list(map(joined.__getitem__, map(slice, starts.tolist(), ends.tolist())))
 
         text_starts = bounds_in(texts) + np.arange(len(texts) + 1)
         bounds = starts.searchsorted(text_starts)
         shifts = text_starts[:-1].repeat(bounds[1:] - bounds[:-1])
-        offsets = list(zip((starts - shifts).tolist(), (ends - shifts).tolist(), strict=True))
-        return [
-            Sentence(tokens[first:end], text=text, offsets=offsets[first:end])
-            for text, (first, end) in zip(texts, pairwise(bounds.tolist()), strict=True)
-        ]
+        offsets = np.empty((len(starts), 2), np.int64)
+        offsets[:, 0] = starts - shifts
+        offsets[:, 1] = ends - shifts
+        return Segmentation([Strings.slices_of(joined, starts, ends)], offsets, bounds, bounds)
 
     def apply_cuts(self, text: str, offsets: Iterable[Offsets]) -> list[Offsets]:
         """Return the offsets of a text's tokens after each has been cut by the `cuts`."""
@@ -195,8 +222,17 @@ class Tokeniser:
         return self.rules.settings()
 
     @lazy
-    def _cache(self) -> "_OpeningsCache":
-        return _OpeningsCache(self._openings_in)
+    def _cache(self) -> "_RunCache":
+        return _RunCache(self._openings_in)
+
+    @lazy
+    def _word_cache(self) -> "_RunCache":
+        return _RunCache(self._words_in)
+
+    def _words_in(self, run: str) -> str:
+        """Return the tokens of a run of characters between spaces, each followed by a NUL."""
+        offsets = self.apply_cuts(run, self.rules.token_offsets(run))
+        return "".join(f"{run[start:end]}\0" for start, end in offsets)
 
     def _openings_in(self, run: str) -> str:
         """Return a run of characters between spaces, with a mark where each token opens."""
@@ -204,7 +240,7 @@ class Tokeniser:
         return "".join(_OPENING.ljust(end - start) for start, end in offsets)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_cache"}
+        return {name: value for name, value in vars(self).items() if not name.endswith("_cache")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_whole" in state:  # The pickles of 0.1.0 and 0.2.0.
@@ -215,7 +251,18 @@ class Tokeniser:
         vars(self).update(state)
 
 
-class PatternTokeniser(Tokeniser):
+class SentenceTokeniser(Tokeniser):
+    """A tokeniser that has a `split` of its own, from which its other forms follow."""
+
+    def split_lines(self, texts: Sequence[str]) -> Segmentation:
+        """Return what `split` does, as arrays."""
+        return Segmentation.of_sentences(self.split(texts))
+
+    def words_of(self, text: str) -> None:
+        """Return None, since it has no quicker way."""
+
+
+class PatternTokeniser(SentenceTokeniser):
     """Takes each match of a regular expression as a token."""
 
     def __init__(self, pattern: str) -> None:
@@ -267,20 +314,20 @@ class PatternTokeniser(Tokeniser):
         return {"pattern": self._pattern.pattern}
 
 
-class _OpeningsCache(dict[str, str]):
-    """Where tokens open in each run of characters, worked out when the run is first met."""
+class _RunCache(dict[str, str]):
+    """What a function gives for each run of characters, worked out when the run is first met."""
 
-    def __init__(self, openings_in: Callable[[str], str]) -> None:
-        self._openings_in = openings_in
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
 
     def __missing__(self, run: str) -> str:
-        openings = self._openings_in(run)
+        value = self._function(run)
         if len(self) >= _MOST_CACHED:
             self.clear()
         if len(run) <= _LONGEST_CACHED:
-            # Most runs share a few values, which then stay in the processor's cache.
-            self[run] = sys.intern(openings)
-        return openings
+            # Most runs share a few openings, which then stay in the processor's cache.
+            self[run] = sys.intern(value)
+        return value
 
 
 def _token_edges(is_visible: Array, openings: str) -> tuple[Array, Array]:

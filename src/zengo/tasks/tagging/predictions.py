@@ -136,8 +136,12 @@ class Predictions:
 
     def confidences(self) -> list[Any]:
         """Return, for each sentence, the probability of each token's predicted model label."""
+        return self._by_sentence(self.token_confidences().tolist(), self.bounds)
+
+    def token_confidences(self) -> Array:
+        """Return what `confidences` does, as one array."""
         marginals = self._marginals[np.arange(len(self.path)), self.path]
-        return self._by_sentence(np.minimum(marginals, 1).tolist(), self.bounds)
+        return np.asarray(np.minimum(marginals, 1))
 
     def spans(self) -> list[list[Span]]:
         """Return each sentence's predicted spans, with their probabilities."""

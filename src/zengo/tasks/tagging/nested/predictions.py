@@ -123,13 +123,12 @@ class NestedPredictions(Predictions):
         paths = [self.path_of(self._found.spans.take(self._layers == layer)) for layer in layers]
         return [self.label_encoder.output_ids(path, self.bounds) for path in paths]
 
-    def confidences(self) -> list[Any]:
+    def token_confidences(self) -> Array:
         own_labels = self._outermost.label_encoder.labels
         own_ids = {label: label_id for label_id, label in enumerate(own_labels)}
         path = np.array([own_ids.get(label, -1) for label in self.label_encoder.labels])[self.path]
-        marginals = self._outermost.batch.node_marginals[np.arange(len(path)), path]
-        confidences = np.where(path >= 0, np.minimum(marginals, 1), 0)
-        return self._by_sentence(confidences.tolist(), self.bounds)
+        marginals = self._outermost._marginals[np.arange(len(path)), path]
+        return np.where(path >= 0, np.minimum(marginals, 1), 0)
 
     def top(self, k: int) -> list[list[tuple[Any, float]]]:
         return self._outermost.top(k)

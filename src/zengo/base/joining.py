@@ -11,8 +11,8 @@ from zengo.base.strings import Strings, append
 
 def join_columns(
     openings: Strings, columns: Sequence[Strings], closings: Strings, bounds: Array
-) -> Array:
-    """Return the bytes of each text's opening, its words' strings in each column, and its closing.
+) -> Strings:
+    """Return for each text its opening, its words' strings in each column, and its closing.
 
     Text t has the words `bounds[t]:bounds[t + 1]`. The kernels take one column at a time. One that
     took them all would have to be compiled again for each number of columns, and so for users' own
@@ -27,11 +27,23 @@ def join_columns(
     size = _lay_out(openings, closings, bounds, opening_offsets, word_offsets, closing_offsets)
 
     output = np.empty(size, np.uint8)
+    starts = opening_offsets.copy()
     _copy_strings(openings, opening_offsets, output)
     for column in columns:
         _copy_strings(column, word_offsets, output)
     _copy_strings(closings, closing_offsets, output)
-    return output
+    return Strings(output, starts, closing_offsets)
+
+
+def repeated(text: str, count: int) -> Strings:
+    """Return a column that has the same text in every row."""
+    return Strings.of([text]).take(np.zeros(count, np.int64))
+
+
+def side_by_side(count: int, *columns: Strings | str) -> Strings:
+    """Return for each of so many rows its strings in all the columns. A text is a constant one."""
+    opening, *middle, closing = (repeated(x, count) if isinstance(x, str) else x for x in columns)
+    return join_columns(opening, middle, closing, np.arange(count + 1))
 
 
 @kernel
