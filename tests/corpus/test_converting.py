@@ -176,7 +176,7 @@ def test_nothing_of_the_users_is_replaced(tmp_path):
 
 def test_an_id_never_leads_out_of_the_folder(tmp_path):
     zengo.convert([{"id": "../out", "text": "a", "spans": []}], tmp_path / "brat", "brat")
-    assert sorted(path.name for path in tmp_path.rglob("*.txt")) == ["1.txt"]
+    assert list(tmp_path.rglob("*.txt")) == [tmp_path / "brat" / "out.txt"]
 
 
 def test_an_output_that_is_named_as_gzipped_is_gzipped(tmp_path):

@@ -223,9 +223,10 @@ def test_a_tagger_of_unspaced_words_takes_raw_text_to_spans(model):
     ]
 
 
-def test_spaces_are_kept_only_if_they_stand_between_most_words():
+def test_spaces_are_kept_only_if_they_stand_between_nearly_all_words():
     tagger = zengo.Tagger().fit(TRAIN, noun_labels(TRAIN))
-    assert tagger.tokenise("東京大学 は いる").tokens == ["東京大学", "は", "いる"]
+    words = ["東京大学", *TEST_WORDS]
+    assert tagger.tokenise(" ".join(words)).tokens == words
     assert tagger.tokenise("ねこは いぬもいる").tokens == ["ねこ", "は", "いぬ", "も", "いる"]
 
 

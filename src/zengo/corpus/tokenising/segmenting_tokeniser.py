@@ -16,6 +16,9 @@ from zengo.corpus.text.running_text import RunningText
 from zengo.corpus.tokenising.segmentation import RunningTokens
 from zengo.corpus.tokenising.tokeniser import Tokeniser
 
+#: Thai as people write it has a space at up to about two boundaries in three.
+_LEAST_SHARE_OF_SPACES = 0.75
+
 
 class SegmentingTokeniser(Tokeniser):
     """Sentences are left to the rules if its corpus showed none, or if those keep larger units."""
@@ -85,6 +88,7 @@ class SegmentingTokeniser(Tokeniser):
 
 
 def _is_spaced_out(text: str, words: list[str]) -> bool:
-    """Tell whether spaces stand at most of the boundaries between the words that were found."""
+    """Tell whether spaces stand at nearly all the boundaries between the words that were found."""
     spaces = len(text.split()) - 1
-    return spaces > 0 and 2 * spaces > len(words) - 1 and is_mostly_unspaced(text)
+    has_enough = spaces > _LEAST_SHARE_OF_SPACES * max(len(words) - 1, 1)
+    return has_enough and is_mostly_unspaced(text)

@@ -53,7 +53,8 @@ def fit_segmenter(
     }
     trials = []
     for stage, c2 in enumerate(candidates):
-        start = Progress(stage, len(candidates), f"c2={c2:g}", 0, options.max_iterations)
+        description = f"segmenter c1={options.c1:g} c2={c2:g}"
+        start = Progress(stage, len(candidates), description, 0, options.max_iterations)
         model = trainer.fit(
             options.c1, c2, options.max_iterations, partial(_report, progress, start)
         )

@@ -237,11 +237,13 @@ def test_texts_may_come_by_their_ids_or_with_gaps(tagger):
         tagger.annotate({"id": "a", "text": SENTENCES[0]})
 
 
-def test_documents_with_and_without_extra_columns_share_a_call(tagger):
+def test_documents_of_every_form_share_a_call(tagger):
     narrow, wide = (zengo.Document("Anna met", tokens=[(0, 4), (5, 8)]) for _ in range(2))
-    wide.columns = [["PROPN", "VERB"]]
-    documents = [narrow, wide, zengo.Document("Anna met", sentences=[(0, 8)])]
+    documents = [narrow, zengo.Document("Anna met", sentences=[(0, 8)]), "Anna met"]
     assert [names_in(each) for each in tagger.annotate(documents)] == [["Anna"]] * 3
+    wide.columns = [["PROPN", "VERB"]]
+    with pytest.raises(zengo.InputError, match="2 input column"):
+        tagger.annotate([narrow, wide])
 
 
 def test_each_given_token_is_in_exactly_one_sentence(tagger):

@@ -105,15 +105,15 @@ def test_plain_labels_are_read_back_on_their_tokens(plain_tagger):
 
 def test_plain_labels_are_scored_as_plain_labels(plain_tagger):
     tagged(plain_tagger, "gold.conllu", as_conllu(TREEBANK[:5]))
-    scores = zengo.evaluate_predictions("out.jsonl", "gold.conllu")
-    assert scores.as_dict() == zengo.evaluate_model(plain_tagger, "gold.conllu").as_dict()
-    assert scores.accuracy == 1
+    scores = zengo.evaluate_predictions("out.jsonl", gold="gold.conllu")
+    assert scores == zengo.evaluate_model(plain_tagger, "gold.conllu")
+    assert scores["accuracy"] == 1
 
 
 def test_spans_are_not_scored_against_plain_labels(tagger):
     tagged(tagger, "gold.conll", "Anna PROPN\nmet VERB\nBo PROPN\n")
     with pytest.raises(zengo.InputError, match=r"gold\.conll has plain labels"):
-        zengo.evaluate_predictions("out.jsonl", "gold.conll")
+        zengo.evaluate_predictions("out.jsonl", gold="gold.conll")
 
 
 def test_gold_tokens_are_laid_over_the_text_that_was_tagged(tagger, tmp_path):
@@ -122,11 +122,11 @@ def test_gold_tokens_are_laid_over_the_text_that_was_tagged(tagger, tmp_path):
     (tmp_path / "gold.conll").write_text(gold)
     [line] = lines_of("out.jsonl")
     right = {"Anna", "New\nYork"} & {span["text"] for span in line["spans"]}
-    assert zengo.evaluate_predictions("out.jsonl", "gold.conll").recall == len(right) / 2 > 0
+    assert zengo.evaluate_predictions("out.jsonl", gold="gold.conll")["recall"] == len(right) / 2 > 0
 
     (tmp_path / "other.conll").write_text(gold.replace("lives", "lived"))
     with pytest.raises(zengo.InputError, match="at character 9"):
-        zengo.evaluate_predictions("out.jsonl", "other.conll")
+        zengo.evaluate_predictions("out.jsonl", gold="other.conll")
 
 
 def test_a_segmenters_sentences_are_read_back():
