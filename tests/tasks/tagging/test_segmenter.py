@@ -214,13 +214,8 @@ def test_a_tagger_of_unspaced_words_takes_raw_text_to_spans(model):
     [document] = tagger.annotate([TEST_TEXT])
     assert texts_of(document.spans) == [word for word in TEST_WORDS if word in NOUNS]
     assert tagger.predict(["".join(TEST[0])]) == noun_labels(TEST[:1])
-    assert tagger.tokenise("ねこは いぬ も いる 。").tokens == [
-        "ねこは",
-        "いぬ",
-        "も",
-        "いる",
-        "。",
-    ]
+    spaced_out = "ねこは いぬ も パン が いる 。"
+    assert tagger.tokenise(spaced_out).tokens == spaced_out.split()
 
 
 def test_spaces_are_kept_only_if_they_stand_between_nearly_all_words():

@@ -48,10 +48,27 @@ class SegmentingTokeniser(Tokeniser):
         """Return each text as a sentence. One that has its words spaced out already keeps them."""
         sentences = self.segment(texts).whole_texts(texts) if texts else []
         if self.splits_unspaced_text:
-            for number, text in enumerate(texts):
-                if _is_spaced_out(text, sentences[number].tokens):
-                    [sentences[number]] = super().split([text])
+            for number in self._spaced_out(texts):
+                [sentences[number]] = super().split([texts[number]])
         return sentences
+
+    def _spaced_out(self, texts: Sequence[str]) -> list[int]:
+        """Return the numbers of the texts that have a space between nearly all their words."""
+        runs_by_number = {
+            number: runs
+            for number, text in enumerate(texts)
+            if len(runs := text.split()) > 1 and is_mostly_unspaced(text)
+        }
+        if not runs_by_number:
+            return []
+        # The words are counted without the spaces, of which the corpus may have shown none.
+        closed_up = ["".join(runs) for runs in runs_by_number.values()]
+        found = self.segment(closed_up).whole_texts(closed_up)
+        return [
+            number
+            for (number, runs), words in zip(runs_by_number.items(), found, strict=True)
+            if len(runs) - 1 > _LEAST_SHARE_OF_SPACES * (len(words) - 1)
+        ]
 
     def running_tokens(self, running: RunningText) -> RunningTokens:
         """Return the words and the sentences of the best path."""
@@ -85,10 +102,3 @@ class SegmentingTokeniser(Tokeniser):
     def arrays(self) -> dict[str, Array]:
         """Return the segmenter's weights."""
         return self.model.arrays()
-
-
-def _is_spaced_out(text: str, words: list[str]) -> bool:
-    """Tell whether spaces stand at nearly all the boundaries between the words that were found."""
-    spaces = len(text.split()) - 1
-    has_enough = spaces > _LEAST_SHARE_OF_SPACES * max(len(words) - 1, 1)
-    return has_enough and is_mostly_unspaced(text)

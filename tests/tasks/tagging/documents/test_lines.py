@@ -111,9 +111,9 @@ def test_plain_labels_are_scored_as_plain_labels(plain_tagger):
 
 
 def test_spans_are_not_scored_against_plain_labels(tagger):
-    tagged(tagger, "gold.conll", "Anna PROPN\nmet VERB\nBo PROPN\n")
-    with pytest.raises(zengo.InputError, match=r"gold\.conll has plain labels"):
-        zengo.evaluate_predictions("out.jsonl", gold="gold.conll")
+    tagged(tagger, "gold.conllu", as_conllu(TREEBANK[:1]))
+    with pytest.raises(zengo.InputError, match=r"gold\.conllu has plain labels"):
+        zengo.evaluate_predictions("out.jsonl", gold="gold.conllu")
 
 
 def test_gold_tokens_are_laid_over_the_text_that_was_tagged(tagger, tmp_path):
