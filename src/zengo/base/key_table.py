@@ -92,6 +92,14 @@ def _prefetch_slot(slots: Array, keys: Array, i: int) -> None:
 
 @kernel
 def _find(slots: Array, keys: Array, numbers: Array) -> None:
+    find_numbers(slots, keys, numbers)
+
+
+@helper
+def find_numbers(slots: Array, keys: Array, numbers: Array) -> None:
+    """Write each key's `number_of`."""
+    for i in range(_LOOKAHEAD):
+        _prefetch_slot(slots, keys, i)
     for i in range(len(keys)):
         _prefetch_slot(slots, keys, i + _LOOKAHEAD)
         numbers[i] = number_of(slots, keys[i])

@@ -69,11 +69,10 @@ class Strings(NamedTuple):
     @classmethod
     def split(cls, text: str) -> Self:
         """Return the strings of a text in which each ends at a NUL."""
-        data = as_bytes(_encode(text))
-        ends = np.flatnonzero(data == 0)
-        starts = np.zeros_like(ends)
-        starts[1:] = ends[:-1] + 1
-        return cls(data, starts, ends)
+        data = np.frombuffer(bytearray(text, "utf-8", "surrogatepass"), np.uint8)
+        edges = np.empty((2, text.count("\0") + 1), np.int64)
+        _find_nuls(data, edges)
+        return cls(data, edges[0, :-1], edges[1, :-1])
 
     @classmethod
     def slices_of(cls, text: str, starts: Array, ends: Array) -> Self:
@@ -90,9 +89,8 @@ class Strings(NamedTuple):
 
         A NUL within a string becomes the character after it, SOH.
         """
-        data, bounds = self.pack(gap=1)
-        np.maximum(data, 1, out=data)
-        data[bounds[1:] - 1] = 0
+        data = np.empty(_total_size(self.starts, self.ends) + len(self.starts), np.uint8)
+        _join(*self, data)
         return str(data.data, "utf-8", "surrogatepass")
 
     @property
@@ -321,6 +319,37 @@ def _rehash(old: Array, new: Array) -> None:
             while new[slot] != 0:
                 slot = (slot + 1) & (len(new) - 1)
             new[slot] = entry
+
+
+@kernel
+def _find_nuls(data: Array, edges: Array) -> None:
+    """Write the start of each string that ends at a NUL to row 0, and its end to row 1."""
+    count = 0
+    edges[0, 0] = 0
+    for at, byte in enumerate(data):
+        edges[1, count] = at  # It is kept only if the count grows, which takes no branch.
+        count += byte == 0
+    for i in range(count):
+        edges[0, i + 1] = edges[1, i] + 1
+
+
+@kernel
+def _total_size(starts: Array, ends: Array) -> int:
+    size = 0
+    for i in range(len(starts)):
+        size += ends[i] - starts[i]
+    return size
+
+
+@kernel
+def _join(data: Array, starts: Array, ends: Array, joined: Array) -> None:
+    size = 0
+    for i in range(len(starts)):
+        for byte in data[starts[i] : ends[i]]:
+            joined[size] = max(byte, 1)
+            size += 1
+        joined[size] = 0
+        size += 1
 
 
 @kernel

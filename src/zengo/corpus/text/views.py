@@ -5,7 +5,7 @@ Model files name their views, so what a name means must never change.
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -96,19 +96,16 @@ class WordViews:
         return View(*values.distinct())
 
 
-class ViewHasher:
-    """Gives the hashes of some views' values, which is quicker than to make the values."""
+def hashing_plan(names: Iterable[str]) -> tuple[list[str], Array]:
+    """Return some views in an order that `hash_views` can make them in, and their cuts."""
+    ordered = sorted(names, key=_cut_of, reverse=True)
+    return ordered, np.array([_cut_of(name) for name in ordered], np.int64).reshape(-1, 2)
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._cuts = np.array([_cut_of(name) for name in names], np.int64).reshape(-1, 2)
 
-    def hashes(self, words: Strings) -> tuple[Array, Strings]:
-        """Return a row of hashes for each view and then each word, and the words in lower case."""
-        joined = words.joined()
-        data, starts, ends = Strings.split(joined.lower() + joined.translate(_SHAPE_TABLE))
-        hashes = np.empty((len(self._cuts) * words.size, 2), np.uint64)
-        _hash_views(*words, data, starts, ends, self._cuts, np.empty_like(data), hashes)
-        return hashes, Strings(data, starts[: words.size], ends[: words.size])
+def spellings_of(words: Strings) -> Strings:
+    """Return what views are cut from: the words in lower case, and then their characters' kinds."""
+    joined = words.joined()
+    return Strings.split(joined.lower() + joined.translate(_SHAPE_TABLE))
 
 
 def _cut_of(name: str) -> tuple[int, int]:
@@ -130,30 +127,26 @@ def _cut_each(source: Strings, cut: int, amount: int, values: Strings) -> None:
         values.ends[i] = end
 
 
-@kernel
-def _hash_views(
-    word_data: Array,
-    word_starts: Array,
-    word_ends: Array,
-    data: Array,
-    starts: Array,
-    ends: Array,
-    cuts: Array,
-    scratch: Array,
-    hashes: Array,
-) -> None:
-    """Fill in the hashes. The second strings are the words in lower case, and then their kinds."""
-    n_words = len(word_starts)
+@helper
+def hash_views(words: Strings, spellings: Strings, cuts: Array, hashes: Array) -> None:
+    """Fill in a row of hashes for each view and then each word, without making the values.
+
+    Runs are shortened in place, which spoils the spellings.
+    """
+    data, starts, ends = spellings
+    n_words = len(words.starts)
     for view in range(len(cuts)):
         cut, amount = cuts[view, 0], cuts[view, 1]
         for word in range(n_words):
             row = view * n_words + word
             if cut == _WORD:
-                write_hash(word_data, word_starts[word], word_ends[word], hashes, row)
+                write_hash(words.data, words.starts[word], words.ends[word], hashes, row)
                 continue
             source = n_words + word if cut == _SHORT_RUNS else word
-            start, end = _cut(data, starts[source], ends[source], cut, amount, scratch)
-            write_hash(scratch if cut == _SHORT_RUNS else data, start, end, hashes, row)
+            start, end = _cut(data, starts[source], ends[source], cut, amount, data)
+            if cut == _SHORT_RUNS:
+                ends[source] = end
+            write_hash(data, start, end, hashes, row)
 
 
 @helper

@@ -13,14 +13,14 @@ from zengo.corpus.sentence import Sentence
 from zengo.corpus.text import sentence_rules
 from zengo.corpus.text.characters import is_mostly_unspaced
 from zengo.corpus.text.running_text import RunningText
-from zengo.corpus.tokenising.segmentation import RunningTokens
-from zengo.corpus.tokenising.tokeniser import Tokeniser
+from zengo.corpus.tokenising.segmentation import RunningTokens, Segmentation
+from zengo.corpus.tokenising.tokeniser import SentenceTokeniser
 
 #: Thai as people write it has a space at up to about two boundaries in three.
 _LEAST_SHARE_OF_SPACES = 0.75
 
 
-class SegmentingTokeniser(Tokeniser):
+class SegmentingTokeniser(SentenceTokeniser):
     """Sentences are left to the rules if its corpus showed none, or if those keep larger units."""
 
     def __init__(self, model: BoundaryModel) -> None:
@@ -51,6 +51,12 @@ class SegmentingTokeniser(Tokeniser):
             for number in self._spaced_out(texts):
                 [sentences[number]] = super().split([texts[number]])
         return sentences
+
+    def split_lines(self, texts: Sequence[str]) -> Segmentation:
+        """Return what `split` does, as arrays."""
+        if self.splits_unspaced_text or not texts:
+            return super().split_lines(texts)
+        return self.segment(texts)
 
     def _spaced_out(self, texts: Sequence[str]) -> list[int]:
         """Return the numbers of the texts that have a space between nearly all their words."""

@@ -15,7 +15,12 @@ from zengo.base.lazy import lazy
 from zengo.base.sequences import bounds_in
 from zengo.base.strings import Strings, code_points
 from zengo.corpus.sentence import Sentence
-from zengo.corpus.text.characters import INVISIBLE_SPACES, Offsets, has_unspaced_script, is_mostly_unspaced
+from zengo.corpus.text.characters import (
+    INVISIBLE_SPACES,
+    Offsets,
+    has_unspaced_script,
+    is_mostly_unspaced,
+)
 from zengo.corpus.text.cuts import Cuts
 from zengo.corpus.text.sentence_rules import TEXT, SentenceRules
 from zengo.corpus.text.split_rules import SplitRules

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, grown
-from zengo.base.strings import Strings
 from zengo.base.joining import join_columns
+from zengo.base.strings import Strings
 from zengo.morph.search.node_entry import NodeEntry, NodeStatus
 from zengo.morph.search.searcher import Searcher
 from zengo.morph.search.words import WordTable
@@ -47,7 +47,9 @@ class ColumnWriter(NamedTuple):
     def write(self, paths: AnalysedPaths) -> Array:
         """Return the paths as UTF-8."""
         columns = [column(paths) for column in self.word_columns]
-        output = join_columns(self.opening(paths), columns, self.closing(paths), paths.words.bounds).data
+        output = join_columns(
+            self.opening(paths), columns, self.closing(paths), paths.words.bounds
+        ).data
         if paths.path_probabilities is None:
             return output
         return np.append(output, utf8(self.nbest_ending(paths.words.texts.text(0))))

@@ -17,7 +17,7 @@ from zengo.corpus.sentence import Sentence, cut_at
 from zengo.corpus.table import Table
 from zengo.corpus.text.unspaced import as_unspaced_text
 from zengo.corpus.tokenising.segmentation import RunningTokens
-from zengo.corpus.tokenising.tokeniser import Tokeniser
+from zengo.corpus.tokenising.tokeniser import SentenceTokeniser, Tokeniser
 from zengo.morph import provenance
 from zengo.morph.analyzer import Analyzer
 from zengo.morph.dictionary.features import BLANK, JUMAN
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _SMALLEST_BATCH = 8
 
 
-class AnalysingTokeniser(Tokeniser):
+class AnalysingTokeniser(SentenceTokeniser):
     """It gives a model a dictionary's words, and their parts of speech if it reads four columns.
 
     With `adds_columns`, the model's corpus had only words, and got the rest from the dictionary.

@@ -33,7 +33,8 @@ def is_tagger_model(model: str) -> bool:
 
 def backend_for(model: str) -> Backend[Any]:
     """Return the backend that answers to a model name, such as "crf" or "cnn+bilstm"."""
-    for backend in _each_backend():
+    for entry in BACKENDS:
+        backend = _imported(entry)
         if backend.answers_to(model):
             return backend
     names = [name for backend in _each_backend() for name in backend.model_names]

@@ -4,12 +4,17 @@ from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from zengo.base.errors import InputError
-from zengo.base.sequences import checked_list, checked_sequences, shared_bounds
+from zengo.base.sequences import checked_list, checked_sequences, shared_bounds, token_places
+from zengo.base.strings import Strings
 from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence, source_document
 from zengo.corpus.table import Table, sentence_of
 from zengo.corpus.tokenising.tokeniser import Tokeniser
+
+_ONLY_STRINGS = {str}
 
 
 def unlabelled_table(
@@ -20,6 +25,25 @@ def unlabelled_table(
         tokenised = _tokenised(listed_items(sentences), tokeniser, whole_sequence)
         sentences = Table.of(tokenised, with_labels=False)
     return tokeniser.with_columns(sentences)
+
+
+def short_table(sentences: Any, tokeniser: Tokeniser) -> Table | None:
+    """Return what `unlabelled_table` does for a list of just one text or list of words, or None.
+
+    A request is often one sentence, and to check every other form would take longer than to tag it.
+    """
+    if type(sentences) is not list or len(sentences) != 1:
+        return None
+    [item] = sentences
+    words = None
+    if type(item) is str:
+        words = tokeniser.words_of(item)
+    elif type(item) is list and set(map(type, item)) == _ONLY_STRINGS:
+        words = Strings.of(item)
+    if words is None:
+        return None
+    bounds = np.array((0, len(words.starts)))
+    return tokeniser.with_columns(Table([words], None, bounds, token_places(bounds)))
 
 
 def labelled_table(

@@ -8,9 +8,9 @@ from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require
 from zengo.base.strings import ABSENT, Strings
 from zengo.corpus.table import Table
+from zengo.crf.features.attribute_finding import AttributeFinder
 from zengo.crf.features.edge_features import EdgeWeights
 from zengo.crf.features.tag_dictionary import TagDictionary
-from zengo.crf.features.template_scoring import TemplateScorer
 from zengo.crf.features.templates import TAG_DICTIONARY_VIEW, FeatureTemplates
 from zengo.crf.model import CRFModel
 from zengo.engine import Transitions
@@ -48,11 +48,12 @@ class CRFScorer(TokenScorer):
         return n_labels if self.edge_features is None else n_labels**2
 
     def scores(self, table: Table) -> Array:
-        return self._template_scorer.scores(table.word_columns(self.n_columns), table.bounds)
+        columns = table.word_columns(self.templates.columns)
+        return self.crf.scores(self._finder.features(columns, table.bounds))
 
     @lazy
-    def _template_scorer(self) -> TemplateScorer:
-        return TemplateScorer(self.templates, self.tag_dictionary, self.crf)
+    def _finder(self) -> AttributeFinder:
+        return AttributeFinder(self.templates, self.tag_dictionary, self.crf.attributes.strings)
 
     def transitions_for(self, table: Table) -> Transitions:
         shared = self.transitions
