@@ -94,7 +94,10 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def _save(self, path: Path, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:
             raise ValueError(f"{self._function.__name__} holds addresses of this process")
-        code = serialize.dumps(compiled._reduce())
+        *fields, environments = compiled._reduce()
+        # Loading an environment imports its function's module, and for some of Numba's own that
+        # brings in SciPy. One that holds no constants is never used by the compiled code.
+        code = serialize.dumps((*fields, tuple(each for each in environments if each.consts)))
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, self._checksum(code) + code, "kernel")
 

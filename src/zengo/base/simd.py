@@ -7,6 +7,7 @@ An intrinsic is a function from the types of its arguments to a signature and a 
 emits LLVM code for the arguments' values. Kernels call it with the values, less the first argument.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -25,13 +26,14 @@ Vector = Any
 _INT32 = ir.IntType(32)
 _INT64 = ir.IntType(64)
 #: For a matrix of no more elements than this, aligning would cost more than it saves.
-_LARGEST_UNALIGNED = 1024
+_LARGEST_UNALIGNED = 4096
 #: Vectors may start at any element, so LLVM may count only on the alignment of a float32.
 ALIGNMENT = 4
 #: This lets LLVM fuse a multiplication with an addition, and changes nothing else.
 _FUSE = ("contract",)
 
 
+@functools.lru_cache(maxsize=256)
 def padded_width(columns: int, dtype: DTypeLike) -> int:
     """Return the number of columns, rounded up to whole vectors."""
     lane_count = VECTOR_BYTES // np.dtype(dtype).itemsize

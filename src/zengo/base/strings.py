@@ -71,7 +71,7 @@ class Strings(NamedTuple):
         """Return the strings of a text in which each ends at a NUL."""
         data = np.frombuffer(bytearray(text, "utf-8", "surrogatepass"), np.uint8)
         edges = np.empty((2, text.count("\0") + 1), np.int64)
-        _find_nuls(data, edges)
+        find_nuls(data, edges)
         return cls(data, edges[0, :-1], edges[1, :-1])
 
     @classmethod
@@ -322,7 +322,7 @@ def _rehash(old: Array, new: Array) -> None:
 
 
 @kernel
-def _find_nuls(data: Array, edges: Array) -> None:
+def find_nuls(data: Array, edges: Array) -> None:
     """Write the start of each string that ends at a NUL to row 0, and its end to row 1."""
     count = 0
     edges[0, 0] = 0

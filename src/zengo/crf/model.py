@@ -6,10 +6,11 @@ import numpy as np
 
 from zengo.base import modelfile
 from zengo.base.arrays import Array, segment_ids
+from zengo.base.errors import InputError
 from zengo.base.labels import Label
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require, string_arrays
-from zengo.base.strings import Vocabulary
+from zengo.base.strings import Strings, Vocabulary
 from zengo.crf.feature_matrix import FeatureMatrix
 from zengo.crf.parts import PartWeights
 from zengo.crf.state_weights import StateScorer, StateWeights
@@ -25,23 +26,34 @@ class CRFModel:
     def __init__(
         self,
         labels: list[Label],
-        attributes: Vocabulary,
+        attributes: Vocabulary | Strings,
         weights: StateWeights,
         transitions: Transitions,
         parts: PartWeights | None = None,
     ) -> None:
         self.labels = labels
-        self.attributes = attributes
+        if isinstance(attributes, Vocabulary):
+            self.attributes = attributes
+            attributes = attributes.strings
+        self.attribute_names = attributes
         self.weights = weights
         self.transitions = transitions
         self.parts = parts
+
+    @lazy
+    def attributes(self) -> Vocabulary:
+        """The attributes' numbers by name. A tagger finds them by hashes, and never needs this."""
+        attributes = Vocabulary(self.attribute_names)
+        if attributes.size != self.attribute_names.size:
+            raise InputError("the model is damaged: it has an attribute twice")
+        return attributes
 
     def scores(self, features: FeatureMatrix) -> Array:
         """Return each token's score for each label, shaped (tokens, padded labels).
 
         The scores of starting and of ending with a label are included.
         """
-        scores = self._scorer.scores(features)
+        scores = self.state_scorer.scores(features)
         if self.parts is not None:
             self.parts.add_scores(features, scores)
         if self.transitions.has_ends:
@@ -52,7 +64,7 @@ class CRFModel:
         """Return a model with every score divided by the temperature, which ranks paths alike."""
         return CRFModel(
             self.labels,
-            self.attributes,
+            self.attribute_names,
             self.weights.divided_by(temperature),
             self.transitions.with_temperature(temperature),
             None if self.parts is None else self.parts.divided_by(temperature),
@@ -61,7 +73,7 @@ class CRFModel:
     def state_features(self, chosen: Array | slice = slice(None)) -> dict[tuple[str, Label], float]:
         """Return the weights by (attribute, label): all, or those chosen from `weights.values`."""
         attribute_ids = segment_ids(self.weights.bounds)[chosen]
-        names = self.attributes.strings.take(attribute_ids).tolist()
+        names = self.attribute_names.take(attribute_ids).tolist()
         labels = map(self.labels.__getitem__, self.weights.labels[chosen].tolist())
         features = zip(names, labels, strict=True)
         return dict(zip(features, self.weights.values[chosen].tolist(), strict=True))
@@ -78,7 +90,7 @@ class CRFModel:
     def contents(self, kind: str, config: dict[str, Any]) -> Contents:
         """Return what a model file of this kind holds, with more entries for its config."""
         arrays = {
-            **string_arrays("attribute", self.attributes.strings),
+            **string_arrays("attribute", self.attribute_names),
             **self.weights.arrays("weight"),
             "transitions": self.transitions.matrix,
             "start": self.transitions.start,
@@ -95,7 +107,7 @@ class CRFModel:
         labels = contents.config["labels"]
         require(0 < len(set(labels)) == len(labels), "labels")
         require(set(map(type, labels)) <= {str, int}, "labels")
-        attributes = contents.vocabulary("attribute")
+        attributes = contents.strings("attribute")
         weights = StateWeights.from_contents(contents, "weight", attributes.size, len(labels))
         transitions = _read_transitions(contents, len(labels))
         parts = None
@@ -108,7 +120,8 @@ class CRFModel:
         return _unpickle, (modelfile.to_bytes(self.contents("crf", {})),)
 
     @lazy
-    def _scorer(self) -> StateScorer:
+    def state_scorer(self) -> StateScorer:
+        """The weights of the whole labels, laid out for scoring."""
         return StateScorer(self.weights, len(self.labels))
 
 

@@ -16,7 +16,7 @@ _SPARSE = -2
 #: A vector holds this many float64 scores, and adding one costs about as much as adding a weight.
 _SCORES_PER_VECTOR = padded_width(1, np.float64)
 #: An attribute's weights are fetched into the cache this many entries before they are needed.
-_PREFETCH_DISTANCE = 64
+_PREFETCH_DISTANCE = 32
 
 
 class StateWeights(NamedTuple):
@@ -70,17 +70,18 @@ class StateScorer:
         rows = np.where(is_dense, np.cumsum(is_dense, dtype=np.int32) - 1, _SPARSE)
         # The id `ABSENT` is -1, so it indexes this last element.
         row_of_attribute = np.append(rows, np.int32(ABSENT))
-        self._table = padded_rows(int(is_dense.sum()), n_labels, np.float64)
-        _fill_dense_rows(weights, row_of_attribute, self._table)
-        # The arrays are passed one by one, since Numba is slow to find the type of a named tuple.
-        self._arrays = *weights, row_of_attribute, self._table
+        self._n_labels = n_labels
+        table = padded_rows(int(is_dense.sum()), n_labels, np.float64)
+        _fill_dense_rows(weights, row_of_attribute, table)
+        #: What `score_tokens` takes. Numba would be slow to find the type of a named tuple.
+        self.arrays = *weights, row_of_attribute, table
 
     def scores(self, features: FeatureMatrix) -> Array:
         """Return each token's score for each label, shaped (tokens, padded labels)."""
         _, entry_bounds, attributes, values = features
-        scores = padded_rows(len(entry_bounds) - 1, self._table.shape[1], np.float64)
+        scores = padded_rows(len(entry_bounds) - 1, self._n_labels, np.float64)
         scratch = np.empty((2, len(attributes) + 1), np.uint32)
-        _score_tokens(entry_bounds, attributes, values, *self._arrays, scratch, scores)
+        score_tokens(entry_bounds, attributes, values, *self.arrays, scratch, scores)
         return scores
 
 
@@ -100,7 +101,7 @@ def _fill_dense_rows(weights: StateWeights, row_of_attribute: Array, table: Arra
 
 
 @kernel
-def _score_tokens(
+def score_tokens(
     entry_bounds: Array,
     attributes: Array,
     values: Array,
@@ -120,9 +121,15 @@ def _score_tokens(
         n_dense = 0
         n_sparse = 0
         for entry in range(entry_bounds[t], entry_bounds[t + 1]):
+            # Where an attribute's weights lie is sent for first, and then the weights themselves.
+            if entry + 2 * _PREFETCH_DISTANCE < len(attributes):
+                prefetch(row_of_attribute, attributes[entry + 2 * _PREFETCH_DISTANCE])
+                prefetch(weight_bounds, attributes[entry + 2 * _PREFETCH_DISTANCE])
             if entry + _PREFETCH_DISTANCE < len(attributes):
-                prefetch(row_of_attribute, attributes[entry + _PREFETCH_DISTANCE])
-                prefetch(weight_bounds, attributes[entry + _PREFETCH_DISTANCE])
+                attribute = attributes[entry + _PREFETCH_DISTANCE]
+                prefetch(weight_values, weight_bounds[attribute])
+                prefetch(weight_labels, weight_bounds[attribute])
+                prefetch(table, max(row_of_attribute[attribute], 0) * table.shape[1])
             # A branch here could not be predicted. So the entry is written to both lists, and
             # only the list that it belongs to grows. An unknown attribute belongs to neither.
             dense_entries[n_dense] = entry

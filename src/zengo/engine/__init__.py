@@ -47,6 +47,7 @@ _HOMES = {
     "Histograms": "zengo.engine.histograms",
     "require_paths": "zengo.engine.paths",
     # The same, from inside another kernel.
+    "add_end_scores": "zengo.engine.trellis.transitions",
     "SequenceScratch": "zengo.engine.trellis.kernels.single_sequence",
     "decode_sequence": "zengo.engine.trellis.kernels.single_sequence",
     "negated_marginals": "zengo.engine.trellis.kernels.single_sequence",
@@ -107,5 +108,6 @@ if TYPE_CHECKING:
     from zengo.engine.trellis.kernels.single_sequence import negated_marginals as negated_marginals
     from zengo.engine.trellis.kernels.single_sequence import sequence_scratch as sequence_scratch
     from zengo.engine.trellis.transitions import Transitions as Transitions
+    from zengo.engine.trellis.transitions import add_end_scores as add_end_scores
 else:
     __getattr__ = lazy_exports(__name__, _HOMES)

@@ -65,6 +65,7 @@ class LabelEncoder:
         #: The labels that users see.
         self.output_labels = list(dict.fromkeys(after_other_type + after_same_type))
         output_ids = {label: output_id for output_id, label in enumerate(self.output_labels)}
+        self._output_names = np.array(after_other_type, object)
         #: Row 1 is for a token that follows its own type, and row 0 for any other.
         self._output_table = np.array(
             [[output_ids[label] for label in row] for row in (after_other_type, after_same_type)]
@@ -134,6 +135,15 @@ class LabelEncoder:
         first_tokens, _ = segment_ends(bounds)
         follows_same_type[first_tokens] = 0
         return np.asarray(self._output_table[follows_same_type, label_ids])
+
+    def outputs(self, label_ids: Array, bounds: Array) -> list[str]:
+        """Return each token's output label, given its model label's index."""
+        if self._depends_on_previous:
+            return list(
+                map(self.output_labels.__getitem__, self.output_ids(label_ids, bounds).tolist())
+            )
+        labels: list[str] = self._output_names.take(label_ids).tolist()
+        return labels
 
     def stream_outputs(self, label_ids: Iterable[int]) -> Iterator[str]:
         """Yield one sequence's output labels, each as soon as its model label arrives."""

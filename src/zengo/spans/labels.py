@@ -107,13 +107,21 @@ class SpanLabels:
         lengths = spans.ends - spans.starts
         return joined_ranges(spans.starts, lengths), self.ngrams(spans).labels
 
+    def path_of(self, spans: Spans, n_tokens: int) -> Array:
+        """Return the labels that spell some disjoint spans, with O on every other token."""
+        path = np.empty(n_tokens, np.int64)
+        path.fill(self.outside)
+        _spell(self.role_labels, *_as_int64(spans), path)
+        return path
+
     def ngrams(self, spans: Spans) -> LabelNgrams:
         """Return the labels of each span as an n-gram whose value is 1."""
-        starts = np.ascontiguousarray(spans.starts, np.int64)
-        bounds = _length_bounds(spans)
-        label_ids = np.empty(bounds[-1], np.int64)
-        _spell(self.role_labels, np.ascontiguousarray(spans.type_ids, np.int64), bounds, label_ids)
-        return LabelNgrams(starts, label_ids, bounds, np.ones(len(starts)))
+        starts, ends, type_ids = _as_int64(spans)
+        bounds = np.empty(len(starts) + 1, np.int64)
+        values = np.empty(len(starts))
+        label_ids = np.empty(_lay_end_to_end(starts, ends, bounds, values), np.int64)
+        _spell(self.role_labels, bounds[:-1], bounds[1:], type_ids, label_ids)
+        return LabelNgrams(starts, label_ids, bounds, values)
 
     def can_spell(self, spans: Spans) -> Array:
         """Mark the spans that need no label which the chain lacks."""
@@ -189,16 +197,28 @@ class SpanLabels:
         return by_pair[:, 0, 0], by_pair[:, :, 1]
 
 
-def _length_bounds(spans: Spans) -> Array:
-    """Return the bounds of the spans, once their tokens are laid end to end."""
-    return bounds_of(spans.ends - spans.starts)
+def _as_int64(spans: Spans) -> list[Array]:
+    """Return the spans' arrays in the one type that the kernels are compiled for."""
+    return [np.ascontiguousarray(field, np.int64) for field in spans]
 
 
 @kernel
-def _spell(role_labels: Array, type_ids: Array, bounds: Array, label_ids: Array) -> None:
-    """Write the labels of spans that are laid end to end."""
+def _lay_end_to_end(starts: Array, ends: Array, bounds: Array, values: Array) -> int:
+    """Fill in the bounds and the values of the spans' n-grams, and return their total length."""
+    bounds[0] = 0
+    for span in range(len(starts)):
+        bounds[span + 1] = bounds[span] + ends[span] - starts[span]
+        values[span] = 1
+    return int(bounds[-1])
+
+
+@kernel
+def _spell(
+    role_labels: Array, starts: Array, ends: Array, type_ids: Array, label_ids: Array
+) -> None:
+    """Write each span's labels between its start and its end."""
     for span, type_id in enumerate(type_ids):
-        first, last = bounds[span], bounds[span + 1] - 1
+        first, last = starts[span], ends[span] - 1
         label_ids[first:last] = role_labels[type_id, INNER]
         label_ids[first] = role_labels[type_id, FIRST]
         label_ids[last] = role_labels[type_id, SINGLE if first == last else LAST]

@@ -32,12 +32,14 @@ def spans_by_sequence(
     spans: Spans, probabilities: Array, types: list[str], bounds: Array
 ) -> list[list[Span]]:
     """Return stacked spans, which are sorted by start, as a list for each sequence."""
-    offsets = bounds[locate_all(bounds, spans.starts)]
-    starts = (spans.starts - offsets).tolist()
-    ends = (spans.ends - offsets).tolist()
-    names = [types[type_id] for type_id in spans.type_ids.tolist()]
-    stacked = list(map(Span, starts, ends, names, probabilities.tolist()))
-    return split_list(stacked, np.searchsorted(spans.starts, bounds))
+    starts, ends, type_ids = spans
+    is_one_sequence = len(bounds) == 2
+    if not is_one_sequence:
+        offsets = bounds[locate_all(bounds, starts)]
+        starts, ends = starts - offsets, ends - offsets
+    names = map(types.__getitem__, type_ids.tolist())
+    stacked = list(map(Span, starts.tolist(), ends.tolist(), names, probabilities.tolist()))
+    return [stacked] if is_one_sequence else split_list(stacked, spans.starts.searchsorted(bounds))
 
 
 def spans_of_probable_labels(
@@ -53,7 +55,7 @@ def spans_of_probable_labels(
     if count > rows.shape[1]:
         rows = np.empty((3, count), np.int64)
         _list_spans(is_probable, bounds, labels.role_labels, rows)
-    return Spans(*rows[:, :count])
+    return Spans(rows[0, :count], rows[1, :count], rows[2, :count])
 
 
 @kernel
@@ -87,36 +89,40 @@ def best_disjoint_spans(spans: Spans, gains: Array) -> Array:
 
     The spans must be sorted by start.
     """
-    is_chosen = gains > 0
-    candidates = np.flatnonzero(is_chosen)
-    starts = spans.starts[candidates]
-    ends = spans.ends[candidates]
-    overlaps = np.zeros(len(candidates), bool)
-    overlaps[1:] = starts[1:] < np.maximum.accumulate(ends)[:-1]  # It overlaps an earlier one.
-    overlaps[:-1] |= starts[1:] < ends[:-1]  # It overlaps the next.
-    if overlaps.any():
-        rivals = candidates[overlaps]
-        winners = _heaviest_intervals(starts[overlaps], ends[overlaps], gains[rivals])
-        is_chosen[rivals] = False
-        is_chosen[rivals[winners]] = True
-    return np.flatnonzero(is_chosen)
+    chosen = np.empty(len(gains), np.int64)
+    starts, ends = np.ascontiguousarray(spans.starts), np.ascontiguousarray(spans.ends)
+    return chosen[: _choose_disjoint(starts, ends, gains, np.empty(len(gains) + 1), chosen)]
 
 
-def _heaviest_intervals(starts: Array, ends: Array, gains: Array) -> Array:
-    """Return the indices of the disjoint intervals with the greatest total gain.
+@kernel
+def _choose_disjoint(starts: Array, ends: Array, gains: Array, best: Array, chosen: Array) -> int:
+    """List the best spans, and return their number. Each cluster that overlaps is done alone::
 
-    They are on the best path of a lattice whose states are the positions where any starts or
-    ends. Its arcs are the intervals, and then a gap with no gain from each state to the next.
+    best[i] = max(best[i + 1], gains[i] + best[the first span that starts after span i])
     """
-    from zengo.engine import Lattice  # Tagging starts sooner without it, and seldom needs it.
+    count = 0
+    first = 0
+    while first < len(gains):
+        stop, reach = first + 1, ends[first]
+        while stop < len(gains) and starts[stop] < reach:
+            reach = max(reach, ends[stop])
+            stop += 1
+        best[stop] = 0
+        for i in range(stop - 1, first - 1, -1):
+            best[i] = max(best[i + 1], gains[i] + best[_first_after(starts, ends, i, stop)])
+        while first < stop:
+            if best[first] > best[first + 1]:
+                chosen[count] = first
+                count += 1
+                first = _first_after(starts, ends, first, stop)
+            else:
+                first += 1
+    return count
 
-    positions, states = np.unique([starts, ends], return_inverse=True)
-    start_states, end_states = states.reshape(2, -1)
-    gaps = np.arange(len(positions) - 1)
-    lattice = Lattice(
-        np.append(start_states, gaps),
-        np.append(end_states, gaps + 1),
-        np.append(gains, np.zeros(len(gaps))),
-    )
-    arcs = lattice.best().steps
-    return np.asarray(arcs[arcs < len(gains)])
+
+@helper
+def _first_after(starts: Array, ends: Array, span: int, stop: int) -> int:
+    later = span + 1
+    while later < stop and starts[later] < ends[span]:
+        later += 1
+    return later

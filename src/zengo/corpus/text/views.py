@@ -104,8 +104,12 @@ def hashing_plan(names: Iterable[str]) -> tuple[list[str], Array]:
 
 def spellings_of(words: Strings) -> Strings:
     """Return what views are cut from: the words in lower case, and then their characters' kinds."""
-    joined = words.joined()
-    return Strings.split(joined.lower() + joined.translate(_SHAPE_TABLE))
+    return Strings.split(spellings_of_joined(words.joined()))
+
+
+def spellings_of_joined(words: str) -> str:
+    """Do as `spellings_of`, with texts in which each string ends at a NUL."""
+    return words.lower() + words.translate(_SHAPE_TABLE)
 
 
 def _cut_of(name: str) -> tuple[int, int]:

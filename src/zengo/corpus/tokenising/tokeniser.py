@@ -139,13 +139,13 @@ class Tokeniser:
             return False
         return has_unspaced_script("".join(filterfalse(str.isascii, texts)))
 
-    def words_of(self, text: str) -> Strings | None:
-        """Return the words of one text, if they can be had sooner than from `checked_lines`."""
-        if not text.isascii() and (has_unspaced_script(text) or _INVISIBLE_SPACE.search(text)):
-            return None
+    def joined_words(self, text: str) -> str | None:
+        """Return one text's words, each followed by a NUL, or None if it needs a closer look."""
         if "\0" in text:
             return None
-        return Strings.split("".join(map(self._word_cache.__getitem__, text.split())))
+        if not text.isascii() and (has_unspaced_script(text) or _INVISIBLE_SPACE.search(text)):
+            return None
+        return "".join(map(self._word_cache.__getitem__, text.split()))
 
     def _lines_by_rules(self, texts: Sequence[str]) -> Segmentation:
         joined = " ".join(texts)
@@ -263,8 +263,9 @@ class SentenceTokeniser(Tokeniser):
         """Return what `split` does, as arrays."""
         return Segmentation.of_sentences(self.split(texts))
 
-    def words_of(self, text: str) -> None:
-        """Return None, since it has no quicker way."""
+    def joined_words(self, text: str) -> str | None:
+        """Return one text's words, each followed by a NUL, or None if it needs a closer look."""
+        return None if "\0" in text else self.checked_lines([text]).columns[0].joined()
 
 
 class PatternTokeniser(SentenceTokeniser):

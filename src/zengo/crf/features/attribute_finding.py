@@ -28,7 +28,7 @@ from zengo.crf.features.templates import TAG_DICTIONARY_VIEW, FeatureTemplates, 
 #: Among fewer tokens than this, too few words recur for finding the distinct ones to pay.
 _FEWEST_TOKENS_TO_SHARE_WORDS = 100
 #: This stands for the ids of tokens that are each a word of their own.
-_OWN_WORDS = np.empty(0, np.int32)
+OWN_WORDS = np.empty(0, np.int32)
 #: The columns of an array of terms.
 _VIEW, _OFFSET = range(2)
 
@@ -57,6 +57,16 @@ class _Views(NamedTuple):
     entry_hashes: Array
 
 
+class FindingSpace(NamedTuple):
+    """The arrays that `find_attributes` fills. The last two are those of a `FeatureMatrix`."""
+
+    values: Array
+    keys: Array
+    numbers: Array
+    attributes: Array
+    entry_bounds: Array
+
+
 class AttributeFinder:
     """Templates and a model's attributes, laid out for looking up."""
 
@@ -65,7 +75,8 @@ class AttributeFinder:
     ) -> None:
         names = dict.fromkeys(term.view for each in templates.parsed for term in each.terms)
         column_views = [name for name in names if column_of_view(name) is not None]
-        self._columns = [column_of_view(name) or 0 for name in column_views]
+        #: The extra columns that the templates read.
+        self.columns = [column_of_view(name) or 0 for name in column_views]
         spelt_views, cuts = hashing_plan({*names, "lower"} - {*column_views, TAG_DICTIONARY_VIEW})
         word_views = [*spelt_views, TAG_DICTIONARY_VIEW]
         # A `KeyTable` numbers any other word 0, whose entry a dictionary has last.
@@ -78,8 +89,8 @@ class AttributeFinder:
             entry_hashes=entry_hashes,
         )
         laid_out = _laid_out(templates.parsed, [*word_views, *column_views])
-        # A kernel is called sooner with plain arrays than with tuples of them.
-        self._arrays = *views, *laid_out, KeyTable(keys_of(attributes)).slots
+        #: The first arguments of `find_attributes`, which is called sooner with plain arrays.
+        self.arrays = *views, *laid_out, KeyTable(keys_of(attributes)).slots
         self._n_markers = len(views.marker_hashes)
         self._n_word_views = len(word_views)
         self._n_templates = len(laid_out.titles)
@@ -87,25 +98,32 @@ class AttributeFinder:
 
     def features(self, columns: Sequence[Strings], bounds: Array) -> FeatureMatrix:
         """Return each token's attributes, in an order that does not depend on the batch."""
-        words, word_ids = columns[0], _OWN_WORDS
+        words, word_ids = columns[0], OWN_WORDS
         n_tokens = n_words = len(words.starts)
         if n_tokens >= _FEWEST_TOKENS_TO_SHARE_WORDS:
             words, word_ids = words.distinct()
             n_words = words.size
 
-        n_word_values = self._n_markers + self._n_word_views * n_words
-        values = np.empty((n_word_values + len(self._columns) * n_tokens, 2), np.uint64)
-        if self._columns:
-            values[n_word_values:] = np.concatenate([hashes_of(columns[x]) for x in self._columns])
+        space = self.make_space(n_words, n_tokens)
+        if self.columns:
+            hashes = np.concatenate([hashes_of(columns[column]) for column in self.columns])
+            space.values[len(space.values) - len(hashes) :] = hashes
+        find_attributes(*self.arrays, *words, *spellings_of(words), word_ids, bounds, *space)
+        attributes = space.attributes[: space.entry_bounds[-1]]
+        return FeatureMatrix(bounds, space.entry_bounds, attributes, ALL_ONES)
+
+    def make_space(self, n_words: int, n_tokens: int) -> FindingSpace:
+        """Return the arrays that `find_attributes` fills, for up to so many words and tokens."""
+        n_values = self._n_markers + self._n_word_views * n_words + len(self.columns) * n_tokens
         n_entries = n_tokens * self._n_templates
         n_keys = n_entries + (self._n_markers + n_words - n_tokens) * self._n_word_templates
-        keys = np.empty(n_keys, np.uint64)
-        numbers = np.empty(n_keys, np.int32)
-        attributes = np.empty(n_entries, np.int32)
-        entry_bounds = np.empty(n_tokens + 1, np.int64)
-        batch = *words, *spellings_of(words), word_ids, bounds
-        _find_attributes(*self._arrays, *batch, values, keys, numbers, attributes, entry_bounds)
-        return FeatureMatrix(bounds, entry_bounds, attributes[: entry_bounds[-1]], ALL_ONES)
+        return FindingSpace(
+            values=np.empty((n_values, 2), np.uint64),
+            keys=np.empty(n_keys, np.uint64),
+            numbers=np.empty(n_keys, np.int32),
+            attributes=np.empty(n_entries, np.int32),
+            entry_bounds=np.empty(n_tokens + 1, np.int64),
+        )
 
 
 def _offset_of_only_word(template: ParsedTemplate) -> int | None:
@@ -139,7 +157,7 @@ class _Batch(NamedTuple):
 
 
 @kernel
-def _find_attributes(
+def find_attributes(
     marker_hashes: Array,
     cuts: Array,
     lower_case_view: int,
@@ -174,8 +192,15 @@ def _find_attributes(
     _hash_values(views, words, Strings(spelling_data, spelling_starts, spelling_ends), values)
     _write_unit_keys(templates, batch, values, keys)
     _write_token_keys(templates, batch, values, keys[n_unit_keys:])
-    find_numbers(attribute_slots, keys, numbers)
+    n_keys = n_unit_keys + bounds[-1] * (len(titles) - len(word_offsets))
+    find_numbers(attribute_slots, keys[:n_keys], numbers)
     _list_by_token(templates, batch, numbers, numbers[n_unit_keys:], attributes, entry_bounds)
+
+
+@helper
+def first_column_row(marker_hashes: Array, cuts: Array, n_words: int) -> int:
+    """Return the first of the values' rows that belong to the extra columns."""
+    return len(marker_hashes) + (len(cuts) + 1) * n_words
 
 
 @helper

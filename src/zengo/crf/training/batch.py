@@ -12,7 +12,7 @@ from zengo.base.errors import InputError
 from zengo.base.labels import Label
 from zengo.base.lazy import lazy
 from zengo.base.parallel import Workers
-from zengo.base.strings import ABSENT, Vocabulary
+from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.crf.features.edge_features import EdgeWeights
 from zengo.crf.model import CRFModel
 from zengo.crf.parts import PartWeights
@@ -156,7 +156,7 @@ class BatchTrainer:
             of_parts = of_parts.without_zeros()
             has_weights |= np.diff(of_parts.bounds) > 0
             parts = PartWeights(self._part_features.parts, of_parts.of_attributes(has_weights))
-        attributes = Vocabulary(self._index.attributes.take(has_weights))
+        attributes = Strings.packed(*self._index.attributes.take(has_weights).pack())
         states = states.of_attributes(has_weights)
         return CRFModel(self._labels, attributes, states, self._transitions_of(weights), parts)
 
@@ -183,7 +183,7 @@ class BatchTrainer:
         n_labels = len(self._labels)
         id_of_label = {label: i for i, label in enumerate(self._labels)}
         label_ids = np.array([id_of_label.get(label, ABSENT) for label in model.labels])
-        attribute_ids = Vocabulary(self._index.attributes).find(model.attributes.strings)
+        attribute_ids = Vocabulary(self._index.attributes).find(model.attribute_names)
 
         # State features are matched by the code attribute · labels + label, in this trainer's ids.
         their_attributes = attribute_ids[segment_ids(model.weights.bounds)].astype(np.int64)

@@ -67,7 +67,7 @@ class Transitions(ABC):
 
     def add_ends(self, scores: Array, bounds: Array) -> Array:
         """Add the start and end scores to the sequences' first and last rows; return `scores`."""
-        _add_ends(scores, bounds, self.start, self.end)
+        add_end_scores(scores, bounds, self.start, self.end)
         return scores
 
     def with_matrix(self, matrix: Array, is_learnt: Array | None = None) -> "Transitions":
@@ -185,7 +185,7 @@ class Transitions(ABC):
 
 
 @kernel
-def _add_ends(scores: Array, bounds: Array, start: Array, end: Array) -> None:
+def add_end_scores(scores: Array, bounds: Array, start: Array, end: Array) -> None:
     """Add `start` to the first row of each sequence that has any, and `end` to its last."""
     for sequence in range(len(bounds) - 1):
         first, stop = bounds[sequence], bounds[sequence + 1]

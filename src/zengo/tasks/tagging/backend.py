@@ -7,7 +7,7 @@ which only scores labels: decoding, probabilities and every other query follow f
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
@@ -157,6 +157,14 @@ class TokenScorer(ABC):
     def scores_per_token(self) -> int:
         """How many numbers it makes for each token, which limits the size of a batch."""
         return self.transitions.n_labels
+
+    def sentence_scores(self, columns: Sequence[str], n_tokens: int) -> Array | None:
+        """Return `scores` for one sentence, or None if it has no quicker way than by a table.
+
+        There are `n_columns` texts, in which each token's value ends at a NUL. The scores must go
+        with the shared `transitions`, and need last only until the thread's next call.
+        """
+        return None
 
     def transitions_for(self, table: Table) -> Transitions:
         """Return the transition scores for a table's tokens, which may differ by position."""

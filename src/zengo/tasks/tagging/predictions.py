@@ -93,8 +93,7 @@ class Predictions:
         """The number of each token's predicted model label."""
         if self._threshold is None:
             return self._best_path()
-        spans, probabilities = self.candidate_spans(self._threshold)
-        path = self.path_above(self._threshold, spans, probabilities)
+        path = self.path_of(self._above_threshold.spans)
         if self._is_fixed is not None:
             # Only a whole path is sure to respect fixed labels, so those sentences take the best.
             fixed_in_each_sentence = np.diff(bounds_of(self._is_fixed)[self.bounds])
@@ -114,13 +113,19 @@ class Predictions:
         """Return the model labels of the disjoint spans that gain most over the threshold."""
         return self.path_of(spans.take(best_disjoint_spans(spans, probabilities - threshold)))
 
+    @lazy
+    def _above_threshold(self) -> FoundSpans:
+        """The disjoint spans that gain most over the threshold."""
+        assert self._threshold is not None
+        span_labels = self.label_encoder.span_labels
+        spans = spans_of_probable_labels(self._marginals, self.bounds, span_labels, self._threshold)
+        probabilities = self._probabilities_of_possible(spans)
+        chosen = best_disjoint_spans(spans, probabilities - self._threshold)
+        return FoundSpans(spans.take(chosen), probabilities[chosen], span_labels.types)
+
     def path_of(self, spans: Spans) -> Array:
         """Return the model labels that spell some disjoint spans."""
-        span_labels = self.label_encoder.span_labels
-        tokens, labels = span_labels.token_labels(spans)
-        path = np.full(len(self._scores), span_labels.outside)
-        path[tokens] = labels
-        return path
+        return self.label_encoder.span_labels.path_of(spans, len(self._scores))
 
     def label_ids(self) -> Array:
         """Return the number of each token's predicted label among those that users see."""
@@ -154,6 +159,8 @@ class Predictions:
 
     def labelled_spans(self) -> FoundSpans:
         """Return all that is scored: the found spans, or each whole sequence's one label."""
+        if self._threshold is not None and self._is_fixed is None:
+            return self._above_threshold
         spans = self.label_encoder.spans_of(self.path)
         probabilities = self._probabilities_of_possible(spans)
         return FoundSpans(spans, probabilities, self.label_encoder.span_labels.types)
@@ -221,12 +228,10 @@ class Predictions:
 
     def _written(self, path: Array, bounds: Array) -> list[Any]:
         """Return the labels that users see for some sequences of model labels."""
-        names = self.label_encoder.output_labels
-        ids = self.label_encoder.output_ids(path, bounds)
-        return self._by_sentence([names[i] for i in ids.tolist()], bounds)
+        return self._by_sentence(self.label_encoder.outputs(path, bounds), bounds)
 
     def _by_sentence(self, values: list[Any], bounds: Array) -> list[Any]:
-        return split_list(values, bounds)
+        return [values] if len(bounds) == 2 else split_list(values, bounds)
 
 
 class WholeSequencePredictions(Predictions):

@@ -1,6 +1,6 @@
 """`Predictor`: all that a trained tagger needs to get from a table of tokens to predictions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -91,6 +91,18 @@ class Predictor:
         )
         require_some_labelling(predictions.chain, fixed.place)
         return predictions
+
+    def predict_sentence(self, columns: Sequence[str]) -> Predictions | None:
+        """Do as `predict` by the scorer's `sentence_scores`, or return None if that cannot."""
+        scorer = self.scorer
+        if self.gazetteer is not None or len(columns) != scorer.n_columns:
+            return None
+        n_tokens = columns[0].count("\0")
+        scores = scorer.sentence_scores(columns, n_tokens)
+        if scores is None:
+            return None
+        bounds = np.array((0, n_tokens))
+        return Predictions(scores, scorer.transitions, bounds, self.label_encoder, self.threshold)
 
     def stream(self, tokens: Iterable[Table]) -> Iterator[str]:
         """Yield the best path's labels, from a table for each token."""

@@ -23,7 +23,7 @@ from zengo.tasks.tagging.base import (
     require_fixable_labels,
 )
 from zengo.tasks.tagging.data.annotations import annotation_of
-from zengo.tasks.tagging.data.inputs import labelled_table, short_table, unlabelled_table
+from zengo.tasks.tagging.data.inputs import labelled_table, only_sentence, unlabelled_table
 from zengo.tasks.tagging.predictions import Predictions
 
 T = TypeVar("T")
@@ -295,9 +295,11 @@ class SentenceQueries(TaggerBase):
     ) -> list[T]:
         """Return a query's answer for each sentence."""
         if fixed is None and client is None:
-            table = short_table(sentences, self.tokeniser)
-            if table is not None and not self.capabilities.own_threads:
-                return query(predictor_of(self).predict(table))
+            # A request is often one sentence, for which a table would take longer than the tagging.
+            columns = only_sentence(sentences, self.tokeniser)
+            predictions = predictor_of(self).predict_sentence(columns) if columns else None
+            if predictions is not None:
+                return query(predictions)
         if fixed is not None:
             require_fixable_labels(self)
             table = labelled_table(sentences, fixed, self.tokeniser)

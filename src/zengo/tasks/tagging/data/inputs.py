@@ -4,17 +4,12 @@ from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from zengo.base.errors import InputError
-from zengo.base.sequences import checked_list, checked_sequences, shared_bounds, token_places
-from zengo.base.strings import Strings
+from zengo.base.sequences import checked_list, checked_sequences, shared_bounds
 from zengo.corpus.document import Document
 from zengo.corpus.sentence import Sentence, source_document
 from zengo.corpus.table import Table, sentence_of
 from zengo.corpus.tokenising.tokeniser import Tokeniser
-
-_ONLY_STRINGS = {str}
 
 
 def unlabelled_table(
@@ -27,23 +22,37 @@ def unlabelled_table(
     return tokeniser.with_columns(sentences)
 
 
-def short_table(sentences: Any, tokeniser: Tokeniser) -> Table | None:
-    """Return what `unlabelled_table` does for a list of just one text or list of words, or None.
+def only_sentence(sentences: Any, tokeniser: Tokeniser) -> list[str] | None:
+    """Return a list's only sentence as `TokenScorer.sentence_scores` takes it.
 
-    A request is often one sentence, and to check every other form would take longer than to tag it.
+    The result is None for any other argument, and for any that needs a closer look.
     """
-    if type(sentences) is not list or len(sentences) != 1:
+    if type(sentences) is not list or len(sentences) != 1 or tokeniser.added_columns:
         return None
     [item] = sentences
-    words = None
     if type(item) is str:
-        words = tokeniser.words_of(item)
-    elif type(item) is list and set(map(type, item)) == _ONLY_STRINGS:
-        words = Strings.of(item)
-    if words is None:
+        words = tokeniser.joined_words(item)
+        return [words] if words else None
+    if type(item) is Sentence and item.frames is None:
+        columns = [item.tokens, *item.columns]
+    elif type(item) is not list or not item:
         return None
-    bounds = np.array((0, len(words.starts)))
-    return tokeniser.with_columns(Table([words], None, bounds, token_places(bounds)))
+    elif type(item[0]) is str:
+        columns = [item]
+    elif set(map(type, item)) <= {list, tuple} and len(set(map(len, item))) == 1:
+        columns = list(zip(*item, strict=True))
+    else:
+        return None
+    texts = []
+    for column in columns:
+        try:
+            text = "\0".join(column) + "\0"
+        except TypeError:  # Some value is no string.
+            return None
+        if not text.count("\0") == len(column) == len(item):
+            return None
+        texts.append(text)
+    return texts
 
 
 def labelled_table(

@@ -1,7 +1,8 @@
 """Scores from a CRF over the features that templates make of words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
@@ -16,6 +17,9 @@ from zengo.crf.model import CRFModel
 from zengo.engine import Transitions
 from zengo.tasks.description import Description
 from zengo.tasks.tagging.backend import TokenScorer
+
+if TYPE_CHECKING:
+    from zengo.crf.features.sentence_scoring import SentenceScorer
 
 
 class EdgeFeatures(NamedTuple):
@@ -53,7 +57,19 @@ class CRFScorer(TokenScorer):
 
     @lazy
     def _finder(self) -> AttributeFinder:
-        return AttributeFinder(self.templates, self.tag_dictionary, self.crf.attributes.strings)
+        return AttributeFinder(self.templates, self.tag_dictionary, self.crf.attribute_names)
+
+    def sentence_scores(self, columns: Sequence[str], n_tokens: int) -> Array | None:
+        scorer = self._sentence_scorer
+        return None if scorer is None else scorer.scores(columns, n_tokens)
+
+    @lazy
+    def _sentence_scorer(self) -> "SentenceScorer | None":
+        from zengo.crf.features.sentence_scoring import SentenceScorer  # No command needs it.
+
+        if self.edge_features is not None or self.crf.parts is not None:
+            return None
+        return SentenceScorer(self._finder, self.crf, self.n_columns)
 
     def transitions_for(self, table: Table) -> Transitions:
         shared = self.transitions
