@@ -5,18 +5,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from zengo.base.arrays import Array, bounds_of
-from zengo.base.jit import helper, kernel
+from zengo.base.jit import kernel
 from zengo.base.modelfile import Contents, require
-from zengo.base.simd import lanes, load, padded_rows, padded_width, prefetch, splat, store
-from zengo.base.strings import ABSENT
+from zengo.base.simd import padded_rows, padded_width, prefetch
 from zengo.crf.feature_matrix import FeatureMatrix
+from zengo.crf.row_sums import sum_rows, value_of
 
-#: In place of a dense row's number, this marks an attribute whose weights are added one by one.
-_SPARSE = -2
+#: An attribute's *location* is where its weights start, shifted by so many bits, plus their number.
+#: For one that has a dense row, it is that row, so shifted, plus `_DENSE`.
+_COUNT_BITS = np.uint64(16)
+_DENSE = _COUNT_MASK = np.uint64(0xFFFF)
 #: A vector holds this many float64 scores, and adding one costs about as much as adding a weight.
 _SCORES_PER_VECTOR = padded_width(1, np.float64)
-#: An attribute's weights are fetched into the cache this many entries before they are needed.
-_PREFETCH_DISTANCE = 32
+#: An attribute's location is fetched into the cache this many entries before it is needed.
+_PREFETCH_DISTANCE = 64
 
 
 class StateWeights(NamedTuple):
@@ -66,38 +68,45 @@ class StateScorer:
 
     def __init__(self, weights: StateWeights, n_labels: int) -> None:
         vectors_per_row = padded_width(n_labels, np.float64) // _SCORES_PER_VECTOR
-        is_dense = np.diff(weights.bounds) > vectors_per_row
-        rows = np.where(is_dense, np.cumsum(is_dense, dtype=np.int32) - 1, _SPARSE)
-        # The id `ABSENT` is -1, so it indexes this last element.
-        row_of_attribute = np.append(rows, np.int32(ABSENT))
+        n_rows = np.count_nonzero(np.diff(weights.bounds) > vectors_per_row)
         self._n_labels = n_labels
-        table = padded_rows(int(is_dense.sum()), n_labels, np.float64)
-        _fill_dense_rows(weights, row_of_attribute, table)
+        table = padded_rows(n_rows, n_labels, np.float64)
+        locations = np.empty(len(weights.bounds), np.uint64)
+        _lay_out(*weights, vectors_per_row, locations, table)
         #: What `score_tokens` takes. Numba would be slow to find the type of a named tuple.
-        self.arrays = *weights, row_of_attribute, table
+        self.arrays = locations, weights.labels.view(np.uint16), weights.values, table
 
     def scores(self, features: FeatureMatrix) -> Array:
         """Return each token's score for each label, shaped (tokens, padded labels)."""
         _, entry_bounds, attributes, values = features
         scores = padded_rows(len(entry_bounds) - 1, self._n_labels, np.float64)
-        scratch = np.empty((2, len(attributes) + 1), np.uint32)
-        score_tokens(entry_bounds, attributes, values, *self.arrays, scratch, scores)
+        scratch = scoring_scratch(len(attributes), len(values))
+        score_tokens(entry_bounds, attributes, values, *self.arrays, *scratch, scores)
         return scores
 
 
-@helper
-def _add_weights(weights: StateWeights, attribute: int, value: float, row: Array) -> None:
-    """Add an attribute's weights, times its value, to a row that has a cell for each label."""
-    for i in range(weights.bounds[attribute], weights.bounds[attribute + 1]):
-        row[weights.labels[i]] += value * weights.values[i]
+def scoring_scratch(n_entries: int, n_values: int) -> tuple[Array, Array]:
+    """Return room for one token's dense and sparse entries: their locations, and any values."""
+    return np.empty((2, n_entries + 1), np.uint64), np.empty((2, n_values and n_values + 1))
 
 
 @kernel
-def _fill_dense_rows(weights: StateWeights, row_of_attribute: Array, table: Array) -> None:
+def _lay_out(
+    bounds: Array, labels: Array, values: Array, most_sparse: int, locations: Array, table: Array
+) -> None:
+    """Fill in the dense rows, and attribute a's location at a + 1. So `ABSENT` has the first."""
     table[:] = 0
-    for attribute, row in enumerate(row_of_attribute):
-        if row >= 0:
-            _add_weights(weights, attribute, 1.0, table[row])
+    locations[0] = 0
+    n_rows = 0
+    for attribute in range(len(bounds) - 1):
+        first, stop = bounds[attribute], bounds[attribute + 1]
+        if stop - first <= most_sparse:
+            locations[attribute + 1] = np.uint64(first) << _COUNT_BITS | np.uint64(stop - first)
+            continue
+        locations[attribute + 1] = np.uint64(n_rows) << _COUNT_BITS | _DENSE
+        for i in range(first, stop):
+            table[n_rows, labels[i]] += values[i]
+        n_rows += 1
 
 
 @kernel
@@ -105,45 +114,44 @@ def score_tokens(
     entry_bounds: Array,
     attributes: Array,
     values: Array,
-    weight_bounds: Array,
+    locations: Array,
     weight_labels: Array,
     weight_values: Array,
-    row_of_attribute: Array,
     table: Array,
-    scratch: Array,
+    listed: Array,
+    listed_values: Array,
     scores: Array,
 ) -> None:
-    """Set scores[t, label] = Σ value · weight[attribute, label], over the entries of token t."""
-    weights = StateWeights(weight_bounds, weight_labels, weight_values)
-    dense_entries = scratch[0]
-    sparse_entries = scratch[1]
+    """Set scores[t, label] = Σ value · weight[attribute, label], over the entries of token t.
+
+    Indices are unsigned, so that indexing need not look for a sign.
+    """
+    dense_rows, sparse_locations = listed[0], listed[1]
+    dense_values, sparse_values = listed_values[0], listed_values[1]
+    last_entry = len(attributes) - 1
     for t in range(len(scores)):
-        n_dense = 0
-        n_sparse = 0
+        n_dense = n_sparse = np.uint64(0)
         for entry in range(entry_bounds[t], entry_bounds[t + 1]):
-            # Where an attribute's weights lie is sent for first, and then the weights themselves.
-            if entry + 2 * _PREFETCH_DISTANCE < len(attributes):
-                prefetch(row_of_attribute, attributes[entry + 2 * _PREFETCH_DISTANCE])
-                prefetch(weight_bounds, attributes[entry + 2 * _PREFETCH_DISTANCE])
-            if entry + _PREFETCH_DISTANCE < len(attributes):
-                attribute = attributes[entry + _PREFETCH_DISTANCE]
-                prefetch(weight_values, weight_bounds[attribute])
-                prefetch(weight_labels, weight_bounds[attribute])
-                prefetch(table, max(row_of_attribute[attribute], 0) * table.shape[1])
+            later_entry = np.uint64(min(entry + _PREFETCH_DISTANCE, last_entry))
+            prefetch(locations, attributes[later_entry] + 1)
+            location = locations[np.uint64(attributes[np.uint64(entry)] + 1)]
             # A branch here could not be predicted. So the entry is written to both lists, and
-            # only the list that it belongs to grows. An unknown attribute belongs to neither.
-            dense_entries[n_dense] = entry
-            sparse_entries[n_sparse] = entry
-            n_dense += row_of_attribute[attributes[entry]] >= 0
-            n_sparse += row_of_attribute[attributes[entry]] == _SPARSE
+            # only the list that it belongs to grows.
+            dense_rows[n_dense] = location >> _COUNT_BITS
+            sparse_locations[n_sparse] = location
+            if len(values):
+                dense_values[n_dense] = sparse_values[n_sparse] = values[entry]
+            is_dense = location & _COUNT_MASK == _DENSE
+            n_dense += np.uint64(is_dense)
+            n_sparse += np.uint64(not is_dense)
 
-        for column in range(0, table.shape[1], lanes(table)):
-            score = splat(scores, 0)
-            for entry in dense_entries[:n_dense]:
-                value = values[entry] if len(values) else 1.0
-                score += value * load(table, row_of_attribute[attributes[entry]], column)
-            store(scores, t, column, score)
-
-        for entry in sparse_entries[:n_sparse]:
-            value = values[entry] if len(values) else 1.0
-            _add_weights(weights, attributes[entry], value, scores[t])
+        for location in sparse_locations[:n_sparse]:
+            prefetch(weight_labels, np.int64(location >> _COUNT_BITS))
+            prefetch(weight_values, np.int64(location >> _COUNT_BITS))
+        sum_rows(table, dense_rows[:n_dense], dense_values, scores, t)
+        row = scores[t]
+        for number, location in enumerate(sparse_locations[:n_sparse]):
+            value = value_of(sparse_values, number)
+            first = location >> _COUNT_BITS
+            for i in range(first, first + (location & _COUNT_MASK)):
+                row[weight_labels[i]] += value * weight_values[i]

@@ -132,17 +132,19 @@ def _cut_each(source: Strings, cut: int, amount: int, values: Strings) -> None:
 
 
 @helper
-def hash_views(words: Strings, spellings: Strings, cuts: Array, hashes: Array) -> None:
-    """Fill in a row of hashes for each view and then each word, without making the values.
+def hash_views(
+    words: Strings, spellings: Strings, cuts: Array, hashes: Array, spacing: int
+) -> None:
+    """Write the hash of each view of each word to the row view · spacing + word.
 
-    Runs are shortened in place, which spoils the spellings.
+    The values themselves are never made. Runs are shortened in place, which spoils the spellings.
     """
     data, starts, ends = spellings
     n_words = len(words.starts)
     for view in range(len(cuts)):
         cut, amount = cuts[view, 0], cuts[view, 1]
         for word in range(n_words):
-            row = view * n_words + word
+            row = view * spacing + word
             if cut == _WORD:
                 write_hash(words.data, words.starts[word], words.ends[word], hashes, row)
                 continue

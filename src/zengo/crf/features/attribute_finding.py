@@ -4,9 +4,8 @@ A name's hash is put together from those of its title and its values, and looked
 of the model's attributes. Most templates look at one word alone. Those are looked up once for each
 distinct word, and each token then takes them from the words around it.
 
-A *unit* is a marker of a sentence's edge, or a word. The hashes of a batch's values are rows of one
-array: first the markers', then a row for each view and word, and then one for each extra column and
-token.
+A *unit* is a marker of a sentence's edge, or else a word; in an extra column, it is a marker or a
+token. The hashes of a batch's values are one array, with a row for each view and each of its units.
 """
 
 from collections.abc import Sequence
@@ -31,6 +30,8 @@ _FEWEST_TOKENS_TO_SHARE_WORDS = 100
 OWN_WORDS = np.empty(0, np.int32)
 #: The columns of an array of terms.
 _VIEW, _OFFSET = range(2)
+#: The kinds of unit.
+_WORDS, _TOKENS = range(2)
 
 
 class _Templates(NamedTuple):
@@ -61,6 +62,8 @@ class FindingSpace(NamedTuple):
     """The arrays that `find_attributes` fills. The last two are those of a `FeatureMatrix`."""
 
     values: Array
+    #: By kind of unit, by offset from -window on, and by token: the unit at that offset from it.
+    neighbours: Array
     keys: Array
     numbers: Array
     attributes: Array
@@ -90,7 +93,7 @@ class AttributeFinder:
         )
         laid_out = _laid_out(templates.parsed, [*word_views, *column_views])
         #: The first arguments of `find_attributes`, which is called sooner with plain arrays.
-        self.arrays = *views, *laid_out, KeyTable(keys_of(attributes)).slots
+        self.arrays = *views, *laid_out, KeyTable(keys_of(attributes)).slots, len(self.columns)
         self._n_markers = len(views.marker_hashes)
         self._n_word_views = len(word_views)
         self._n_templates = len(laid_out.titles)
@@ -105,20 +108,22 @@ class AttributeFinder:
             n_words = words.size
 
         space = self.make_space(n_words, n_tokens)
-        if self.columns:
-            hashes = np.concatenate([hashes_of(columns[column]) for column in self.columns])
-            space.values[len(space.values) - len(hashes) :] = hashes
+        for number, column in enumerate(self.columns):
+            first_row = first_column_row(*self.arrays[:2], n_words, n_tokens, number)
+            space.values[first_row : first_row + n_tokens] = hashes_of(columns[column])
         find_attributes(*self.arrays, *words, *spellings_of(words), word_ids, bounds, *space)
         attributes = space.attributes[: space.entry_bounds[-1]]
         return FeatureMatrix(bounds, space.entry_bounds, attributes, ALL_ONES)
 
     def make_space(self, n_words: int, n_tokens: int) -> FindingSpace:
         """Return the arrays that `find_attributes` fills, for up to so many words and tokens."""
-        n_values = self._n_markers + self._n_word_views * n_words + len(self.columns) * n_tokens
+        n_values = self._n_word_views * (self._n_markers + n_words)
+        n_values += len(self.columns) * (self._n_markers + n_tokens)
         n_entries = n_tokens * self._n_templates
         n_keys = n_entries + (self._n_markers + n_words - n_tokens) * self._n_word_templates
         return FindingSpace(
             values=np.empty((n_values, 2), np.uint64),
+            neighbours=np.empty((2, self._n_markers + 1, n_tokens), np.uint32),
             keys=np.empty(n_keys, np.uint64),
             numbers=np.empty(n_keys, np.int32),
             attributes=np.empty(n_entries, np.int32),
@@ -146,16 +151,6 @@ def _laid_out(templates: list[ParsedTemplate], views: list[str]) -> _Templates:
     )
 
 
-class _Batch(NamedTuple):
-    """Which unit each token is."""
-
-    bounds: Array
-    word_ids: Array
-    n_words: int
-    n_word_views: int
-    window: int
-
-
 @kernel
 def find_attributes(
     marker_hashes: Array,
@@ -168,6 +163,7 @@ def find_attributes(
     terms: Array,
     word_offsets: Array,
     attribute_slots: Array,
+    n_columns: int,
     word_data: Array,
     word_starts: Array,
     word_ends: Array,
@@ -177,44 +173,67 @@ def find_attributes(
     word_ids: Array,
     bounds: Array,
     values: Array,
+    neighbours: Array,
     keys: Array,
     numbers: Array,
     attributes: Array,
     entry_bounds: Array,
 ) -> None:
-    """Fill in the last five arrays, of which `values` has the extra columns' rows already."""
+    """Fill in the last six arrays, of which `values` has the extra columns' rows already."""
     views = _Views(marker_hashes, cuts, lower_case_view, dictionary_slots, entry_hashes)
     templates = _Templates(titles, term_bounds, terms, word_offsets)
     words = Strings(word_data, word_starts, word_ends)
-    batch = _Batch(bounds, word_ids, len(word_starts), len(cuts) + 1, len(marker_hashes) // 2)
-    n_unit_keys = (len(marker_hashes) + batch.n_words) * len(word_offsets)
+    n_tokens = bounds[-1]
+    n_units = len(marker_hashes) + len(word_starts)
+    n_unit_keys = n_units * len(word_offsets)
+    n_keys = n_unit_keys + n_tokens * (len(titles) - len(word_offsets))
 
     _hash_values(views, words, Strings(spelling_data, spelling_starts, spelling_ends), values)
-    _write_unit_keys(templates, batch, values, keys)
-    _write_token_keys(templates, batch, values, keys[n_unit_keys:])
-    n_keys = n_unit_keys + bounds[-1] * (len(titles) - len(word_offsets))
+    _find_neighbours(bounds, word_ids, neighbours[_WORDS])
+    if n_columns:
+        _find_neighbours(bounds, word_ids[:0], neighbours[_TOKENS])
+    for column in range(n_columns):
+        first_row = first_column_row(marker_hashes, cuts, len(word_starts), n_tokens, column)
+        _copy_markers(views, values[first_row - len(marker_hashes) :])
+    _write_unit_keys(templates, n_units, values, keys)
+    for template in range(len(word_offsets), len(titles)):
+        first_key = n_unit_keys + (template - len(word_offsets)) * n_tokens
+        names = keys[first_key : first_key + n_tokens]
+        _write_token_keys(templates, template, views, n_units, values, neighbours, names)
     find_numbers(attribute_slots, keys[:n_keys], numbers)
-    _list_by_token(templates, batch, numbers, numbers[n_unit_keys:], attributes, entry_bounds)
+    of_tokens = numbers[n_unit_keys:n_keys]
+    _list_by_token(
+        templates, neighbours[_WORDS], numbers, of_tokens, attributes, entry_bounds[: n_tokens + 1]
+    )
 
 
-@helper
-def first_column_row(marker_hashes: Array, cuts: Array, n_words: int) -> int:
-    """Return the first of the values' rows that belong to the extra columns."""
-    return len(marker_hashes) + (len(cuts) + 1) * n_words
+@kernel
+def first_column_row(
+    marker_hashes: Array, cuts: Array, n_words: int, n_tokens: int, number: int
+) -> int:
+    """Return the first token's row of the values, in one of the extra columns that are read."""
+    n_markers = len(marker_hashes)
+    return (len(cuts) + 1) * (n_markers + n_words) + number * (n_markers + n_tokens) + n_markers
 
 
 @helper
 def _hash_values(views: _Views, words: Strings, spellings: Strings, values: Array) -> None:
+    """Fill in the rows of every view of words."""
     n_markers = len(views.marker_hashes)
-    n_words = len(words.starts)
-    for marker in range(n_markers):
-        _copy_hash(views.marker_hashes, marker, values, marker)
-    of_words = values[n_markers:]
-    hash_views(words, spellings, views.cuts, of_words)
-    for word in range(n_words):
-        key = as_key(of_words[views.lower_case_view * n_words + word, HASH])
+    n_units = n_markers + len(words.starts)
+    for view in range(len(views.cuts) + 1):
+        _copy_markers(views, values[view * n_units :])
+    hash_views(words, spellings, views.cuts, values[n_markers:], n_units)
+    for unit in range(n_markers, n_units):
+        key = as_key(values[views.lower_case_view * n_units + unit, HASH])
         number = number_of(views.dictionary_slots, key)
-        _copy_hash(views.entry_hashes, number, of_words, len(views.cuts) * n_words + word)
+        _copy_hash(views.entry_hashes, number, values, len(views.cuts) * n_units + unit)
+
+
+@helper
+def _copy_markers(views: _Views, rows: Array) -> None:
+    for marker in range(len(views.marker_hashes)):
+        _copy_hash(views.marker_hashes, marker, rows, marker)
 
 
 @helper
@@ -224,87 +243,105 @@ def _copy_hash(source: Array, row: int, target: Array, target_row: int) -> None:
 
 
 @helper
-def _unit_at(batch: _Batch, token: int, first: int, end: int) -> int:
-    """Return the unit at a position in or around the sentence `first:end`."""
-    if token < first:
-        return first - 1 - token
-    if token >= end:
-        return batch.window + token - end
-    return 2 * batch.window + (batch.word_ids[token] if len(batch.word_ids) else token)
+def _find_neighbours(bounds: Array, ids: Array, neighbours: Array) -> None:
+    """Fill in the unit at each offset from each token. With no ids, a token is its own unit."""
+    window = len(neighbours) // 2
+    for row in range(len(neighbours)):
+        units = neighbours[row]
+        for sentence in range(len(bounds) - 1):
+            first, end = bounds[sentence], bounds[sentence + 1]
+            for t in range(first, end):
+                token = t + row - window
+                if token < first:
+                    unit = first - 1 - token
+                elif token >= end:
+                    unit = window + token - end
+                else:
+                    unit = 2 * window + (ids[np.uint64(token)] if len(ids) else token)
+                units[np.uint64(t)] = unit
 
 
 @helper
-def _value_of(batch: _Batch, unit: int, view: int) -> int:
-    """Return a unit's row of the values, in a view of words. A marker has one for all views."""
-    return unit if unit < 2 * batch.window else unit + view * batch.n_words
+def _with_value(name: np.uint64, follows_value: bool, values: Array, unit: int) -> np.uint64:
+    return joined(with_byte(name, SEPARATOR) if follows_value else name, values, np.uint64(unit))
 
 
 @helper
-def _with_value(name: np.uint64, follows_value: bool, values: Array, value: int) -> np.uint64:
-    return joined(with_byte(name, SEPARATOR) if follows_value else name, values, value)
-
-
-@helper
-def _write_unit_keys(templates: _Templates, batch: _Batch, values: Array, keys: Array) -> None:
+def _write_unit_keys(templates: _Templates, n_units: int, values: Array, keys: Array) -> None:
     """Write a key for each unit, and each template that looks at one word."""
     titles, term_bounds, terms, word_offsets = templates
     for template in range(len(word_offsets)):
-        first_term = term_bounds[template]
-        for unit in range(2 * batch.window + batch.n_words):
-            name = titles[template, HASH]
-            for term in range(first_term, term_bounds[template + 1]):
-                value = _value_of(batch, unit, terms[term, _VIEW])
-                name = _with_value(name, term > first_term, values, value)
-            keys[unit * len(word_offsets) + template] = as_key(name)
+        names = keys[template : n_units * len(word_offsets) : len(word_offsets)]
+        names[:] = titles[template, HASH]
+        for term in range(term_bounds[template], term_bounds[template + 1]):
+            of_view = values[terms[term, _VIEW] * n_units :]
+            follows_value = term > term_bounds[template]
+            for unit in range(n_units):
+                names[unit] = _with_value(names[unit], follows_value, of_view, unit)
+    for i in range(n_units * len(word_offsets)):
+        keys[i] = as_key(keys[i])
 
 
 @helper
-def _write_token_keys(templates: _Templates, batch: _Batch, values: Array, keys: Array) -> None:
-    """Write a key for each token, and each of the other templates."""
-    titles, term_bounds, terms, word_offsets = templates
-    bounds = batch.bounds
-    first_column_row = 2 * batch.window + batch.n_word_views * batch.n_words
-    size = 0
-    for sentence in range(len(bounds) - 1):
-        first, end = bounds[sentence], bounds[sentence + 1]
-        for t in range(first, end):
-            for template in range(len(word_offsets), len(titles)):
-                name = titles[template, HASH]
-                for term in range(term_bounds[template], term_bounds[template + 1]):
-                    view = terms[term, _VIEW]
-                    token = t + terms[term, _OFFSET]
-                    if view >= batch.n_word_views and first <= token < end:
-                        value = first_column_row + (view - batch.n_word_views) * bounds[-1] + token
-                    else:
-                        value = _value_of(batch, _unit_at(batch, token, first, end), view)
-                    name = _with_value(name, term > term_bounds[template], values, value)
-                keys[size] = as_key(name)
-                size += 1
+def _write_token_keys(
+    templates: _Templates,
+    template: int,
+    views: _Views,
+    n_units: int,
+    values: Array,
+    neighbours: Array,
+    names: Array,
+) -> None:
+    """Write each token's key for a template that looks at more than one word."""
+    titles, term_bounds, terms, _ = templates
+    n_markers = len(views.marker_hashes)
+    names[:] = titles[template, HASH]
+    for term in range(term_bounds[template], term_bounds[template + 1]):
+        kind = _WORDS
+        first_row = terms[term, _VIEW] * n_units
+        column = terms[term, _VIEW] - len(views.cuts) - 1
+        if column >= 0:
+            kind = _TOKENS
+            n_words = n_units - n_markers
+            first_row = first_column_row(
+                views.marker_hashes, views.cuts, n_words, len(names), column
+            )
+            first_row -= n_markers
+        of_view = values[first_row:]
+        units = neighbours[kind, n_markers // 2 + terms[term, _OFFSET]]
+        follows_value = term > term_bounds[template]
+        for t in range(len(names)):
+            names[t] = _with_value(names[t], follows_value, of_view, units[t])
+    for t in range(len(names)):
+        names[t] = as_key(names[t])
 
 
 @helper
 def _list_by_token(
     templates: _Templates,
-    batch: _Batch,
-    unit_numbers: Array,
-    token_numbers: Array,
+    neighbours: Array,
+    of_units: Array,
+    of_tokens: Array,
     attributes: Array,
     entry_bounds: Array,
 ) -> None:
-    """List the attributes that the model has of each token. An attribute is its number less 1."""
+    """List the attributes that the model has of each token, given the numbers of the keys."""
+    n_tokens = len(entry_bounds) - 1
     n_by_unit = len(templates.word_offsets)
-    n_by_token = len(templates.titles) - n_by_unit
-    size = entry_bounds[0] = 0
-    for sentence in range(len(batch.bounds) - 1):
-        first, end = batch.bounds[sentence], batch.bounds[sentence + 1]
-        for t in range(first, end):
-            # Each is written, and kept only if the size grows, which takes no branch.
-            for template, offset in enumerate(templates.word_offsets):
-                unit = _unit_at(batch, t + offset, first, end)
-                number = unit_numbers[np.uint64(unit * n_by_unit + template)]
-                attributes[np.uint64(size)] = number - 1
-                size += number != UNKNOWN
-            for number in token_numbers[t * n_by_token : (t + 1) * n_by_token]:
-                attributes[np.uint64(size)] = number - 1
-                size += number != UNKNOWN
-            entry_bounds[t + 1] = size
+    window = len(neighbours) // 2
+    size = np.uint64(0)
+    entry_bounds[0] = 0
+    for t in range(n_tokens):
+        for template, offset in enumerate(templates.word_offsets):
+            unit = neighbours[np.uint64(window + offset), t]
+            size = _append(of_units[np.uint64(unit * n_by_unit + template)], attributes, size)
+        for key in range(t, len(of_tokens), n_tokens):
+            size = _append(of_tokens[np.uint64(key)], attributes, size)
+        entry_bounds[t + 1] = size
+
+
+@helper
+def _append(number: int, attributes: Array, size: np.uint64) -> np.uint64:
+    """Append the attribute that has a key's number, if there is one. This takes no branch."""
+    attributes[size] = number - 1
+    return size + np.uint64(number != UNKNOWN)

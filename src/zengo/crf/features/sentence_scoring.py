@@ -25,7 +25,7 @@ from zengo.crf.features.attribute_finding import (
     first_column_row,
 )
 from zengo.crf.model import CRFModel
-from zengo.crf.state_weights import score_tokens
+from zengo.crf.state_weights import score_tokens, scoring_scratch
 from zengo.engine import add_end_scores
 
 #: The limits of a thread's buffers. A longer sentence is scored as a batch is.
@@ -86,7 +86,7 @@ class SentenceScorer:
             np.empty((2, (_N_SPELLINGS + self._n_columns) * _MOST_TOKENS + 1), np.int64),
             np.zeros(2, np.int64),
             tuple(space),
-            np.empty((2, len(space.attributes) + 1), np.uint32),
+            scoring_scratch(len(space.attributes), 0),
             scores,
         )
         run = partial(compiled_for(_score_sentence, (*arguments, 0, 0)), *arguments)
@@ -104,13 +104,13 @@ def _score_sentence(
     edges: Array,
     bounds: Array,
     space: tuple[Array, ...],
-    scratch: Array,
+    scratch: tuple[Array, Array],
     scores: Array,
     n_bytes: int,
     n_tokens: int,
 ) -> None:
     own_words, all_ones = empty_arrays
-    values, _, _, attributes, entry_bounds = space
+    values, _, _, _, attributes, entry_bounds = space
     bounds[1] = n_tokens
     find_nuls(text[:n_bytes], edges)
     starts, ends = edges[0], edges[1]
@@ -118,12 +118,13 @@ def _score_sentence(
     spellings = text, starts[:first_word], ends[:first_word]
     words = text, starts[first_word:][:n_tokens], ends[first_word:][:n_tokens]
 
-    row = first_column_row(finder[0], finder[1], n_tokens)
-    for column in extra_columns:
-        for string in range(first_word + column * n_tokens, first_word + (column + 1) * n_tokens):
-            write_hash(text, starts[string], ends[string], values, row)
-            row += 1
+    for number, column in enumerate(extra_columns):
+        first_string = first_word + column * n_tokens
+        first_row = first_column_row(finder[0], finder[1], n_tokens, n_tokens, number)
+        for t in range(n_tokens):
+            string = first_string + t
+            write_hash(text, starts[string], ends[string], values, first_row + t)
     find_attributes(*finder, *words, *spellings, own_words, bounds, *space)
     found = attributes[: entry_bounds[n_tokens]]
-    score_tokens(entry_bounds, found, all_ones, *weights, scratch, scores[:n_tokens])
+    score_tokens(entry_bounds, found, all_ones, *weights, *scratch, scores[:n_tokens])
     add_end_scores(scores, bounds, *end_scores)

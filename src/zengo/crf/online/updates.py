@@ -68,7 +68,8 @@ from zengo.crf.online.layout import (
     sparse_cell,
     sparse_slot,
 )
-from zengo.crf.training.design_matrix import dense_entries_of, value_of
+from zengo.crf.row_sums import value_of
+from zengo.crf.training.design_matrix import dense_entries_of
 from zengo.engine import decode_sequence, negated_marginals
 
 L2SGD, PERCEPTRON, PASSIVE_AGGRESSIVE, AROW = range(4)

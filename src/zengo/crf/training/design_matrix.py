@@ -16,16 +16,13 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, joined_ranges
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import (
-    accumulate,
     lanes,
-    load,
     padded_rows,
     padded_width,
     prefetch,
-    splat,
-    store,
 )
 from zengo.crf.feature_matrix import FeatureMatrix
+from zengo.crf.row_sums import add_to_rows, sum_rows, value_of
 from zengo.crf.training.feature_selection import SelectedFeatures
 
 #: Training keeps its weights and scores in this type.
@@ -40,7 +37,10 @@ _MOST_CELLS = 2**32
 _COST_OF_WEIGHT = 2
 _COST_OF_ROW_VECTOR = 4
 #: A dense row is fetched into the cache this many entries before it is needed.
-_PREFETCH_DISTANCE = 48
+_PREFETCH_DISTANCE = 2
+import os
+
+PF = int(os.environ.get("PF", 0))
 
 
 class DesignEntries(NamedTuple):
@@ -163,12 +163,6 @@ def _empty_entries(
 
 
 @helper
-def value_of(values: Array, entry: int) -> float:
-    """Return an entry's value, which is 1 if no values are stored."""
-    return values[entry] if len(values) else np.float32(1)  # type: ignore[return-value]
-
-
-@helper
 def dense_entries_of(entries: DesignEntries, token: int) -> range:
     """Return a token's dense entries. They are unsigned, so indexing need not look for a sign."""
     return range(np.uint64(entries.dense_bounds[token]), np.uint64(entries.dense_bounds[token + 1]))
@@ -215,61 +209,12 @@ def _fill_entries(
 
 
 @helper
-def _prefetch_later_row(entries: DesignEntries, entry: int, table: Array, column: int) -> None:
-    """Start to fetch a later entry's row, since a large corpus's table outgrows the cache."""
-    last = np.uint64(len(entries.dense_rows) - 1)
-    later = min(np.uint64(entry) + np.uint64(_PREFETCH_DISTANCE), last)
-    prefetch(table, np.int64(entries.dense_rows[later]) * table.shape[1] + column)
-
-
-@helper
-def _add_dense_rows(
-    entries: DesignEntries, t: int, table: Array, column: int, scores: Array
-) -> int:
-    """Set some of a token's scores to the sum of its rows, and return the next column to do."""
-    step = lanes(table)
-    n_vectors = min((table.shape[1] - column) // step, 4)
-    sum_0 = sum_1 = sum_2 = sum_3 = splat(table, 0)
-    for entry in dense_entries_of(entries, t):
-        _prefetch_later_row(entries, entry, table, column)
-        value = value_of(entries.dense_values, entry)
-        row = entries.dense_rows[entry]
-        sum_0 += value * load(table, row, column)
-        if n_vectors > 1:
-            sum_1 += value * load(table, row, column + step)
-        if n_vectors > 2:
-            sum_2 += value * load(table, row, column + 2 * step)
-        if n_vectors > 3:
-            sum_3 += value * load(table, row, column + 3 * step)
-    for number, vector in enumerate((sum_0, sum_1, sum_2, sum_3)):
-        if number < n_vectors:
-            store(scores, t, column + number * step, vector)
-    return column + n_vectors * step
-
-
-@helper
-def _add_to_dense_rows(
-    entries: DesignEntries, t: int, gradient: Array, column: int, table: Array
-) -> int:
-    """Add some of a token's gradient to each of its rows, and return the next column to do."""
-    step = lanes(table)
-    n_vectors = min((table.shape[1] - column) // step, 4)
-    part_0 = load(gradient, t, column)
-    part_1 = load(gradient, t, column + step * (n_vectors > 1))
-    part_2 = load(gradient, t, column + 2 * step * (n_vectors > 2))
-    part_3 = load(gradient, t, column + 3 * step * (n_vectors > 3))
-    for entry in dense_entries_of(entries, t):
-        _prefetch_later_row(entries, entry, table, column)
-        value = value_of(entries.dense_values, entry)
-        row = entries.dense_rows[entry]
-        accumulate(table, row, column, value * part_0)
-        if n_vectors > 1:
-            accumulate(table, row, column + step, value * part_1)
-        if n_vectors > 2:
-            accumulate(table, row, column + 2 * step, value * part_2)
-        if n_vectors > 3:
-            accumulate(table, row, column + 3 * step, value * part_3)
-    return column + n_vectors * step
+def _prefetch_later_rows(entries: DesignEntries, t: int, table: Array) -> None:
+    """Start to fetch a later token's rows, since a large corpus's table outgrows the cache."""
+    later = min(t + _PREFETCH_DISTANCE, len(entries.dense_bounds) - 2)
+    for row in entries.dense_rows[entries.dense_bounds[later] : entries.dense_bounds[later + 1]]:
+        for column in range(0, min(table.shape[1], PF * lanes(table)), lanes(table)):
+            prefetch(table, np.int64(row) * table.shape[1] + column)
 
 
 @kernel
@@ -292,9 +237,10 @@ def _multiply(
         flat_table[table_cells[i]] = local_weights[i]
 
     for t in range(len(scores)):
-        column = 0
-        while column < scores.shape[1]:
-            column = _add_dense_rows(entries, t, table, column, scores)
+        if PF:
+            _prefetch_later_rows(entries, t, table)
+        own = slice(entries.dense_bounds[t], entries.dense_bounds[t + 1])
+        sum_rows(table, entries.dense_rows[own], entries.dense_values[own], scores, t)
 
     for entry in range(len(entries.sparse_cells)):
         value = value_of(entries.sparse_values, entry)
@@ -315,9 +261,10 @@ def _multiply_transposed(
     flat_score_gradient = score_gradient.reshape(-1)
     flat_table[:] = 0
     for t in range(len(score_gradient)):
-        column = 0
-        while column < score_gradient.shape[1]:
-            column = _add_to_dense_rows(entries, t, score_gradient, column, table)
+        if PF:
+            _prefetch_later_rows(entries, t, table)
+        own = slice(entries.dense_bounds[t], entries.dense_bounds[t + 1])
+        add_to_rows(table, entries.dense_rows[own], entries.dense_values[own], score_gradient, t)
     for i in range(len(table_cells)):
         local_gradient[i] = flat_table[table_cells[i]]
 

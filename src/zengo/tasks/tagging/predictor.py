@@ -20,9 +20,9 @@ from zengo.tasks.tagging.predictions import Predictions, WholeSequencePrediction
 if TYPE_CHECKING:
     from zengo.tasks.tagging.gazetteer import Gazetteer
 
-#: A batch has at most so many tokens, and so many scores, which are 32 MB.
+#: A batch has at most so many tokens, and so many scores, which are 8 MB.
 _MOST_TOKENS_IN_A_BATCH = 40_000
-_MOST_SCORES_IN_A_BATCH = 1 << 22
+_MOST_SCORES_IN_A_BATCH = 1 << 20
 #: How many of a column's values are looked at to tell whether they are labels.
 _SAMPLE_TOKENS = 500
 #: Tuning chooses a temperature well within these, so a file with any other is damaged.
