@@ -54,6 +54,7 @@ _HOMES = {
     "sequence_scratch": "zengo.engine.trellis.kernels.single_sequence",
     # What new queries on a `Chain` or a `Lattice` are built from.
     "adapter_of": "zengo.engine.internals",
+    "chain_of": "zengo.engine.chain",
     "batch_of": "zengo.engine.internals",
     "with_scores": "zengo.engine.internals",
     "Adapter": "zengo.engine.adapter",
@@ -80,6 +81,7 @@ if TYPE_CHECKING:
     from zengo.engine.batches.chain_batch import ChainBatch as ChainBatch
     from zengo.engine.batches.structure_batch import StructureBatch as StructureBatch
     from zengo.engine.chain import Chain as Chain
+    from zengo.engine.chain import chain_of as chain_of
     from zengo.engine.functions import AdditiveFunction as AdditiveFunction
     from zengo.engine.functions import Counted as Counted
     from zengo.engine.functions import LabelNgrams as LabelNgrams

@@ -14,6 +14,7 @@ from zengo.engine.paths import Path, PathIndices, Paths
 from zengo.engine.results import BatchGradient, Gradient
 from zengo.engine.structure import NumberT, PathT, Structure
 from zengo.engine.trellis.choice import make_transitions
+from zengo.engine.trellis.transitions import Transitions
 
 
 class Chain(Structure[NumberT, PathT]):
@@ -127,6 +128,23 @@ class Chain(Structure[NumberT, PathT]):
         marginals = super().transition_marginals()
         assert marginals is not None
         return marginals
+
+
+def chain_of(
+    transitions: Transitions, scores: Array, bounds: Array | None, n_jobs: int | None
+) -> Chain:
+    """Return a `Chain` that shares a model's transitions, which are already laid out."""
+    scores = checked_scores("scores", scores)
+    batch_bounds = np.array([0, len(scores)]) if bounds is None else np.asarray(bounds, np.int64)
+    chain = Chain.__new__(Chain)
+    chain._adapter = ChainAdapter(
+        transitions.make_batch(scores, batch_bounds, n_jobs),
+        is_batched=bounds is not None,
+        transition_shape=transitions.matrix.shape,
+        has_start=False,
+        has_end=False,
+    )
+    return chain
 
 
 def _with_ends(

@@ -16,10 +16,8 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of, joined_ranges
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import (
-    lanes,
     padded_rows,
     padded_width,
-    prefetch,
 )
 from zengo.crf.feature_matrix import FeatureMatrix
 from zengo.crf.row_sums import add_to_rows, sum_rows, value_of
@@ -36,11 +34,6 @@ _MOST_CELLS = 2**32
 # each vector of a dense row.
 _COST_OF_WEIGHT = 2
 _COST_OF_ROW_VECTOR = 4
-#: A dense row is fetched into the cache this many entries before it is needed.
-_PREFETCH_DISTANCE = 2
-import os
-
-PF = int(os.environ.get("PF", 0))
 
 
 class DesignEntries(NamedTuple):
@@ -208,15 +201,6 @@ def _fill_entries(
         entries.dense_bounds[t + 1] = n_dense
 
 
-@helper
-def _prefetch_later_rows(entries: DesignEntries, t: int, table: Array) -> None:
-    """Start to fetch a later token's rows, since a large corpus's table outgrows the cache."""
-    later = min(t + _PREFETCH_DISTANCE, len(entries.dense_bounds) - 2)
-    for row in entries.dense_rows[entries.dense_bounds[later] : entries.dense_bounds[later + 1]]:
-        for column in range(0, min(table.shape[1], PF * lanes(table)), lanes(table)):
-            prefetch(table, np.int64(row) * table.shape[1] + column)
-
-
 @kernel
 def _multiply(
     entries: DesignEntries,
@@ -237,8 +221,6 @@ def _multiply(
         flat_table[table_cells[i]] = local_weights[i]
 
     for t in range(len(scores)):
-        if PF:
-            _prefetch_later_rows(entries, t, table)
         own = slice(entries.dense_bounds[t], entries.dense_bounds[t + 1])
         sum_rows(table, entries.dense_rows[own], entries.dense_values[own], scores, t)
 
@@ -261,8 +243,6 @@ def _multiply_transposed(
     flat_score_gradient = score_gradient.reshape(-1)
     flat_table[:] = 0
     for t in range(len(score_gradient)):
-        if PF:
-            _prefetch_later_rows(entries, t, table)
         own = slice(entries.dense_bounds[t], entries.dense_bounds[t + 1])
         add_to_rows(table, entries.dense_rows[own], entries.dense_values[own], score_gradient, t)
     for i in range(len(table_cells)):

@@ -22,7 +22,7 @@ _SHARDS_OF_LARGE_CORPUS = 16
 _EFFICIENT_TOKENS = 40_000
 #: Beyond that, shards grow in number and not in size, which bounds each thread's memory.
 _MOST_TOKENS = 160_000
-_MOST_SCORES = 2**23
+_MOST_SCORES = 2**22
 
 
 def training_shard_ranges(bounds: Array, scores_per_token: int) -> list[tuple[int, int]]:

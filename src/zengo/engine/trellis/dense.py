@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from zengo.base.arrays import Array, take_segments
+from zengo.base.lazy import lazy
 from zengo.engine.functions import Counted, LabelNgrams
 from zengo.engine.histograms import Histograms
 from zengo.engine.results import BestPaths, FilterResult, ForwardBackward, Losses
@@ -29,6 +30,7 @@ from zengo.engine.trellis.transitions import Transitions
 
 if TYPE_CHECKING:
     from zengo.engine.batches.chain_batch import ChainBatch
+    from zengo.engine.trellis.kernels.sparse_matrix import PreparedSparseMatrix, SparsePattern
 
 T = TypeVar("T")
 
@@ -135,6 +137,19 @@ class DenseTransitions(Transitions):
 
     def _rounded_matrix(self, dtype: np.dtype[np.floating]) -> Array:
         return self.prepared[dtype].rounded_matrix
+
+    @lazy
+    def listed_pairs(self) -> "PreparedSparseMatrix":
+        """The matrix in the units of `prepared`, with every pair listed that needs a gradient."""
+        from zengo.engine.trellis.kernels.sparse_matrix import PreparedSparseMatrix
+
+        shift = self.prepared[np.dtype(np.float64)].shift
+        return PreparedSparseMatrix(self.matrix, self._pattern_for_gradients(), np.float64, shift)
+
+    def _pattern_for_gradients(self) -> "SparsePattern":
+        from zengo.engine.trellis.kernels.sparse_matrix import SparsePattern
+
+        return SparsePattern.of(self.matrix, is_learnt=np.ones(self.matrix.shape, bool))
 
     def filter(self, scores: Array, log_prior: Array) -> FilterResult:
         return filter_rows(self.matrix, scores, log_prior)

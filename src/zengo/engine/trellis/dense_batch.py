@@ -5,7 +5,7 @@ Where a kernel does not apply, or a sequence is beyond its range, the general re
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
 from zengo.engine.batches.chain_batch import ChainBatch
 from zengo.engine.batches.layouts import ChainLayout
+from zengo.engine.batches.structure_batch import SubBatch
 from zengo.engine.functions import NO_SINGLE_EDGES, AdditiveFunction, SingleEdges
 from zengo.engine.paths import Paths, require_paths
 from zengo.engine.results import BatchGradient, ForwardBackward, TiltedMeans, ValueAndGradient
@@ -54,6 +55,11 @@ class DenseBatch(ChainBatch):
     def _cells_per_shard(self) -> int:
         """With many labels, a shard still needs enough sequences to fill the sparse kernel's lanes."""
         return max(super()._cells_per_shard, _FEWEST_TOKENS_PER_SHARD * self.n_labels)
+
+    def take(self, chosen: Array, n_jobs: int | None) -> SubBatch[Self]:
+        taken = super().take(chosen, n_jobs)
+        taken.batch.transitions = self.transitions
+        return taken
 
     def best(self) -> Paths:
         return self._decode(self.transitions.best_paths)
@@ -179,7 +185,10 @@ class DenseBatch(ChainBatch):
         """Return the tilted kernel's results, or None if it cannot give them all."""
         if not self._can_tilt_together(f, g):
             return None
-        return tilted_passes(self._prepared, self.scores, self.bounds, f, g, tilts, coefficients)
+        sparse = self.transitions.listed_pairs
+        return tilted_passes(
+            self._prepared, sparse, self.scores, self.bounds, f, g, tilts, coefficients
+        )
 
 
 def _added(arrays: Iterable[Array]) -> Array:

@@ -102,3 +102,8 @@ class SparseTransitions(DenseTransitions):
         if self._pattern.lists_every_gradient:
             return self._sparse[dtype].rounded_matrix
         return super()._rounded_matrix(dtype)
+
+    def _pattern_for_gradients(self) -> SparsePattern:
+        if self._pattern.lists_every_gradient:
+            return self._pattern
+        return super()._pattern_for_gradients()

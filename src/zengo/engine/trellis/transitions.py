@@ -90,9 +90,8 @@ class Transitions(ABC):
         self, scores: Array, bounds: Array | None = None, n_jobs: int | None = None
     ) -> "engine.Chain":
         """Return the `Chain` of these scores. Without bounds it is one sequence, not a batch."""
-        lengths = None if bounds is None else np.diff(bounds)
-        # The package loads `Chain` on first use, so decoding alone never pays for its import.
-        return engine.Chain(scores[:, : self.n_labels], self.matrix, lengths, n_jobs=n_jobs)
+        # The package loads this on first use, so decoding alone never pays for its import.
+        return engine.chain_of(self, scores[:, : self.n_labels], bounds, n_jobs)
 
     def partial_losses(
         self, scores: Array, allowed: Array, bounds: Array, weights: Array

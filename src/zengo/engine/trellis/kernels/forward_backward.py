@@ -23,8 +23,8 @@ scales[t-1] · alpha[t-1], sums to 1, and no weight is above 1, so they reach th
 that can follow the cell, dropped weights included. The group therefore weighs at most
 ε · beta[t, j].
 
-So if no beta is above 1/√ε, each cell loses at most √ε of the total: 1e-100 in float64, and 3e-13
-in float32. A sequence that breaks this bound gets NaN, and is left to the log-space recursions.
+So if no beta is above ε^-0.6, each cell loses at most ε^0.4 of the total: 1e-80 in float64, and
+1e-10 in float32. A sequence that breaks this bound gets NaN, and is done again in a wider range.
 
 The forward pass alone has no beta to check. But if no factor is below r, then the betas of one
 token are within 1/r of each other, and Σ alpha[t] is at least r. Since alpha[t] · beta[t] = 1, no
@@ -56,6 +56,9 @@ from zengo.engine.trellis.kernels.vectors import row_maximum, vector_matrix
 #: `forward_only` needs every factor to be above the floor to this power. Each cell then loses at
 #: most the floor to the power of 0.2.
 FORWARD_ONLY_POWER = 0.4
+
+#: No beta may be above the floor to this power.
+_BETA_POWER = -0.6
 
 # The rows' sums are multiplied together, and a logarithm is taken only outside this range.
 _SMALLEST_PRODUCT = 1e-100
@@ -183,4 +186,4 @@ def backward_step(
 @helper
 def is_within_bound(largest_beta: float, floor: float) -> bool:
     """Tell whether a sequence's largest beta shows that underflow has lost next to nothing."""
-    return largest_beta <= 1 / math.sqrt(floor)
+    return largest_beta <= floor**_BETA_POWER

@@ -28,7 +28,7 @@ from zengo.base.interleaving import (
     transpose,
 )
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import Vector, lanes, load, maximum, splat, store, store_first, total
+from zengo.base.simd import lanes, load, maximum, splat, store, store_first, total
 from zengo.engine.functions import LabelNgrams
 from zengo.engine.trellis.kernels.forward_backward import exponentiate, is_within_bound, with_factor
 from zengo.engine.trellis.kernels.sparse_matrix import (
@@ -37,6 +37,7 @@ from zengo.engine.trellis.kernels.sparse_matrix import (
     FLOOR_ROW,
     PreparedSparseMatrix,
     SparseFactors,
+    sparse_product,
 )
 from zengo.engine.trellis.kernels.vectors import TOKENS_PER_BLOCK
 
@@ -263,13 +264,6 @@ def _fill_lane(lane: int, scores: Array, length: int, matrix: _Matrix, tables: _
 
 
 @helper
-def _product(factors: SparseFactors, j: int, step: Array, block_sum: Vector) -> Vector:
-    """Return (step @ factors)[j], without the floor."""
-    corrections = row_product(factors.rows, FIRST_LABEL_ROW + j, step)
-    return corrections + factors.block_factors[j] * block_sum
-
-
-@helper
 def _forward(length: int, factors: SparseFactors, tables: _Tables) -> None:
     """Transpose the emissions, fill in alpha, and note its sums and their reciprocals."""
     n_labels = len(factors.block_factors)
@@ -283,7 +277,7 @@ def _forward(length: int, factors: SparseFactors, tables: _Tables) -> None:
         for j in range(n_labels):
             cell = load_cell(emissions, j)
             if t > 0:
-                cell = _product(factors, j, previous, block_sum) * (cell * scale)
+                cell = sparse_product(factors, j, previous, block_sum) * (cell * scale)
             store_cell(alpha, j, cell)
             row_sum += cell
         scale = 1 / row_sum
@@ -315,7 +309,7 @@ def _backward(length: int, matrix: _Matrix, tables: _Tables) -> None:
         shared = row_product(factors.rows, FLOOR_ROW, following)
         shared += load_cell(tables.notes[t], _IS_LAST)
         for i in range(n_labels):
-            beta = scale * (_product(factors, i, following, block_sum) + shared)
+            beta = scale * (sparse_product(factors, i, following, block_sum) + shared)
             store_cell(weighted_beta, i, beta * (load_cell(emissions, i) + matrix.floor))
             maxima = maximum(beta, maxima)
             if len(tables.beta):

@@ -19,8 +19,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from zengo.base.arrays import Array
-from zengo.base.interleaving import SparseRows
+from zengo.base.interleaving import SparseRows, row_product
+from zengo.base.jit import helper
 from zengo.base.lazy import lazy
+from zengo.base.simd import Vector
 from zengo.engine.trellis.kernels.trellis import FLOAT32_FLOOR, floor_for
 
 #: A source's pairs score at most this far below the block, so they lose at most two digits.
@@ -93,6 +95,13 @@ class SparseFactors(NamedTuple):
     block_factors: Array
 
 
+@helper
+def sparse_product(factors: SparseFactors, j: int, step: Array, block_sum: Vector) -> Vector:
+    """Return (step @ factors)[j] without the floor, given the step's `BLOCK_ROW` product."""
+    corrections = row_product(factors.rows, FIRST_LABEL_ROW + j, step)
+    return corrections + factors.block_factors[j] * block_sum
+
+
 class PreparedSparseMatrix:
     """A matrix that has a pattern, laid out for forward-backward in one type of float.
 
@@ -105,10 +114,12 @@ class PreparedSparseMatrix:
     pair_entries : ndarray
         Each listed pair's entry in `backward.rows`.
     shift, floor : float
-        What is subtracted from every score, and the least factor that is kept.
+        What is subtracted from every score, which may be given, and the least factor that is kept.
     """
 
-    def __init__(self, matrix: Array, pattern: SparsePattern, dtype: DTypeLike) -> None:
+    def __init__(
+        self, matrix: Array, pattern: SparsePattern, dtype: DTypeLike, shift: float | None = None
+    ) -> None:
         self.matrix = matrix
         self.pattern = pattern
         self.dtype = np.dtype(dtype)
@@ -116,10 +127,11 @@ class PreparedSparseMatrix:
         block_score, is_source, is_target, previous, following, _ = pattern
         scores = matrix[previous, following]
 
-        # The block's factor is a power of two, so that it is not rounded.
-        halvings = math.ceil((scores.max(initial=block_score) - block_score) / math.log(2))
-        self.shift = block_score + halvings * math.log(2)
-        block_factor = math.ldexp(1, -halvings)
+        if shift is None:  # This makes the block's factor a power of two, which is not rounded.
+            halvings = math.ceil((scores.max(initial=block_score) - block_score) / math.log(2))
+            shift = block_score + halvings * math.log(2)
+        self.shift = shift
+        block_factor = math.exp(block_score - shift)
         factors = np.exp(scores - self.shift)
         factors[factors < self.floor] = 0
         share_of_block = block_factor * (is_source[previous] & is_target[following])

@@ -51,14 +51,20 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
+from zengo.base.interleaving import row_product
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import Vector, accumulate, load, padded_rows, splat, store, total
 from zengo.engine.functions import NO_NGRAMS, AdditiveFunction, LabelNgrams
 from zengo.engine.moments.algebra import clamped_exp_of_minus
 from zengo.engine.results import BatchGradient, TiltedMeans
 from zengo.engine.trellis.kernels.forward_backward import forward_backward
+from zengo.engine.trellis.kernels.sparse_matrix import (
+    BLOCK_ROW,
+    PreparedSparseMatrix,
+    SparseFactors,
+    sparse_product,
+)
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix, TransitionFactors, TrellisTables
-from zengo.engine.trellis.kernels.vectors import vector_matrix
 
 #: How many float64 numbers a vector has.
 TILTS_PER_PASS = 8
@@ -75,6 +81,16 @@ class _Functions(NamedTuple):
     g_nodes: Array
 
 
+class _Matrix(NamedTuple):
+    """M, both in full and by its listed pairs, which the products with the tilted tables use."""
+
+    full: TransitionFactors
+    forward: SparseFactors
+    backward: SparseFactors
+    previous: Array
+    following: Array
+
+
 class _TiltedTables(NamedTuple):
     """Tables with a column for each tilt. Row t·K + j is label j at token t."""
 
@@ -88,6 +104,7 @@ class _TiltedTables(NamedTuple):
 
 def tilted_passes(
     prepared: PreparedMatrix,
+    sparse: PreparedSparseMatrix,
     scores: Array,
     bounds: Array,
     f: AdditiveFunction,
@@ -98,6 +115,7 @@ def tilted_passes(
     """Return the means under tilts shaped (sequences, tilts), or None if any is out of range.
 
     Given the coefficients u and v, shaped (2, sequences, tilts), the gradient is filled in too.
+    By transition it is right for the pairs that `sparse` lists, whose shift must be the same.
     """
     n_labels = prepared.n_labels
     n_sequences, n_tilts = tilts.shape
@@ -106,6 +124,9 @@ def tilted_passes(
         coefficients = np.empty((0, n_sequences, n_tilts))
     functions = _Functions(f.nodes, f.ngrams or NO_NGRAMS, g.nodes)
     factors = prepared.factors
+    matrix = _Matrix(
+        factors, sparse.forward, sparse.backward, sparse.pattern.previous, sparse.pattern.following
+    )
     tables = prepared.make_tables(bounds)
     tilted = _make_tilted_tables(len(tables.scales) * n_labels)
 
@@ -117,7 +138,7 @@ def tilted_passes(
         _tilted_pass(
             scores,
             bounds,
-            factors,
+            matrix,
             tables,
             functions,
             _one_vector(tilts, first_tilt),
@@ -160,7 +181,7 @@ def _exp(x: Vector) -> Vector:
 
 @helper
 def _tilted_forward(
-    g: Array, tilt: Vector, factors: TransitionFactors, tables: TrellisTables, tilted: _TiltedTables
+    g: Array, tilt: Vector, factors: SparseFactors, tables: TrellisTables, tilted: _TiltedTables
 ) -> float:
     """Fill in the steps and alpha, and return the untilted E[G]."""
     length, n_labels = g.shape
@@ -173,6 +194,8 @@ def _tilted_forward(
         mean += centre
         factor_of_centre = _exp(centre * tilt)
         row = t * n_labels
+        previous = tilted.alpha[max(row - n_labels, 0) :]
+        block_sum = row_product(factors.rows, BLOCK_ROW, previous)
         for j in range(n_labels):
             if g[t, j] == 0:  # Counts are mostly 0 or 1, which need no exponential.
                 cell = factor_of_centre
@@ -183,24 +206,25 @@ def _tilted_forward(
             cell *= tables.emissions[t, j] * (tables.scales[t - 1] if t > 0 else 1.0)
             store(tilted.steps, row + j, 0, cell)
             if t > 0:
-                cell *= vector_matrix(factors.backward[j], tilted.alpha[row - n_labels : row], 0)
+                cell *= sparse_product(factors, j, previous, block_sum)
             store(tilted.alpha, row + j, 0, cell)
     return mean
 
 
 @helper
 def _tilted_backward(
-    length: int, factors: TransitionFactors, tables: TrellisTables, tilted: _TiltedTables
+    length: int, factors: SparseFactors, tables: TrellisTables, tilted: _TiltedTables
 ) -> None:
     """Fill in beta and the arrivals."""
-    n_labels = len(factors.forward)
+    n_labels = len(factors.block_factors)
     for t in range(length - 1, -1, -1):
         row = t * n_labels
-        next_arrivals = tilted.arrivals[row + n_labels : row + 2 * n_labels]
+        next_arrivals = tilted.arrivals[min(t + 1, length - 1) * n_labels :]
+        block_sum = row_product(factors.rows, BLOCK_ROW, next_arrivals)
         for i in range(n_labels):
             cell = splat(tilted.beta, tables.scales[t])
             if t + 1 < length:
-                cell = vector_matrix(factors.forward[i], next_arrivals, 0)
+                cell = sparse_product(factors, i, next_arrivals, block_sum)
             store(tilted.beta, row + i, 0, cell)
             store(tilted.arrivals, row + i, 0, cell * load(tilted.steps, row + i, 0))
 
@@ -258,7 +282,7 @@ def _add_score_gradient(
     f: Array,
     intercept: Vector,
     slope: Vector,
-    factors: TransitionFactors,
+    matrix: _Matrix,
     tilted: _TiltedTables,
     score_gradient: Array,
 ) -> None:
@@ -266,20 +290,23 @@ def _add_score_gradient(
     length, n_labels = f.shape
     for t in range(length):
         row = t * n_labels
+        previous = tilted.prefix[max(row - n_labels, 0) :]
+        block_sum = row_product(matrix.forward.rows, BLOCK_ROW, previous)
         for j in range(n_labels):
             cell = slope * f[t, j] * load(tilted.alpha, row + j, 0)
             if t > 0:
-                carried = vector_matrix(factors.backward[j], tilted.prefix[row - n_labels : row], 0)
+                carried = sparse_product(matrix.forward, j, previous, block_sum)
                 cell += carried * load(tilted.steps, row + j, 0)
             accumulate(tilted.prefix, row + j, 0, cell)
 
     for t in range(length - 1, -1, -1):
         row = t * n_labels
-        next_suffix = tilted.suffix[row + n_labels : row + 2 * n_labels]
+        next_suffix = tilted.suffix[min(t + 1, length - 1) * n_labels :]
+        block_sum = row_product(matrix.backward.rows, BLOCK_ROW, next_suffix)
         for i in range(n_labels):
             beta = load(tilted.beta, row + i, 0)
             if t + 1 < length:
-                later = vector_matrix(factors.forward[i], next_suffix, 0)
+                later = sparse_product(matrix.backward, i, next_suffix, block_sum)
             else:
                 later = intercept * beta
             up_to_here = load(tilted.prefix, row + i, 0) * beta
@@ -289,32 +316,29 @@ def _add_score_gradient(
 
 
 @helper
-def _add_edge_sums(
-    length: int, factors: TransitionFactors, tilted: _TiltedTables, edge_sums: Array
-) -> None:
-    """Add the gradient by transition, still to be multiplied by the factors."""
-    n_labels = len(factors.forward)
+def _add_edge_sums(length: int, matrix: _Matrix, tilted: _TiltedTables, edge_sums: Array) -> None:
+    """Add the gradient by each listed pair, still to be multiplied by its factor."""
+    n_labels = len(edge_sums)
     n_rows = length * n_labels
     rows_per_block = _TOKENS_PER_BLOCK * n_labels
     for first_row in range(n_labels, n_rows, rows_per_block):
         rows = range(first_row, min(first_row + rows_per_block, n_rows), n_labels)
-        for i in range(n_labels):
-            for j in range(n_labels):
-                if factors.forward[i, j] > 0:
-                    earlier = later = splat(tilted.alpha, 0)
-                    for row in rows:
-                        source = row - n_labels + i
-                        target = row + j
-                        earlier += load(tilted.prefix, source, 0) * load(tilted.arrivals, target, 0)
-                        later += load(tilted.alpha, source, 0) * load(tilted.suffix, target, 0)
-                    edge_sums[i, j] += total(earlier + later)
+        for pair, i in enumerate(matrix.previous):
+            j = matrix.following[pair]
+            earlier = later = splat(tilted.alpha, 0)
+            for row in rows:
+                source = row - n_labels + i
+                target = row + j
+                earlier += load(tilted.prefix, source, 0) * load(tilted.arrivals, target, 0)
+                later += load(tilted.alpha, source, 0) * load(tilted.suffix, target, 0)
+            edge_sums[i, j] += total(earlier + later)
 
 
 @kernel
 def _tilted_pass(
     scores: Array,
     bounds: Array,
-    factors: TransitionFactors,
+    matrix: _Matrix,
     tables: TrellisTables,
     functions: _Functions,
     tilts: Array,
@@ -325,6 +349,7 @@ def _tilted_pass(
     edge_sums: Array,
 ) -> None:
     """Run one vector of tilts. A sequence that breaks the bound on underflow is skipped."""
+    factors = matrix.full
     n_labels = len(factors.forward)
     ngrams = functions.f_ngrams
     stop_ngram = 0
@@ -338,8 +363,8 @@ def _tilted_pass(
             continue
         f = functions.f_nodes[first:stop]
         g = functions.g_nodes[first:stop]
-        untilted_mean = _tilted_forward(g, load(tilts, sequence, 0), factors, tables, tilted)
-        _tilted_backward(length, factors, tables, tilted)
+        untilted_mean = _tilted_forward(g, load(tilts, sequence, 0), matrix.forward, tables, tilted)
+        _tilted_backward(length, matrix.backward, tables, tilted)
 
         f_sum = g_sum = splat(f, 0)
         total_weight = splat(f, length == 0)  # An empty sequence has one path, of weight 1.
@@ -368,5 +393,5 @@ def _tilted_pass(
         _add_ngram_gradients(
             ngrams, chosen, first, slope, factors, tilted, score_gradient, edge_sums
         )
-        _add_score_gradient(f, intercept, slope, factors, tilted, score_gradient[first:stop])
-        _add_edge_sums(length, factors, tilted, edge_sums)
+        _add_score_gradient(f, intercept, slope, matrix, tilted, score_gradient[first:stop])
+        _add_edge_sums(length, matrix, tilted, edge_sums)

@@ -44,7 +44,7 @@ class CRFOptions(TaggerOptions):
     )
     objective: str = option(
         "auto",
-        "What training optimises. With auto, dev data chooses, and without any it is likelihood.",
+        "What training optimises. With auto it is likelihood, or f1 if dev data prefers that.",
         choices=("auto", "likelihood", "softmax-margin", "f1"),
     )
     template: str | None = option(

@@ -5,6 +5,8 @@ With many, most of those would be learnt from no example and would take most of 
 what occurs has a weight, which makes the transitions sparse, and labels share their parts' weights.
 """
 
+import numpy as np
+
 from zengo.crf.part_finding import parts_of_span_labels, parts_of_tags
 from zengo.crf.training.feature_selection import FeatureSelection
 from zengo.spans.label_encoder import LabelEncoder
@@ -13,21 +15,23 @@ from zengo.spans.label_encoder import LabelEncoder
 _MANY_LABELS = 64
 #: Among few labels, an attribute that is seen so often gets a weight for every one.
 _ALL_LABELS_FROM_COUNT = 100
-#: Among many plain labels most pairs occur only once, and a weight for those does not help.
-_LEAST_COUNT_OF_PAIR = 2
+#: Among many plain labels most pairs are rare, and a weight for those does not help. A pair must
+#: occur once in so many tokens, and that count is kept within these limits.
+_TOKENS_PER_PAIR = 40_000
+_LEAST_COUNTS_OF_PAIR = 2, 5
 #: Tags with parts mark agreement, which shows in the endings of the words on either side.
 _AGREEMENT_TEMPLATES = ["suffix1[-1]", "suffix2[-1]", "suffix1[1]", "suffix2[1]"]
 
 
-def selection_for(encoder: LabelEncoder, has_transitions: bool) -> FeatureSelection:
+def selection_for(encoder: LabelEncoder, n_tokens: int, has_transitions: bool) -> FeatureSelection:
     """Return which features get a weight."""
     selection = FeatureSelection(any_transitions=has_transitions)
     if len(encoder.labels) < _MANY_LABELS:
         return selection._replace(all_states_from=_ALL_LABELS_FROM_COUNT, all_transitions=True)
     if encoder.scheme is not None:
         return selection._replace(parts=parts_of_span_labels(encoder.labels))
-    parts = parts_of_tags(encoder.labels)
-    return selection._replace(parts=parts, min_transition_freq=_LEAST_COUNT_OF_PAIR)
+    least_count = np.clip(n_tokens / _TOKENS_PER_PAIR, *_LEAST_COUNTS_OF_PAIR)
+    return selection._replace(parts=parts_of_tags(encoder.labels), min_transition_freq=least_count)
 
 
 def extra_templates(encoder: LabelEncoder, selection: FeatureSelection) -> list[str]:

@@ -11,7 +11,7 @@ from zengo.crf.features.edge_features import MOST_EDGE_LABELS
 from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import FeatureTemplates, default_templates
 from zengo.crf.training.batch import BatchTrainer, expected_f1_settings
-from zengo.crf.training.objectives import DEFAULT_MARGIN, OBJECTIVES
+from zengo.crf.training.objectives import DEFAULT_MARGIN
 from zengo.crf.training.shards import training_shard_ranges
 from zengo.optim.lbfgs import LbfgsSettings, Reporter
 from zengo.tasks.description import describe_settings
@@ -45,8 +45,8 @@ class _Trial(NamedTuple):
 class CRFTraining:
     """The fits that make one CRF tagger.
 
-    Without dev data there is one. With it, the penalties are chosen under the likelihood, the
-    other objectives are tried from there, and whichever model and decoding score best are kept.
+    Without dev data there is one. With it, the penalties are chosen under the likelihood, and
+    expected F1 is tried from there. Whichever model and decoding score best are kept.
     Options that the user gave stay fixed.
     """
 
@@ -69,7 +69,7 @@ class CRFTraining:
         self._thresholds = options.candidate_thresholds(label_encoder)
         self._stages_begun = 0
 
-        selection = selection_for(label_encoder, template_set.has_transitions)
+        selection = selection_for(label_encoder, corpus.tokens, template_set.has_transitions)
         state_templates = template_set.state_templates
         if options.template is None:
             state_templates = [*state_templates, *extra_templates(label_encoder, selection)]
@@ -246,4 +246,5 @@ def _objectives_to_try(
     if job.dev is None:
         return ["likelihood"]
     suits_f1 = inventory.label_encoder.scheme is not None and not inventory.has_partial_labels
-    return [name for name in OBJECTIVES if suits_f1 or name != "f1"]
+    # Softmax-margin takes as long as several penalties do, and dev data hardly ever prefers it.
+    return ["likelihood", "f1"] if suits_f1 else ["likelihood"]
