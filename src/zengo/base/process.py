@@ -57,3 +57,21 @@ def no_collection() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def bulk_allocation() -> Iterator[None]:
+    """Do as `no_collection`, for so many objects that the collections after it would matter too.
+
+    They go straight to the oldest generation. The young ones are collected first, so that no
+    garbage goes with them. A program that keeps objects frozen is left to its own arrangements.
+    """
+    if not gc.isenabled() or gc.get_freeze_count():
+        with no_collection():
+            yield
+        return
+    gc.collect(generation=1)
+    with no_collection():
+        yield
+        gc.freeze()
+        gc.unfreeze()

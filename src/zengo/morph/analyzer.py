@@ -15,7 +15,7 @@ from zengo.base.folders import check_folder, write_folder
 from zengo.base.lazy import lazy
 from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.parallel import shard_ranges, workers_for
-from zengo.base.process import no_collection
+from zengo.base.process import bulk_allocation, no_collection
 from zengo.base.sequences import bounds_in, checked_texts
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import STANDARD_STREAM, Encoding, paths_in, portable_encoding
@@ -478,7 +478,8 @@ class Analyzer:
         size = _CHARACTERS_PER_THREAD_SHARD if client is None else _CHARACTERS_PER_CLUSTER_SHARD
         shards = [texts[first:end] for first, end in shard_ranges(bounds_in(texts), size)]
         n_jobs = self.n_jobs if len(shards) > 1 else 1
-        with workers_for(client, n_jobs) as workers, no_collection():
+        allocation = bulk_allocation if len(shards) > 1 else no_collection
+        with workers_for(client, n_jobs) as workers, allocation():
             if workers.remote:
                 tables = workers.map_shards(_best_words, shards, self._text_searcher)
             else:

@@ -7,7 +7,7 @@ from zengo.engine.trellis.dense import DenseTransitions
 from zengo.engine.trellis.transitions import Transitions
 
 #: A matrix is sparse if it has at least so many labels, and lists at most this share of its pairs.
-FEWEST_SPARSE_LABELS = 32
+_FEWEST_SPARSE_LABELS = 48
 _LARGEST_LISTED_SHARE = 0.3
 
 
@@ -28,7 +28,7 @@ def make_transitions(
         from zengo.engine.trellis.per_position import PerPositionTransitions
 
         return PerPositionTransitions(matrix, start, end)
-    if len(matrix) >= FEWEST_SPARSE_LABELS:
+    if len(matrix) >= _FEWEST_SPARSE_LABELS:
         from zengo.engine.trellis.kernels.sparse_matrix import SparsePattern
         from zengo.engine.trellis.sparse import SparseTransitions
 

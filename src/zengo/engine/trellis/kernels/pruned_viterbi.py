@@ -31,12 +31,14 @@ from zengo.base.simd import (
 )
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix, longest_length
 from zengo.engine.trellis.kernels.vectors import row_maximum
-from zengo.engine.trellis.kernels.viterbi import subtract_from_row, trace_back
+from zengo.engine.trellis.kernels.viterbi import extend_paths, recentre, trace_back
 
 #: With fewer labels, trying every predecessor costs less than choosing among them.
 _FEWEST_LABELS = 40
 #: A listed pair costs about as much as this many cells of a full matrix.
 _COST_OF_LISTED_PAIR = 16
+#: Once a step could not pass over most sources, pruning is tried only at every so many tokens.
+_TOKENS_BETWEEN_TRIES = 4
 #: The rows of `ScoreRanges.extremes`.
 _LOWEST, _HIGHEST = range(2)
 
@@ -104,10 +106,9 @@ def _list_sources(best: Array, t: int, extremes: Array, sources: Array) -> int:
 
 @helper
 def _fill_arrivals(
-    best: Array, t: int, outgoing: Array, ranges: ScoreRanges, sources: Array
+    best: Array, t: int, outgoing: Array, ranges: ScoreRanges, chosen: Array
 ) -> None:
-    """Set best[t, j] = max_i (best[t-1, i] + transitions[i, j])."""
-    chosen = sources[: _list_sources(best, t - 1, ranges.extremes, sources)]
+    """Set best[t, j] = max_i (best[t-1, i] + transitions[i, j]), given the sources to try."""
     for j in range(0, best.shape[1], lanes(best)):
         cell = splat(best, -np.inf)
         for i in chosen:
@@ -127,8 +128,7 @@ def _add_scores(scores: Array, t: int, n_labels: int, best: Array) -> float:
         cell = load_first(scores, t, j, n_labels - j, -np.inf) - shift + load(best, t, j)
         store(best, t, j, cell)
         maxima = maximum(cell, maxima)
-    subtract_from_row(best, t, largest(maxima))
-    return float(np.float64(shift) + largest(maxima))
+    return float(np.float64(shift) + recentre(best, t, len(scores), maxima))
 
 
 @kernel
@@ -148,14 +148,19 @@ def _pruned_paths(
     path_scores: Array,
 ) -> None:
     ranges = ScoreRanges(extremes, previous, following, listed_scores)
+    is_paying = True
+    n_sources = 0
     for sequence in range(len(bounds) - 1):
         first, stop = bounds[sequence], bounds[sequence + 1]
         path_score = 0.0
         for t in range(stop - first):
-            if t == 0:
-                best[t] = 0
+            if t > 0 and (is_paying or t % _TOKENS_BETWEEN_TRIES == 0):
+                n_sources = _list_sources(best, t - 1, extremes, sources)
+                is_paying = 2 * n_sources < len(outgoing)
+            if t > 0 and is_paying:
+                _fill_arrivals(best, t, outgoing, ranges, sources[:n_sources])
+                path_score += _add_scores(scores[first:stop], t, len(outgoing), best)
             else:
-                _fill_arrivals(best, t, outgoing, ranges, sources)
-            path_score += _add_scores(scores[first:stop], t, len(outgoing), best)
+                path_score += extend_paths(scores[first:stop], t, outgoing, best)
         trace_back(best, incoming, labels[first:stop])
         path_scores[sequence] = path_score + max(stop - first - 1, 0) * shift

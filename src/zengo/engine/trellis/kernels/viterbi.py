@@ -4,8 +4,8 @@
 
     best[t, j] = max_i (best[t-1, i] + transitions[i, j]) + scores[t, j]
 
-Each row has its own maximum subtracted, so a long sequence costs no precision. No back-pointers
-are kept: tracing back takes again the one maximum that it needs at each token.
+Every few rows have their maximum subtracted, so a long sequence costs no precision. No
+back-pointers are kept: tracing back takes again the one maximum that it needs at each token.
 """
 
 import numpy as np
@@ -26,6 +26,10 @@ from zengo.base.simd import (
 )
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix, longest_length
 from zengo.engine.trellis.kernels.vectors import row_maximum
+
+_ROWS_PER_CENTRING = 8
+#: Among no more labels than this, the best is found sooner one by one than in a vector.
+_MOST_SCALAR_LABELS = 4
 
 
 def find_best_paths(prepared: PreparedMatrix, scores: Array, bounds: Array, labels: Array) -> Array:
@@ -63,15 +67,20 @@ def extend_paths(scores: Array, t: int, outgoing: Array, best: Array) -> float:
             cell += _max_plus_product(best[t - 1], outgoing, j)
         store(best, t, j, cell)
         maxima = maximum(cell, maxima)
-    subtract_from_row(best, t, largest(maxima))
-    return float(np.float64(shift) + largest(maxima))
+    return float(np.float64(shift) + recentre(best, t, len(scores), maxima))
 
 
 @helper
-def subtract_from_row(best: Array, t: int, amount: float) -> None:
-    """Subtract an amount from every cell of best[t]."""
+def recentre(best: Array, t: int, length: int, maxima: Vector) -> float:
+    """Subtract its maximum from best[t] if its turn has come, and return what was subtracted.
+
+    The next row has to wait for this, and it takes longer than the rest of a step with few labels.
+    """
+    if (t + 1) % _ROWS_PER_CENTRING and t + 1 < length:
+        return 0.0
     for j in range(0, best.shape[1], lanes(best)):
-        store(best, t, j, load(best, t, j) - amount)
+        store(best, t, j, load(best, t, j) - largest(maxima))
+    return float(largest(maxima))
 
 
 @helper
@@ -79,7 +88,10 @@ def trace_back(best: Array, incoming: Array, labels: Array) -> None:
     """Fill `labels` with the best path, from its end."""
     label = len(incoming) - 1  # The last row of `incoming` stands for the sequence's end.
     for t in range(len(labels) - 1, -1, -1):
-        label = best_previous_label(best, t, incoming, label)
+        if len(incoming) - 1 <= _MOST_SCALAR_LABELS:
+            label = _best_of_few(best, t, incoming, label)
+        else:
+            label = best_previous_label(best, t, incoming, label)
         labels[t] = label
 
 
@@ -94,6 +106,19 @@ def _max_plus_product(previous: Array, outgoing: Array, j: int) -> Vector:
         even = maximum(previous[i] + load(outgoing, i, j), even)
         odd = maximum(previous[i + 1] + load(outgoing, i + 1, j), odd)
     return maximum(even, odd)
+
+
+@helper
+def _best_of_few(best: Array, t: int, incoming: Array, label: int) -> int:
+    """Do as `best_previous_label`."""
+    scores = incoming[np.uint64(label)]
+    winner = 0
+    highest = best[t, 0] + scores[0]
+    for i in range(1, _MOST_SCALAR_LABELS):  # Past the last label, the scores are -inf.
+        score = best[t, i] + scores[i]
+        winner = i if score > highest else winner
+        highest = max(highest, score)
+    return winner
 
 
 @helper
