@@ -7,7 +7,6 @@ An intrinsic is a function from the types of its arguments to a signature and a 
 emits LLVM code for the arguments' values. Kernels call it with the values, less the first argument.
 """
 
-import functools
 import math
 import operator
 from collections.abc import Callable
@@ -33,7 +32,6 @@ ALIGNMENT = 4
 _FUSE = ("contract",)
 
 
-@functools.lru_cache(maxsize=256)
 def padded_width(columns: int, dtype: DTypeLike) -> int:
     """Return the number of columns, rounded up to whole vectors."""
     lane_count = VECTOR_BYTES // np.dtype(dtype).itemsize

@@ -40,7 +40,7 @@ def with_byte(hash_so_far: np.uint64, byte: int) -> np.uint64:
 
 
 @helper
-def joined(hash_so_far: np.uint64, hashes: Array, row: int) -> np.uint64:
+def joined(hash_so_far: np.uint64, hashes: Array, row: int | np.uint64) -> np.uint64:
     """Return the hash of a string that goes on with the one in a row of hashes."""
     return np.uint64(hash_so_far * hashes[row, POWER] + hashes[row, HASH])
 

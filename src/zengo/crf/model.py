@@ -70,13 +70,12 @@ class CRFModel:
             None if self.parts is None else self.parts.divided_by(temperature),
         )
 
-    def state_features(self, chosen: Array | slice = slice(None)) -> dict[tuple[str, Label], float]:
-        """Return the weights by (attribute, label): all, or those chosen from `weights.values`."""
-        attribute_ids = segment_ids(self.weights.bounds)[chosen]
-        names = self.attribute_names.take(attribute_ids).tolist()
-        labels = map(self.labels.__getitem__, self.weights.labels[chosen].tolist())
+    def state_features(self) -> dict[tuple[str, Label], float]:
+        """Return the weights of whole labels, by (attribute, label)."""
+        names = self.attribute_names.take(segment_ids(self.weights.bounds)).tolist()
+        labels = map(self.labels.__getitem__, self.weights.labels.tolist())
         features = zip(names, labels, strict=True)
-        return dict(zip(features, self.weights.values[chosen].tolist(), strict=True))
+        return dict(zip(features, self.weights.values.tolist(), strict=True))
 
     def transition_features(self) -> dict[tuple[Label, Label], float]:
         """Return the weights by (label, next label), without those that are 0 or that forbid."""

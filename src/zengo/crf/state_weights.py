@@ -68,7 +68,7 @@ class StateScorer:
 
     def __init__(self, weights: StateWeights, n_labels: int) -> None:
         vectors_per_row = padded_width(n_labels, np.float64) // _SCORES_PER_VECTOR
-        n_rows = np.count_nonzero(np.diff(weights.bounds) > vectors_per_row)
+        n_rows = int(np.count_nonzero(np.diff(weights.bounds) > vectors_per_row))
         self._n_labels = n_labels
         table = padded_rows(n_rows, n_labels, np.float64)
         locations = np.empty(len(weights.bounds), np.uint64)

@@ -111,7 +111,8 @@ class SpanLabels:
         """Return the labels that spell some disjoint spans, with O on every other token."""
         path = np.empty(n_tokens, np.int64)
         path.fill(self.outside)
-        _spell(self.role_labels, *_as_int64(spans), path)
+        starts, ends, type_ids = _as_int64(spans)
+        _spell(self.role_labels, starts, ends, type_ids, path)
         return path
 
     def ngrams(self, spans: Spans) -> LabelNgrams:

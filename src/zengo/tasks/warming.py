@@ -22,6 +22,8 @@ _TOKENS = [["Anna", "lives", "in", "New", "York"], ["Oslo", "likes", "Anna"]]
 _LABELS = [["B-PER", "O", "O", "B-LOC", "I-LOC"], ["B-LOC", "O", "B-PER"]]
 #: So many copies of those sentences count as bulk work, which has kernels of its own.
 _COPIES_FOR_BULK_WORK = 1000
+_MANY_TYPES = 32
+_SEQUENCES_IN_A_GROUP = 16
 #: The sources of the smallest dictionary that MeCab's format allows.
 _DICTIONARY_FILES = {
     "dicrc": "cost-factor = 100\nbos-feature = BOS/EOS\n",
@@ -79,10 +81,14 @@ def _warm_reading(folder: Path) -> None:
 def _warm_taggers(folder: Path) -> None:
     corpus = folder / "to-tag.txt"
     corpus.write_text("Anna B-PER\nlives O\n\n")
+    text_file = folder / "text.txt"
+    text_file.write_text("Anna lives in Oslo.\n")
     for model in ("crf", "hmm"):
         tagger = zengo.Tagger(model, max_iterations=2)
         tagger.fit(_TOKENS * 3, _LABELS * 3, dev=(_TOKENS, _LABELS))
         tagger.spans(["Anna lives in Oslo."])
+        tagger.predict(_TOKENS[:1])
+        zengo.tag(tagger, text_file, io.BytesIO(), format="text")
         tagger.annotate(["Anna lives in Oslo."])
         tagger.predict(_TOKENS * _COPIES_FOR_BULK_WORK)
         tagger.entropy(_TOKENS)
@@ -91,6 +97,18 @@ def _warm_taggers(folder: Path) -> None:
         zengo.tag(tagger, corpus, io.BytesIO())
     nested = zengo.Document("to New York", [(3, 11, "LOC"), (7, 11, "LOC")])
     zengo.Tagger(max_iterations=2).fit([nested] * 3).annotate([nested.text])
+
+
+def _warm_many_labels(folder: Path) -> None:
+    words = [f"w{number}" for number in range(_MANY_TYPES)]
+    # Two tokens of each type give it a label that opens it, and one that closes it.
+    sentence = [word for word in words for _ in "BI"]
+    labels = [f"{prefix}-{word}" for word in words for prefix in "BI"]
+    for copies in (1, _SEQUENCES_IN_A_GROUP):  # One sequence has kernels of its own.
+        tagger = zengo.Tagger(max_iterations=2, objective="f1")
+        tagger.fit([sentence] * copies * 4, [labels] * copies * 4)
+        tagger.spans([sentence] * copies)
+        tagger.entropy([sentence] * copies)
 
 
 def _warm_segmenter(folder: Path) -> None:
@@ -111,7 +129,8 @@ def _warm_crfs(folder: Path) -> None:
 def _warm_engine(folder: Path) -> None:
     chain = zengo.Chain(np.arange(6.0).reshape(3, 2), np.eye(2))
     lattice = zengo.Lattice([0, 1, 0], [1, 2, 2], [0.0, 0.0, 1.0])
-    for structure in (chain, lattice):
+    per_position = zengo.Chain(np.arange(6.0).reshape(3, 2), np.zeros((3, 2, 2)))
+    for structure in (chain, per_position, lattice):
         structure.log_partition()
         structure.log_prob(structure.best().steps, gradient=True)
         structure.entropy(gradient=True)
@@ -140,6 +159,11 @@ def _warm_hmms(folder: Path) -> None:
         model.predict_proba(data)
         model.filter(data)
         model.sample(2)
+    # So uncertain a count as this has a kernel of its own.
+    model.means_ = np.zeros((2, 2))
+    model.covars_ = np.tile(np.eye(2), (2, 1, 1))
+    model.transmat_ = np.full((2, 2), 0.5)
+    model.switches(np.zeros((2000, 2))).interval()
 
 
 def _warm_analyzer(folder: Path) -> None:
@@ -183,6 +207,7 @@ def _warm_layer(folder: Path) -> None:
 _GROUPS = {
     "files": _warm_reading,
     "taggers": _warm_taggers,
+    "taggers of many labels": _warm_many_labels,
     "segmenters": _warm_segmenter,
     "CRFs": _warm_crfs,
     "chains and lattices": _warm_engine,

@@ -27,7 +27,8 @@ def entries(view):
 def test_an_entry_names_a_words_commonest_classes(shard_size):
     dictionary, _ = learnt(shard_size)
     words = Strings.of(["bank", "once", "to", "new"])
-    assert dictionary.names.take(dictionary.find(words)).tolist() == ["N+V", "X", "?", "?"]
+    found = dictionary.entries[dictionary.words.find(words)]
+    assert dictionary.names.take(found).tolist() == ["N+V", "X", "?", "?"]
 
 
 @pytest.mark.parametrize("shard_size", [10, 3])

@@ -12,9 +12,10 @@ from tests.support.synthetic import entity_corpus
 from zengo import InputError
 from zengo.base.arrays import bounds_of
 from zengo.base.strings import Strings, Vocabulary
-from zengo.crf.features.template_scoring import TemplateScorer
+from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import FeatureTemplates
-from zengo.crf.model import CRFModel, StateWeights
+from zengo.crf.model import CRFModel
+from zengo.crf.state_weights import StateWeights
 from zengo.engine import zero_transitions
 
 
@@ -100,9 +101,9 @@ def test_scores_are_the_sums_of_the_attributes_weights(n_sentences):
     )
     model = CRFModel(["A", "B"], attributes, weights, zero_transitions(2))
     expected = table[features.attributes.reshape(-1, len(titles))].sum(axis=1)
-    assert_allclose(
-        TemplateScorer(templates, None, model).scores(columns, bounds)[:, :2], expected, atol=1e-12
-    )
+    no_words = TagDictionary(Vocabulary(), np.zeros(1, np.int32), Strings.of(["?"]))
+    found = AttributeFinder(templates, no_words, attributes.strings).features(columns, bounds)
+    assert_allclose(model.scores(found)[:, :2], expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(

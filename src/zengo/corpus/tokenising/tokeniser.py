@@ -42,6 +42,7 @@ _OPENING = "^"
 #: These bound the memory of a tokeniser's cache: its entries, and the characters in each.
 _MOST_CACHED = 1 << 16
 _LONGEST_CACHED = 40
+_FEWEST_CHARACTERS_TO_SHARE_RUNS = 50_000
 #: So many characters of a document show which script it is in.
 _SCRIPT_SAMPLE_LENGTH = 300
 _INVISIBLE_SPACE = re.compile(f"[{INVISIBLE_SPACES}]")
@@ -97,8 +98,7 @@ class Tokeniser:
 
     def running_tokens(self, running: "RunningText") -> RunningTokens:
         """Return where the tokens and the sentences of a running text lie."""
-        openings = "".join(map(self._cache.__getitem__, running.text.split()))
-        starts, ends = _token_edges(running.is_visible, openings)
+        starts, ends = self._token_edges(running.text, running.is_visible)
         return RunningTokens(starts, ends, self.sentence_starts(running))
 
     def sentence_starts(self, running: "RunningText") -> Array:
@@ -152,8 +152,7 @@ class Tokeniser:
         if not joined.isascii():
             joined = _INVISIBLE_SPACE.sub(" ", joined)
         is_visible = ~_IS_SPACE.take(code_points(joined), mode="clip")
-        openings = "".join(map(self._cache.__getitem__, joined.split()))
-        starts, ends = _token_edges(is_visible, openings)
+        starts, ends = self._token_edges(joined, is_visible)
 
         text_starts = bounds_in(texts) + np.arange(len(texts) + 1)
         bounds = starts.searchsorted(text_starts)
@@ -162,6 +161,25 @@ class Tokeniser:
         offsets[:, 0] = starts - shifts
         offsets[:, 1] = ends - shifts
         return Segmentation([Strings.slices_of(joined, starts, ends)], offsets, bounds, bounds)
+
+    def _token_edges(self, text: str, is_visible: Array) -> tuple[Array, Array]:
+        """Return where each token starts and ends. They cover all but the white space."""
+        if len(text) < _FEWEST_CHARACTERS_TO_SHARE_RUNS:
+            openings = "".join(map(self._cache.__getitem__, text.split()))
+            marks = np.frombuffer(openings.encode(), np.uint8)
+        else:  # Python then looks only at the distinct runs, and other threads are not held up.
+            edges = np.flatnonzero(np.diff(is_visible, prepend=False, append=False))
+            runs, ids = Strings.slices_of(text, edges[::2].copy(), edges[1::2].copy()).distinct()
+            marks, _ = (
+                Strings.of(list(map(self._cache.__getitem__, runs.tolist()))).take(ids).pack()
+            )
+        # There is a mark for each visible character, so the bounds do not count the spaces.
+        firsts = (marks == ord(_OPENING)).nonzero()[0]
+        starts = is_visible.nonzero()[0][firsts]
+        ends = starts - firsts
+        ends[:-1] += firsts[1:]
+        ends[-1:] += len(marks)
+        return starts, ends
 
     def apply_cuts(self, text: str, offsets: Iterable[Offsets]) -> list[Offsets]:
         """Return the offsets of a text's tokens after each has been cut by the `cuts`."""
@@ -241,6 +259,8 @@ class Tokeniser:
 
     def _openings_in(self, run: str) -> str:
         """Return a run of characters between spaces, with a mark where each token opens."""
+        if run.isalnum() and not self.cuts:
+            return _OPENING.ljust(len(run))
         offsets = self.apply_cuts(run, self.rules.token_offsets(run))
         return "".join(_OPENING.ljust(end - start) for start, end in offsets)
 
@@ -334,14 +354,3 @@ class _RunCache(dict[str, str]):
             # Most runs share a few openings, which then stay in the processor's cache.
             self[run] = sys.intern(value)
         return value
-
-
-def _token_edges(is_visible: Array, openings: str) -> tuple[Array, Array]:
-    """Return where each token starts and ends, given that they cover all but the white space.
-
-    `openings` has a character for each one that is visible, and so does not count the spaces.
-    """
-    marks = np.frombuffer(f"{openings}{_OPENING}".encode(), np.uint8)
-    bounds = (marks == ord(_OPENING)).nonzero()[0]
-    starts = is_visible.nonzero()[0][bounds[:-1]]
-    return starts, starts + (bounds[1:] - bounds[:-1])

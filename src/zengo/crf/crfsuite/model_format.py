@@ -23,7 +23,8 @@ from zengo.base.modelfile import CRFSUITE_MAGIC, checking, require
 from zengo.base.strings import Strings, Vocabulary, as_bytes
 from zengo.base.writing import FilePath
 from zengo.crf.crfsuite.cqdb import read_cqdb, write_cqdb
-from zengo.crf.model import CRFModel, StateWeights
+from zengo.crf.model import CRFModel
+from zengo.crf.state_weights import StateWeights
 from zengo.engine import make_transitions
 
 _HEADER = struct.Struct("<4sI4s9I")

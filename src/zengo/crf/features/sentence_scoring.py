@@ -124,7 +124,16 @@ def _score_sentence(
         for t in range(n_tokens):
             string = first_string + t
             write_hash(text, starts[string], ends[string], values, first_row + t)
-    find_attributes(*finder, *words, *spellings, own_words, bounds, *space)
+    finding: tuple[Any, ...] = (*finder, *words, *spellings, own_words, bounds, *space)
+    find_attributes(*finding)
     found = attributes[: entry_bounds[n_tokens]]
-    score_tokens(entry_bounds, found, all_ones, *weights, *scratch, scores[:n_tokens])
+    scoring: tuple[Any, ...] = (
+        entry_bounds,
+        found,
+        all_ones,
+        *weights,
+        *scratch,
+        scores[:n_tokens],
+    )
+    score_tokens(*scoring)
     add_end_scores(scores, bounds, *end_scores)

@@ -105,10 +105,6 @@ class TagDictionary:
         word_ids = self.words.find(lower_case(forms))[form_of_token]
         return View(self.names, entries_by_fold[folds, word_ids])
 
-    def find(self, lower_case_words: Strings) -> Array:
-        """Return each word's entry, as an index into `names`."""
-        return np.asarray(self.entries[self.words.find(lower_case_words)])
-
     def arrays(self) -> dict[str, Array]:
         """Return the arrays that a model file holds."""
         return {

@@ -9,10 +9,11 @@ from zengo.base.arrays import Array, bounds_of, grown, segment_ids
 from zengo.base.errors import InputError
 from zengo.base.labels import Label
 from zengo.base.strings import ABSENT, Strings, Vocabulary
-from zengo.crf.model import CRFModel, StateWeights
+from zengo.crf.model import CRFModel
 from zengo.crf.online.epochs import EpochRunner
 from zengo.crf.online.settings import OnlineSettings
 from zengo.crf.online.updates import SCALE, STEP, new_counters
+from zengo.crf.state_weights import StateWeights
 from zengo.crf.training.design_matrix import TRAINING_DTYPE
 from zengo.crf.training.feature_selection import FeatureCounts, FeatureSelection, SelectedFeatures
 from zengo.crf.training.log import LogRecorder

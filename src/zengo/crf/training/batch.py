@@ -54,7 +54,7 @@ def expected_f1_settings(settings: LbfgsSettings) -> LbfgsSettings:
 class BatchTrainer:
     """Finds weight vectors for one training set, and makes models of them.
 
-    A vector has the weights of the state features, the transitions, the edge features and the parts.
+    A vector has a stretch of weights for each kind of feature, in the order of `Stretches`.
 
     Parameters
     ----------

@@ -27,9 +27,10 @@ _MOST_WEIGHTS = 2**31 - 1
 #: The tally of a label that an attribute never occurs with, even with the value 0.
 _UNSEEN = -1
 
-# Where labels have parts, an attribute has weights for whole labels if it occurs with at most so
-# many of them. It has weights for their parts if it occurs so often, and for every part if so often.
+#: Where labels have parts, an attribute that occurs with more labels than this has weights only
+#: for parts.
 _MOST_LABELS_BESIDE_PARTS = 32
+#: An attribute that occurs so often has weights for its labels' parts, and then for all parts.
 _LEAST_COUNT_FOR_PARTS = 3
 _ALL_PARTS_FROM_COUNT = 100
 

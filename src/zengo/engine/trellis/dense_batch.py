@@ -5,10 +5,11 @@ Where a kernel does not apply, or a sequence is beyond its range, the general re
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
+from zengo import engine
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
 from zengo.engine.batches.chain_batch import ChainBatch
@@ -17,20 +18,21 @@ from zengo.engine.batches.structure_batch import SubBatch
 from zengo.engine.functions import NO_SINGLE_EDGES, AdditiveFunction, SingleEdges
 from zengo.engine.paths import Paths, require_paths
 from zengo.engine.results import BatchGradient, ForwardBackward, TiltedMeans, ValueAndGradient
-from zengo.engine.trellis.choice import make_transitions
-from zengo.engine.trellis.dense import DenseTransitions
 from zengo.engine.trellis.kernels.covariance import allows_one_pass, find_covariances
 from zengo.engine.trellis.kernels.hessian import hessian_pass
 from zengo.engine.trellis.kernels.marginals import finish_in_log_space, try_marginals
 from zengo.engine.trellis.kernels.tilts import TILTS_PER_PASS, tilted_passes
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix
 
+if TYPE_CHECKING:
+    from zengo.engine.trellis.dense import DenseTransitions
+
 _FEWEST_TOKENS_PER_SHARD = 2048
 _MOST_TILTED_CELLS = 1 << 20  # Of one sequence. Each takes 384 bytes in the tilted tables.
 
 
 def make_dense_batch(
-    scores: Array, transitions: DenseTransitions, bounds: Array, n_jobs: int | None
+    scores: Array, transitions: "DenseTransitions", bounds: Array, n_jobs: int | None
 ) -> "DenseBatch":
     """Return the batch of some chains that share these transitions."""
     layout = ChainLayout(bounds, transitions.n_labels)
@@ -43,9 +45,9 @@ class DenseBatch(ChainBatch):
     """A batch of chains whose edge scores are one (n_labels, n_labels) matrix."""
 
     @lazy
-    def transitions(self) -> DenseTransitions:
+    def transitions(self) -> "DenseTransitions":
         """The matrix, which chooses the kernels for paths and marginals. It may be sparse."""
-        return cast(DenseTransitions, make_transitions(self.edge_scores))
+        return cast("DenseTransitions", engine.make_transitions(self.edge_scores))
 
     @property
     def _prepared(self) -> PreparedMatrix:
@@ -53,7 +55,7 @@ class DenseBatch(ChainBatch):
 
     @property
     def _cells_per_shard(self) -> int:
-        """With many labels, a shard still needs enough sequences to fill the sparse kernel's lanes."""
+        """With many labels, a shard still needs enough sequences to fill a step's lanes."""
         return max(super()._cells_per_shard, _FEWEST_TOKENS_PER_SHARD * self.n_labels)
 
     def take(self, chosen: Array, n_jobs: int | None) -> SubBatch[Self]:

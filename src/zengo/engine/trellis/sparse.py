@@ -51,14 +51,14 @@ class SparseTransitions(DenseTransitions):
         outputs = Outputs(np.empty(len(bounds) - 1), marginals)
         if weights is None:
             run_interleaved(prepared, scores, bounds, np.ones(len(bounds) - 1), NO_NGRAMS, outputs)
-            edge_marginals = np.empty((0, self.n_labels))
+            edge_marginals: Array = np.empty((0, self.n_labels))
         else:
             outputs = outputs._replace(pair_sums=np.zeros(len(prepared.backward.rows.values)))
             run_interleaved(prepared, scores, bounds, weights, NO_NGRAMS, outputs)
             edge_marginals = np.zeros(self.matrix.shape)
             listed = outputs.pair_sums[prepared.pair_entries] * prepared.listed_factors
             edge_marginals[self._pattern.previous, self._pattern.following] = listed
-        n_skipped = np.count_nonzero(np.isnan(outputs.log_partitions))
+        n_skipped = int(np.isnan(outputs.log_partitions).sum())
         return ForwardBackward(outputs.log_partitions, marginals, edge_marginals), n_skipped
 
     def log_partitions(self, scores: Array, bounds: Array) -> Array:
@@ -80,7 +80,7 @@ class SparseTransitions(DenseTransitions):
         )
         weights = np.ones(len(bounds) - 1)
         run_interleaved(self._sparse[scores.dtype], scores, bounds, weights, ngrams, outputs)
-        return probabilities, np.count_nonzero(np.isnan(probabilities))
+        return probabilities, int(np.isnan(probabilities).sum())
 
     def _try_entropies(self, scores: Array, bounds: Array) -> Array:
         prepared = self._sparse[scores.dtype]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from zengo.morph.analyzer import Analyzer
 
 #: About how much of a file holds one token. It turns a batch's size into a chunk's.
-_CHARACTERS_PER_TOKEN = 20
+_CHARACTERS_PER_TOKEN = 10
 
 
 class TaggerBase(Saved):

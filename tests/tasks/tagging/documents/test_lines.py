@@ -122,7 +122,9 @@ def test_gold_tokens_are_laid_over_the_text_that_was_tagged(tagger, tmp_path):
     (tmp_path / "gold.conll").write_text(gold)
     [line] = lines_of("out.jsonl")
     right = {"Anna", "New\nYork"} & {span["text"] for span in line["spans"]}
-    assert zengo.evaluate_predictions("out.jsonl", gold="gold.conll")["recall"] == len(right) / 2 > 0
+    assert (
+        zengo.evaluate_predictions("out.jsonl", gold="gold.conll")["recall"] == len(right) / 2 > 0
+    )
 
     (tmp_path / "other.conll").write_text(gold.replace("lives", "lived"))
     with pytest.raises(zengo.InputError, match="at character 9"):

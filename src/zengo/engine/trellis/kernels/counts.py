@@ -17,9 +17,9 @@ is for sequences in which it stays narrow, and all its terms are positive.
 
 By frequency
 ------------
-Otherwise the rows are the real and imaginary parts of g(z) at the N-th roots of unity, and a Fourier
-transform gives the probabilities modulo N. N is some standard deviations at first, and is doubled
-until the result also gives the right value at one point that is no such root.
+Otherwise the rows are the real and imaginary parts of g(z) at the N-th roots of unity, and a
+Fourier transform gives the probabilities modulo N. N is some standard deviations at first, and is
+doubled until the result also gives the right value at one point that is no such root.
 
 No later token can raise |g[t](z)| · beta[t], so a frequency is dropped once that is negligible. The
 k-th lasts for about 1/k² of the sequence, so on average some dozens are alive, whatever N is.
@@ -88,7 +88,7 @@ def find_count_distributions(
 
     parts = []
     first = 0
-    for sequence in np.flatnonzero(found.lowest == _TOO_WIDE):
+    for sequence in np.flatnonzero(found.lowest == _TOO_WIDE).tolist():
         its_scores = scores[bounds[sequence] : bounds[sequence + 1]]
         parts += [found.take(first, sequence), _transformed(its_scores, factors, tables, counting)]
         first = sequence + 1

@@ -186,4 +186,4 @@ def backward_step(
 @helper
 def is_within_bound(largest_beta: float, floor: float) -> bool:
     """Tell whether a sequence's largest beta shows that underflow has lost next to nothing."""
-    return largest_beta <= floor**_BETA_POWER
+    return largest_beta <= math.pow(floor, _BETA_POWER)

@@ -1,7 +1,7 @@
 """A transition matrix laid out for the kernels, and the tables that they fill in."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,7 +18,7 @@ FLOAT64_FLOOR = 1e-200
 _FLOORS = {np.dtype(np.float32): FLOAT32_FLOOR, np.dtype(np.float64): FLOAT64_FLOOR}
 
 
-def floor_for(dtype: np.dtype[np.floating]) -> float:
+def floor_for(dtype: np.dtype[Any]) -> float:
     """Return the least weight that is kept in this type of float."""
     return _FLOORS[dtype]
 

@@ -1,6 +1,6 @@
 """Sentences, documents and labels as Python callers give them, turned into tables."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +33,7 @@ def only_sentence(sentences: Any, tokeniser: Tokeniser) -> list[str] | None:
     if type(item) is str:
         words = tokeniser.joined_words(item)
         return [words] if words else None
+    columns: list[Sequence[Any]]
     if type(item) is Sentence and item.frames is None:
         columns = [item.tokens, *item.columns]
     elif type(item) is not list or not item:
