@@ -13,19 +13,22 @@ from pathlib import Path
 
 import pycrfsuite
 from harness import duration, heading, row, versus
-from workloads import careful_features, corpus_path, sentences_of
+from workloads import careful_features, corpus_path, load, sentences_of
 
 ZENGO = Path(sys.executable).with_name("zengo")
 
 
-def train_peer(corpus, model):
+def train_peer(sentences, model):
     trainer = pycrfsuite.Trainer(verbose=False)
     # Tagging speed depends on the model's size, which L1 has settled by 50 iterations.
     trainer.set_params({"c1": 0.05, "c2": 0.05, "max_iterations": 50})
-    with gzip.open(corpus, "rt", encoding="utf-8") as lines:
-        for rows in sentences_of(lines):
-            trainer.append(careful_features([r[:-1] for r in rows]), [r[-1] for r in rows])
+    for rows in sentences:
+        trainer.append(careful_features([r[:-1] for r in rows]), [r[-1] for r in rows])
     trainer.train(model)
+
+
+def train_peer_on(corpus, model):
+    train_peer(load(corpus, "train"), model)
 
 
 def tag_with_peer(model, path):
@@ -59,12 +62,12 @@ def write_repeated(corpus, tokens, path):
             file.write(text)
 
 
-def compare():
+def beside_peer():
     heading("1M tokens", "CRFsuite", "zengo", "ratio", "by threshold", "ratio", "MB at 1M / 10M")
     for corpus in ("conll2000", "spanish", "wnut17"):
         run(ZENGO, "train", corpus_path(corpus, "train"), "-o", "ours")
         run(ZENGO, "train", corpus_path(corpus, "train"), "-o", "for-f", "--decoding", "0.3")
-        run(sys.executable, __file__, "--train", corpus_path(corpus, "train"), "theirs")
+        run(sys.executable, __file__, "--train", corpus, "theirs")
         write_repeated(corpus, 10**6, "large")
         write_repeated(corpus, 10**7, "larger")
         ours, memory = run(ZENGO, "tag", "ours", "large", repeats=5)
@@ -73,8 +76,20 @@ def compare():
         memories = f"{memory} / {run(ZENGO, 'tag', 'ours', 'larger')[1]}"
         row(corpus, *versus(theirs, ours), *versus(theirs, for_f)[1:], memories)
 
+
+def other_commands():
+    """These use the last model and the last file of `beside_peer`."""
+    with open("large", encoding="utf-8") as lines:
+        texts = (" ".join(x[0] for x in rows) + "\n" for rows in sentences_of(lines))
+        Path("raw").write_text("".join(texts), "utf-8")
     Path("short").write_text("Anna flew from Oslo to New York on Monday.\n")
     heading("command", "time")
+    for name, arguments in {
+        "`zengo tag`, 1M tokens in columns": ("tag", "ours", "large"),
+        "the same in raw text, to JSON Lines": ("tag", "ours", "raw"),
+        "`zengo count`, on the columns": ("count", "ours", "large"),
+    }.items():
+        row(name, duration(run(ZENGO, *arguments, repeats=5)[0]))
     row("`zengo --help`", duration(run(ZENGO, "--help", repeats=5)[0]))
     tag = ZENGO, "tag", "ours", "short"
     row("`zengo tag`, one sentence", duration(run(*tag, repeats=5)[0]))
@@ -85,8 +100,9 @@ def compare():
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        {"--train": train_peer, "--tag": tag_with_peer}[sys.argv[1]](*sys.argv[2:])
+        {"--train": train_peer_on, "--tag": tag_with_peer}[sys.argv[1]](*sys.argv[2:])
     else:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
-            compare()
+            beside_peer()
+            other_commands()

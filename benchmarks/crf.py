@@ -1,6 +1,6 @@
 """`zengo.CRF` beside `sklearn_crfsuite.CRF`: fitting and predicting from Python features.
 
-    python benchmarks/crf.py [conll2000] [spanish] [ewt] [--l2-only]
+    python benchmarks/crf.py [conll2000] [spanish] [ewt] [CORPUS:SENTENCES] [--l2-only]
 
 Both sides run with their default stopping rules. zengo's "to match" time leaves out only the
 iterations after its objective came within a relative 1e-4 of CRFsuite's final one.
@@ -15,12 +15,16 @@ import sklearn.base  # noqa: F401  (Both sides need it, so neither is timed impo
 from harness import duration, heading, in_new_process, row, seconds, versus
 from workloads import features_and_labels
 
-CORPORA = "conll2000", "spanish", "ewt"
+#: A number after a colon keeps only so many training sentences.
+CORPORA = "conll2000", "spanish", "ewt", "conll2000:1500", "conll2000:150"
 PENALTIES = (0, 1), (0.1, 0.1)
 
 
 def measure(side, corpus, c1, c2):
-    X, y = features_and_labels(corpus, "train")
+    corpus, _, count = corpus.partition(":")
+    X, y = (each[: int(count or len(each))] for each in features_and_labels(corpus, "train"))
+    if count:  # Importing would take longer than so small a fit, so it is left out.
+        __import__(side).CRF(c1=float(c1), c2=float(c2)).fit(X, y)
     started = time.perf_counter()
     crf = __import__(side).CRF(c1=float(c1), c2=float(c2)).fit(X, y)
     result = {"fit": time.perf_counter() - started}

@@ -2,7 +2,7 @@
 
     python benchmarks/documents.py [accuracy|tagging|segmenting]... [--dev]
 
-With --dev, accuracy is measured on dev data. The peers are `spacy`, `ufal.udpipe` and `nlpo3`.
+With --dev, accuracy is measured on dev data. The `bench-documents` extra has the peers.
 """
 
 import gzip

@@ -1,9 +1,15 @@
 """Timing, and tables of ratios."""
 
 import json
+import os
 import subprocess
 import sys
 import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+#: Version 0.2.0, which some benchmarks run beside today's code.
+EARLIER_COMMIT = "173a776"
 
 
 def seconds(function, budget=2.0, most=5):
@@ -31,6 +37,16 @@ def in_new_process(script, *arguments):
     command = [sys.executable, script, *map(str, arguments)]
     output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return json.loads(output.splitlines()[-1])
+
+
+def sources_beside(commit):
+    """Unpack a commit in the current folder. Return its `PYTHONPATH`, and that of today's code."""
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit, "src"])
+    subprocess.run(["tar", "-x"], input=archive, check=True)
+    sources = [os.path.abspath("src"), str(ROOT / "src")]
+    # Pip compiles them too, when it installs them.
+    subprocess.run([sys.executable, "-m", "compileall", "-q", *sources], check=True)
+    return sources
 
 
 def duration(value):

@@ -1,6 +1,6 @@
 """HMMs beside hmmlearn's faster `implementation="scaling"`, and dynamax if it is installed.
 
-python benchmarks/hmm.py [speed] [digits] [tagger]
+python benchmarks/hmm.py [speed] [grid] [digits] [tagger]
 """
 
 import importlib
@@ -9,6 +9,7 @@ import tracemalloc
 import warnings
 from functools import partial
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -129,6 +130,37 @@ def speed():
             row(name, title, *versus(theirs, ours), " / ".join(map(peak, calls)), *more)
 
 
+def gaussian_model(library, given):
+    model = importlib.import_module(library).GaussianHMM(
+        len(given["startprob_"]), **LIBRARIES[library], init_params="", tol=-np.inf, n_iter=3
+    )
+    for parameter, value in given.items():
+        setattr(model, parameter, value)
+    return model
+
+
+def grid():
+    """Diagonal Gaussians on 100,000 frames, as one sequence and as 2,000."""
+    works = "fit", "score", "decode", "predict_proba"
+    heading("states", "dimensions", "sequences", *works)
+    rng = np.random.default_rng(0)
+    for n_states, n_dimensions in product((2, 8, 64), (1, 40)):
+        given = {
+            "startprob_": rng.dirichlet([1] * n_states),
+            "transmat_": rng.dirichlet([1] * n_states, n_states),
+            "means_": rng.normal(size=(n_states, n_dimensions)),
+            "covars_": rng.uniform(0.5, 2, (n_states, n_dimensions)),
+        }
+        X, _ = gaussian_model("zengo.hmm", given).sample(100_000, 0)
+        for lengths in ([100_000], [50] * 2000):
+            ratios = []
+            for work in works:
+                calls = (getattr(gaussian_model(x, given), work) for x in LIBRARIES)
+                theirs, ours = (seconds(partial(call, X, lengths), 0.5) for call in calls)
+                ratios.append(f"{theirs / ours:.1f}")
+            row(n_states, n_dimensions, f"{len(lengths):,}", *ratios)
+
+
 def digits():
     """One HMM a digit, with each library's own first guesses and default priors."""
     sys.path.append(str(Path(__file__).parents[1] / "examples"))
@@ -168,6 +200,6 @@ def tagger():
 
 
 if __name__ == "__main__":
-    for part in (speed, digits, tagger):
+    for part in (speed, grid, digits, tagger):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -6,28 +6,23 @@ python benchmarks/reading.py [COMMIT]
 import csv
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
 from commands import ZENGO, run, write_repeated
-from harness import duration, heading, row
+from harness import EARLIER_COMMIT, duration, heading, row, sources_beside
 from workloads import corpus_path
 
 SCRIPT = Path(__file__).resolve()
-ROOT = SCRIPT.parents[1]
 SENTENCES = 10_000
 REPEATS = 15
 
 
 def beside(commit):
     """Both versions tag with the model that the earlier one trained, in turns."""
-    archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit, "src"])
-    subprocess.run(["tar", "-x"], input=archive, check=True)
-    sources = [os.path.abspath("src"), str(ROOT / "src")]
-    run(sys.executable, "-m", "compileall", *sources)  # As pip does when it installs them.
+    sources = sources_beside(commit)
     zengo = sys.executable, "-m", "zengo"
     heading("1M tokens", commit, "now", "ratio")
     for corpus in ("conll2000", "spanish", "wnut17", "ewt"):
@@ -91,5 +86,5 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
-            beside(sys.argv[1] if len(sys.argv) > 1 else "173a776")
+            beside(sys.argv[1] if len(sys.argv) > 1 else EARLIER_COMMIT)
             scaling()

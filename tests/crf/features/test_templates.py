@@ -12,6 +12,7 @@ from tests.support.synthetic import entity_corpus
 from zengo import InputError
 from zengo.base.arrays import bounds_of
 from zengo.base.strings import Strings, Vocabulary
+from zengo.crf.features.attribute_finding import AttributeFinder
 from zengo.crf.features.tag_dictionary import TagDictionary
 from zengo.crf.features.templates import FeatureTemplates
 from zengo.crf.model import CRFModel

@@ -34,7 +34,8 @@ def test_a_list_of_words_alone_is_tagged_as_in_a_batch(tagger, words):
 
 @given(text=awkward_texts)
 def test_a_text_alone_is_tagged_as_in_a_batch(tagger, text):
-    text = f"{MATE} {text}"
+    # A text that is mostly Thai or Chinese is refused, so the spaced words outnumber the rest.
+    text = f"{MATE} " * (1 + len(text) // 4) + text
     assert tagger.confidences([text]) == tagger.confidences([text, MATE])[:1]
 
 
