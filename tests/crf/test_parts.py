@@ -44,6 +44,7 @@ def test_a_tag_has_the_parts_that_it_shares(tags, of_first):
 def test_numbers_and_unrelated_tags_have_no_parts():
     assert parts_of_tags(["10", "11", "21"]) is None
     assert parts_of_tags(["A", "B", "C"]) is None
+    assert parts_of_tags(["class_1", "class_2", "class_3"]) is None
 
 
 def test_a_span_label_has_its_place_and_its_type():
@@ -79,7 +80,7 @@ def test_the_model_is_the_optimum_of_the_objective_with_shared_weights():
             (shared, model.parts.weights),
         ):
             table[np.repeat(np.arange(len(table)), np.diff(bounds)), columns] = values
-        by_label = own + shared @ model.parts.parts.incidence.T
+        by_label = own + shared @ model.parts.label_parts.incidence.T
         indexed = features.indexed(model.attributes.find)
         scores = by_label[indexed.attributes].reshape(-1, 2, 5).sum(axis=1)
         assert_allclose(model.scores(indexed)[:, :5], scores, atol=1e-12)
@@ -128,6 +129,17 @@ def test_parts_are_saved_and_described(tagger, spell):
     assert pickle.loads(pickle.dumps(tagger)).confidences([words]) == tagger.confidences([words])
     titles = [table.title for table in tagger.describe().tables]
     assert "Heaviest features of parts" in titles
+
+
+def test_a_word_keeps_its_own_label_among_many_stray_ones():
+    """The parts tell only the groups apart, and each word is seen with nearly every label."""
+    labels = [f"group{number % 2}_{number}" for number in range(70)]
+    words = [[chr(0x100 + number)] for number in range(70)]
+    pairs = [(word, [label]) for word, label in zip(words, labels, strict=True)] * 50
+    pairs += [(word, [label]) for word in words for label in labels]
+    random.Random(0).shuffle(pairs)
+    tagger = zengo.Tagger().fit(*zip(*pairs, strict=True))
+    assert tagger.predict(words) == [[label] for label in labels]
 
 
 def test_many_types_of_span_are_learnt_with_dev_data():

@@ -30,6 +30,8 @@ JAPANESE = "にわとりと犬と猫"
 UNSPACED = unspaced_sentences(12)
 UNSPACED_TEXT = "ねこは東京に行く。Ａ４ 3.5cm、いぬもいる。"
 BANK = "Bank of Oslo"
+INFLECTED = [stem + ending for stem in "bcdfghjk" for ending in "aeiouyrs"]
+INFLECTED_TAGS = [f"Class={word[0]}|Case={word[1]}" for word in INFLECTED]
 LEXICON = [("cat", ["K", "AE", "T"]), ("bat", ["B", "AE", "T"]), ("tax", ["T", "AE", "K", "S"])]
 TINY = {"hidden": 3, "embedding": 3, "epochs": 1, "seed": 5, "n_jobs": 1}
 FRAMES = np.random.RandomState(0).normal(size=(40, 2)) + np.arange(40)[:, None] // 10
@@ -125,6 +127,11 @@ KINDS = {
             [zengo.Document(f"Cell {n}a7", [(5, 7, "VOLUME")]) for n in range(10, 20)]
         ),
         lambda model: [model.tokenise("Cell 77a5").tokens, model.confidences(["Cell 77a5"])],
+    ),
+    "tagger-parts": (
+        zengo.Tagger,
+        lambda model: model.fit([INFLECTED] * 3, [INFLECTED_TAGS] * 3),
+        lambda model: [model.predict([INFLECTED[:4]]), model.confidences([INFLECTED[:4]])],
     ),
     "tagger-hmm": tagger("hmm", text_weight=0.5),
     "tagger-bilstm": tagger("bilstm", characters=3, **TINY),

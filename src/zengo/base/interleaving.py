@@ -30,8 +30,8 @@ from zengo.base.simd import (
     padded_width,
 )
 
-#: A sparse row is summed in this many parts, which the processor overlaps.
-_PARTS = 4
+#: A sparse row has this many partial sums, which the processor overlaps.
+_PARTIAL_SUMS = 4
 
 
 def lane_count(dtype: DTypeLike) -> int:
@@ -61,7 +61,7 @@ class SparseRows(NamedTuple):
     def places_of(rows: Array, n_rows: int) -> tuple[Array, Array]:
         """Return the bounds, and each entry's place, for entries that are sorted by these rows."""
         lengths = np.bincount(rows, minlength=n_rows)
-        bounds = bounds_of(lengths + -lengths % _PARTS)
+        bounds = bounds_of(lengths + -lengths % _PARTIAL_SUMS)
         return bounds, np.arange(len(rows)) + (bounds - bounds_of(lengths))[rows]
 
     @classmethod
@@ -186,7 +186,7 @@ def row_product(matrix: SparseRows, row: int, step: Array) -> Vector:
         sum_1 += values[k + np.uint64(1)] * load_cell(step, columns[k + np.uint64(1)])
         sum_2 += values[k + np.uint64(2)] * load_cell(step, columns[k + np.uint64(2)])
         sum_3 += values[k + np.uint64(3)] * load_cell(step, columns[k + np.uint64(3)])
-        k += np.uint64(_PARTS)
+        k += np.uint64(_PARTIAL_SUMS)
     return (sum_0 + sum_1) + (sum_2 + sum_3)
 
 
@@ -195,8 +195,8 @@ def add_to_entries(matrix: SparseRows, row: int, step: Array, factor: Vector, su
     """For each entry of a row, add the factor times its label's cell to its own cell of `sums`."""
     k = np.uint64(matrix.bounds[np.uint64(row)])
     while k < matrix.bounds[np.uint64(row + 1)]:
-        for part in range(_PARTS):
-            entry = k + np.uint64(part)
+        for term in range(_PARTIAL_SUMS):
+            entry = k + np.uint64(term)
             product = factor * load_cell(step, matrix.columns[entry])
             store_cell(sums, entry, load_cell(sums, entry) + product)
-        k += np.uint64(_PARTS)
+        k += np.uint64(_PARTIAL_SUMS)

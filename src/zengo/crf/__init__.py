@@ -13,5 +13,7 @@ Each of these imports only from those that come after it:
 - `training/`: training sets, feature selection, the objectives, L-BFGS training and the log.
 - `prediction`: a model's answers about Python features.
 - `features/`: attributes from Python objects and from templates.
-- `model` and `feature_matrix`: the weights, and the features that they score.
+- `model`: all that a fitted CRF is.
+- `part_finding` and `parts`: what labels have in common, and the weights that they share by it.
+- `state_weights`, `row_sums` and `feature_matrix`: the weights, and the features that they score.
 """

@@ -42,7 +42,7 @@ class CRFModel:
 
     @lazy
     def attributes(self) -> Vocabulary:
-        """The attributes' numbers by name. A tagger finds them by hashes, and never needs this."""
+        """The attributes' numbers by name. Tagging finds them by hashes, and starts sooner so."""
         attributes = Vocabulary(self.attribute_names)
         if attributes.size != self.attribute_names.size:
             raise InputError("the model is damaged: it has an attribute twice")
@@ -96,7 +96,7 @@ class CRFModel:
             "end": self.transitions.end,
         }
         if self.parts is not None:
-            config = {"parts": self.parts.parts.names, **config}
+            config = {"parts": self.parts.names, **config}
             arrays |= self.parts.arrays()
         return Contents(kind, {"labels": self.labels, **config}, arrays)
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zengo.crf.parts import LabelParts
+from zengo.spans.scheme import TYPE_START
 
 #: What stands between the fields of `Case=Nom|Number=Plur`, `subst:sg:nom` or `名詞-普通名詞`.
 _SEPARATORS = re.compile(r"[-|+;,:./_\s]+")
@@ -14,8 +15,6 @@ _SEPARATORS = re.compile(r"[-|+;,:./_\s]+")
 _BLANK = "-"
 #: A tag of more characters than this is a name, and no code with a meaning at each position.
 _LONGEST_POSITIONAL_TAG = 20
-#: The length of a span label's prefix, such as "B-".
-_PREFIX_LENGTH = 2
 
 
 def parts_of_tags(tags: Sequence[str]) -> LabelParts | None:
@@ -34,12 +33,12 @@ def parts_of_span_labels(labels: Sequence[str]) -> LabelParts | None:
     """Return the parts of labels such as `B-person.actor`: the prefix, the type and its fields."""
     by_label = []
     for label in labels:
-        prefix, span_type = label[:_PREFIX_LENGTH], label[_PREFIX_LENGTH:]
+        prefix, span_type = label[:TYPE_START], label[TYPE_START:]
         by_label.append({prefix, span_type} if span_type else set())
-    types = {label[_PREFIX_LENGTH:] for label in labels}
+    types = {label[TYPE_START:] for label in labels}
     n_types_with = Counter(field for span_type in types for field in _fields_of(span_type))
     for label, parts in zip(labels, by_label, strict=True):
-        parts.update(x for x in _fields_of(label[_PREFIX_LENGTH:]) if n_types_with[x] > 1)
+        parts.update(x for x in _fields_of(label[TYPE_START:]) if n_types_with[x] > 1)
     return _shared_parts(by_label)
 
 
@@ -63,9 +62,10 @@ def _positions_of(tag: str, is_aligned: bool) -> set[str]:
 
 
 def _shared_parts(by_label: list[set[str]]) -> LabelParts | None:
-    """Keep the parts that several labels have, up to as many as there are labels."""
+    """Keep the parts that several labels have but not all, up to as many as there are labels."""
     counts = Counter(part for parts in by_label for part in sorted(parts))
-    names = sorted(part for part, count in counts.most_common(len(by_label)) if count > 1)
+    shared = [part for part, count in counts.most_common() if 1 < count < len(by_label)]
+    names = sorted(shared[: len(by_label)])
     if not names:
         return None
     return LabelParts(names, np.array([[name in parts for name in names] for parts in by_label]))

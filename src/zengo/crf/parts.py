@@ -60,20 +60,21 @@ class PartWeights:
     """A fitted model's parts, and the weights that its attributes have for them."""
 
     def __init__(self, parts: LabelParts, weights: StateWeights) -> None:
-        self.parts = parts
+        self.label_parts = parts
+        self.names = parts.names
         self.weights = weights
 
     def add_scores(self, features: FeatureMatrix, scores: Array) -> None:
         """Add what the parts give to each token's score for each label."""
-        self.parts.add_scores(self._scorer.scores(features), scores)
+        self.label_parts.add_scores(self._scorer.scores(features), scores)
 
     def divided_by(self, divisor: float) -> "PartWeights":
         """Return these with every weight divided by a number."""
-        return PartWeights(self.parts, self.weights.divided_by(divisor))
+        return PartWeights(self.label_parts, self.weights.divided_by(divisor))
 
     def arrays(self) -> dict[str, Array]:
         """Return the arrays that a model file holds. Its config has the parts' names."""
-        incidence = self.parts.incidence.astype(np.int8)
+        incidence = self.label_parts.incidence.astype(np.int8)
         return {"label_parts": incidence, **self.weights.arrays("part_weight")}
 
     @classmethod
@@ -87,7 +88,7 @@ class PartWeights:
 
     @lazy
     def _scorer(self) -> StateScorer:
-        return StateScorer(self.weights, len(self.parts.names))
+        return StateScorer(self.weights, len(self.names))
 
 
 def _rows_of(incidence: Array) -> SparseRows:

@@ -87,7 +87,9 @@ class StateScorer:
 
 def scoring_scratch(n_entries: int, n_values: int) -> tuple[Array, Array]:
     """Return room for one token's dense and sparse entries: their locations, and any values."""
-    return np.empty((2, n_entries + 1), np.uint64), np.empty((2, n_values and n_values + 1))
+    locations = np.empty((2, n_entries + 1), np.uint64)
+    values = np.empty((2, n_values + 1 if n_values else 0))
+    return locations, values
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Distributions of counts, each kept only over the window in which it is not negligible.
 
-A count's window grows with its standard deviation, which is about the square root of the text's
+A count's window grows with its standard deviation, which is usually about the root of the text's
 length. So to convolve two windows takes time in proportion to the text that they stand for.
 """
 

@@ -12,8 +12,9 @@ class Tally:
     """The posterior distribution of a count along the hidden path, over all the sequences.
 
     An HMM's `time_in`, `switches` and `transitions` return one. Each figure is exact, and is
-    worked out when it is first asked for, in time linear in the number of frames. Only with a
-    function of your own do `probabilities` and `interval` take quadratic time.
+    worked out when it is first asked for, in time linear in the number of frames. But
+    `probabilities` and `interval` take quadratic time for a function of your own, and for a count
+    that is in doubt by a share of the whole length, as when one change of state could be anywhere.
 
     Parameters
     ----------
@@ -36,11 +37,12 @@ class Tally:
     (2, 4)
     """
 
+    _counted: Counted | None = None
+
     def __init__(
         self, chain: Chain, function: Array | tuple[float | Array, Array] | Counted
     ) -> None:
         self._chain = chain
-        self._counted = None
         if isinstance(function, Counted):  # It is how an HMM's own methods give the function.
             self._counted = function
             function = function.as_function(len(batch_of(chain).scores))

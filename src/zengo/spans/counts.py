@@ -25,7 +25,8 @@ class Counts(NamedTuple):
     ----------
     probabilities : ndarray of shape (largest count + 1,)
         `probabilities[n]` is the probability that the count is exactly n. Those below 1e-20 may be
-        0, and the array may end before them.
+        0, and the array may end before them. In a sequence of many thousand tokens, each is right
+        to within about 1e-15 times its length.
 
     Examples
     --------

@@ -19,6 +19,7 @@ from zengo.spans.scheme import (
     ROLES,
     SCHEMES,
     SINGLE,
+    TYPE_START,
     forbidden,
     suffixes_of,
     type_name,
@@ -191,7 +192,7 @@ class LabelEncoder:
         if label == OUTSIDE:
             return label
         if self.scheme == "io":
-            return label[2:]
+            return label[TYPE_START:]
         scheme = "iob2" if self.scheme == "iob1" and follows_same_type else self.scheme
         role = _MODEL_PREFIXES.index(label[0])
         return SCHEMES[scheme][role] + label[1:]
@@ -200,5 +201,5 @@ class LabelEncoder:
         if label == OUTSIDE:
             opens = self.opens_outside and not follows_same_type
             return _OPENED_GROBID_OUTSIDE if opens else GROBID_OUTSIDE
-        field = f"<{label[2:]}>"
+        field = f"<{label[TYPE_START:]}>"
         return f"I-{field}" if label[0] in _OPENING_PREFIXES else field

@@ -163,15 +163,14 @@ class SpanLabels:
         values = np.where(is_longer[kept], -1.0, 1.0)
         return self.ngrams(terms.take(kept))._replace(values=values), span_ids[kept]
 
-    def span_count(self, batch: "ChainBatch", type_id: int | None = None) -> AdditiveFunction:
-        """Return the function that counts a path's spans, or one type's, as conlleval does."""
+    def span_count(self, batch: "ChainBatch") -> AdditiveFunction:
+        """Return the function that counts a path's spans, as conlleval does."""
         n_labels = len(self.labels)
         n_tokens = len(batch.scores)
         if self.scheme is None:
-            is_counted = np.ones(n_labels) if type_id is None else np.eye(n_labels)[type_id]
-            return AdditiveFunction(np.tile(is_counted, (n_tokens, 1)))
+            return AdditiveFunction(np.ones((n_tokens, n_labels)))
 
-        opens_first, opens_after = self._openings(type_id)
+        opens_first, opens_after = self._openings()
         # As much as possible is counted on the nodes, since a function of edges costs more.
         always_opens = opens_after.min(axis=0)
         on_nodes = np.tile(always_opens, (n_tokens, 1))
@@ -182,7 +181,7 @@ class SpanLabels:
         on_edges = np.tile(opens_after - always_opens, (n_matrices, 1)) * is_allowed
         return AdditiveFunction(on_nodes, on_edges if on_edges.any() else None)
 
-    def _openings(self, type_id: int | None) -> tuple[Array, Array]:
+    def _openings(self) -> tuple[Array, Array]:
         """Return 1 where a label opens a span: as a sequence's first, and by previous label.
 
         That is found by reading every pair of labels as a sentence of two tokens.
@@ -190,8 +189,6 @@ class SpanLabels:
         n_labels = len(self.labels)
         pairs = np.indices((n_labels, n_labels)).reshape(2, -1).T.ravel()
         spans = Tags(self.labels, pairs, np.arange(0, len(pairs) + 1, 2)).spans()
-        if type_id is not None:
-            spans = spans.take(spans.type_ids == type_id)
         opens = np.zeros(len(pairs))
         opens[spans.starts] = 1
         by_pair = opens.reshape(n_labels, n_labels, 2)

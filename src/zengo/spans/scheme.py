@@ -16,6 +16,8 @@ from zengo.base.errors import InputError
 from zengo.base.sequences import Placer
 from zengo.spans.span import Span as Span  # Released pickles use this name.
 
+#: Where the type starts in a label such as B-PER: after the prefix and the separator.
+TYPE_START = 2
 #: A token's roles: it is a whole span, or the first, an inner or the last token of a longer one.
 ROLES = SINGLE, FIRST, INNER, LAST = range(4)
 #: Each scheme's prefix for each role. IOB1 also opens a span with B where it touches one of the

@@ -22,6 +22,7 @@ _TOKENS = [["Anna", "lives", "in", "New", "York"], ["Oslo", "likes", "Anna"]]
 _LABELS = [["B-PER", "O", "O", "B-LOC", "I-LOC"], ["B-LOC", "O", "B-PER"]]
 #: So many copies of those sentences count as bulk work, which has kernels of its own.
 _COPIES_FOR_BULK_WORK = 1000
+#: So many types of span give a tagger parts and sparse transitions.
 _MANY_TYPES = 32
 _SEQUENCES_IN_A_GROUP = 16
 #: The sources of the smallest dictionary that MeCab's format allows.

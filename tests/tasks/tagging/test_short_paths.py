@@ -54,6 +54,16 @@ def test_extra_columns_take_the_short_path_too():
         tagger.predict([[("Anna", "A", 4)]])
 
 
+@pytest.mark.parametrize("decoding", ["viterbi", 0.4])
+def test_a_nested_tagger_uses_every_layer_for_one_sentence(decoding):
+    text = "Bank of Oslo likes Anna"
+    document = zengo.Document(text, [(0, 12, "ORG"), (8, 12, "LOC"), (19, 23, "PER")])
+    tagger = zengo.Tagger(decoding=decoding).fit([document] * 9)
+    for sentence in (text, text.split()):
+        [spans] = tagger.spans([sentence])
+        assert [span[:3] for span in spans] == [(0, 3, "ORG"), (2, 3, "LOC"), (4, 5, "PER")]
+
+
 def test_threads_share_a_tagger(tagger):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda words: tagger.spans([words])[0], WORDS * 5))

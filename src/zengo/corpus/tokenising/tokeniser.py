@@ -1,8 +1,7 @@
 """Splitting raw text into tokens, with their character offsets."""
 
 import re
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from itertools import filterfalse, pairwise
 from typing import TYPE_CHECKING, Any, Self
@@ -24,6 +23,7 @@ from zengo.corpus.text.characters import (
 from zengo.corpus.text.cuts import Cuts
 from zengo.corpus.text.sentence_rules import TEXT, SentenceRules
 from zengo.corpus.text.split_rules import SplitRules
+from zengo.corpus.tokenising.run_cache import RunCache
 from zengo.corpus.tokenising.segmentation import RunningTokens, Segmentation
 from zengo.corpus.tokenising.unsplit_text import are_clauses, excerpt, report_unsplit
 
@@ -39,9 +39,7 @@ CHARACTERS_AND_WORDS = r"[A-Za-z0-9]+|\S"
 #: By code point, up to the first one after U+3000, which is the last kind of white space.
 _IS_SPACE = np.strings.isspace(np.arange(0x3002, dtype=np.uint32).view("U1"))
 _OPENING = "^"
-#: These bound the memory of a tokeniser's cache: its entries, and the characters in each.
-_MOST_CACHED = 1 << 16
-_LONGEST_CACHED = 40
+#: In a shorter text, finding the distinct runs costs more than looking each one up.
 _FEWEST_CHARACTERS_TO_SHARE_RUNS = 50_000
 #: So many characters of a document show which script it is in.
 _SCRIPT_SAMPLE_LENGTH = 300
@@ -245,12 +243,12 @@ class Tokeniser:
         return self.rules.settings()
 
     @lazy
-    def _cache(self) -> "_RunCache":
-        return _RunCache(self._openings_in)
+    def _cache(self) -> RunCache:
+        return RunCache(self._openings_in)
 
     @lazy
-    def _word_cache(self) -> "_RunCache":
-        return _RunCache(self._words_in)
+    def _word_cache(self) -> RunCache:
+        return RunCache(self._words_in)
 
     def _words_in(self, run: str) -> str:
         """Return the tokens of a run of characters between spaces, each followed by a NUL."""
@@ -259,7 +257,7 @@ class Tokeniser:
 
     def _openings_in(self, run: str) -> str:
         """Return a run of characters between spaces, with a mark where each token opens."""
-        if run.isalnum() and not self.cuts:
+        if run.isalnum() and not self.cuts:  # Most runs are plain words, and so are spared a list.
             return _OPENING.ljust(len(run))
         offsets = self.apply_cuts(run, self.rules.token_offsets(run))
         return "".join(_OPENING.ljust(end - start) for start, end in offsets)
@@ -338,19 +336,3 @@ class PatternTokeniser(SentenceTokeniser):
     def splitting_settings(self) -> dict[str, Any]:
         """Return the pattern, as a model file holds it."""
         return {"pattern": self._pattern.pattern}
-
-
-class _RunCache(dict[str, str]):
-    """What a function gives for each run of characters, worked out when the run is first met."""
-
-    def __init__(self, function: Callable[[str], str]) -> None:
-        self._function = function
-
-    def __missing__(self, run: str) -> str:
-        value = self._function(run)
-        if len(self) >= _MOST_CACHED:
-            self.clear()
-        if len(run) <= _LONGEST_CACHED:
-            # Most runs share a few openings, which then stay in the processor's cache.
-            self[run] = sys.intern(value)
-        return value

@@ -94,6 +94,8 @@ class AttributeFinder:
         laid_out = _laid_out(templates.parsed, [*word_views, *column_views])
         #: The first arguments of `find_attributes`, which is called sooner with plain arrays.
         self.arrays = *views, *laid_out, KeyTable(keys_of(attributes)).slots, len(self.columns)
+        #: The first arguments of `first_column_row`.
+        self.row_layout = views.marker_hashes, views.cuts
         self._n_markers = len(views.marker_hashes)
         self._n_word_views = len(word_views)
         self._n_templates = len(laid_out.titles)
@@ -109,7 +111,7 @@ class AttributeFinder:
 
         space = self.make_space(n_words, n_tokens)
         for number, column in enumerate(self.columns):
-            first_row = first_column_row(*self.arrays[:2], n_words, n_tokens, number)
+            first_row = first_column_row(*self.row_layout, n_words, n_tokens, number)
             space.values[first_row : first_row + n_tokens] = hashes_of(columns[column])
         find_attributes(*self.arrays, *words, *spellings_of(words), word_ids, bounds, *space)
         attributes = space.attributes[: space.entry_bounds[-1]]

@@ -52,6 +52,9 @@ class SentenceScorer:
         self._n_columns = n_columns
         self._per_thread = threading.local()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SentenceScorer, (self._finder, self._model, self._n_columns)  # Without the buffers.
+
     def scores(self, columns: Sequence[str], n_tokens: int) -> Array | None:
         """Return a sentence's scores, or None if it is too long.
 
@@ -78,6 +81,7 @@ class SentenceScorer:
         scores = padded_rows(_MOST_TOKENS, len(model.labels), np.float64)
         arguments = (
             self._finder.arrays,
+            self._finder.row_layout,
             model.state_scorer.arrays,
             (model.transitions.start, model.transitions.end),
             np.array(self._finder.columns, np.int64),
@@ -96,6 +100,7 @@ class SentenceScorer:
 @kernel
 def _score_sentence(
     finder: tuple[Any, ...],
+    row_layout: tuple[Array, Array],
     weights: tuple[Array, ...],
     end_scores: tuple[Array, Array],
     extra_columns: Array,
@@ -109,6 +114,8 @@ def _score_sentence(
     n_bytes: int,
     n_tokens: int,
 ) -> None:
+    """Cut the text into strings, find the tokens' attributes, and add up their weights."""
+    marker_hashes, cuts = row_layout
     own_words, all_ones = empty_arrays
     values, _, _, _, attributes, entry_bounds = space
     bounds[1] = n_tokens
@@ -120,7 +127,7 @@ def _score_sentence(
 
     for number, column in enumerate(extra_columns):
         first_string = first_word + column * n_tokens
-        first_row = first_column_row(finder[0], finder[1], n_tokens, n_tokens, number)
+        first_row = first_column_row(marker_hashes, cuts, n_tokens, n_tokens, number)
         for t in range(n_tokens):
             string = first_string + t
             write_hash(text, starts[string], ends[string], values, first_row + t)

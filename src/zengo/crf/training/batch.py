@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise, starmap
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -102,7 +102,8 @@ class BatchTrainer:
             len(edge_sizes),
             len(part_sizes),
         ]
-        self._stretches = Stretches(*starmap(slice, pairwise(bounds_of(counts).tolist())))
+        edges = bounds_of(counts).tolist()
+        self._stretches = Stretches._make(slice(start, stop) for start, stop in pairwise(edges))
 
         # Each shard is let go as soon as it is laid out, which keeps the peak of memory down.
         arguments = [(shards.pop(0), shard_ids.pop(0)) for _ in range(len(shards))]
@@ -178,7 +179,7 @@ class BatchTrainer:
         return EdgeWeights(self._index.edge_attributes, codes, values[is_kept].astype(np.float64))
 
     def weights_from(self, model: CRFModel) -> Array:
-        """Return a vector with another model's weights, for the features that both have."""
+        """Return a vector with the weights that another model shares. It must have no parts."""
         selected = self._index.selected
         n_labels = len(self._labels)
         id_of_label = {label: i for i, label in enumerate(self._labels)}

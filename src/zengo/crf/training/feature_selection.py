@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from zengo.base.arrays import Array, bounds_of, non_initial_elements
+from zengo.base.arrays import Array, bounds_of, non_initial_elements, segment_ids
 from zengo.base.errors import InputError
 from zengo.base.jit import kernel
 from zengo.crf.feature_matrix import FeatureMatrix
@@ -27,9 +27,12 @@ _MOST_WEIGHTS = 2**31 - 1
 #: The tally of a label that an attribute never occurs with, even with the value 0.
 _UNSEEN = -1
 
-#: Where labels have parts, an attribute that occurs with more labels than this has weights only
-#: for parts.
+#: Where labels have parts, an attribute that occurs with more labels than this has weights only for
+#: those that it points to.
 _MOST_LABELS_BESIDE_PARTS = 32
+#: It points to a label that it occurs with so often, and that it makes so many times as likely.
+_LEAST_TELLING_COUNT = 3
+_LEAST_TELLING_LIFT = 3
 #: An attribute that occurs so often has weights for its labels' parts, and then for all parts.
 _LEAST_COUNT_FOR_PARTS = 3
 _ALL_PARTS_FROM_COUNT = 100
@@ -148,15 +151,16 @@ class FeatureCounts(NamedTuple):
         """Return the counts that whole labels keep, and the features of the labels' parts.
 
         `incidence` says whether each label has each part. An attribute that occurs with very many
-        labels says little of any one of them, so it speaks only of parts. The commonest attribute
-        is the exception, since it serves as each label's bias.
+        labels says little of most of them, so for those it speaks only of parts. The commonest
+        attribute is the exception, since it serves as each label's bias.
         """
         keeps_labels = np.diff(self.states.bounds) <= _MOST_LABELS_BESIDE_PARTS
         keeps_labels[np.argsort(self.attribute_counts, kind="stable")[-1:]] = True
-        kept = _of_attributes(self.states, keeps_labels)
+        attributes = segment_ids(self.states.bounds)
+        kept = _where(self.states, keeps_labels[attributes] | _are_telling(self.states))
 
         # A label is a set of parts, so the parts are counted as partial labels are.
-        shared = _of_attributes(self.states, self.attribute_counts >= _LEAST_COUNT_FOR_PARTS)
+        shared = _where(self.states, self.attribute_counts[attributes] >= _LEAST_COUNT_FOR_PARTS)
         records = shared.counts.astype(np.int64) << _SET_BITS | shared.labels
         selection = FeatureSelection(all_states_from=_ALL_PARTS_FROM_COUNT)
         of_parts = _count_states(
@@ -184,11 +188,19 @@ class FeatureCounts(NamedTuple):
         )
 
 
-def _of_attributes(states: _StateCounts, is_kept: Array) -> _StateCounts:
-    """Return the counts with none left for the attributes that are not kept."""
-    sizes = np.diff(states.bounds)
-    kept = np.repeat(is_kept, sizes)
-    return _StateCounts(bounds_of(sizes * is_kept), states.labels[kept], states.counts[kept])
+def _are_telling(states: _StateCounts) -> Array:
+    """Mark the features whose attribute makes their label much likelier, or likelier than not."""
+    attributes = segment_ids(states.bounds)
+    shares = states.counts / np.bincount(attributes, states.counts)[attributes]
+    priors = np.bincount(states.labels, states.counts) / states.counts.sum()
+    least_shares = np.minimum(_LEAST_TELLING_LIFT * priors, 0.5)[states.labels]
+    return np.asarray((states.counts >= _LEAST_TELLING_COUNT) & (shares >= least_shares))
+
+
+def _where(states: _StateCounts, is_kept: Array) -> _StateCounts:
+    """Return the counts of the features that are kept."""
+    bounds = bounds_of(is_kept)[states.bounds]
+    return _StateCounts(bounds, states.labels[is_kept], states.counts[is_kept])
 
 
 def _count_transitions(gold: GoldLabels) -> Array:

@@ -111,13 +111,14 @@ class DenseTransitions(Transitions):
     def entropies(self, scores: Array, bounds: Array) -> Array:
         entropies = self._try_entropies(scores, bounds)
         if np.isnan(entropies).any():
-            return np.where(np.isnan(entropies), super().entropies(scores, bounds), entropies)
+            entropies = np.where(np.isnan(entropies), super().entropies(scores, bounds), entropies)
         return np.maximum(entropies, 0)
 
     def _try_entropies(self, scores: Array, bounds: Array) -> Array:
         return find_entropies(self.prepared[scores.dtype], scores, bounds)
 
     def count_distributions(self, scores: Array, bounds: Array, counted: Counted) -> Histograms:
+        scores = scores.astype(np.float64, copy=False)  # Its smallest terms are beyond float32.
         found = find_count_distributions(self.prepared[scores.dtype], scores, bounds, counted)
         return super().count_distributions(scores, bounds, counted) if found is None else found
 

@@ -37,8 +37,8 @@ class Transitions(ABC):
     - `scores` has a row for each token and a column for each label, and may have spare columns on
       the right. It is float32 or float64. The start and end scores count only once `add_ends` has
       added them to it.
-    - `bounds` marks the sequences: sequence s is rows `bounds[s]:bounds[s + 1]`. Where all tokens
-      share a matrix, it may cover only some of the rows, so that threads can share the arrays.
+    - `bounds` marks the sequences: sequence s is rows `bounds[s]:bounds[s + 1]`. It may cover
+      only some of the rows, so that threads can share the arrays.
 
     Attributes
     ----------

@@ -103,25 +103,29 @@ class Predictions:
 
     def candidate_spans(self, threshold: float) -> tuple[Spans, Array]:
         """Return every span that is more probable than the threshold, and their probabilities."""
-        span_labels = self.label_encoder.span_labels
-        spans = spans_of_probable_labels(self._marginals, self.bounds, span_labels, threshold)
-        probabilities = self._probabilities_of_possible(spans)
+        spans, probabilities = self._possible_candidates(threshold)
         is_probable = probabilities > threshold
         return spans.take(is_probable), probabilities[is_probable]
 
     def path_above(self, threshold: float, spans: Spans, probabilities: Array) -> Array:
-        """Return the model labels of the disjoint spans that gain most over the threshold."""
-        return self.path_of(spans.take(best_disjoint_spans(spans, probabilities - threshold)))
+        """Return the model labels of the disjoint candidates that gain most over the threshold."""
+        return self.path_of(self._best_of(threshold, spans, probabilities).spans)
 
     @lazy
     def _above_threshold(self) -> FoundSpans:
-        """The disjoint spans that gain most over the threshold."""
         assert self._threshold is not None
+        return self._best_of(self._threshold, *self._possible_candidates(self._threshold))
+
+    def _possible_candidates(self, threshold: float) -> tuple[Spans, Array]:
+        """Return the spans that their labels' marginals do not rule out, with probabilities."""
         span_labels = self.label_encoder.span_labels
-        spans = spans_of_probable_labels(self._marginals, self.bounds, span_labels, self._threshold)
-        probabilities = self._probabilities_of_possible(spans)
-        chosen = best_disjoint_spans(spans, probabilities - self._threshold)
-        return FoundSpans(spans.take(chosen), probabilities[chosen], span_labels.types)
+        spans = spans_of_probable_labels(self.marginals, self.bounds, span_labels, threshold)
+        return spans, self._probabilities_of_possible(spans)
+
+    def _best_of(self, threshold: float, spans: Spans, probabilities: Array) -> FoundSpans:
+        chosen = best_disjoint_spans(spans, probabilities - threshold)
+        types = self.label_encoder.span_labels.types
+        return FoundSpans(spans.take(chosen), probabilities[chosen], types)
 
     def path_of(self, spans: Spans) -> Array:
         """Return the model labels that spell some disjoint spans."""
@@ -145,7 +149,7 @@ class Predictions:
 
     def token_confidences(self) -> Array:
         """Return what `confidences` does, as one array."""
-        marginals = self._marginals[np.arange(len(self.path)), self.path]
+        marginals = self.marginals[np.arange(len(self.path)), self.path]
         return np.asarray(np.minimum(marginals, 1))
 
     def spans(self) -> list[list[Span]]:
@@ -215,7 +219,8 @@ class Predictions:
         return self._transitions.count_distributions(self._scores, self.bounds, counted)
 
     @lazy
-    def _marginals(self) -> Array:
+    def marginals(self) -> Array:
+        """The probability of each model label at each token."""
         return self._transitions.forward_backward(self._scores, self.bounds).marginals
 
     def _probabilities_of_possible(self, spans: Spans) -> Array:

@@ -23,6 +23,9 @@ doubled until the result also gives the right value at one point that is no such
 
 No later token can raise |g[t](z)| · beta[t], so a frequency is dropped once that is negligible. The
 k-th lasts for about 1/k² of the sequence, so on average some dozens are alive, whatever N is.
+
+That needs a chain that forgets its past, so that the count is a sum of many small doubts. If one
+doubt spans the whole sequence, every frequency stays alive and the time is quadratic.
 """
 
 import math

@@ -27,6 +27,7 @@ from zengo.base.simd import (
 from zengo.engine.trellis.kernels.trellis import PreparedMatrix, longest_length
 from zengo.engine.trellis.kernels.vectors import row_maximum
 
+#: Scores stay near enough to 0 to keep their digits if only one row in so many is centred.
 _ROWS_PER_CENTRING = 8
 #: Among no more labels than this, the best is found sooner one by one than in a vector.
 _MOST_SCALAR_LABELS = 4

@@ -127,7 +127,7 @@ class NestedPredictions(Predictions):
         own_labels = self._outermost.label_encoder.labels
         own_ids = {label: label_id for label_id, label in enumerate(own_labels)}
         path = np.array([own_ids.get(label, -1) for label in self.label_encoder.labels])[self.path]
-        marginals = self._outermost._marginals[np.arange(len(path)), path]
+        marginals = self._outermost.marginals[np.arange(len(path)), path]
         return np.where(path >= 0, np.minimum(marginals, 1), 0)
 
     def top(self, k: int) -> list[list[tuple[Any, float]]]:

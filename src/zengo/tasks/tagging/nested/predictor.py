@@ -44,6 +44,9 @@ class NestedPredictor(Predictor):
         chains = [layer.predict(table) for layer in self.layers]
         return NestedPredictions(chains, self.plan, self.label_encoder, self.threshold)
 
+    def predict_sentence(self, columns: Sequence[str]) -> None:
+        return None  # The short path scores a single chain.
+
     def stream(self, tokens: Iterable[Table]) -> Iterator[str]:
         raise unsupported("stream")
 

@@ -10,10 +10,8 @@ from zengo.base.labels import Label
 from zengo.crf.model import CRFModel
 from zengo.crf.parts import PartWeights
 from zengo.crf.state_weights import StateWeights
+from zengo.spans.scheme import TYPE_START
 from zengo.tasks.description import Description, DescriptionTable
-
-#: The length of a span label's prefix, such as "B-".
-_PREFIX_LENGTH = 2
 
 
 def describe_crf(model: CRFModel, top: int, label: str | None) -> Description:
@@ -22,7 +20,7 @@ def describe_crf(model: CRFModel, top: int, label: str | None) -> Description:
     With a `label`, which may be a type of span, only the weights that involve it are listed.
     """
     names = [str(name) for name in model.labels]
-    shown = {name for name in names if label in (None, name, name[_PREFIX_LENGTH:])}
+    shown = {name for name in names if label in (None, name, name[TYPE_START:])}
     if not shown:
         raise InputError(f"the model has no label {label!r}; it has {', '.join(names)}")
     n_weights = len(model.weights.values)
@@ -42,8 +40,8 @@ def _heaviest_features(model: CRFModel, shown: set[str], top: int) -> Descriptio
 def _heaviest_of_parts(
     model: CRFModel, of_parts: PartWeights, shown: set[str], top: int
 ) -> DescriptionTable:
-    is_shown = np.asarray(of_parts.parts.incidence[_are_shown(model, shown)].any(axis=0))
-    rows = _heaviest_rows(model, of_parts.weights, of_parts.parts.names, is_shown, top)
+    is_shown = np.asarray(of_parts.label_parts.incidence[_are_shown(model, shown)].any(axis=0))
+    rows = _heaviest_rows(model, of_parts.weights, of_parts.names, is_shown, top)
     return DescriptionTable("Heaviest features of parts", ("weight", "part", "attribute"), rows)
 
 
