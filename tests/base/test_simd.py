@@ -69,7 +69,7 @@ def test_the_exponential_is_right_to_rounding_and_zero_below_its_cutoff(dtype):
 
 
 def test_large_padded_rows_start_on_a_cache_line(dtype):
-    padded = simd.pad(np.ones((300, 5)), -1, dtype)
+    padded = simd.pad(np.ones((3000, 5)), -1, dtype)
     assert padded.ctypes.data % simd.VECTOR_BYTES == 0
     assert padded.strides[0] == simd.VECTOR_BYTES
     assert padded[7].tolist() == [1] * 5 + [-1] * (padded.shape[1] - 5)

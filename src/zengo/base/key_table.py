@@ -42,6 +42,11 @@ class KeyTable:
         """The keys, in the order of their numbers."""
         return self._keys[: self.size]
 
+    @property
+    def has_repeats(self) -> bool:
+        """Whether it was given a key twice."""
+        return bool(np.count_nonzero(self.slots[1::_SLOT]) < self.size)
+
     def find(self, keys: Array) -> Array:
         """Return each key's number, or `UNKNOWN`."""
         numbers = np.empty(len(keys), np.int32)

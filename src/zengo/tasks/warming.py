@@ -96,6 +96,8 @@ def _warm_taggers(folder: Path) -> None:
         tagger.top(_TOKENS, 2)
         tagger.count(_TOKENS, "PER")
         zengo.tag(tagger, corpus, io.BytesIO())
+    rows = [[(word, word[0]) for word in words] for words in _TOKENS]
+    zengo.Tagger(max_iterations=2).fit(rows, _LABELS).predict(rows)
     nested = zengo.Document("to New York", [(3, 11, "LOC"), (7, 11, "LOC")])
     zengo.Tagger(max_iterations=2).fit([nested] * 3).annotate([nested.text])
 

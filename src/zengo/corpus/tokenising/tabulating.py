@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import partial
+from typing import NamedTuple
 
+from zengo.base.lazy import lazy
 from zengo.corpus.document import Document
 from zengo.corpus.parsed_chunk import ParsedChunk, ParsedLines, Record
 from zengo.corpus.sentence import Sentence
@@ -25,17 +27,31 @@ class Purpose(Enum):
     TAGGING = auto()
 
 
+class TokenisedLines(NamedTuple):
+    """Lines of raw text, and their tokens as arrays."""
+
+    texts: list[str]
+    tokens: Segmentation
+
+
 @dataclass
 class TabulatedChunk:
     """A parsed chunk as a table."""
 
     table: Table
-    #: If the chunk has records, the sentences of each.
-    projections: list[Projection] = field(default_factory=list)
+    _projections: list[Projection] = field(default_factory=list)
     #: A description of each span that no layer of labels on these tokens could show.
     lost_spans: list[str] = field(default_factory=list)
-    #: If the chunk is lines of raw text, their tokens. It then has no projections.
-    line_tokens: Segmentation | None = None
+    #: This is given if the chunk is lines of raw text.
+    lines: TokenisedLines | None = None
+
+    @lazy
+    def projections(self) -> list[Projection]:
+        """If the chunk has records, the sentences of each."""
+        if self.lines is None:
+            return self._projections
+        sentences = self.lines.tokens.whole_texts(self.lines.texts)
+        return [Projection([sentence], [0]) for sentence in sentences]
 
 
 def tabulate(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> TabulatedChunk:
@@ -67,7 +83,7 @@ def _tabulate_lines(parsed: ParsedLines, tokeniser: Tokeniser) -> TabulatedChunk
     tokens = tokeniser.checked_lines(parsed.lines)
     place = partial(place_of_sentence, parsed.place, tokens.text_bounds)
     table = Table(tokens.columns, None, tokens.text_bounds, place)
-    return TabulatedChunk(tokeniser.with_columns(table), line_tokens=tokens)
+    return TabulatedChunk(tokeniser.with_columns(table), lines=TokenisedLines(parsed.lines, tokens))
 
 
 def project(records: list[Record], tokeniser: Tokeniser, purpose: Purpose) -> list[Projection]:

@@ -16,7 +16,8 @@ import numpy as np
 from zengo.base.arrays import Array, bounds_of
 from zengo.base.jit import helper, kernel
 from zengo.base.key_table import UNKNOWN, KeyTable, find_numbers, number_of
-from zengo.base.strings import Strings
+from zengo.base.modelfile import require
+from zengo.base.strings import Strings, Vocabulary
 from zengo.base.text_hashes import HASH, POWER, as_key, hashes_of, joined, keys_of, with_byte
 from zengo.corpus.text.views import hash_views, hashing_plan, spellings_of
 from zengo.crf.feature_matrix import ALL_ONES, FeatureMatrix
@@ -92,8 +93,11 @@ class AttributeFinder:
             entry_hashes=entry_hashes,
         )
         laid_out = _laid_out(templates.parsed, [*word_views, *column_views])
+        table = KeyTable(keys_of(attributes))
+        if table.has_repeats:  # Two different names may have one hash, though hardly ever.
+            require(Vocabulary(attributes).size == attributes.size, "attribute_names")
         #: The first arguments of `find_attributes`, which is called sooner with plain arrays.
-        self.arrays = *views, *laid_out, KeyTable(keys_of(attributes)).slots, len(self.columns)
+        self.arrays = *views, *laid_out, table.slots, len(self.columns)
         #: The first arguments of `first_column_row`.
         self.row_layout = views.marker_hashes, views.cuts
         self._n_markers = len(views.marker_hashes)

@@ -13,7 +13,7 @@ from zengo.base.sequences import bounds_in
 from zengo.corpus.detect.keys import has_predicted_spans
 from zengo.corpus.document import Document
 from zengo.corpus.formats.json_lines import extra_span_fields, json_line, span_fields, token_rows
-from zengo.corpus.parsed_chunk import ParsedChunk, ParsedLines, Record
+from zengo.corpus.parsed_chunk import ParsedChunk, Record
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.tokenising.projection import Projection
 from zengo.spans.counts import Counts
@@ -42,10 +42,10 @@ class _Answer(NamedTuple):
 
 def json_lines(chunk: TaggedChunk, extras: Extras) -> bytes:
     """Return a line of JSON for each record of a chunk."""
-    parsed, tokens = chunk.parsed, chunk.tabulated.line_tokens
+    lines = chunk.tabulated.lines
     has_extras = extras.top or extras.counted_types or chunk.predictions.whole_sequence
-    if isinstance(parsed, ParsedLines) and tokens is not None and not has_extras:
-        return json_of_lines(parsed.lines, tokens, chunk.predictions)
+    if lines is not None and not has_extras:
+        return json_of_lines(lines.texts, lines.tokens, chunk.predictions)
     text = "".join(map(json_line, _output_objects(chunk, extras)))
     # A lone surrogate, which JSON allows, comes out as its JSON escape.
     return text.encode(errors="backslashreplace")
@@ -78,10 +78,7 @@ def _output_objects(chunk: TaggedChunk, extras: Extras) -> Iterator[JsonObject]:
     """
     records = chunk.parsed.all_records()
     projections = chunk.tabulated.projections
-    if isinstance(chunk.parsed, ParsedLines) and chunk.tabulated.line_tokens is not None:
-        sentences = chunk.tabulated.line_tokens.whole_texts(chunk.parsed.lines)
-        projections = [Projection([sentence], [0]) for sentence in sentences]
-    elif not projections:  # The chunk is a table, so each record is one sentence.
+    if not projections:  # The chunk is a table, so each record is one sentence.
         projections = [Projection([record.item], [0]) for record in records]  # type: ignore[list-item]
     answers = _answers(chunk.predictions, extras)
     _answer_span_queries(records, projections, chunk.predictions)

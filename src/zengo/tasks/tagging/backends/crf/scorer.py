@@ -122,4 +122,6 @@ class CRFScorer(TokenScorer):
                 FeatureTemplates(edge_templates, templates.columns),
                 EdgeWeights.from_contents(contents, len(crf.labels)),
             )
-        return cls(templates, TagDictionary.from_contents(contents), crf, edge_features)
+        scorer = cls(templates, TagDictionary.from_contents(contents), crf, edge_features)
+        _ = scorer._finder  # Making it checks the attributes, and forked workers then share it.
+        return scorer
