@@ -1,5 +1,6 @@
 """Shards cover the data, and their results come in order on any number of threads."""
 
+import threading
 import time
 
 import numpy as np
@@ -48,3 +49,22 @@ def test_negative_numbers_of_threads_count_back_from_the_cores():
     assert thread_count(-2) == max(thread_count(None) - 1, 1)
     with pytest.raises(InputError, match="other than 0"):
         thread_count(0)
+
+
+def test_an_interrupt_does_not_wait_for_a_running_shard():
+    has_started, may_finish, has_finished = (threading.Event() for _ in range(3))
+
+    def slow(_):
+        has_started.set()
+        may_finish.wait(10)
+        has_finished.set()
+
+    def shards():
+        yield 0
+        has_started.wait()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), Workers(2) as workers:
+        workers.map(slow, shards())
+    assert not has_finished.is_set()
+    may_finish.set()

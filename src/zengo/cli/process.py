@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
@@ -39,6 +40,11 @@ def run() -> None:
     messages.take_over_warnings_and_logs()
 
     status = _run_and_report(sys.argv[1:] or ["--help"])
+    if status == _INTERRUPTED_STATUS:  # An ordinary exit would wait for the shards that still run.
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)
     # This spares the exit a last collection, but Triton would report what it leaves as leaks.
     if "triton" not in sys.modules:
         gc.freeze()

@@ -28,9 +28,12 @@ class Histograms(NamedTuple):
         """Return the counts whose probabilities these are, each from 0 on."""
         bounds = bounds_of([len(row) for row in rows])
         values = np.concatenate([np.empty(0), *rows])
-        windows = cls(np.zeros(len(rows), np.int64), bounds, values)
-        _trim_each(*windows)
-        return windows
+        return cls(np.zeros(len(rows), np.int64), bounds, values).trimmed()
+
+    def trimmed(self) -> Self:
+        """Drop each window's negligible ends, in place, and return these counts."""
+        _trim_each(*self)
+        return self
 
     @classmethod
     def join(cls, parts: Sequence["Histograms"]) -> Self:

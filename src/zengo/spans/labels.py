@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 #: The id of a label that the chain does not have, such as the I-X of a type that is never long.
 MISSING_LABEL = -1
+_MOST_TYPES_LISTED = 30
 
 
 class SpanLabels:
@@ -70,7 +71,11 @@ class SpanLabels:
     def type_id(self, name: str) -> int:
         """Return the index of a type that a user named."""
         if name not in self.types:
-            raise InputError(f"there is no span type {name!r}; there are {', '.join(self.types)}")
+            kind = "label" if self.scheme is None else "span type"
+            listed = ", ".join(sorted(self.types)[:_MOST_TYPES_LISTED])
+            n_others = len(self.types) - _MOST_TYPES_LISTED
+            others = f" and {n_others} more" if n_others > 0 else ""
+            raise InputError(f"there is no {kind} {name!r}; there are {listed}{others}")
         return self.types.index(name)
 
     def spans(self, label_ids: Array, bounds: Array) -> Spans:

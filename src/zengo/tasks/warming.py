@@ -112,6 +112,7 @@ def _warm_many_labels(folder: Path) -> None:
         tagger.fit([sentence] * copies * 4, [labels] * copies * 4)
         tagger.spans([sentence] * copies)
         tagger.entropy([sentence] * copies)
+        tagger.count([sentence] * copies, words[0])
 
 
 def _warm_segmenter(folder: Path) -> None:

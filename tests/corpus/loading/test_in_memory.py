@@ -39,3 +39,8 @@ def test_tables_in_memory(tagger, tmp_path):
     assert pairs(zengo.read(tmp_path / "f.csv", label_names=SORTED_LABELS)) == CLEAN
     with pytest.raises(InputError, match="the splits train; pass one"):
         zengo.read(DatasetDict(train=dataset))
+
+
+def test_a_list_of_records_with_something_else_in_it_is_refused(tagger):
+    with pytest.raises(InputError, match="row 1: this is a list, but the first is a record"):
+        tagger.predict([{"tokens": ["a"]}, ["a"]])

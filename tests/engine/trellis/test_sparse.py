@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import xlogy
 
 import zengo
-from tests.support.plain_recursions import best_path, solve
+from tests.support.plain_recursions import best_path, count_distribution, solve
 from zengo.base.arrays import bounds_of
 from zengo.base.simd import pad
-from zengo.engine import LabelNgrams, make_transitions
+from zengo.engine import Counted, LabelNgrams, make_transitions
 from zengo.engine.trellis.dense import DenseTransitions
 from zengo.engine.trellis.sparse import SparseTransitions
 from zengo.spans.label_encoder import LabelEncoder
@@ -133,6 +133,28 @@ def test_entropies_follow_the_chain_rule(matrix, kind, spread):
         of_pairs = -xlogy(each.pair_marginals, each.pair_marginals).sum()
         expected.append(of_tokens[:1].sum() + of_pairs - of_tokens[:-1].sum())
     assert_allclose(kind(matrix).entropies(scores, BOUNDS), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("counted", [[7], [0, 5, 52], range(N_LABELS)])
+def test_counts_have_the_distributions_of_the_plain_recursion(matrix, counted):
+    scores = made_up_scores()
+    is_counted = np.isin(np.arange(N_LABELS), counted)
+    no_pairs = np.zeros(matrix.shape, bool)
+    found = make_transitions(matrix).count_distributions(scores, BOUNDS, Counted(is_counted))
+    for rows, row in zip(SEQUENCES, found.rows(), strict=True):
+        expected = [1]
+        if rows.stop > rows.start:
+            expected = count_distribution(scores[rows], matrix, is_counted, no_pairs)
+        assert_allclose(np.pad(row, (0, len(expected) - len(row))), expected, rtol=1e-9, atol=1e-17)
+
+
+def test_counts_beyond_the_bound_on_underflow_have_the_mean_of_the_marginals(matrix):
+    scores = made_up_scores(spread=200)
+    is_counted = np.arange(N_LABELS) % 2 == 0
+    found = make_transitions(matrix).count_distributions(scores, BOUNDS, Counted(is_counted))
+    means = [row @ np.arange(len(row)) for row in found.rows()]
+    expected = [each.marginals[:, is_counted].sum() for each in solved(scores, matrix)]
+    assert_allclose(means, expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("spread", [0, 0.5, 3, 30])

@@ -80,9 +80,10 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, exception_type: object = None, *_: object) -> None:
         if self._pool is not None:
-            self._pool.shutdown(cancel_futures=True)
+            # A running shard cannot be stopped, and whoever interrupts does not want its result.
+            self._pool.shutdown(wait=exception_type is not KeyboardInterrupt, cancel_futures=True)
             self._pool = None
 
     def stream(

@@ -38,6 +38,8 @@ def read_in_memory(table: Any, options: ReadOptions) -> InMemoryCorpus:
         table = _rows_of_columns(table, name)
     if hasattr(table, "with_format"):  # A Dataset may be set to give tensors or frames.
         table = table.with_format(None)
+    if isinstance(table, list):
+        _require_records(table, name)
     rows = _plain_rows(table, options)
     if not isinstance(table, list) and _has_token_in_each_row(rows):
         frame = table.to_pandas() if hasattr(table, "to_pandas") else table
@@ -69,6 +71,13 @@ def _rows_of_columns(columns: Mapping[str, Any], name: str) -> list[Row]:
     if not are_lists or len({len(column) for column in columns.values()}) > 1:
         raise InputError(f"{name} has the splits {', '.join(map(str, columns))}; pass one of them")
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _require_records(items: list[Any], name: str) -> None:
+    for number, item in enumerate(items):
+        if not isinstance(item, Mapping):
+            found = type(item).__name__
+            raise InputError(f"{name}, row {number}: this is a {found}, but the first is a record")
 
 
 def _plain_rows(table: Any, options: ReadOptions) -> list[Row]:

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.engine.functions import NO_NGRAMS, LabelNgrams
+from zengo.engine.functions import NO_NGRAMS, Counted, LabelNgrams
+from zengo.engine.histograms import Histograms
 from zengo.engine.results import ForwardBackward
 from zengo.engine.trellis.dense import ByDtype, DenseTransitions
 from zengo.engine.trellis.kernels.entropy import subtract_mean_scores
 from zengo.engine.trellis.kernels.interleaved import Outputs, run_interleaved
+from zengo.engine.trellis.kernels.interleaved_counts import find_sparse_counts
 from zengo.engine.trellis.kernels.sparse_matrix import PreparedSparseMatrix, SparsePattern
 from zengo.engine.trellis.kernels.trellis import longest_length
 
@@ -97,6 +99,13 @@ class SparseTransitions(DenseTransitions):
         entropies -= n_transitions * self._pattern.block_score
         subtract_mean_scores(scores, outputs.marginals, bounds, entropies)
         return entropies
+
+    def count_distributions(self, scores: Array, bounds: Array, counted: Counted) -> Histograms:
+        found = None
+        if counted.pairs is None and longest_length(bounds) <= _LONGEST_USUAL_LENGTH:
+            scores = scores.astype(np.float64, copy=False)
+            found = find_sparse_counts(self._sparse[scores.dtype], scores, bounds, counted.labels)
+        return super().count_distributions(scores, bounds, counted) if found is None else found
 
     def _rounded_matrix(self, dtype: np.dtype[np.floating]) -> Array:
         if self._pattern.lists_every_gradient:

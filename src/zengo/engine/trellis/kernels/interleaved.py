@@ -10,7 +10,7 @@ runs alone, in tables of one lane. Lanes never mix, so the grouping changes no s
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -48,19 +48,19 @@ _NOTHING = np.empty(0)
 
 #: A table of `notes` has these cells at each step.
 _N_NOTES = 4
-_SUM, _SCALE, _IS_LAST, _IS_PAST_END = range(_N_NOTES)
+_SUM, SCALE, _IS_LAST, _IS_PAST_END = range(_N_NOTES)
 #: `totals` has these cells for the whole of each sequence.
 _N_TOTALS = 3
 _LARGEST_BETA, _WEIGHT, _PAIR_MEAN = range(_N_TOTALS)
 
 
-class _Tables(NamedTuple):
+class GroupTables(NamedTuple):
     """Steps for one group at a time. The first four are as in `TrellisTables`."""
 
     emissions: Array
     #: Unless beta is kept, the backward pass turns it into the weighted marginals, transposed.
     alpha: Array
-    #: Only n-grams need it. Otherwise it has no steps.
+    #: Only n-grams and counts need it. Otherwise it has no steps.
     beta: Array
     weighted_beta: Array
     notes: Array
@@ -71,7 +71,7 @@ class _Tables(NamedTuple):
     pair_sums: Array
 
 
-class _Matrix(NamedTuple):
+class GroupMatrix(NamedTuple):
     """What the kernel reads of a `PreparedSparseMatrix`."""
 
     scores: Array
@@ -81,6 +81,13 @@ class _Matrix(NamedTuple):
     scored_factors: Array
     shift: float
     floor: float
+
+    @classmethod
+    def of(cls, prepared: PreparedSparseMatrix, needs_means: bool = False) -> Self:
+        """Return the parts of a prepared matrix."""
+        scored = prepared.scored_factors if needs_means else np.empty(0, prepared.dtype)
+        forward, backward = prepared.forward, prepared.backward
+        return cls(prepared.matrix, forward, backward, scored, prepared.shift, prepared.floor)
 
 
 class Outputs(NamedTuple):
@@ -108,22 +115,16 @@ def run_interleaved(
     outputs: Outputs,
 ) -> None:
     """Run forward-backward on every sequence, and fill the outputs."""
-    needs_means = len(outputs.pair_means) > 0
-    matrix = _Matrix(
-        prepared.matrix,
-        prepared.forward,
-        prepared.backward,
-        prepared.scored_factors if needs_means else np.empty(0, prepared.dtype),
-        prepared.shift,
-        prepared.floor,
-    )
+    matrix = GroupMatrix.of(prepared, needs_means=len(outputs.pair_means) > 0)
+    keeps_beta = len(outputs.ngram_probabilities) > 0
     lengths = np.diff(bounds)
-    for sequences, is_single in _by_kind_of_table(lengths, lane_count(prepared.dtype)):
-        tables = _make_tables(lengths[sequences[0]], prepared, outputs, is_single)
+    for sequences, is_single in by_kind_of_table(lengths, lane_count(prepared.dtype)):
+        length = lengths[sequences[0]]
+        tables = make_group_tables(length, prepared, is_single, keeps_beta, len(outputs.pair_sums))
         _run_groups(scores, bounds, sequences, weights, matrix, tables, ngrams, outputs)
 
 
-def _by_kind_of_table(lengths: Array, group_size: int) -> Iterator[tuple[Array, bool]]:
+def by_kind_of_table(lengths: Array, group_size: int) -> Iterator[tuple[Array, bool]]:
     """Yield the sequences that run alone and then the others, each with the longest first."""
     order = np.argsort(-lengths, kind="stable")
     n_single = _count_single(lengths[order], group_size)
@@ -145,24 +146,26 @@ def _count_single(falling_lengths: Array, group_size: int) -> int:
     return len(falling_lengths)
 
 
-def _make_tables(
-    length: int, prepared: PreparedSparseMatrix, outputs: Outputs, is_single: bool
-) -> _Tables:
+def make_group_tables(
+    length: int, prepared: PreparedSparseMatrix, is_single: bool, keeps_beta: bool, n_pair_sums: int
+) -> GroupTables:
+    """Return uninitialised tables for groups of sequences of up to this length."""
+
     def steps(n_steps: int, n_cells: int = len(prepared.matrix)) -> Array:
         return empty_steps(n_steps, n_cells, prepared.dtype, is_single)
 
     [totals] = steps(1, _N_TOTALS)
-    [recent_pair_sums] = steps(1, len(outputs.pair_sums))
+    [recent_pair_sums] = steps(1, n_pair_sums)
     recent_pair_sums[:] = 0
-    return _Tables(
+    return GroupTables(
         emissions=steps(length),
         alpha=steps(length),
-        beta=steps(length if len(outputs.ngram_probabilities) else 0),
+        beta=steps(length if keeps_beta else 0),
         weighted_beta=steps(2),
         notes=steps(length, _N_NOTES),
         totals=totals,
         recent_pair_sums=recent_pair_sums,
-        pair_sums=np.empty(len(outputs.pair_sums)),
+        pair_sums=np.empty(n_pair_sums),
     )
 
 
@@ -172,8 +175,8 @@ def _run_groups(
     bounds: Array,
     sequences: Array,
     weights: Array,
-    matrix: _Matrix,
-    tables: _Tables,
+    matrix: GroupMatrix,
+    tables: GroupTables,
     ngrams: LabelNgrams,
     outputs: Outputs,
 ) -> None:
@@ -186,7 +189,7 @@ def _run_groups(
             log_partitions[sequence] = 0
             _set(tables.totals, _WEIGHT, lane, weights[sequence])
         # A sequence that breaks the bound spoils the sums over the lanes, so the rest run again.
-        while _solve_group(scores, bounds, group, matrix, tables, log_partitions):
+        while solve_group(scores, bounds, group, matrix, tables, log_partitions):
             if not len(tables.pair_sums):
                 break
 
@@ -199,18 +202,18 @@ def _run_groups(
             if len(outputs.marginals):
                 _write_marginals(lane, len(matrix.scores), tables, outputs.marginals[start:stop])
             if len(outputs.pair_means):
-                outputs.pair_means[sequence] = _get(tables.totals, _PAIR_MEAN, lane)
+                outputs.pair_means[sequence] = in_lane(tables.totals, _PAIR_MEAN, lane)
             if len(outputs.ngram_probabilities):
                 _read_ngrams(lane, start, stop, matrix, tables, ngrams, outputs.ngram_probabilities)
 
 
 @helper
-def _solve_group(
+def solve_group(
     scores: Array,
     bounds: Array,
     group: Array,
-    matrix: _Matrix,
-    tables: _Tables,
+    matrix: GroupMatrix,
+    tables: GroupTables,
     log_partitions: Array,
 ) -> int:
     """Fill the tables for the sequences that are not yet NaN, and return how many become so."""
@@ -227,7 +230,7 @@ def _solve_group(
     n_broken = 0
     for lane, sequence in enumerate(group):
         n_tokens = bounds[sequence + 1] - bounds[sequence]
-        if n_tokens == 0 or _get(tables.notes[0], _IS_PAST_END, lane):  # Its lane was idle.
+        if n_tokens == 0 or in_lane(tables.notes[0], _IS_PAST_END, lane):  # Its lane was idle.
             continue
         log_partitions[sequence] += _log_mass(lane, n_tokens, matrix, tables)
         if not math.isfinite(log_partitions[sequence]):
@@ -237,7 +240,8 @@ def _solve_group(
 
 
 @helper
-def _get(step: Array, label: int, lane: int) -> float:
+def in_lane(step: Array, label: int, lane: int) -> float:
+    """Return one lane of a label's cell."""
     return float(step.reshape(-1)[label * tokens_in(step) + lane])
 
 
@@ -247,7 +251,9 @@ def _set(step: Array, label: int, lane: int, value: float) -> None:
 
 
 @helper
-def _fill_lane(lane: int, scores: Array, length: int, matrix: _Matrix, tables: _Tables) -> float:
+def _fill_lane(
+    lane: int, scores: Array, length: int, matrix: GroupMatrix, tables: GroupTables
+) -> float:
     """Fill in a sequence's emissions, still to be transposed. Return the sum of its shifts."""
     n_labels = len(matrix.scores)
     group_size = tokens_in(tables.totals)
@@ -264,7 +270,7 @@ def _fill_lane(lane: int, scores: Array, length: int, matrix: _Matrix, tables: _
 
 
 @helper
-def _forward(length: int, factors: SparseFactors, tables: _Tables) -> None:
+def _forward(length: int, factors: SparseFactors, tables: GroupTables) -> None:
     """Transpose the emissions, fill in alpha, and note its sums and their reciprocals."""
     n_labels = len(factors.block_factors)
     scale = block_sum = filled_cell(tables.totals, 0)
@@ -283,11 +289,11 @@ def _forward(length: int, factors: SparseFactors, tables: _Tables) -> None:
         scale = 1 / row_sum
         block_sum = row_product(factors.rows, BLOCK_ROW, alpha)
         store_cell(tables.notes[t], _SUM, row_sum)
-        store_cell(tables.notes[t], _SCALE, scale)
+        store_cell(tables.notes[t], SCALE, scale)
 
 
 @helper
-def _backward(length: int, matrix: _Matrix, tables: _Tables) -> None:
+def _backward(length: int, matrix: GroupMatrix, tables: GroupTables) -> None:
     """Fill in beta or the marginals, add up the pairs, and note each sequence's largest beta."""
     factors = matrix.backward
     n_labels = len(factors.block_factors)
@@ -303,7 +309,7 @@ def _backward(length: int, matrix: _Matrix, tables: _Tables) -> None:
         emissions = tables.emissions[t]
         weighted_beta = tables.weighted_beta[t & 1]
         following = tables.weighted_beta[~t & 1]
-        scale = load_cell(tables.notes[t], _SCALE)
+        scale = load_cell(tables.notes[t], SCALE)
         block_sum = row_product(factors.rows, BLOCK_ROW, following)
         # After a sequence's last token there is nothing, and the product is 1 in place of 0.
         shared = row_product(factors.rows, FLOOR_ROW, following)
@@ -329,7 +335,7 @@ def _backward(length: int, matrix: _Matrix, tables: _Tables) -> None:
 
 
 @helper
-def _gather_pair_sums(matrix: _Matrix, tables: _Tables) -> None:
+def _gather_pair_sums(matrix: GroupMatrix, tables: GroupTables) -> None:
     """Move the recent sums to the others, before float32 would lose digits of them."""
     means = load_cell(tables.totals, _PAIR_MEAN)
     for entry in range(matrix.backward.rows.bounds[FIRST_LABEL_ROW], len(tables.pair_sums)):
@@ -342,14 +348,14 @@ def _gather_pair_sums(matrix: _Matrix, tables: _Tables) -> None:
 
 
 @helper
-def _log_mass(lane: int, length: int, matrix: _Matrix, tables: _Tables) -> float:
+def _log_mass(lane: int, length: int, matrix: GroupMatrix, tables: GroupTables) -> float:
     """Return -Σ log scales for one sequence, or NaN if it breaks the bound."""
-    if not is_within_bound(_get(tables.totals, _LARGEST_BETA, lane), matrix.floor):
+    if not is_within_bound(in_lane(tables.totals, _LARGEST_BETA, lane), matrix.floor):
         return np.nan
     log_mass = 0.0
     mass = 1.0
     for t in range(length):
-        log_mass, mass = with_factor(log_mass, mass, _get(tables.notes[t], _SUM, lane))
+        log_mass, mass = with_factor(log_mass, mass, in_lane(tables.notes[t], _SUM, lane))
     return log_mass + math.log(mass)
 
 
@@ -358,8 +364,8 @@ def _read_ngrams(
     lane: int,
     start: int,
     stop: int,
-    matrix: _Matrix,
-    tables: _Tables,
+    matrix: GroupMatrix,
+    tables: GroupTables,
     ngrams: LabelNgrams,
     probabilities: Array,
 ) -> None:
@@ -367,13 +373,13 @@ def _read_ngrams(
     for ngram in range(_count_below(ngrams.starts, start), _count_below(ngrams.starts, stop)):
         labels = ngrams.labels[ngrams.bounds[ngram] : ngrams.bounds[ngram + 1]]
         t = ngrams.starts[ngram] - start
-        weight = _get(tables.alpha[t], labels[0], lane)
+        weight = in_lane(tables.alpha[t], labels[0], lane)
         for step in range(1, len(labels)):
             factor = math.exp(matrix.scores[labels[step - 1], labels[step]] - matrix.shift)
-            scale = _get(tables.notes[t], _SCALE, lane)
+            scale = in_lane(tables.notes[t], SCALE, lane)
             t += 1
-            weight *= factor * _get(tables.emissions[t], labels[step], lane) * scale
-        probabilities[ngram] = min(weight * _get(tables.beta[t], labels[-1], lane), 1.0)
+            weight *= factor * in_lane(tables.emissions[t], labels[step], lane) * scale
+        probabilities[ngram] = min(weight * in_lane(tables.beta[t], labels[-1], lane), 1.0)
 
 
 @helper
@@ -387,7 +393,7 @@ def _count_below(rising: Array, limit: int) -> int:
 
 
 @helper
-def _write_marginals(lane: int, n_labels: int, tables: _Tables, marginals: Array) -> None:
+def _write_marginals(lane: int, n_labels: int, tables: GroupTables, marginals: Array) -> None:
     """Copy one sequence's marginals to its own rows."""
     transposed = tables.alpha.reshape(len(tables.alpha), tables.weighted_beta[0].size)
     for t in range(len(marginals)):
