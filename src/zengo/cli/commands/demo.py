@@ -29,7 +29,8 @@ def demo_command() -> None:
 
     start_time = time.perf_counter()
     with progress_display("training") as progress:
-        tagger = zengo.Tagger().fit(training, progress=fit_callback(progress))
+        # No raw text is tagged here, so a segmenter would be learnt for nothing.
+        tagger = zengo.Tagger(tokens="rules").fit(training, progress=fit_callback(progress))
     print(f"Trained on {len(training):,} sentences in {time.perf_counter() - start_time:.1f} s")
     accuracy = tagger.evaluate(held_out)["accuracy"]
     print(f"Accuracy on {len(held_out):,} held-out sentences: {100 * accuracy:.2f}%\n")
