@@ -47,16 +47,18 @@ def unwinding_on_termination() -> Iterator[None]:
 def no_collection() -> Iterator[None]:
     """Hold the garbage collector back while many objects are made.
 
-    Making many containers sets off collections that cost more than the making, and tokens form no
-    cycles for them to find.
+    Making many containers sets off collections that cost more than the making, and tokens and
+    answers form no cycles for them to find.
     """
-    was_enabled = gc.isenabled()
+    # Another thread may be holding it back, and to disable it again could outlast that thread.
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 @contextmanager

@@ -116,7 +116,9 @@ class FileQueries(SentenceQueries):
         from zengo.tasks.tagging.file_io.chunks import Extras
         from zengo.tasks.tagging.file_io.json_output import predict_records
 
-        return predict_records(self, sentences, Extras.of(self, top, count), unlabelled, reading)
+        extras = Extras.of(self, top, count)
+        with no_collection():
+            return predict_records(self, sentences, extras, unlabelled, reading)
 
     def tag_files(
         self,

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.parallel import shard_ranges
+from zengo.base.process import no_collection
 from zengo.corpus.loading.arguments import is_corpus
 from zengo.corpus.loading.sharding import load_shard, shards_of
 from zengo.corpus.sentence import Sentence
@@ -300,14 +301,15 @@ class SentenceQueries(TaggerBase):
             predictions = predictor_of(self).predict_sentence(columns) if columns else None
             if predictions is not None:
                 return query(predictions)
-        if fixed is not None:
-            require_fixable_labels(self)
-            table = labelled_table(sentences, fixed, self.tokeniser)
-            sentences = self.tokeniser.with_columns(table)
-        elif not is_corpus(sentences):
-            sentences = unlabelled_table(sentences, self.tokeniser, self.whole_sequence)
-        answers = query_batches(self, query, sentences, client, fixes_labels=fixed is not None)
-        return list(chain.from_iterable(answers))
+        with no_collection():
+            if fixed is not None:
+                require_fixable_labels(self)
+                table = labelled_table(sentences, fixed, self.tokeniser)
+                sentences = self.tokeniser.with_columns(table)
+            elif not is_corpus(sentences):
+                sentences = unlabelled_table(sentences, self.tokeniser, self.whole_sequence)
+            answers = query_batches(self, query, sentences, client, fixes_labels=fixed is not None)
+            return list(chain.from_iterable(answers))
 
 
 def query_batches(
