@@ -59,7 +59,8 @@ def test_a_file_keeps_its_options_and_its_summary(release, kind, tmp_path):
     new_model = released.KINDS[kind][0]()
     for loaded in (model, zengo.load(tmp_path / "again")):
         assert released.settings_of(loaded) == released.settings_of(new_model)
-        assert getattr(loaded, "summary", {"tokens": 1})["tokens"] > 0
+        size = "words" if kind == "segmenter" else "tokens"
+        assert getattr(loaded, "summary", {size: 1})[size] > 0
 
 
 @pytest.mark.parametrize(("release", "kind"), saved(".zengo"))

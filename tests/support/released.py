@@ -21,6 +21,7 @@ from tests.support.miniature import write_dictionary
 from tests.support.paths import DATA
 from tests.support.raw_texts import unspaced_sentences
 from tests.support.synthetic import entity_corpus, noisy_features
+from zengo.tasks.tagging.phrases import IN_MEMORY, Phrases
 
 RELEASED = DATA / "released"
 TOKENS, LABELS = entity_corpus(8)
@@ -226,6 +227,9 @@ def settings_of(model):
     if isinstance(model, zengo.Pronouncer):
         model = model.tagger
     settings = model.get_params() if hasattr(model, "get_params") else model.options.values()
+    if settings.get("gazetteer"):  # Phrases in memory are saved among the arrays.
+        named = [IN_MEMORY if isinstance(x, Phrases) else x for x in settings["gazetteer"]]
+        settings = settings | {"gazetteer": named}
     return {name: value for name, value in settings.items() if name not in UNCOMPARED}
 
 

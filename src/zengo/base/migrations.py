@@ -76,14 +76,16 @@ def _from_format_1(header: Header, arrays: dict[str, Array]) -> None:
 
 
 def _from_format_2(header: Header, arrays: dict[str, Array]) -> None:
-    """Give a tagger's tokeniser its rules for sentences.
+    """Give a tagger's tokeniser its rules for sentences, and leave its words' spelling alone.
 
-    One that has cuts was trained on texts with spans, which were not split into sentences.
+    A tokeniser that has cuts was trained on texts with spans, which were not split into sentences.
     """
     if header["kind"] not in ("tagger", "g2p"):
         return
     config = header["config"]
-    tokeniser = (config["tagger"] if header["kind"] == "g2p" else config)["tokeniser"]
+    tagger = config["tagger"] if header["kind"] == "g2p" else config
+    tagger["reads_nfc"] = False
+    tokeniser = tagger["tokeniser"]
     unit = "text" if "cuts" in tokeniser else "sentence"
     tokeniser["sentences"] = {"abbreviations": [], "unit": unit}
 

@@ -1,7 +1,7 @@
 """`Table`: many sentences, stacked column by column, as the models take them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, repeat
 from typing import Any, Self
@@ -15,6 +15,7 @@ from zengo.base.sequences import Placer, bounds_in, token_places
 from zengo.base.strings import Strings, concatenate
 from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
 from zengo.corpus.sentence import Sentence
+from zengo.corpus.text.normal_form import composed_words
 from zengo.spans.annotation import Annotation
 from zengo.spans.scheme_detection import SchemeEvidence
 from zengo.spans.span import ExtraSpan
@@ -184,6 +185,10 @@ class Table:
         """Refuse frames, for a model that reads words."""
         if self.frames is not None:
             raise InputError(f"{self.place(0)}: these are frames, but the model reads words")
+
+    def composed(self) -> Self:
+        """Return this table with its input columns in NFC."""
+        return replace(self, columns=[composed_words(column) for column in self.columns])
 
     def word_columns(self, width: int) -> list[Strings]:
         """Return the input columns for a model that reads this many, and refuse other input."""

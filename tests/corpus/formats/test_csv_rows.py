@@ -71,3 +71,9 @@ def test_a_csv_file_with_one_column(text, tokens, tagger, tmp_path):
     write_files(tmp_path, {"f.csv": text})
     assert [sentence.tokens for sentence in zengo.read(tmp_path / "f.csv")] == tokens
     assert [*map(len, tagger.predict(tmp_path / "f.csv"))] == [*map(len, tokens)]
+
+
+def test_texts_whose_spaces_are_all_no_break_spaces_are_still_texts(tmp_path):
+    texts = ["Anna\xa0flew\xa0to\xa0Oslo", "Bo\xa0stayed\xa0here"]
+    (tmp_path / "f.csv").write_text(f"id,text\n1,{texts[0]}\n2,{texts[1]}\n", "utf-8")
+    assert [document.text for document in zengo.read_documents(tmp_path / "f.csv")] == texts

@@ -256,6 +256,11 @@ def is_list(cell: str) -> bool:
 def are_sentences(cells: list[str]) -> bool:
     """Tell whether most cells hold several tokens, as a text or as a list."""
     return most(
-        " " in cell or is_list(cell) or unspaced_length(cell) > _LONGEST_UNSPACED_WORD
+        _has_spaced_words(cell) or is_list(cell) or unspaced_length(cell) > _LONGEST_UNSPACED_WORD
         for cell in cells
     )
+
+
+def _has_spaced_words(cell: str) -> bool:
+    # A token may hold one space of another kind, as "10 000" holds a no-break space.
+    return " " in cell or len(cell.split()) > 2

@@ -9,12 +9,13 @@ from zengo.base.errors import InputError
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.source import Source
+from zengo.corpus.text.normal_form import composed_word
 
 _SAMPLE_LINES = 20
 
 
 def read_vectors(path: FilePath, encoding: Encoding) -> tuple[list[str], Array]:
-    """Return the words, and their vectors shaped (words, size). A repeated word keeps its first."""
+    """Return the words in NFC, and their vectors shaped (words, size). Repeats are left out."""
     vectors: dict[str, Array] = {}
     with Source(path, encoding) as source:
         rows = [_fields(line) for line in source.head().lines(_SAMPLE_LINES)]
@@ -32,7 +33,7 @@ def read_vectors(path: FilePath, encoding: Encoding) -> tuple[list[str], Array]:
                 expected = f"{size} numbers" if size else "its numbers"
                 raise InputError(f"{source.place(number)}: this is not a word and {expected}")
             word, vector = entry
-            vectors.setdefault(word, vector)
+            vectors.setdefault(composed_word(word), vector)
     if not vectors:
         raise InputError(f"{source.name}: the file has no word vectors")
     return list(vectors), np.array(list(vectors.values()))

@@ -57,7 +57,7 @@ class FitJob(Generic[OptionsT]):
         On a cluster they are never all in one place, so a backend that runs there uses `shard`.
         """
         assert isinstance(self.data.table, Table)
-        return self.with_gazetteer(self.data.table)
+        return self.scorer_input(self.data.table)
 
     def shard(self, corpus: Table | RemoteTable, ranges: list[tuple[int, int]]) -> list[Any]:
         """Leave ranges of a corpus's sentences with the workers, as a model of words reads them.
@@ -67,12 +67,16 @@ class FitJob(Generic[OptionsT]):
         shards = list(shards_of(corpus, ranges, self.workers))
         return self.workers.persist(_word_table, shards, corpus.width, self.gazetteer)
 
-    def with_gazetteer(self, table: Table) -> Table:
-        """Return a table with the gazetteer's column, if there is a gazetteer."""
-        return table if self.gazetteer is None else self.gazetteer.marked(table)
+    def scorer_input(self, table: Table) -> Table:
+        """Return a table as the model reads it, which is in NFC and with any gazetteer's column."""
+        return _scorer_input(table, self.gazetteer)
 
 
 def _word_table(shard: Any, width: int, gazetteer: Gazetteer | None) -> Table:
     table = load_shard(shard)
-    table = replace(table, columns=table.word_columns(width))
+    return _scorer_input(replace(table, columns=table.word_columns(width)), gazetteer)
+
+
+def _scorer_input(table: Table, gazetteer: Gazetteer | None) -> Table:
+    table = table.composed()
     return table if gazetteer is None else gazetteer.marked(table)

@@ -60,7 +60,7 @@ def fit_tagger(
             unlabelled_text=unlabelled_text,
         )
         if dev is not None:
-            job.dev = job.with_gazetteer(data.read_dev(dev))
+            job.dev = job.scorer_input(data.read_dev(dev))
         if checkpoint is not None:
             job.checkpoint = CheckpointFile(checkpoint, checkpoint_contents)
 
@@ -87,7 +87,7 @@ def _adopt(
     tagger: TaggerBase, trained: TrainedModel, data: TrainingData, gazetteer: Gazetteer | None
 ) -> None:
     """Make a tagger predict with what a backend trained, and read text as its data was read."""
-    tagger._predictor = replace(trained.predictor, gazetteer=gazetteer)
+    tagger._predictor = replace(trained.predictor, gazetteer=gazetteer, reads_nfc=True)
     tagger.summary = trained.summary
     tagger.tokeniser = data.read_options.tokeniser
     tagger._layout = data.read_options.layout

@@ -16,6 +16,7 @@ from zengo.base.strings import ABSENT, Strings, Vocabulary
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.io.source import Source
 from zengo.corpus.table import Table
+from zengo.corpus.text.normal_form import composed_word
 from zengo.tasks.tagging.phrases import IN_MEMORY, Phrases
 
 #: A phrase is found only if a text has it in at most so many tokens.
@@ -47,7 +48,8 @@ class Gazetteer:
         types_of_phrase: dict[str, set[str]] = {}
         for word_list in word_lists:
             for phrase, phrase_type in _entries(word_list, encoding):
-                types_of_phrase.setdefault(_normalised(phrase), set()).add(phrase_type)
+                spelling = _normalised(composed_word(phrase))
+                types_of_phrase.setdefault(spelling, set()).add(phrase_type)
         if not types_of_phrase:
             raise InputError(f"{', '.join(map(str, word_lists))}: the gazetteer has no phrases")
         joined_types = ["+".join(sorted(types)) for types in types_of_phrase.values()]

@@ -32,6 +32,7 @@ def tagger_contents(tagger: TaggerBase) -> Contents:
         "labels": first_chain.label_encoder.labels,
         "scheme": predictor.label_encoder.scheme,
         "threshold": predictor.threshold,
+        "reads_nfc": predictor.reads_nfc,
         "tokeniser": tagger.tokeniser.settings(),
         "opens_outside": predictor.label_encoder.opens_outside,
         "layout": tagger._layout.settings(),
@@ -71,7 +72,8 @@ def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> 
     has_outside = predictor.label_encoder.span_labels.outside is not None
     modelfile.require(threshold is None or has_outside, "threshold")
     gazetteer = Gazetteer.from_contents(contents) if options.gazetteer else None
-    return replace(predictor, threshold=threshold, gazetteer=gazetteer)
+    reads_nfc = bool(contents.config["reads_nfc"])
+    return replace(predictor, threshold=threshold, gazetteer=gazetteer, reads_nfc=reads_nfc)
 
 
 def _saved_chain(contents: Contents, model: str, options: TaggerOptions) -> Predictor:

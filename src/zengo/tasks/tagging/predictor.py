@@ -10,6 +10,7 @@ from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require
 from zengo.corpus.table import Table
+from zengo.corpus.text.normal_form import is_composed
 from zengo.spans.annotation import Annotation
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.description import Description
@@ -52,6 +53,8 @@ class Predictor:
     threshold: float | None = None
     #: It adds one input column, which the scorer reads as its last.
     gazetteer: "Gazetteer | None" = None
+    #: Whether its scorer learnt words in NFC. Before format 3, scorers learnt them as they came.
+    reads_nfc: bool = False
 
     @property
     def n_columns(self) -> int:
@@ -97,6 +100,8 @@ class Predictor:
         scorer = self.scorer
         if self.gazetteer is not None or len(columns) != scorer.n_columns:
             return None
+        if self.reads_nfc and not all(map(is_composed, columns)):
+            return None
         n_tokens = columns[0].count("\0")
         scores = scorer.sentence_scores(columns, n_tokens)
         if scores is None:
@@ -106,14 +111,17 @@ class Predictor:
 
     def stream(self, tokens: Iterable[Table]) -> Iterator[str]:
         """Yield the best path's labels, from a table for each token."""
-        return self.label_encoder.stream_outputs(self.scorer.stream(tokens))
+        label_ids = self.scorer.stream(map(self.scorer_input, tokens))
+        return self.label_encoder.stream_outputs(label_ids)
 
     def describe(self, model: str, top: int, label: str | None) -> Description:
         """Return what the model is, and any tables of its `top` weights for a label."""
         return self.scorer.describe(model, top, label)
 
     def scorer_input(self, table: Table) -> Table:
-        """Return a table as the scorer reads it, which is with any gazetteer's column."""
+        """Return a table as the scorer reads it, with its spellings and any gazetteer's column."""
+        if self.reads_nfc:
+            table = table.composed()
         if self.gazetteer is None:
             return table
         return self.gazetteer.marked(replace(table, columns=table.word_columns(self.n_columns)))
