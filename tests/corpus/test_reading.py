@@ -37,7 +37,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
         ('{"tokens": ["a"], "labels": []}', {}, "line 1: there are 1 tokens but 0 labels"),
         ('{"tokens": ["a"]}\n\n{"tokens": [NaN]}', {}, "line 3: nan is not a string"),
         ('{"mots": ["a"]}', {}, 'no list of "tokens"'),
-        (gzip.compress(COLUMN_TEXT.encode())[:-9], {}, "gzip data is damaged"),
+        (gzip.compress(COLUMN_TEXT.encode(), mtime=0)[:-9], {}, "gzip data is damaged"),
     ],
 )
 def test_faults_are_located(reading, content, options, message):

@@ -79,7 +79,7 @@ def test_a_sheet_comes_back_with_a_predicted_column(tmp_path):
         quoted("\t"),
         "word,pos,label\n" + COLUMN_TEXT.replace(" ", ","),
         "-DOCSTART- -X- O\n\n" + COLUMN_TEXT.replace("\n\n", "\n-DOCSTART-\n", 1),
-        gzip.compress(COLUMN_TEXT.encode()),
+        gzip.compress(COLUMN_TEXT.encode(), mtime=0),
     ],
 )
 def test_a_column_file_as_people_save_it(reading, content):
