@@ -74,6 +74,12 @@ def test_a_csv_file_with_one_column(text, tokens, tagger, tmp_path):
 
 
 def test_texts_whose_spaces_are_all_no_break_spaces_are_still_texts(tmp_path):
-    texts = ["Anna\xa0flew\xa0to\xa0Oslo", "Bo\xa0stayed\xa0here"]
-    (tmp_path / "f.csv").write_text(f"id,text\n1,{texts[0]}\n2,{texts[1]}\n", "utf-8")
+    texts = ["Anna\xa0flew\xa0to\xa0Oslo", "Bo\xa0stayed", "Al\xa0left"]
+    (tmp_path / "f.csv").write_text(f"id,text\n1,{texts[0]}\n2,{texts[1]}\n3,{texts[2]}\n", "utf-8")
     assert [document.text for document in zengo.read_documents(tmp_path / "f.csv")] == texts
+
+
+def test_numbers_in_groups_with_no_break_spaces_are_still_tokens(tmp_path):
+    numbers = ["1\xa0000\xa0000", "2\xa0500\xa0000"]
+    (tmp_path / "f.csv").write_text(f"word,tag\n{numbers[0]},NUM\n{numbers[1]},NUM\n", "utf-8")
+    assert [word for each in zengo.read(tmp_path / "f.csv") for word in each.tokens] == numbers

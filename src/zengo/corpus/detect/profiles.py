@@ -262,5 +262,8 @@ def are_sentences(cells: list[str]) -> bool:
 
 
 def _has_spaced_words(cell: str) -> bool:
-    # A token may hold one space of another kind, as "10 000" holds a no-break space.
-    return " " in cell or len(cell.split()) > 2
+    """Tell whether a cell has a space. One of another kind counts only if there are letters too.
+
+    A number such as "1 000 000" is one token, whose groups are parted by no-break spaces.
+    """
+    return " " in cell or (len(cell.split()) > 1 and any(map(str.isalpha, cell)))

@@ -15,7 +15,10 @@ _SAMPLE_LINES = 20
 
 
 def read_vectors(path: FilePath, encoding: Encoding) -> tuple[list[str], Array]:
-    """Return the words in NFC, and their vectors shaped (words, size). Repeats are left out."""
+    """Return the words in NFC, and their vectors shaped (words, size).
+
+    A word that is repeated, in either form, keeps its first vector.
+    """
     vectors: dict[str, Array] = {}
     with Source(path, encoding) as source:
         rows = [_fields(line) for line in source.head().lines(_SAMPLE_LINES)]

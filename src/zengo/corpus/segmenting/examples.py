@@ -12,7 +12,8 @@ from zengo.corpus.segmenting.alphabet import SYMBOLS
 from zengo.corpus.segmenting.lexicon import Words
 from zengo.corpus.segmenting.model import CorpusHabits
 from zengo.corpus.segmenting.scoring import INSIDE, SENTENCE, WORD
-from zengo.corpus.text.characters import Offsets, is_mostly_unspaced
+from zengo.corpus.text.characters import Offsets, is_mostly_unspaced, offset_pairs
+from zengo.corpus.text.normal_form import ComposedText, is_composed
 from zengo.corpus.text.running_text import SPACE, RunningText
 
 #: So many characters of each shard show which script the corpus is in.
@@ -26,6 +27,17 @@ class Example(NamedTuple):
     words: list[Offsets]
     sentences: list[Offsets]
 
+    def composed(self) -> Self:
+        """Return this example with its text composed, as a tokeniser would see it."""
+        if is_composed(self.text):
+            return self
+        text, given_offsets = ComposedText.of(self.text)
+        words, sentences = (
+            offset_pairs(given_offsets.searchsorted(np.reshape(stretches, (-1, 2))))
+            for stretches in (self.words, self.sentences)
+        )
+        return self._replace(text=text, words=words, sentences=sentences)
+
 
 class LabelledText(NamedTuple):
     """Some examples as one running text, with the right label for each position."""
@@ -36,6 +48,7 @@ class LabelledText(NamedTuple):
     @classmethod
     def of(cls, examples: Sequence[Example]) -> Self:
         """Label the examples. A word starts after each word's end, so none is in a gap."""
+        examples = [example.composed() for example in examples]
         texts = [example.text for example in examples]
         running = RunningText(texts)
         positions, offsets = running.visible_positions()

@@ -23,6 +23,7 @@ from zengo.corpus.segmenting.scoring import (
     possible_labels,
     weight_rows,
 )
+from zengo.corpus.text.normal_form import composed_word
 from zengo.corpus.text.running_text import MARGIN, RunningText
 from zengo.engine import Transitions, make_transitions
 from zengo.optim.lbfgs import LbfgsSettings, minimise
@@ -155,7 +156,7 @@ class SegmenterTrainer:
 
 def _listed(words: Sequence[str]) -> Words:
     """Return a user's words, spelt as they would be in a running text."""
-    running = RunningText([" ".join(word.split()) for word in words])
+    running = RunningText([" ".join(composed_word(word).split()) for word in words])
     bounds = running.paragraph_bounds
     return Words(SYMBOLS.of(running.codes), bounds[:-1], bounds[1:] - MARGIN)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from zengo.corpus.document import TextSpan
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.text.cuts import Cuts, affixes_of, is_opening, junction_at
+from zengo.corpus.text.normal_form import composed_word
 
 #: An affix is cut off new words if spans cut it off this many different words, and off this share
 #: of the different words that have it.
@@ -43,7 +44,7 @@ class SpanEdges:
     def add_sentence(self, sentence: Sentence, spans: Iterable[TextSpan]) -> None:
         """Count a sentence, and its spans at offsets into its text."""
         offsets = sentence.offsets or []
-        self.words.update(sentence.tokens)
+        self.words.update(map(composed_word, sentence.tokens))
         for span in spans:
             self.span_count += 1
             for edge in (span.start, span.end):
@@ -52,8 +53,14 @@ class SpanEdges:
                     continue
                 start, end = offsets[token]
                 if start < edge < end:
-                    inner = InnerEdge(sentence.tokens[token], edge - start, edge == span.end)
-                    self.inner_edges[inner] += 1
+                    self._add_inner_edge(sentence.tokens[token], edge - start, edge == span.end)
+
+    def _add_inner_edge(self, given_token: str, given_position: int, ends_span: bool) -> None:
+        """Count an edge in its token's composed form, which is the one that will be cut."""
+        token = composed_word(given_token)
+        position = len(composed_word(given_token[:given_position]))
+        if position < len(token):
+            self.inner_edges[InnerEdge(token, position, ends_span)] += 1
 
     def add(self, other: "SpanEdges") -> None:
         """Add the counts of another chunk."""

@@ -11,6 +11,7 @@ from zengo.base.sequences import bounds_in
 from zengo.base.strings import Strings
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.text.characters import offset_pairs
+from zengo.corpus.text.normal_form import ComposedText, composed_word
 
 if TYPE_CHECKING:
     from zengo.corpus.text.running_text import RunningText
@@ -71,6 +72,19 @@ class Segmentation(NamedTuple):
         offsets = np.stack([tokens.starts, tokens.ends], axis=1)
         return cls([words, *tokens.extra_columns], offsets, bounds, bounds)
 
+    def as_given(self, texts: Sequence[str], composed_texts: Sequence[ComposedText]) -> Self:
+        """Return these tokens of some composed texts with the offsets and spellings of `texts`."""
+        words = self.columns[0].tolist()
+        offsets = self.offsets.copy()
+        token_ranges = pairwise(self.text_bounds.tolist())
+        for text, composed, (first, end) in zip(texts, composed_texts, token_ranges, strict=True):
+            offsets[first:end] = composed.given_offsets[offsets[first:end]]
+            if composed.text == text:
+                continue
+            for token, (start, stop) in enumerate(offsets[first:end].tolist(), first):
+                words[token] = _spelt_as_in(text[start:stop], words[token])
+        return self._replace(columns=[Strings.of(words), *self.columns[1:]], offsets=offsets)
+
     def whole_texts(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each of the texts as one sentence."""
         words, *extras = (split_list(column.tolist(), self.text_bounds) for column in self.columns)
@@ -93,3 +107,8 @@ class Segmentation(NamedTuple):
 
         sentences_by_text = by_text(sentences, bounds.searchsorted(self.text_bounds))
         return by_text(self.offsets, self.text_bounds), sentences_by_text
+
+
+def _spelt_as_in(stretch: str, word: str) -> str:
+    """Return the stretch of text that a word came from, unless layout such as a wrap is in it."""
+    return stretch if composed_word(stretch) == composed_word(word) else word

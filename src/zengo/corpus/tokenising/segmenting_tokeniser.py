@@ -44,19 +44,18 @@ class SegmentingTokeniser(SentenceTokeniser):
             and self.sentence_rules.unit == sentence_rules.SENTENCE
         )
 
-    def split(self, texts: Sequence[str]) -> list[Sentence]:
+    def _split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence. One that has its words spaced out already keeps them."""
-        sentences = self.segment(texts).whole_texts(texts) if texts else []
+        sentences = self._segment(texts).whole_texts(texts) if texts else []
         if self.splits_unspaced_text:
             for number in self._spaced_out(texts):
-                [sentences[number]] = super().split([texts[number]])
+                [sentences[number]] = super()._split([texts[number]])
         return sentences
 
-    def split_lines(self, texts: Sequence[str]) -> Segmentation:
-        """Return what `split` does, as arrays."""
+    def _split_lines(self, texts: Sequence[str]) -> Segmentation:
         if self.splits_unspaced_text or not texts:
-            return super().split_lines(texts)
-        return self.segment(texts)
+            return super()._split_lines(texts)
+        return self._segment(texts)
 
     def _spaced_out(self, texts: Sequence[str]) -> list[int]:
         """Return the numbers of the texts that have a space between nearly all their words."""
@@ -69,7 +68,7 @@ class SegmentingTokeniser(SentenceTokeniser):
             return []
         # The words are counted without the spaces, of which the corpus may have shown none.
         closed_up = ["".join(runs) for runs in runs_by_number.values()]
-        found = self.segment(closed_up).whole_texts(closed_up)
+        found = self._segment(closed_up).whole_texts(closed_up)
         return [
             number
             for (number, runs), words in zip(runs_by_number.items(), found, strict=True)

@@ -14,6 +14,7 @@ from zengo.base.arrays import split_list
 from zengo.base.sequences import bounds_in
 from zengo.corpus.document import Document
 from zengo.corpus.parsed_chunk import OverChunks, ParsedChunk
+from zengo.corpus.text.normal_form import ComposedText, composed_word
 from zengo.corpus.text.running_text import RunningText
 from zengo.corpus.text.sentence_rules import PARAGRAPH, TEXT, SentenceRules
 from zengo.corpus.tokenising.tokeniser import Tokeniser
@@ -75,8 +76,9 @@ class _BreakCounts:
         is_within_span = np.zeros(len(document.text), bool)
         for span in document.spans:
             is_within_span[span.start + 1 : span.end] = True
-        for start, word in _DEFAULT_RULES.breaks(document.text):
-            if is_within_span[start]:
+        composed = ComposedText.of(document.text)
+        for start, word in _DEFAULT_RULES.breaks(composed.text):
+            if is_within_span[composed.given_offsets[start]]:
                 self.in_spans[word] += 1
             elif len(document.text) > _LONGEST_SEQUENCE:
                 self.elsewhere[word] += 1
@@ -138,5 +140,5 @@ def _break_counts_of(parsed: ParsedChunk) -> _BreakCounts:
             sequences += [item.text[start:end] for start, end in item.given_sentences]
         elif len(item.text) <= _LONGEST_SEQUENCE:
             sequences.append(item.text)
-    counts.add_sequences([text.strip() for text in sequences if text.strip()])
+    counts.add_sequences([composed_word(text.strip()) for text in sequences if text.strip()])
     return counts

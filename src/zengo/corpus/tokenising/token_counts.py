@@ -9,6 +9,7 @@ import numpy as np
 from zengo.base.arrays import Array, non_initial_elements
 from zengo.base.strings import Strings
 from zengo.corpus.text.characters import WORD_KINDS, kinds_of, unspaced_length
+from zengo.corpus.text.normal_form import composed_words
 
 #: A corpus is of characters if this share of its tokens are single ones. The rest are slips.
 _LEAST_CHARACTER_SHARE = 0.98
@@ -35,8 +36,8 @@ class TokenCounts:
 
     @classmethod
     def of(cls, tokens: Strings, bounds: Array) -> Self:
-        """Count the tokens of some sentences."""
-        distinct, ids = tokens.distinct()
+        """Count the tokens of some sentences, in NFC."""
+        distinct, ids = composed_words(tokens).distinct()
         words = distinct.tolist()
         has_mark = np.array([not word.isalnum() for word in words], bool)
         non_initial = non_initial_elements(bounds)

@@ -1,7 +1,7 @@
 """Splitting raw text into tokens, with their character offsets."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from itertools import filterfalse, pairwise
 from typing import TYPE_CHECKING, Any, Self
@@ -21,6 +21,7 @@ from zengo.corpus.text.characters import (
     is_mostly_unspaced,
 )
 from zengo.corpus.text.cuts import Cuts
+from zengo.corpus.text.normal_form import ComposedText, is_composed
 from zengo.corpus.text.sentence_rules import TEXT, SentenceRules
 from zengo.corpus.text.split_rules import SplitRules
 from zengo.corpus.tokenising.run_cache import RunCache
@@ -50,8 +51,8 @@ class Tokeniser:
     """Splits text at spaces and around punctuation by its `rules`, and then at its `cuts`.
 
     The other tokenisers derive from this one, and replace the first of those steps. They override
-    `split` and `split_lines` for single sentences, `running_tokens` for whole documents, `describe`
-    and `splitting_settings`.
+    `_split` and `_split_lines` for single sentences, `running_tokens` for whole documents,
+    `describe` and `splitting_settings`. The first three are given texts that are already composed.
     """
 
     #: Whether it has a dictionary, with which it finds words in text that has no spaces.
@@ -63,6 +64,8 @@ class Tokeniser:
 
     def __init__(self, rules: SplitRules | None = None) -> None:
         self.rules = rules or SplitRules()
+        #: Whether a letter and its combining marks are joined, as in NFC, before a text is split.
+        self.reads_nfc = True
 
     def with_cuts(self, cuts: Cuts) -> Self:
         """Return a copy that has these cuts."""
@@ -76,11 +79,18 @@ class Tokeniser:
         tokeniser.sentence_rules = rules
         return tokeniser
 
+    def with_nfc(self, reads_nfc: bool) -> Self:
+        """Return a copy that does or does not compose a text before it splits it."""
+        tokeniser = copy(self)
+        tokeniser.reads_nfc = reads_nfc
+        return tokeniser
+
     def with_saved_settings(self, settings: Mapping[str, Any]) -> Self:
         """Return a copy with the part of its `settings` that all tokenisers share."""
         cuts = Cuts.from_settings(settings["cuts"]) if "cuts" in settings else Cuts()
         rules = SentenceRules.from_settings(settings["sentences"])
-        return self.with_cuts(cuts).with_sentence_rules(rules)
+        reads_nfc = bool(settings.get("reads_nfc"))  # Older models split text as it is spelt.
+        return self.with_cuts(cuts).with_sentence_rules(rules).with_nfc(reads_nfc)
 
     @property
     def splits_unspaced_text(self) -> bool:
@@ -89,6 +99,9 @@ class Tokeniser:
 
     def segment(self, texts: Sequence[str]) -> Segmentation:
         """Return the tokens and the sentences of whole documents, or of their pieces."""
+        return self._by_way_of_nfc(self._segment, texts)
+
+    def _segment(self, texts: Sequence[str]) -> Segmentation:
         from zengo.corpus.text.running_text import RunningText  # Files of tokens never need it.
 
         running = RunningText(texts)
@@ -109,19 +122,39 @@ class Tokeniser:
         return np.array(sorted(paragraph_starts + breaks), np.int64)
 
     def tokens_by_sentence(self, running: "RunningText") -> RunningTokens:
-        """Do as `running_tokens`, by giving `split` each sentence that the rules find."""
+        """Do as `running_tokens`, by giving `_split` each sentence that the rules find."""
         starts = self.sentence_starts(running)
         stretches = zip(starts.tolist(), running.ends_of(starts).tolist(), strict=True)
-        sentences = self.split([running.text[start:end] for start, end in stretches])
+        sentences = self._split([running.text[start:end] for start, end in stretches])
         return RunningTokens.of_sentences(sentences, starts)
 
     def split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence that has its tokens and their offsets."""
-        return self._lines_by_rules(texts).whole_texts(texts)
+        if self._must_compose(texts):
+            return self.split_lines(texts).whole_texts(texts)
+        return self._split(texts)
 
     def split_lines(self, texts: Sequence[str]) -> Segmentation:
         """Return what `split` does, as arrays."""
+        return self._by_way_of_nfc(self._split_lines, texts)
+
+    def _split(self, texts: Sequence[str]) -> list[Sentence]:
+        return self._lines_by_rules(texts).whole_texts(texts)
+
+    def _split_lines(self, texts: Sequence[str]) -> Segmentation:
         return self._lines_by_rules(texts)
+
+    def _must_compose(self, texts: Sequence[str]) -> bool:
+        return self.reads_nfc and not all(map(is_composed, texts))
+
+    def _by_way_of_nfc(
+        self, find_tokens: Callable[[Sequence[str]], Segmentation], texts: Sequence[str]
+    ) -> Segmentation:
+        """Find the tokens of the composed texts, and return them as they are in the given ones."""
+        if not self._must_compose(texts):
+            return find_tokens(texts)
+        composed_texts = [ComposedText.of(text) for text in texts]
+        return find_tokens([each.text for each in composed_texts]).as_given(texts, composed_texts)
 
     def checked_lines(self, texts: Sequence[str]) -> Segmentation:
         """Return `split_lines` of some texts, which must pass `require_split`."""
@@ -139,7 +172,7 @@ class Tokeniser:
 
     def joined_words(self, text: str) -> str | None:
         """Return one text's words, each followed by a NUL, or None if it needs a closer look."""
-        if "\0" in text:
+        if "\0" in text or not is_composed(text):
             return None
         if not text.isascii() and (has_unspaced_script(text) or _INVISIBLE_SPACE.search(text)):
             return None
@@ -233,7 +266,10 @@ class Tokeniser:
 
     def settings(self) -> dict[str, Any]:
         """Return what a model file holds of this tokeniser."""
-        settings = self.splitting_settings() | {"sentences": self.sentence_rules.settings()}
+        settings = self.splitting_settings() | {
+            "sentences": self.sentence_rules.settings(),
+            "reads_nfc": self.reads_nfc,
+        }
         if self.cuts:
             return settings | {"cuts": self.cuts.settings()}
         return settings
@@ -271,15 +307,15 @@ class Tokeniser:
             state["rules"] = SplitRules.from_settings(settings)
         if state.get("cuts") and "sentence_rules" not in state:  # As the model file's migration.
             state["sentence_rules"] = SentenceRules(unit=TEXT)
+        state.setdefault("reads_nfc", False)  # The pickles before 0.6.0.
         vars(self).update(state)
 
 
 class SentenceTokeniser(Tokeniser):
-    """A tokeniser that has a `split` of its own, from which its other forms follow."""
+    """A tokeniser that has a `_split` of its own, from which its other forms follow."""
 
-    def split_lines(self, texts: Sequence[str]) -> Segmentation:
-        """Return what `split` does, as arrays."""
-        return Segmentation.of_sentences(self.split(texts))
+    def _split_lines(self, texts: Sequence[str]) -> Segmentation:
+        return Segmentation.of_sentences(self._split(texts))
 
     def joined_words(self, text: str) -> str | None:
         """Return one text's words, each followed by a NUL, or None if it needs a closer look."""
@@ -308,7 +344,7 @@ class PatternTokeniser(SentenceTokeniser):
         starts = np.flatnonzero(running.is_visible)
         return RunningTokens(starts, starts + 1, self.sentence_starts(running))
 
-    def split(self, texts: Sequence[str]) -> list[Sentence]:
+    def _split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text as a sentence of the matches that are not white space."""
         sentences = []
         for text in texts:

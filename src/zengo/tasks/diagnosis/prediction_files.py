@@ -17,6 +17,7 @@ from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.sentence import Sentence, aligned_offsets, cut_at, with_text
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.corpus.text.characters import Offsets
+from zengo.corpus.text.normal_form import composed_words
 from zengo.corpus.tokenising.conversion import document_of, iob2_labels
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.corpus.tokenising.tokeniser import Tokeniser
@@ -122,8 +123,8 @@ def _require_same_tokens(gold: Table, predicted: Table) -> None:
     """Refuse two tables that differ in their tokens or in where their sentences start."""
     shared_length = min(gold.tokens, predicted.tokens)
     vocabulary = Vocabulary()
-    gold_ids = vocabulary.add(gold.columns[0])[:shared_length]
-    predicted_ids = vocabulary.add(predicted.columns[0])[:shared_length]
+    gold_ids = vocabulary.add(composed_words(gold.columns[0]))[:shared_length]
+    predicted_ids = vocabulary.add(composed_words(predicted.columns[0]))[:shared_length]
     differences = np.flatnonzero(gold_ids != predicted_ids)
     if len(differences):
         token = int(differences[0])

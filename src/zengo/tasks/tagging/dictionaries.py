@@ -56,7 +56,7 @@ def with_analyzer(tokeniser: Tokeniser, analyzer: "Analyzer", n_columns: int) ->
             "words; use it without one"
         )
     analysing = AnalysingTokeniser(analyzer, n_columns).with_cuts(tokeniser.cuts)
-    return analysing.with_sentence_rules(tokeniser.sentence_rules)
+    return analysing.with_sentence_rules(tokeniser.sentence_rules).with_nfc(tokeniser.reads_nfc)
 
 
 def saved_tokeniser(settings: Mapping[str, Any], contents: Contents) -> Tokeniser:

@@ -48,8 +48,9 @@ class Gazetteer:
         types_of_phrase: dict[str, set[str]] = {}
         for word_list in word_lists:
             for phrase, phrase_type in _entries(word_list, encoding):
-                spelling = _normalised(composed_word(phrase))
-                types_of_phrase.setdefault(spelling, set()).add(phrase_type)
+                # Tokens are composed one by one, so a run of jamo matches only the phrase as given.
+                for spelling in (composed_word(phrase), phrase):
+                    types_of_phrase.setdefault(_normalised(spelling), set()).add(phrase_type)
         if not types_of_phrase:
             raise InputError(f"{', '.join(map(str, word_lists))}: the gazetteer has no phrases")
         joined_types = ["+".join(sorted(types)) for types in types_of_phrase.values()]

@@ -82,7 +82,7 @@ class AnalysingTokeniser(SentenceTokeniser):
             "added_columns": self.added_columns,
         }
 
-    def split(self, texts: Sequence[str]) -> list[Sentence]:
+    def _split(self, texts: Sequence[str]) -> list[Sentence]:
         """Return each text's words, with their offsets and any columns."""
         sentences = []
         for text, words in zip(texts, self._analysed(texts), strict=True):
@@ -102,7 +102,8 @@ class AnalysingTokeniser(SentenceTokeniser):
         """Give each token of a table the part of speech of the dictionary's word it starts in."""
         if table.width > 1 or not self._fields or not table.tokens or table.frames is not None:
             return table
-        token_lists = split_list(table.columns[0].tolist(), table.bounds)
+        [spellings] = (table.composed() if self.reads_nfc else table).columns
+        token_lists = split_list(spellings.tolist(), table.bounds)
         sentences = [as_unspaced_text(tokens) for tokens in token_lists]
         analyses = self._analysed([text for text, _ in sentences])
         columns: list[list[str]] = [[] for _ in self._fields]

@@ -101,7 +101,7 @@ class Predictor:
         if self.gazetteer is not None or len(columns) != scorer.n_columns:
             return None
         if self.reads_nfc and not all(map(is_composed, columns)):
-            return None
+            return None  # The batch's path composes the words.
         n_tokens = columns[0].count("\0")
         scores = scorer.sentence_scores(columns, n_tokens)
         if scores is None:
@@ -119,7 +119,7 @@ class Predictor:
         return self.scorer.describe(model, top, label)
 
     def scorer_input(self, table: Table) -> Table:
-        """Return a table as the scorer reads it, with its spellings and any gazetteer's column."""
+        """Return a table as the scorer reads it: in its Unicode form, with any gazetteer marks."""
         if self.reads_nfc:
             table = table.composed()
         if self.gazetteer is None:

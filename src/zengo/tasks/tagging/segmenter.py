@@ -16,6 +16,7 @@ from zengo.base.sequences import checked_texts
 from zengo.corpus.document import Document, MarkedDocument
 from zengo.corpus.read_options import read_options_from
 from zengo.corpus.segmenting.scoring import SENTENCE, WORD
+from zengo.corpus.text.normal_form import ComposedText
 from zengo.corpus.text.running_text import RunningText
 from zengo.corpus.tokenising.segmenting_tokeniser import SegmentingTokeniser
 from zengo.tasks.description import Description, listed_settings
@@ -289,5 +290,7 @@ def _words(batch: Batch, tokeniser: SegmentingTokeniser) -> list[list[str]]:
 
 def _marginals(batch: Batch, tokeniser: SegmentingTokeniser) -> list[Array]:
     """Return the probability of each label at each character of each piece."""
-    running = RunningText(batch.texts)
-    return running.by_character(tokeniser.model.marginals(running))
+    composed_texts = [ComposedText.of(text) for text in batch.texts]
+    running = RunningText([composed.text for composed in composed_texts])
+    by_text = running.by_character(tokeniser.model.marginals(running))
+    return list(map(ComposedText.by_given_character, composed_texts, by_text))

@@ -22,10 +22,11 @@ from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.segmenting.defaults import MAX_ITERATIONS
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table, scheme_evidence
+from zengo.corpus.text.normal_form import are_parts_of_letters
 from zengo.corpus.tokenising.segmenter_learning import with_own_segmenter
 from zengo.corpus.tokenising.sentence_learning import with_learnt_sentences
 from zengo.corpus.tokenising.tabulating import Purpose
-from zengo.corpus.tokenising.tokeniser import Tokeniser
+from zengo.corpus.tokenising.tokeniser import PatternTokeniser, Tokeniser
 from zengo.corpus.tokenising.tokeniser_learning import learn_tokeniser, tokeniser_named
 from zengo.spans.scheme_detection import SchemeEvidence
 from zengo.tasks.progress import Progress, ProgressCallback
@@ -100,6 +101,9 @@ class TrainingData:
         corpus.summary.warn_of_lost_spans()
         if named_tokeniser is not None and isinstance(table, Table):
             _warn_of_smaller_tokens(table, named_tokeniser)
+        if isinstance(tokeniser, PatternTokeniser) and isinstance(table, Table):
+            # A corpus of jamo or of bare accents needs its raw text left in those parts.
+            tokeniser = tokeniser.with_nfc(not are_parts_of_letters(table.columns[0]))
 
         # The corpus has tokens of its own if it can teach a segmenter, so the table stands.
         if options.tokens == "auto" and not corpus.was_split:
