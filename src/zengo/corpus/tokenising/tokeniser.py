@@ -52,7 +52,7 @@ class Tokeniser:
 
     The other tokenisers derive from this one, and replace the first of those steps. They override
     `_split` and `_split_lines` for single sentences, `running_tokens` for whole documents,
-    `describe` and `splitting_settings`. The first three are given texts that are already composed.
+    `describe` and `splitting_settings`. If it `reads_nfc`, the first three get composed texts.
     """
 
     #: Whether it has a dictionary, with which it finds words in text that has no spaces.

@@ -119,7 +119,7 @@ class Predictor:
         return self.scorer.describe(model, top, label)
 
     def scorer_input(self, table: Table) -> Table:
-        """Return a table as the scorer reads it: in its Unicode form, with any gazetteer marks."""
+        """Return a table for the scorer, in NFC if it `reads_nfc` and with any gazetteer column."""
         if self.reads_nfc:
             table = table.composed()
         if self.gazetteer is None:
