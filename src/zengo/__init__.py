@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from zengo import _moved
 from zengo.base.imports import lazy_exports
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 _moved.install()
 
@@ -58,12 +58,14 @@ _HOMES = {
     # The engine.
     "Chain": "zengo.engine",
     "Lattice": "zengo.engine",
+    "FactorGraph": "zengo.engine",
     "Path": "zengo.engine",
     "Gradient": "zengo.engine",
     # Errors.
     "InputError": "zengo.base.errors",
     "LeftOutWarning": "zengo.base.errors",
     "NoPathError": "zengo.base.errors",
+    "TooWideError": "zengo.base.errors",
 }
 __all__ = list(_HOMES)
 
@@ -75,6 +77,7 @@ if TYPE_CHECKING:
     from zengo.base.errors import InputError as InputError
     from zengo.base.errors import LeftOutWarning as LeftOutWarning
     from zengo.base.errors import NoPathError as NoPathError
+    from zengo.base.errors import TooWideError as TooWideError
     from zengo.corpus.checking import check as check
     from zengo.corpus.converting import convert as convert
     from zengo.corpus.document import Document as Document
@@ -87,6 +90,7 @@ if TYPE_CHECKING:
     from zengo.corpus.sentence import Sentence as Sentence
     from zengo.crf.estimator import CRF as CRF
     from zengo.engine import Chain as Chain
+    from zengo.engine import FactorGraph as FactorGraph
     from zengo.engine import Gradient as Gradient
     from zengo.engine import Lattice as Lattice
     from zengo.engine import Path as Path

@@ -1,4 +1,4 @@
-"""Every query, on chains and on lattices, against enumeration and finite differences.
+"""Every query, on every kind of structure, against enumeration and finite differences.
 
 For an additive function f, `F` is its total on each path.
 """
@@ -42,8 +42,8 @@ def test_log_partition_and_marginals(drawn):
     if not case.steps:
         return
     expected = case.weighted_uses(case.p)
-    assert_allclose(structure.marginals(), expected["scores"], atol=1e-10)
-    assert not structure.marginals()[np.isneginf(case.arrays["scores"])].any()
+    assert_allclose(case.marginals(), expected["scores"], atol=1e-10)
+    assert not case.marginals()[np.isneginf(case.arrays["scores"])].any()
     _, gradient = structure.log_partition(gradient=True)
     assert_gradient(gradient, expected)
     if case.edge_name:
@@ -83,7 +83,9 @@ def test_best_and_top(drawn):
     ranked = sorted(score_of, key=lambda steps: (-score_of[steps], steps[::-1]))
     best = case.structure.best()
     top = case.structure.top(k)
-    assert tuple(best.steps) == tuple(top[0].steps) == ranked[0]
+    assert tuple(best.steps) == tuple(top[0].steps)
+    if case.has_tie_rule:
+        assert tuple(best.steps) == ranked[0]
     assert_allclose(best.score, score_of[ranked[0]], atol=1e-9)
     assert len(set(steps_of(top))) == min(k, len(ranked))
     assert_allclose(scores_of(top), [score_of[steps] for steps in ranked[:k]], atol=1e-9)
@@ -252,9 +254,10 @@ def test_expected_ratio(drawn, f_on_edges, g_on_edges, method, g_is_whole):
 )
 def test_expected_f(drawn, method, beta):
     case, rng = drawn
-    predicted, n_predicted = case.function(counts(rng, 1), on_edges=False)
+    predicted = counts(rng, 1)(case.arrays["scores"].shape)
     is_right = rng.random(predicted.shape) < rng.choice([0, 0.5])
     correct, n_correct = case.function(lambda _: predicted * is_right, on_edges=False)
+    predicted, n_predicted = case.function(lambda _: predicted, on_edges=False)
     gold = n_correct.max()
     if gold:
         gold += rng.integers(3)

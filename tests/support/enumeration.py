@@ -1,21 +1,29 @@
-"""Small random chains and lattices, with every path listed: the truth that the laws rest on."""
+"""Small random structures, with every path listed: the truth that the laws rest on."""
 
 import itertools
+import math
 
 import numpy as np
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 
-from zengo import Chain, Lattice
+from zengo import Chain, FactorGraph, Lattice
 
 N_RIGHT_IDS = 2
 N_LEFT_IDS = 3
 
 
+def end_to_end(tables):
+    """Return a factor graph's tables as one flat array."""
+    return np.concatenate([[], *map(np.ravel, tables)])
+
+
 def assert_gradient(gradient, expected, atol=1e-10):
     """Assert that a `Gradient` has just the arrays of a dictionary, and that they are close."""
     arrays = {name: array for name, array in gradient._asdict().items() if array is not None}
+    if "factors" in arrays:
+        assert np.array_equal(end_to_end(arrays.pop("factors")), gradient.scores)
     assert arrays.keys() == expected.keys()
     for name, array in arrays.items():
         assert array.shape == expected[name].shape
@@ -31,6 +39,9 @@ class Case:
 
     `steps`, `uses`, `scores` and the probabilities `p` are kept only for the possible paths.
     """
+
+    #: Whether ties go to the lowest step, from the last one backward.
+    has_tie_rule = True
 
     def __init__(self, arrays, build, steps, uses, edge_name):
         self.arrays = arrays
@@ -58,6 +69,10 @@ class Case:
         f = tuple(values.values()) if len(values) == 2 else values["scores"]
         return f, _totals(values, self.uses)
 
+    def marginals(self):
+        """Return the structure's marginals, shaped like `arrays["scores"]`."""
+        return self.structure.marginals()
+
     def weighted_uses(self, weights):
         """Return the uses of each score, summed over the paths with these weights."""
         return {
@@ -72,7 +87,37 @@ class Case:
     def map_scores(self, change):
         """Return the same structure with `change(array)` in place of each array of scores."""
         arrays = {name: change(array) for name, array in self.arrays.items()}
-        return Case(arrays, self.build, self._all_steps, self._all_uses, self.edge_name)
+        return type(self)(arrays, self.build, self._all_steps, self._all_uses, self.edge_name)
+
+
+class FactorCase(Case):
+    """A factor graph, whose `arrays["scores"]` are its tables laid end to end."""
+
+    has_tie_rule = False
+
+    def function(self, draw, on_edges):
+        f, totals = super().function(draw, on_edges)
+        return self.build.tables(f), totals
+
+    def marginals(self):
+        return end_to_end(self.structure.factor_marginals())
+
+
+class FactorShapes:
+    """The variables and the scopes of a factor graph. Calling it with scores builds the graph."""
+
+    def __init__(self, sizes, scopes):
+        self.sizes = sizes
+        self.scopes = scopes
+        self.shapes = [tuple(sizes[variable] for variable in scope) for scope in scopes]
+        self.bounds = np.cumsum([0, *map(math.prod, self.shapes)])
+
+    def tables(self, flat):
+        extents = zip(itertools.pairwise(self.bounds), self.shapes, strict=True)
+        return [flat[first:stop].reshape(shape) for (first, stop), shape in extents]
+
+    def __call__(self, scores):
+        return FactorGraph(self.sizes, zip(self.scopes, self.tables(scores), strict=True))
 
 
 def _totals(arrays, uses):
@@ -163,6 +208,26 @@ def random_lattice(rng, draw_scores):
     return Case(arrays, build, paths, uses, edge_name="connections")
 
 
+def factor_case(sizes, scopes, draw_scores):
+    """Return the case of a factor graph that has these variables and scopes."""
+    build = FactorShapes(sizes, scopes)
+    assignments = list(itertools.product(*map(range, sizes)))
+    values = np.array(assignments, int).reshape(len(assignments), -1)
+    uses = np.zeros((len(assignments), build.bounds[-1]))
+    for scope, entries in zip(scopes, build.tables(np.arange(build.bounds[-1])), strict=True):
+        uses[range(len(uses)), entries[tuple(values[:, list(scope)].T)]] = 1
+    arrays = {"scores": draw_scores(build.bounds[-1])}
+    return FactorCase(arrays, build, assignments, {"scores": uses}, edge_name=None)
+
+
+def random_factor_graph(rng, draw_scores):
+    """Return a graph that may have loops, branches, separate parts and constant factors."""
+    sizes = rng.choice([1, 2, 2, 3], rng.integers(0, 7)).tolist()
+    arities = rng.choice([0, 1, 2, 2, 2, 2, 3], rng.integers(0, 8))
+    scopes = [tuple(rng.permutation(len(sizes))[:arity].tolist()) for arity in arities]
+    return factor_case(sizes, scopes, draw_scores)
+
+
 @st.composite
 def cases(draw, scales=(1, 3, 300), possible=True):
     """Draw a case, and a random generator for whatever else the test needs.
@@ -170,7 +235,7 @@ def cases(draw, scales=(1, 3, 300), possible=True):
     If `possible` is true, the case has at least one path.
     """
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    random_case = draw(st.sampled_from([random_chain, random_lattice]))
+    random_case = draw(st.sampled_from([random_chain, random_lattice, random_factor_graph]))
     draw_scores = random_scores(
         rng, scale=rng.choice(scales), tied=rng.random() < 0.3, forbidden=rng.choice([0, 0.25])
     )

@@ -53,6 +53,23 @@ class NoPathError(InputError):
         return f"sequence {self.sequence} has no path: every one has a score of -inf"
 
 
+class TooWideError(InputError):
+    """Exact inference on a factor graph would need more memory than its limit.
+
+    Examples
+    --------
+    >>> import itertools
+    >>> import numpy as np
+    >>> import zengo
+    >>> pairs = itertools.combinations(range(50), 2)
+    >>> graph = zengo.FactorGraph([2] * 50, [(pair, np.eye(2) / 50) for pair in pairs])
+    >>> try:
+    ...     marginals = graph.marginals()
+    ... except zengo.TooWideError:
+    ...     marginals = graph.approximate().marginals()
+    """
+
+
 class MissingExtraError(ImportError):
     """A feature needs an optional library that is not installed."""
 

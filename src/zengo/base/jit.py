@@ -48,3 +48,11 @@ def compiled_for(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any
 def helper(function: F) -> F:
     """Compile a part of a kernel, which is inlined there and cannot be called from Python."""
     return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
+
+
+def view_helper(function: F) -> F:
+    """Compile a helper that returns a view of an array, which one that is called cannot do.
+
+    Numba pastes its body into each caller, which takes longer to compile, so keep it short.
+    """
+    return cast(F, numba.njit(inline="always", **_HELPER_OPTIONS)(function))

@@ -6,14 +6,18 @@ decoding by the best path loads neither `Chain` nor the queries behind it.
 From the top down, each part uses only those below it::
 
     internals         what other packages may reach beneath the public classes
-    chain, lattice    the public classes, which check their arrays
+    chain, lattice, factor_graph    the public classes, which check their arrays
+    approximation     what belief propagation says of a factor graph
     structure         the queries that they share
     adapter           from a user's arguments to a batch's, and back
     ratios/           E[F / G], by a series or by quadrature
     trellis/          the fast path for chains, behind the `Transitions` interface
     batches/          every query on a batch of structures, cut into shards for threads
+    junction_tree/    the exact recursions on a factor graph
+    factors/          a factor graph's tables, and belief propagation
     moments/          the generalised forward-backward algorithm and the FFT
-    graph/            the general recursions, in log space
+    graph/            the general recursions on chains and lattices, in log space
+    recursions        the interface to the recursions of graph/ and of junction_tree/
     functions, histograms, paths, results    the plain types that all of those pass around
 
 There is one exception. `Transitions` can make a `Chain`, or other transitions, and reaches them
@@ -32,6 +36,8 @@ _HOMES = {
     # What users see.
     "Chain": "zengo.engine.chain",
     "Lattice": "zengo.engine.lattice",
+    "FactorGraph": "zengo.engine.factor_graph",
+    "Approximation": "zengo.engine.approximation",
     "Structure": "zengo.engine.structure",
     "Path": "zengo.engine.paths",
     "Gradient": "zengo.engine.results",
@@ -78,10 +84,12 @@ if TYPE_CHECKING:
     from zengo.engine.adapter import FunctionLike as FunctionLike
     from zengo.engine.adapter import GradientRequest as GradientRequest
     from zengo.engine.adapter import StepsLike as StepsLike
+    from zengo.engine.approximation import Approximation as Approximation
     from zengo.engine.batches.chain_batch import ChainBatch as ChainBatch
     from zengo.engine.batches.structure_batch import StructureBatch as StructureBatch
     from zengo.engine.chain import Chain as Chain
     from zengo.engine.chain import chain_of as chain_of
+    from zengo.engine.factor_graph import FactorGraph as FactorGraph
     from zengo.engine.functions import AdditiveFunction as AdditiveFunction
     from zengo.engine.functions import Counted as Counted
     from zengo.engine.functions import LabelNgrams as LabelNgrams

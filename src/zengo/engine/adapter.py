@@ -53,11 +53,11 @@ class Adapter(ABC):
     def function(self, f: FunctionLike, name: str = "f") -> AdditiveFunction:
         """Return a user's additive function, checked. On a forbidden score it may be infinite."""
         on_nodes, on_edges = self._split_function(f)
-        nodes = _checked_values(name, on_nodes, self.batch.scores.reshape(self.score_shape))
+        nodes = checked_values(name, on_nodes, self.batch.scores.reshape(self.score_shape))
         edges = None
         if on_edges is not None:
             edge_values = self._as_edge_scores(np.asarray(on_edges, np.float64))
-            edges = _checked_values(f"{name}[1]", edge_values, self.batch.edge_scores)
+            edges = checked_values(f"{name}[1]", edge_values, self.batch.edge_scores)
         return AdditiveFunction(nodes.reshape(self.batch.scores.shape), edges)
 
     def result_weights(
@@ -117,9 +117,12 @@ class Adapter(ABC):
 
     # What the subclasses share and supply.
 
-    @abstractmethod
     def _as_edge_scores(self, values: Array) -> Array:
-        """Return values shaped like the user's transitions or connections in the batch's shape."""
+        """Return values shaped like the user's transitions or connections in the batch's shape.
+
+        Only a structure that has edge scores needs this.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def _steps(self, paths: Paths) -> Array:
@@ -151,7 +154,7 @@ class Adapter(ABC):
         return f, None
 
 
-def _checked_values(name: str, values: ArrayLike, scores: Array) -> Array:
+def checked_values(name: str, values: ArrayLike, scores: Array) -> Array:
     """Return finite values shaped like the scores. Those infinite on a score of -inf become 0."""
     array = np.asarray(values, np.float64)
     if array.shape == scores.shape:

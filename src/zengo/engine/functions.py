@@ -120,3 +120,28 @@ class AdditiveFunction(NamedTuple):
 
     def _arrays(self) -> list[Array]:
         return [self.nodes] if self.edges is None else [self.nodes, self.edges]
+
+
+class GraphFunctions(NamedTuple):
+    """Several additive functions on a graph. The last axis of each array is the function."""
+
+    on_arcs: Array
+    on_connections: Array  # It has no rows if every function is 0 there.
+
+    def take(self, chosen: list[int]) -> "GraphFunctions":
+        """Return some of the functions, in this order."""
+        return GraphFunctions(*(np.ascontiguousarray(values[..., chosen]) for values in self))
+
+    def joined(self, others: "GraphFunctions") -> "GraphFunctions":
+        """Return these functions, and then some others."""
+        pairs = zip(self, others, strict=True)
+        return GraphFunctions(*(np.concatenate(pair, axis=-1) for pair in pairs))
+
+    def scaled(self, factors: float | list[float]) -> "GraphFunctions":
+        """Return the functions times one factor, or times a factor each."""
+        return GraphFunctions(self.on_arcs * factors, self.on_connections * factors)
+
+    def has_both_signs(self, function: int) -> bool:
+        """Return whether one of the functions has both positive and negative values."""
+        parts = [values[..., function] for values in self]
+        return any((part > 0).any() for part in parts) and any((part < 0).any() for part in parts)

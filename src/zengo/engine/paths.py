@@ -10,12 +10,13 @@ from zengo.base.errors import NoPathError
 
 
 class Path(NamedTuple):
-    """One path through a `Chain` or a `Lattice`, with its score.
+    """One path through a `Chain` or a `Lattice`, or an assignment of a `FactorGraph`.
 
     Parameters
     ----------
     steps : ndarray of shape (n_steps,)
-        On a chain, each token's label. On a lattice, the numbers of the arcs, in order.
+        On a chain, each token's label. On a lattice, the numbers of the arcs, in order. On a
+        factor graph, each variable's value.
     score : float
         The sum of the scores along the path. Its log probability is this less the log partition.
 

@@ -6,14 +6,15 @@ from zengo.base.arrays import Array
 
 
 class Gradient(NamedTuple):
-    """The gradient of a query's result by the arrays that built a `Chain` or a `Lattice`.
+    """The gradient of a query's result by the arrays that built its structure.
 
     Each field is shaped like the argument of the same name, and is None if that was not given.
 
     Parameters
     ----------
-    scores : ndarray of shape (n_tokens, n_labels) or (n_arcs,)
-        The gradient by the scores of a chain's labels, or of a lattice's arcs.
+    scores : ndarray of shape (n_tokens, n_labels), (n_arcs,) or (n_entries,)
+        The gradient by the scores of a chain's labels, or of a lattice's arcs. For a factor graph,
+        it is all of `factors` laid end to end.
     transitions : ndarray of shape (n_labels, n_labels) or (n_tokens, n_labels, n_labels), \
 default=None
         The gradient by a chain's transition scores.
@@ -23,6 +24,8 @@ default=None
         The gradient by a chain's end scores.
     connections : ndarray of shape (n_right_ids, n_left_ids), default=None
         The gradient by a lattice's connection scores.
+    factors : list of ndarray, default=None
+        The gradient by each of a factor graph's tables.
 
     Examples
     --------
@@ -43,6 +46,7 @@ default=None
     start: Array | None = None
     end: Array | None = None
     connections: Array | None = None
+    factors: list[Array] | None = None
 
 
 class ForwardBackward(NamedTuple):

@@ -1,4 +1,4 @@
-"""`Structure`: the public queries that `Chain` and `Lattice` share.
+"""`Structure`: the public queries that `Chain`, `Lattice` and `FactorGraph` share.
 
 Each query has its adapter check the arguments, asks the batch, and has the adapter shape the
 result. So a new kind of structure needs a `Layout`, an `Adapter` and a constructor, and no query of
@@ -46,8 +46,9 @@ LARGEST_COUNT = 2**16
 class Structure(Generic[NumberT, PathT]):
     """A distribution over paths, in which a path's probability is proportional to exp(its score).
 
-    This is the base class of `Chain` and `Lattice`. If one was built with `lengths`, it is a batch:
-    each number that a query returns gains a leading axis, and each path becomes a list.
+    This is the base class of `Chain`, `Lattice` and `FactorGraph`. If one was built with `lengths`,
+    it is a batch: each number that a query returns gains a leading axis, and each path becomes a
+    list.
 
     With no path at all, the log partition is -inf and every other query raises `NoPathError`.
     """
@@ -102,13 +103,15 @@ class Structure(Generic[NumberT, PathT]):
         -------
         marginals : ndarray or None
             Shaped like the transitions or the connections, so those of a shared matrix are summed
-            over all positions and the whole batch. It is None for a lattice with no connections.
+            over all positions and the whole batch. It is None for a structure that has neither.
         """
         _, gradient = self.log_partition(gradient=True)
         return gradient.connections if gradient.transitions is None else gradient.transitions
 
     def best(self) -> PathT:
-        """Return the most probable path. Ties go to the lowest step, from the last one backward.
+        """Return the most probable path.
+
+        On a chain or a lattice, ties go to the lowest step, from the last one backward.
 
         Returns
         -------
@@ -221,7 +224,7 @@ class Structure(Generic[NumberT, PathT]):
 
         Parameters
         ----------
-        other : Chain or Lattice
+        other : Chain, Lattice or FactorGraph
             The same structure with other scores.
         gradient : bool or array-like, default=False
             Whether to return the gradient too: for a batch, that of the results' sum. Weights

@@ -6,10 +6,9 @@ Weights are shaped like the result, and ask for the gradient of its weighted sum
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.engine.batches.layouts import GraphShard
+from zengo.engine.batches.layouts import Shard
 from zengo.engine.batches.structure_batch import StructureBatch
 from zengo.engine.functions import AdditiveFunction
-from zengo.engine.graph.posterior import Posterior
 from zengo.engine.moments.tables import moment_table, probability_table
 from zengo.engine.results import BatchGradient, ValueAndGradient
 
@@ -28,10 +27,12 @@ def batch_moments(
         zeros = BatchGradient(np.zeros(batch.scores.shape), np.zeros(batch.edge_scores.shape))
         return ValueAndGradient(no_tables, None if weights is None else zeros)
 
-    def solve(shard: GraphShard, posterior: Posterior) -> ValueAndGradient:
+    def solve(shard: Shard) -> ValueAndGradient:
         shard_functions = batch.graph_functions(shard, functions)
         shard_weights = None if weights is None else weights[shard.structures]
-        return moment_table(posterior, shard_functions, orders, central, method, shard_weights)
+        return moment_table(
+            shard.recursions, shard_functions, orders, central, method, shard_weights
+        )
 
     return batch.collect(solve)
 
@@ -65,11 +66,11 @@ def batch_probabilities(
     """
     batch_largest = int(largest_values.max(initial=0))
 
-    def solve(shard: GraphShard, posterior: Posterior) -> ValueAndGradient:
+    def solve(shard: Shard) -> ValueAndGradient:
         largest = int(largest_values[shard.structures].max(initial=0))
         shard_weights = None if weights is None else weights[shard.structures, : largest + 1]
         functions = batch.graph_functions(shard, [f])
-        table, gradient = probability_table(posterior, functions, largest, shard_weights)
+        table, gradient = probability_table(shard.recursions, functions, largest, shard_weights)
         return ValueAndGradient(np.pad(table, ((0, 0), (0, batch_largest - largest))), gradient)
 
     return batch.collect(solve)

@@ -1,6 +1,6 @@
 """The shape of a batch of structures, apart from its scores.
 
-A layout cuts a batch into graphs for the general recursions. A new kind of structure needs only a
+A layout cuts a batch into shards for the general recursions. A new kind of structure needs only a
 layout for `StructureBatch` to answer every query on it.
 """
 
@@ -10,24 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array, take_segments
+from zengo.engine.batches.graph_recursions import GraphRecursions
 from zengo.engine.graph.graph import Graph, LatticeArcs, chain_graph, lattice_graph
+from zengo.engine.recursions import Recursions
 
-_ALL_ROWS = slice(None)
+ALL_ROWS = slice(None)
 
 
-class GraphShard(NamedTuple):
-    """Consecutive structures as a graph, and where its scores lie in the whole batch's."""
+class Shard(NamedTuple):
+    """Consecutive structures, and where their scores lie in the whole batch's."""
 
     structures: slice
     arcs: slice | Array  # In the flattened scores.
     edge_rows: slice  # In the edge scores.
-    graph: Graph
+    recursions: Recursions
 
-    def batch_arcs(self, graph_arcs: Array) -> Array:
-        """Return where some of the graph's arcs are in the batch's flattened scores."""
+    def batch_arcs(self, shard_arcs: Array) -> Array:
+        """Return where some of the shard's arcs are in the batch's flattened scores."""
         if isinstance(self.arcs, slice):
-            return np.asarray(graph_arcs + self.arcs.start)
-        return np.asarray(self.arcs[graph_arcs])
+            return np.asarray(shard_arcs + self.arcs.start)
+        return np.asarray(self.arcs[shard_arcs])
 
 
 class LayoutSelection(NamedTuple):
@@ -44,8 +46,8 @@ class Layout(ABC):
     bounds: Array
 
     @abstractmethod
-    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> GraphShard:
-        """Return the graph of the structures from `first` to `stop - 1`."""
+    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> Shard:
+        """Return the shard of the structures from `first` to `stop - 1`."""
 
     @abstractmethod
     def take(self, chosen: Array) -> LayoutSelection:
@@ -59,17 +61,17 @@ class ChainLayout(Layout):
         self.bounds = bounds
         self.n_labels = n_labels
 
-    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> GraphShard:
+    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> Shard:
         bounds = self.bounds[first : stop + 1]
         first_token, stop_token = bounds[0], bounds[-1]
         arcs = slice(first_token * self.n_labels, stop_token * self.n_labels)
         edge_rows, transitions = self._transitions_of(arcs, edge_scores)
         graph = chain_graph(scores[first_token:stop_token], transitions, bounds - first_token)
-        return GraphShard(slice(first, stop), arcs, edge_rows, graph)
+        return Shard(slice(first, stop), arcs, edge_rows, GraphRecursions(graph))
 
     def take(self, chosen: Array) -> LayoutSelection:
         bounds, tokens = take_segments(self.bounds, chosen)
-        return LayoutSelection(ChainLayout(bounds, self.n_labels), tokens, _ALL_ROWS)
+        return LayoutSelection(ChainLayout(bounds, self.n_labels), tokens, ALL_ROWS)
 
     def edge_rows(self, tokens: Array, previous_labels: Array) -> Array:
         """Return the rows of the edge scores that lead from these labels into these tokens."""
@@ -77,7 +79,7 @@ class ChainLayout(Layout):
 
     def _transitions_of(self, arcs: slice, edge_scores: Array) -> tuple[slice, Array]:
         """Return some tokens' rows of the edge scores, and those rows as transitions."""
-        return _ALL_ROWS, edge_scores
+        return ALL_ROWS, edge_scores
 
 
 class PerPositionLayout(ChainLayout):
@@ -104,7 +106,7 @@ class LatticeLayout(Layout):
         # Building a graph takes sorting, so each shard's is kept for later queries and scores.
         self._graphs: dict[tuple[int, int], tuple[Graph, Array]] = {}
 
-    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> GraphShard:
+    def shard(self, first: int, stop: int, scores: Array, edge_scores: Array) -> Shard:
         if (first, stop) not in self._graphs:
             bounds = self.bounds[first : stop + 1]
             first_arc, stop_arc = bounds[0], bounds[-1]
@@ -113,8 +115,8 @@ class LatticeLayout(Layout):
             self._graphs[first, stop] = graph, order + first_arc
         graph, order = self._graphs[first, stop]
         graph = graph._replace(scores=scores[order, 0], connections=edge_scores)
-        return GraphShard(slice(first, stop), order, _ALL_ROWS, graph)
+        return Shard(slice(first, stop), order, ALL_ROWS, GraphRecursions(graph))
 
     def take(self, chosen: Array) -> LayoutSelection:
         bounds, rows = take_segments(self.bounds, chosen)
-        return LayoutSelection(LatticeLayout(bounds, self.arcs.take(rows)), rows, _ALL_ROWS)
+        return LayoutSelection(LatticeLayout(bounds, self.arcs.take(rows)), rows, ALL_ROWS)

@@ -7,14 +7,9 @@ import numpy as np
 
 from zengo.base.arrays import Array, segment_sums
 from zengo.base.parallel import Workers, shard_ranges
-from zengo.engine.batches.layouts import GraphShard, Layout
-from zengo.engine.functions import AdditiveFunction
-from zengo.engine.graph.k_best import top_paths
-from zengo.engine.graph.posterior import Posterior
-from zengo.engine.graph.sampling import sample_paths
+from zengo.engine.batches.layouts import Layout, Shard
+from zengo.engine.functions import AdditiveFunction, GraphFunctions
 from zengo.engine.moments.algebra import moment_algebra
-from zengo.engine.moments.centring import centre_functions
-from zengo.engine.moments.generalised import GraphFunctions, expected_elements, expected_uses
 from zengo.engine.paths import Paths, concatenate_paths, require_paths
 from zengo.engine.results import BatchGradient, ForwardBackward, TiltedMeans, ValueAndGradient
 
@@ -101,9 +96,9 @@ class StructureBatch:
         """
         shard_weights = np.ones(self.size) if weights is None else weights
 
-        def solve(shard: GraphShard, posterior: Posterior) -> ValueAndGradient:
-            marginals = posterior.marginals(shard_weights[shard.structures])
-            return ValueAndGradient(posterior.log_partitions, marginals)
+        def solve(shard: Shard) -> ValueAndGradient:
+            marginals = shard.recursions.marginals(shard_weights[shard.structures])
+            return ValueAndGradient(shard.recursions.log_partitions, marginals)
 
         log_partitions, marginals = self.collect(solve, needs_paths=False)
         assert marginals is not None
@@ -154,14 +149,16 @@ class StructureBatch:
         It is that of Σ_b coefficients[b, 0] · log partition + coefficients[b, 1] · E[F].
         """
 
-        def solve(shard: GraphShard, posterior: Posterior) -> ValueAndGradient:
+        def solve(shard: Shard) -> ValueAndGradient:
             functions = self.graph_functions(shard, [f])
             algebra = moment_algebra([2])  # An element is (1, F).
-            means = expected_elements(posterior, functions, algebra)[:, 1]
+            means = shard.recursions.expected_elements(functions, algebra)[:, 1]
             if coefficients is None:
                 return ValueAndGradient(means)
-            centred = centre_functions(posterior, functions, [0], keep_mean=False)
-            gradient = expected_uses(posterior, centred, algebra, coefficients[shard.structures])
+            centred = shard.recursions.centred(functions, [0], keep_mean=False)
+            gradient = shard.recursions.expected_uses(
+                centred, algebra, coefficients[shard.structures]
+            )
             return ValueAndGradient(means, gradient)
 
         return self.collect(solve)
@@ -243,8 +240,8 @@ class StructureBatch:
     def search(self, k: int) -> Paths:
         """Return up to k of each structure's best paths, and none where there is none."""
 
-        def search_shard(shard: GraphShard) -> Paths:
-            paths = top_paths(shard.graph, k)
+        def search_shard(shard: Shard) -> Paths:
+            paths = shard.recursions.top(k)
             return paths._replace(arcs=shard.batch_arcs(paths.arcs))
 
         return concatenate_paths(self._map_shards(search_shard))
@@ -253,11 +250,10 @@ class StructureBatch:
         """Return n paths for each structure, drawn independently."""
         seed = rng.integers(2**63)
 
-        def sample_shard(shard: GraphShard) -> Paths:
+        def sample_shard(shard: Shard) -> Paths:
             first = shard.structures.start
-            posterior = Posterior(shard.graph)
-            require_paths(posterior.log_partitions, first)
-            paths = sample_paths(posterior, n, np.random.default_rng([seed, first]))
+            require_paths(shard.recursions.log_partitions, first)
+            paths = shard.recursions.sample(n, np.random.default_rng([seed, first]))
             return paths._replace(arcs=shard.batch_arcs(paths.arcs))
 
         return concatenate_paths(self._map_shards(sample_shard))
@@ -283,11 +279,11 @@ class StructureBatch:
         return shard_ranges(self.bounds, max(cells, fewest_cells) // self.scores.shape[1] + 1)
 
     def graph_functions(
-        self, shard: GraphShard, functions: Sequence[AdditiveFunction]
+        self, shard: Shard, functions: Sequence[AdditiveFunction]
     ) -> GraphFunctions:
         """Return some functions' values on a shard's arcs and connections."""
         on_arcs = np.stack([f.nodes.reshape(-1)[shard.arcs] for f in functions], axis=-1)
-        n_rows, n_columns = shard.graph.connections.shape
+        n_rows, n_columns = self.edge_scores[shard.edge_rows].shape
         if all(f.edges is None for f in functions):
             n_rows = 0
         on_connections = np.zeros((n_rows, n_columns, len(functions)))
@@ -298,7 +294,7 @@ class StructureBatch:
 
     def collect(
         self,
-        solve: Callable[[GraphShard, Posterior], ValueAndGradient],
+        solve: Callable[[Shard], ValueAndGradient],
         needs_paths: bool = True,
         ranges: Sequence[tuple[int, int]] = (),
     ) -> ValueAndGradient:
@@ -307,27 +303,29 @@ class StructureBatch:
         The shards are these ranges of structures if any are given, and otherwise those of `shards`.
         """
 
-        def solve_shard(shard: GraphShard) -> _SolvedShard:
-            posterior = Posterior(shard.graph)
+        def solve_shard(shard: Shard) -> _SolvedShard:
             if needs_paths:
-                require_paths(posterior.log_partitions, shard.structures.start)
-            return _SolvedShard(shard.arcs, shard.edge_rows, solve(shard, posterior))
+                require_paths(shard.recursions.log_partitions, shard.structures.start)
+            return _SolvedShard(shard.arcs, shard.edge_rows, solve(shard))
 
         parts = self._map_shards(solve_shard, ranges)
         values = np.concatenate([part.result.values for part in parts])
         if parts[0].result.gradient is None:
             return ValueAndGradient(values)
-        nodes = np.empty(self.scores.shape)
+        nodes = np.zeros(self.scores.shape)
         edges = np.zeros(self.edge_scores.shape)
         for part in parts:
             gradient = part.result.gradient
             assert gradient is not None
-            nodes.reshape(-1)[part.arcs] = gradient.nodes
+            if isinstance(part.arcs, slice):
+                nodes.reshape(-1)[part.arcs] = gradient.nodes
+            else:
+                np.add.at(nodes.reshape(-1), part.arcs, gradient.nodes)  # Arcs may share a score.
             edges[part.edge_rows] += gradient.edges
         return ValueAndGradient(values, BatchGradient(nodes, edges))
 
     def _map_shards(
-        self, function: Callable[[GraphShard], T], ranges: Sequence[tuple[int, int]] = ()
+        self, function: Callable[[Shard], T], ranges: Sequence[tuple[int, int]] = ()
     ) -> list[T]:
         def run(structures: tuple[int, int]) -> T:
             return function(self.layout.shard(*structures, self.scores, self.edge_scores))

@@ -11,10 +11,10 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import kernel
+from zengo.engine.functions import GraphFunctions
 from zengo.engine.graph.forward import ForwardTables, fill_predecessor_probabilities
 from zengo.engine.graph.graph import END, Graph, arc_buffer, arcs_into, junctions_from
 from zengo.engine.graph.posterior import Posterior
-from zengo.engine.moments.generalised import GraphFunctions
 
 
 def centre_functions(

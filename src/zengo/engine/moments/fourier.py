@@ -22,9 +22,9 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.engine.graph.posterior import Posterior
+from zengo.engine.functions import GraphFunctions
 from zengo.engine.moments.algebra import fourier_algebra
-from zengo.engine.moments.generalised import GraphFunctions, expected_elements
+from zengo.engine.recursions import Recursions
 
 #: The moments up to this order must be known beforehand. They give the unit of the radii.
 ORDERS_NEEDED = 2
@@ -47,7 +47,7 @@ _CAUCHY_STRIDE = 4
 class _GeneratingFunction(NamedTuple):
     """E[(powers of the other functions) · exp(zF)], where F is the last function over its rms."""
 
-    posterior: Posterior
+    recursions: Recursions
     functions: GraphFunctions
     other_shape: list[int]  # Of the other functions' table of moments.
     rms: Array  # By structure.
@@ -55,7 +55,7 @@ class _GeneratingFunction(NamedTuple):
     def evaluate(self, points: Array, radii: Array) -> Array:
         """Return its values at z = radius · point, shaped (structures, other moments, points)."""
         algebra = fourier_algebra(self.other_shape, points)
-        elements = expected_elements(self.posterior, self.functions, algebra, radii / self.rms)
+        elements = self.recursions.expected_elements(self.functions, algebra, radii / self.rms)
         parts = elements.reshape(len(self.rms), -1, 2, len(points))
         return np.asarray(parts[:, :, 0] + 1j * parts[:, :, 1])
 
@@ -69,7 +69,7 @@ class _Circle(NamedTuple):
 
 
 def fill_high_orders(
-    posterior: Posterior, functions: GraphFunctions, table: Array, known_order: int
+    recursions: Recursions, functions: GraphFunctions, table: Array, known_order: int
 ) -> int:
     """Fill the table's last axis, the last function's, from the top down to above `known_order`.
 
@@ -80,7 +80,7 @@ def fill_high_orders(
     rms = np.sqrt(np.maximum(second_moments, 0))
     is_zero = rms == 0  # F is 0 there, and so are its moments.
     rms[is_zero] = 1
-    generating_function = _GeneratingFunction(posterior, functions, other_shape, rms)
+    generating_function = _GeneratingFunction(recursions, functions, other_shape, rms)
 
     highest = int(n_orders) - 1
     with np.errstate(all="ignore"):  # Radii that overflow are simply not chosen.

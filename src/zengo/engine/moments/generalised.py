@@ -32,37 +32,21 @@ import numpy as np
 
 from zengo.base.arrays import Array, segment_ids
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import accumulate, lanes, load, padded_rows, splat, store, total
+from zengo.base.simd import lanes, load, padded_rows, splat, store
+from zengo.engine.functions import GraphFunctions
 from zengo.engine.graph.forward import ForwardTables, fill_predecessor_probabilities
 from zengo.engine.graph.graph import END, Graph, arc_buffer, arcs_into, junctions_from
 from zengo.engine.graph.posterior import Posterior
 from zengo.engine.moments.algebra import (
     Algebra,
+    add_row,
     add_values,
     add_values_transposed,
+    copy_row,
+    dot_rows,
     set_to_identity,
 )
 from zengo.engine.results import BatchGradient
-
-
-class GraphFunctions(NamedTuple):
-    """Several additive functions on a graph. The last axis of each array is the function."""
-
-    on_arcs: Array
-    on_connections: Array  # It has no rows if every function is 0 there.
-
-    def take(self, chosen: list[int]) -> "GraphFunctions":
-        """Return some of the functions, in this order."""
-        return GraphFunctions(*(np.ascontiguousarray(values[..., chosen]) for values in self))
-
-    def scaled(self, factors: float | list[float]) -> "GraphFunctions":
-        """Return the functions times one factor, or times a factor each."""
-        return GraphFunctions(self.on_arcs * factors, self.on_connections * factors)
-
-    def has_both_signs(self, function: int) -> bool:
-        """Return whether one of the functions has both positive and negative values."""
-        parts = [values[..., function] for values in self]
-        return any((part > 0).any() for part in parts) and any((part < 0).any() for part in parts)
 
 
 class _Scratch(NamedTuple):
@@ -125,18 +109,6 @@ def _ring_row(ring: Array, junction: int) -> int:
 
 
 @helper
-def _copy_row(target: Array, target_row: int, source: Array, source_row: int) -> None:
-    for k in range(0, target.shape[1], lanes(target)):
-        store(target, target_row, k, load(source, source_row, k))
-
-
-@helper
-def _add_row(target: Array, target_row: int, factor: float, source: Array, source_row: int) -> None:
-    for k in range(0, target.shape[1], lanes(target)):
-        accumulate(target, target_row, k, factor * load(source, source_row, k))
-
-
-@helper
 def _fill_arc_elements(
     graph: Graph,
     tables: ForwardTables,
@@ -152,7 +124,7 @@ def _fill_arc_elements(
             scratch.at_arcs[i] = 0
             continue
         origin_row = _ring_row(scratch.at_junctions, graph.origin[arc])
-        _copy_row(scratch.at_arcs, i, scratch.at_junctions, origin_row)
+        copy_row(scratch.at_arcs, i, scratch.at_junctions, origin_row)
         add_values(algebra, scratch.at_arcs, i, functions.on_arcs[arc], radius)
 
 
@@ -194,10 +166,10 @@ def _forward(
                 at_junctions[row] = 0
                 for i, arc in enumerate(arcs):
                     if probabilities[i] > 0:
-                        _copy_row(at_arcs, spare, at_arcs, i)
+                        copy_row(at_arcs, spare, at_arcs, i)
                         values = functions.on_connections[graph.right[arc], left]
                         add_values(algebra, at_arcs, spare, values, radius)
-                        _add_row(at_junctions, row, probabilities[i], at_arcs, spare)
+                        add_row(at_junctions, row, probabilities[i], at_arcs, spare)
     return row
 
 
@@ -223,16 +195,13 @@ def _backward_through_junction(
         if probability == 0:
             continue
         right = graph.right[arc]
-        _copy_row(adjoints.at_arcs, spare, adjoints.at_junctions, row)
+        copy_row(adjoints.at_arcs, spare, adjoints.at_junctions, row)
         if left != END and len(functions.on_connections):
             values = functions.on_connections[right, left]
             add_values_transposed(algebra, adjoints.at_arcs, spare, values)
-        _add_row(adjoints.at_arcs, i, probability, adjoints.at_arcs, spare)
+        add_row(adjoints.at_arcs, i, probability, adjoints.at_arcs, spare)
 
-        products = splat(adjoints.at_arcs, 0)
-        for k in range(0, algebra.width, lanes(adjoints.at_arcs)):
-            products += load(elements.at_arcs, i, k) * load(adjoints.at_arcs, spare, k)
-        use = probability * total(products)
+        use = probability * dot_rows(elements.at_arcs, i, adjoints.at_arcs, spare)
         uses.nodes[arc] += use
         if left != END:
             uses.edges[right, left] += use
@@ -293,4 +262,4 @@ def _expected_uses(
             for i, arc in enumerate(arcs):
                 add_values_transposed(algebra, adjoints.at_arcs, i, functions.on_arcs[arc])
                 origin_row = _ring_row(adjoints.at_junctions, graph.origin[arc])
-                _add_row(adjoints.at_junctions, origin_row, 1.0, adjoints.at_arcs, i)
+                add_row(adjoints.at_junctions, origin_row, 1.0, adjoints.at_arcs, i)

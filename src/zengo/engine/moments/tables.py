@@ -11,11 +11,10 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.engine.graph.posterior import Posterior
+from zengo.engine.functions import GraphFunctions
 from zengo.engine.moments.algebra import histogram_algebra, moment_algebra
-from zengo.engine.moments.centring import centre_functions
 from zengo.engine.moments.fourier import ORDERS_NEEDED, fill_high_orders, moment_scales
-from zengo.engine.moments.generalised import GraphFunctions, expected_elements, expected_uses
+from zengo.engine.recursions import Recursions
 from zengo.engine.results import BatchGradient, ValueAndGradient
 
 HIGHEST_ORDER = 1024
@@ -40,7 +39,7 @@ def check_orders(orders: list[int]) -> None:
 
 
 def moment_table(
-    posterior: Posterior,
+    recursions: Recursions,
     functions: GraphFunctions,
     orders: list[int],
     central: bool,
@@ -50,8 +49,8 @@ def moment_table(
     """Return the table of moments and, given weights, the gradient of Σ weights · table."""
     # A function of one sign has nothing to cancel, unless its mean is to be taken out.
     to_centre = [i for i in range(len(orders)) if central or functions.has_both_signs(i)]
-    functions = centre_functions(posterior, functions, to_centre, keep_mean=not central)
-    table = _table_by_method(posterior, functions, orders, method)
+    functions = recursions.centred(functions, to_centre, keep_mean=not central)
+    table = _table_by_method(recursions, functions, orders, method)
     if not np.isfinite(table).all():
         raise InputError("the moments overflow float64; scale the function down")
 
@@ -61,7 +60,7 @@ def moment_table(
     if weights is None:
         return ValueAndGradient(table)
 
-    if _direct_error(posterior, functions, table) > _LARGEST_GRADIENT_ERROR:
+    if _direct_error(recursions, functions, table) > _LARGEST_GRADIENT_ERROR:
         raise InputError("at this order the gradient is lost to rounding; ask for a lower one")
     # The mean moves too: d E[(F - μ)^n] has the further term -n E[(F - μ)^(n-1)] dμ.
     adjusted_weights = weights.copy()
@@ -71,19 +70,19 @@ def moment_table(
         slopes = upper_weights * lower_moments * np.arange(1, orders[function] + 1)
         total_slopes = slopes.reshape(len(table), -1).sum(axis=1)
         adjusted_weights[_index_of_mean(function, len(orders))] -= total_slopes
-    return ValueAndGradient(table, moment_gradient(posterior, functions, table, adjusted_weights))
+    return ValueAndGradient(table, moment_gradient(recursions, functions, table, adjusted_weights))
 
 
-def direct_moments(posterior: Posterior, functions: GraphFunctions, orders: list[int]) -> Array:
+def direct_moments(recursions: Recursions, functions: GraphFunctions, orders: list[int]) -> Array:
     """Return the table of moments by the direct method."""
     shape = [order + 1 for order in orders]
-    elements = expected_elements(posterior, functions, moment_algebra(shape))
+    elements = recursions.expected_elements(functions, moment_algebra(shape))
     # The moment of order 0 is 1, but for rounding that the others share.
     return np.asarray(elements / elements[:, :1]).reshape(-1, *shape)
 
 
 def moment_gradient(
-    posterior: Posterior, functions: GraphFunctions, table: Array, weights: Array
+    recursions: Recursions, functions: GraphFunctions, table: Array, weights: Array
 ) -> BatchGradient:
     """Return the gradient of Σ weights · table.
 
@@ -92,22 +91,22 @@ def moment_gradient(
     coefficients = weights.reshape(len(table), -1).copy()
     means = (coefficients * table.reshape(coefficients.shape)).sum(axis=1)
     coefficients[:, 0] -= means
-    return expected_uses(posterior, functions, moment_algebra(list(table.shape[1:])), coefficients)
+    return recursions.expected_uses(functions, moment_algebra(list(table.shape[1:])), coefficients)
 
 
 def probability_table(
-    posterior: Posterior, functions: GraphFunctions, largest: int, weights: Array | None
+    recursions: Recursions, functions: GraphFunctions, largest: int, weights: Array | None
 ) -> ValueAndGradient:
     """Return P(F = 0) to P(F = largest) and, given weights, the gradient of Σ weights · table.
 
     Only sums of positive terms occur, so the tails are accurate.
     """
     algebra = histogram_algebra(largest)
-    table = expected_elements(posterior, functions, algebra)
+    table = recursions.expected_elements(functions, algebra)
     if weights is None:
         return ValueAndGradient(table)
     coefficients = weights - (weights * table).sum(axis=1, keepdims=True)
-    return ValueAndGradient(table, expected_uses(posterior, functions, algebra, coefficients))
+    return ValueAndGradient(table, recursions.expected_uses(functions, algebra, coefficients))
 
 
 def _index_of_mean(function: int, n_functions: int) -> tuple[slice | int, ...]:
@@ -118,21 +117,21 @@ def _index_of_mean(function: int, n_functions: int) -> tuple[slice | int, ...]:
 
 
 def _table_by_method(
-    posterior: Posterior, functions: GraphFunctions, orders: list[int], method: str
+    recursions: Recursions, functions: GraphFunctions, orders: list[int], method: str
 ) -> Array:
     has_connections = len(functions.on_connections) > 0
     crossover = _FFT_CROSSOVER_WITH_CONNECTIONS if has_connections else _FFT_CROSSOVER
     if method == "fft" and max(orders) > ORDERS_NEEDED:
-        return _fft_moments(posterior, functions, orders, direct_order=ORDERS_NEEDED)
+        return _fft_moments(recursions, functions, orders, direct_order=ORDERS_NEEDED)
     if method == "auto" and max(orders) > crossover:
-        return _fft_moments(posterior, functions, orders, direct_order=_ALWAYS_ACCURATE)
-    table = direct_moments(posterior, functions, orders)
-    if _direct_error(posterior, functions, table) > _LARGEST_MOMENT_ERROR:
-        return _fft_moments(posterior, functions, orders, direct_order=ORDERS_NEEDED)
+        return _fft_moments(recursions, functions, orders, direct_order=_ALWAYS_ACCURATE)
+    table = direct_moments(recursions, functions, orders)
+    if _direct_error(recursions, functions, table) > _LARGEST_MOMENT_ERROR:
+        return _fft_moments(recursions, functions, orders, direct_order=ORDERS_NEEDED)
     return table
 
 
-def _direct_error(posterior: Posterior, functions: GraphFunctions, table: Array) -> float:
+def _direct_error(recursions: Recursions, functions: GraphFunctions, table: Array) -> float:
     """Return the direct method's relative error in a table, judged by a run on scaled functions.
 
     The binomial theorem cancels where a sum and its next term differ in sign, which at high orders
@@ -143,7 +142,7 @@ def _direct_error(posterior: Posterior, functions: GraphFunctions, table: Array)
         return 0.0
     if not any(functions.has_both_signs(i) for i in range(len(orders))):
         return 0.0
-    scaled_table = direct_moments(posterior, functions.scaled(_PROBE_FACTOR), orders)
+    scaled_table = direct_moments(recursions, functions.scaled(_PROBE_FACTOR), orders)
     degrees = np.indices(table.shape[1:]).sum(axis=0)
     with np.errstate(all="ignore"):
         errors = np.abs(scaled_table / _PROBE_FACTOR**degrees - table)
@@ -154,7 +153,7 @@ def _direct_error(posterior: Posterior, functions: GraphFunctions, table: Array)
 
 
 def _fft_moments(
-    posterior: Posterior, functions: GraphFunctions, orders: list[int], direct_order: int
+    recursions: Recursions, functions: GraphFunctions, orders: list[int], direct_order: int
 ) -> Array:
     """Return the table, by the FFT for the function of highest order above `direct_order`.
 
@@ -165,10 +164,12 @@ def _fft_moments(
     other_orders = [orders[i] for i in others]
     functions = functions.take([*others, transformed])
 
-    low_moments = direct_moments(posterior, functions, [*other_orders, direct_order])
+    low_moments = direct_moments(recursions, functions, [*other_orders, direct_order])
     table = np.zeros((*low_moments.shape[:-1], orders[transformed] + 1))
     table[..., : direct_order + 1] = low_moments
-    unfilled = fill_high_orders(posterior, functions, table, direct_order)
+    unfilled = fill_high_orders(recursions, functions, table, direct_order)
     if unfilled > direct_order:
-        table[..., : unfilled + 1] = direct_moments(posterior, functions, [*other_orders, unfilled])
+        table[..., : unfilled + 1] = direct_moments(
+            recursions, functions, [*other_orders, unfilled]
+        )
     return np.ascontiguousarray(np.moveaxis(table, -1, transformed + 1))

@@ -16,12 +16,9 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.engine.batches.layouts import GraphShard
+from zengo.engine.batches.layouts import Shard
 from zengo.engine.batches.structure_batch import StructureBatch
 from zengo.engine.functions import AdditiveFunction
-from zengo.engine.graph.forward import forward_pass
-from zengo.engine.graph.posterior import Posterior
-from zengo.engine.moments.generalised import GraphFunctions
 from zengo.engine.moments.tables import HIGHEST_ORDER, direct_moments, moment_gradient
 from zengo.engine.results import ValueAndGradient
 
@@ -44,15 +41,17 @@ def ratios_by_series(
     An order fixes the series' last term, and the tolerance is then not checked.
     """
 
-    def solve(shard: GraphShard, posterior: Posterior) -> ValueAndGradient:
+    def solve(shard: Shard) -> ValueAndGradient:
         structure = shard.structures.start
-        functions, top = _with_shortfall(posterior, batch.graph_functions(shard, [f, g]))
+        both = batch.graph_functions(shard, [f, g])
+        shortfall, top = shard.recursions.shortfall(both.take([_G]))
         centre = top + offsets[structure]
+        functions = both.take([_F]).joined(shortfall)
         functions = functions.scaled([1, 1 / centre])  # They are now F and X.
         largest_x = 1 - lowest[structure] / centre
         last_term = _last_term_needed(largest_x, tolerance) if order is None else order
 
-        table = direct_moments(posterior, functions, [1, last_term + 1])
+        table = direct_moments(shard.recursions, functions, [1, last_term + 1])
         mean_error = table[0, 0, -1]
         if order is None and not mean_error <= tolerance:
             raise InputError(
@@ -65,7 +64,9 @@ def ratios_by_series(
         if weights is None:
             return ValueAndGradient(ratio)
         coefficients *= weights[structure]
-        return ValueAndGradient(ratio, moment_gradient(posterior, functions, table, coefficients))
+        return ValueAndGradient(
+            ratio, moment_gradient(shard.recursions, functions, table, coefficients)
+        )
 
     # Each structure has its own centre and number of terms, so each is a shard.
     return batch.collect(solve, ranges=[(b, b + 1) for b in range(batch.size)])
@@ -77,27 +78,3 @@ def _last_term_needed(largest_x: float, tolerance: float) -> int:
         return 0
     enough = math.log(tolerance) / math.log(min(largest_x, _JUST_BELOW_ONE))
     return min(math.ceil(enough), HIGHEST_ORDER)
-
-
-def _with_shortfall(
-    posterior: Posterior, functions: GraphFunctions
-) -> tuple[GraphFunctions, float]:
-    """Return F and top - G, in terms that are at least 0, and that upper bound `top` on G.
-
-    The bound is the best total when every connection is given the largest value of any. An arc's
-    term is how far the best path to its end, through it, falls short of the best by any arc.
-    """
-    graph = posterior.graph
-    on_connections = functions.on_connections.copy()
-    largest_connection = on_connections[..., _G].max() if len(on_connections) else 0.0
-    on_connections[..., _G] = largest_connection - on_connections[..., _G]
-
-    is_reachable = posterior.tables.log_alpha > -np.inf
-    relaxed = graph._replace(
-        scores=np.where(is_reachable, functions.on_arcs[:, _G], -np.inf),
-        connections=np.full(graph.connections.shape, largest_connection),
-    )
-    tables, [top] = forward_pass(relaxed, maximise=True)
-    shortfalls = np.where(tables.log_alpha > -np.inf, -tables.log_alpha, 0)
-    on_arcs = np.stack([functions.on_arcs[:, _F], shortfalls], axis=1)
-    return GraphFunctions(on_arcs, on_connections), float(top)
