@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import re
+from string import ascii_lowercase
 
 import numpy as np
 from hypothesis import strategies as st
@@ -171,6 +173,51 @@ def random_chain(rng, draw_scores):
     return chain_case(arrays)
 
 
+class ConstrainedCase(Case):
+    """A chain under a pattern."""
+
+    has_tie_rule = False
+
+
+def random_pattern(rng, letters, depth=1):
+    """Return a regular expression over letters that Python's `re` reads in the same way."""
+
+    def atom():
+        if depth and rng.random() < 0.3:
+            return f"({random_pattern(rng, letters, depth - 1)})"
+        first, second = rng.choice(list(letters), 2)
+        return rng.choice([first, first, ".", f"[{first}{second}]", f"[^{first}]"])
+
+    def sequence():
+        repeats = rng.choice(["", "", "*", "*", "+", "?", "{2}", "{,2}", "{1,3}", "{2,}"], 3)
+        return "".join(atom() + repeat for repeat in repeats[: rng.integers(1, 4)])
+
+    return "|".join(sequence() for _ in range(rng.integers(1, 3)))
+
+
+def constrained_case(chain, pattern):
+    """Return the case of a chain whose labels, as letters, must match a pattern."""
+    letters = ascii_lowercase[: chain.arrays["scores"].shape[1]]
+    texts = ["".join(letters[label] for label in path) for path in chain._all_steps]
+    matches = np.array([re.fullmatch(pattern, text) is not None for text in texts])
+    return ConstrainedCase(
+        chain.arrays,
+        lambda **arrays: Chain(**arrays).constrained(pattern, letters),
+        list(itertools.compress(chain._all_steps, matches)),
+        {name: counts[matches] for name, counts in chain._all_uses.items()},
+        chain.edge_name,
+    )
+
+
+def random_constrained_chain(rng, draw_scores):
+    """Return a chain under a random pattern, which may leave it no path."""
+    chain = random_chain(rng, draw_scores)
+    length, n_labels = chain.arrays["scores"].shape
+    pattern = random_pattern(rng, ascii_lowercase[:n_labels])
+    # An empty sequence that does not match is refused at once.
+    return constrained_case(chain, pattern if length else f"({pattern})?")
+
+
 def random_lattice(rng, draw_scores):
     """Return a lattice whose arcs are in no order, and may be parallel, skip states or dead-end."""
     n_arcs = rng.integers(0, 14)
@@ -235,7 +282,8 @@ def cases(draw, scales=(1, 3, 300), possible=True):
     If `possible` is true, the case has at least one path.
     """
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    random_case = draw(st.sampled_from([random_chain, random_lattice, random_factor_graph]))
+    kinds = [random_chain, random_lattice, random_factor_graph, random_constrained_chain]
+    random_case = draw(st.sampled_from(kinds))
     draw_scores = random_scores(
         rng, scale=rng.choice(scales), tied=rng.random() < 0.3, forbidden=rng.choice([0, 0.25])
     )

@@ -50,6 +50,20 @@ def checked_fraction(name: str, value: Any) -> float:
     return float(value)
 
 
+def checked_names(name: str, value: Any) -> tuple[str, ...]:
+    """Return names that were given as a list, or as one string with commas between them."""
+    if isinstance(value, str):
+        entries: Iterable[Any] = value.split(",")
+    elif isinstance(value, Iterable):
+        entries = value
+    else:
+        entries = [value]
+    names = tuple(str(entry).strip() for entry in entries)
+    if not all(names):
+        raise InputError(f"the list {value!r} has an empty entry")
+    return names
+
+
 def listed_names(names: str | Iterable[str]) -> list[str]:
     """Return an argument that is one name or several as a list."""
     return [names] if isinstance(names, str) else list(names)

@@ -90,6 +90,10 @@ def _from_format_2(header: Header, arrays: dict[str, Array]) -> None:
     tokeniser["sentences"] = {"abbreviations": [], "unit": unit}
 
 
+def _from_format_3(header: Header, arrays: dict[str, Array]) -> None:
+    """Change nothing. Format 4 only adds to a tagger what an earlier version must not ignore."""
+
+
 def _take(values: dict[str, Any], names: set[str]) -> dict[str, Any]:
     """Remove the values that have these names, and return them."""
     return {name: values.pop(name) for name in list(values) if name in names}
@@ -99,4 +103,5 @@ def _take(values: dict[str, Any], names: set[str]) -> dict[str, Any]:
 MIGRATIONS: dict[int, Callable[[Header, dict[str, Array]], None]] = {
     1: _from_format_1,
     2: _from_format_2,
+    3: _from_format_3,
 }

@@ -22,7 +22,7 @@ from zengo.base.migrations import MIGRATIONS
 from zengo.base.strings import Strings, Vocabulary
 from zengo.base.writing import FilePath
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CRFSUITE_MAGIC = b"lCRF"
 #: A file opens with the size of safetensors' own header in so many bytes, and then in this way.
 _SIZE_BYTES = 8

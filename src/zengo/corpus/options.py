@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from zengo.base.checks import checked_choice
+from zengo.base.checks import checked_choice, checked_names
 from zengo.base.errors import InputError
 from zengo.base.options import Options, option
 from zengo.corpus.io.files import Encoding
@@ -27,22 +27,8 @@ def _checked_column(name: str, value: Any) -> str:
     return str(value)
 
 
-def _checked_names(name: str, value: Any) -> tuple[str, ...]:
-    """Return names that were given as a list, or as one string with commas between them."""
-    if isinstance(value, str):
-        entries: Iterable[Any] = value.split(",")
-    elif isinstance(value, Iterable):
-        entries = value
-    else:
-        entries = [value]
-    names = tuple(str(entry).strip() for entry in entries)
-    if not all(names):
-        raise InputError(f"the list {value!r} has an empty entry")
-    return names
-
-
 def _checked_input_columns(name: str, value: Any) -> tuple[str, ...]:
-    return () if value == "none" else _checked_names(name, value)
+    return () if value == "none" else checked_names(name, value)
 
 
 def _checked_tokens(name: str, value: Any) -> str:
@@ -90,7 +76,7 @@ class CorpusOptions(Options):
     label_names: Any = option(
         None,
         "The names of labels that are written as the numbers 0, 1, 2 and so on, in that order.",
-        check=_checked_names,
+        check=checked_names,
         metavar="A,B,...",
     )
     tokens: Any = option(

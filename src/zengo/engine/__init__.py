@@ -6,13 +6,15 @@ decoding by the best path loads neither `Chain` nor the queries behind it.
 From the top down, each part uses only those below it::
 
     internals         what other packages may reach beneath the public classes
-    chain, lattice, factor_graph    the public classes, which check their arrays
+    rules/            chains under many rules, of which each sequence gets those that it needs
+    chain, constrained_chain, lattice, factor_graph    the public classes
     approximation     what belief propagation says of a factor graph
     structure         the queries that they share
-    adapter           from a user's arguments to a batch's, and back
+    adapter, chain_adapter    from a user's arguments to a batch's, and back
     ratios/           E[F / G], by a series or by quadrature
     trellis/          the fast path for chains, behind the `Transitions` interface
     batches/          every query on a batch of structures, cut into shards for threads
+    automata/         patterns over labels, and their automata
     junction_tree/    the exact recursions on a factor graph
     factors/          a factor graph's tables, and belief propagation
     moments/          the generalised forward-backward algorithm and the FFT
@@ -52,7 +54,16 @@ _HOMES = {
     "Counted": "zengo.engine.functions",
     "Histograms": "zengo.engine.histograms",
     "require_paths": "zengo.engine.paths",
-    # The same, from inside another kernel.
+    # Rules, and chains that obey them.
+    "ConstrainedChain": "zengo.engine.constrained_chain",
+    "Automaton": "zengo.engine.automata.automaton",
+    "DEAD": "zengo.engine.automata.automaton",
+    "compile_pattern": "zengo.engine.automata.compiling",
+    "RuleSet": "zengo.engine.rules.rule_set",
+    "RuledChains": "zengo.engine.rules.ruled_chains",
+    "Posteriors": "zengo.engine.rules.forward_backward",
+    "TooManyStatesError": "zengo.engine.rules.sequence",
+    # Decoding from inside another kernel.
     "add_end_scores": "zengo.engine.trellis.transitions",
     "SequenceScratch": "zengo.engine.trellis.kernels.single_sequence",
     "decode_sequence": "zengo.engine.trellis.kernels.single_sequence",
@@ -85,10 +96,14 @@ if TYPE_CHECKING:
     from zengo.engine.adapter import GradientRequest as GradientRequest
     from zengo.engine.adapter import StepsLike as StepsLike
     from zengo.engine.approximation import Approximation as Approximation
+    from zengo.engine.automata.automaton import DEAD as DEAD
+    from zengo.engine.automata.automaton import Automaton as Automaton
+    from zengo.engine.automata.compiling import compile_pattern as compile_pattern
     from zengo.engine.batches.chain_batch import ChainBatch as ChainBatch
     from zengo.engine.batches.structure_batch import StructureBatch as StructureBatch
     from zengo.engine.chain import Chain as Chain
     from zengo.engine.chain import chain_of as chain_of
+    from zengo.engine.constrained_chain import ConstrainedChain as ConstrainedChain
     from zengo.engine.factor_graph import FactorGraph as FactorGraph
     from zengo.engine.functions import AdditiveFunction as AdditiveFunction
     from zengo.engine.functions import Counted as Counted
@@ -110,6 +125,10 @@ if TYPE_CHECKING:
     from zengo.engine.results import Gradient as Gradient
     from zengo.engine.results import Losses as Losses
     from zengo.engine.results import ValueAndGradient as ValueAndGradient
+    from zengo.engine.rules.forward_backward import Posteriors as Posteriors
+    from zengo.engine.rules.rule_set import RuleSet as RuleSet
+    from zengo.engine.rules.ruled_chains import RuledChains as RuledChains
+    from zengo.engine.rules.sequence import TooManyStatesError as TooManyStatesError
     from zengo.engine.structure import Structure as Structure
     from zengo.engine.trellis.choice import make_transitions as make_transitions
     from zengo.engine.trellis.choice import zero_transitions as zero_transitions

@@ -1,20 +1,22 @@
 """`Chain`: the distribution over the label sequences of a linear chain."""
 
-from typing import Any, overload
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zengo.base.array_checks import checked_bounds, checked_indices, checked_scores
+from zengo.base.array_checks import checked_bounds, checked_scores
 from zengo.base.arrays import Array, segment_ends
 from zengo.base.errors import InputError
-from zengo.engine.adapter import Adapter, StepsLike
-from zengo.engine.batches.chain_batch import ChainBatch
-from zengo.engine.paths import Path, PathIndices, Paths
-from zengo.engine.results import BatchGradient, Gradient
+from zengo.engine.chain_adapter import ChainAdapter, ChainArguments
+from zengo.engine.paths import Path
 from zengo.engine.structure import NumberT, PathT, Structure
 from zengo.engine.trellis.choice import make_transitions
 from zengo.engine.trellis.transitions import Transitions
+
+if TYPE_CHECKING:
+    from zengo.engine.constrained_chain import ConstrainedChain
 
 
 class Chain(Structure[NumberT, PathT]):
@@ -64,7 +66,7 @@ class Chain(Structure[NumberT, PathT]):
     1.06
     """
 
-    _adapter: "ChainAdapter"
+    _adapter: ChainAdapter
 
     @overload
     def __init__(
@@ -111,9 +113,7 @@ class Chain(Structure[NumberT, PathT]):
         self._adapter = ChainAdapter(
             make_transitions(matrix).make_batch(scores, bounds, n_jobs),
             is_batched=lengths is not None,
-            transition_shape=matrix.shape,
-            has_start=start is not None,
-            has_end=end is not None,
+            arguments=ChainArguments(matrix.shape, start is not None, end is not None),
         )
 
     def transition_marginals(self) -> Array:
@@ -129,6 +129,50 @@ class Chain(Structure[NumberT, PathT]):
         assert marginals is not None
         return marginals
 
+    def constrained(
+        self, pattern: str, labels: Sequence[str]
+    ) -> "ConstrainedChain[NumberT, PathT]":
+        """Return the distribution given that each whole sequence of labels matches a pattern.
+
+        Parameters
+        ----------
+        pattern : str
+            A regular expression over the labels' names, such as ``"O* (B I*)+ O*"``. It may use
+            ``.`` for any label, sets such as ``[A B]`` and ``[^A B]``, ``|``, brackets, and the
+            repeats ``*``, ``+``, ``?`` and ``{m,n}``. Put quotes around a name that would be read
+            as one of those. Its automaton may have up to 4,096 states.
+        labels : list of str
+            The name of each label, in the order of the scores' columns.
+
+        Returns
+        -------
+        chain : ConstrainedChain
+            It has the same queries. Where no sequence of the right length matches, it has no path.
+            For an empty sequence, that raises `NoPathError` at once.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import zengo
+        >>> scores = np.log([[0.3, 0.7], [0.8, 0.2], [0.4, 0.6]])
+        >>> chain = zengo.Chain(scores, np.zeros((2, 2)))
+        >>> chain.best().steps.tolist()
+        [1, 0, 1]
+        >>> chain.constrained("A+ B*", ["A", "B"]).best().steps.tolist()
+        [0, 0, 1]
+        """
+        from zengo.engine.automata.compiling import compile_pattern  # Most chains need neither.
+        from zengo.engine.constrained_chain import ConstrainedChain
+
+        names = [str(label) for label in labels]
+        n_labels = self._adapter.batch.n_labels
+        if not len(names) == len(set(names)) == n_labels:
+            raise InputError(
+                f"labels must give a different name to each of the chain's {n_labels} labels, but "
+                f"has {len(names)} names, of which {len(set(names))} differ"
+            )
+        return ConstrainedChain(self._adapter, compile_pattern(pattern, names))
+
 
 def chain_of(
     transitions: Transitions, scores: Array, bounds: Array | None, n_jobs: int | None
@@ -140,9 +184,7 @@ def chain_of(
     chain._adapter = ChainAdapter(
         transitions.make_batch(scores, batch_bounds, n_jobs),
         is_batched=bounds is not None,
-        transition_shape=transitions.matrix.shape,
-        has_start=False,
-        has_end=False,
+        arguments=ChainArguments(transitions.matrix.shape),
     )
     return chain
 
@@ -158,72 +200,3 @@ def _with_ends(
     if end is not None:
         scores[last_tokens] += checked_scores("end", end, scores.shape[1:])
     return scores
-
-
-class ChainAdapter(Adapter):
-    """The adapter of a `Chain`, whose batch has the start and end scores within its scores."""
-
-    batch: ChainBatch
-
-    def __init__(
-        self,
-        batch: ChainBatch,
-        is_batched: bool,
-        transition_shape: tuple[int, ...],
-        has_start: bool,
-        has_end: bool,
-    ) -> None:
-        super().__init__(batch, is_batched, batch.scores.shape)
-        self._transition_shape = transition_shape
-        self._has_start = has_start
-        self._has_end = has_end
-
-    def stacked_labels(self, path: Any) -> Array:
-        """Return each token's label, from a path, a path for each sequence or labels so stacked."""
-        if isinstance(path, Path):
-            path = path.steps
-        elif self.is_batched and len(path) and (isinstance(path[0], Path) or np.ndim(path[0])):
-            path = self._concatenated(path)
-        labels = checked_indices("path", path, self.batch.n_labels)
-        n_tokens = len(self.batch.scores)
-        if len(labels) != n_tokens:
-            raise InputError(f"the path has {len(labels)} steps for {n_tokens} tokens")
-        return labels
-
-    def path_indices(self, path: StepsLike) -> PathIndices:
-        return self.batch.path_indices(self.stacked_labels(path))
-
-    def require_same_paths(self, other: Adapter | None) -> None:
-        if not (
-            isinstance(other, ChainAdapter)
-            and self._transition_shape == other._transition_shape
-            and np.array_equal(self.batch.bounds, other.batch.bounds)
-        ):
-            raise InputError("the other chain must have the same lengths and shapes")
-
-    def gradient(self, gradient: BatchGradient) -> Gradient:
-        first_tokens, last_tokens = segment_ends(self.batch.bounds)
-        return Gradient(
-            scores=gradient.nodes,
-            transitions=gradient.edges.reshape(self._transition_shape),
-            start=gradient.nodes[first_tokens].sum(axis=0) if self._has_start else None,
-            end=gradient.nodes[last_tokens].sum(axis=0) if self._has_end else None,
-        )
-
-    def _as_edge_scores(self, values: Array) -> Array:
-        shape = self._transition_shape
-        if values.shape not in (shape, shape[-2:]):  # One table may stand for every token's.
-            raise InputError(f"a function on transitions needs shape {shape}, not {values.shape}")
-        return np.broadcast_to(values, shape).reshape(self.batch.edge_scores.shape)
-
-    def _steps(self, paths: Paths) -> Array:
-        return self.batch.labels_of(paths)
-
-    def _concatenated(self, paths: Any) -> Array:
-        """Return the steps of a path for each sequence, end to end."""
-        steps = self._steps_by_structure(paths)
-        if [len(each) for each in steps] != np.diff(self.batch.bounds).tolist():
-            raise InputError("the paths' lengths differ from the sequences' lengths")
-        # An empty list would count as floats, and turn the labels into floats too.
-        filled = [each for each in steps if len(each)]
-        return np.concatenate(filled) if filled else np.empty(0, np.int64)

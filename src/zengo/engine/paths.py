@@ -51,6 +51,8 @@ class PathIndices(NamedTuple):
     nodes: Array  # By step: an index into the flattened scores.
     edges: Array  # By step: an index into the flattened edge scores, or NO_EDGE.
     bounds: Array  # Structure b has the steps bounds[b]:bounds[b + 1].
+    #: By structure: whether a pattern forbids the path, whatever it scores.
+    is_ruled_out: Array | None = None
 
 
 #: What leads into a path's first step.

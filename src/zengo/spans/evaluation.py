@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from zengo.base.arrays import Array, segment_ids
+from zengo.base.arrays import Array, locate_all, segment_ids
 from zengo.base.labels import number_pair
 from zengo.base.sequences import Placer, checked_weights, token_places
 from zengo.spans.overlaps import are_among, joined_spans, numbered_spans
@@ -31,6 +31,7 @@ class Evaluation(TypedDict):
     sentences: int
     tokens: int
     accuracy: float
+    sentence_accuracy: float
     scheme: str | None
     mode: NotRequired[str]
     precision: NotRequired[float]
@@ -88,6 +89,8 @@ def evaluate(
 
         - "sentences" and "tokens": how many there are.
         - "accuracy": the share of tokens whose label is right.
+        - "sentence_accuracy": the share of sentences that are wholly right, which for spans means
+          that none is missed and none is wrong.
         - "scheme": the scheme that the labels were read in, or None for plain labels.
         - "labels": for each span type or plain label, a dict of its "precision", "recall", "f1"
           and "support", which is how often it occurs in `gold`.
@@ -145,6 +148,7 @@ def evaluate_ids(
             "sentences": len(bounds) - 1,
             "tokens": len(gold),
             "accuracy": accuracy,
+            "sentence_accuracy": _share_without(np.flatnonzero(gold != predicted), bounds, weights),
             "scheme": chosen_scheme,
             "labels": _scores_by_type(labels, counts),
         }
@@ -168,13 +172,17 @@ def evaluate_ids(
         gold_spans = joined_spans([gold_spans, more_gold])
         predicted_spans = joined_spans([predicted_spans, more_predicted])
         is_correct = are_among(predicted_spans, gold_spans)
+        is_found = are_among(gold_spans, predicted_spans)
     else:
         is_correct = predicted_spans.is_among(gold_spans)
+        is_found = gold_spans.is_among(predicted_spans)
+    mistakes = np.append(predicted_spans.starts[~is_correct], gold_spans.starts[~is_found])
     counts = count_matches(gold_spans, predicted_spans, len(types), token_weights, is_correct)
     return {
         "sentences": len(bounds) - 1,
         "tokens": len(gold),
         "accuracy": accuracy,
+        "sentence_accuracy": _share_without(mistakes, bounds, weights),
         "scheme": chosen_scheme,
         "mode": "strict" if strict else "default",
         **precision_recall_f1(counts.correct.sum(), counts.predicted.sum(), counts.gold.sum()),
@@ -239,6 +247,15 @@ def _accuracy(gold: Array, predicted: Array, token_weights: Array | None) -> flo
     if token_weights is None:
         return _ratio(int(np.count_nonzero(is_right)), len(gold))
     return _ratio(token_weights[is_right].sum(), token_weights.sum())
+
+
+def _share_without(mistakes: Array, bounds: Array, weights: Array | None) -> float:
+    """Return the share of sentences that have none of these tokens."""
+    is_right = np.ones(len(bounds) - 1, bool)
+    # A gold span that no token fits is empty, and may lie after the last one.
+    is_right[locate_all(bounds, np.minimum(mistakes, bounds[-1] - 1))] = False
+    weights = np.ones(len(is_right)) if weights is None else weights
+    return _ratio(weights[is_right].sum(), weights.sum())
 
 
 def _ratio(part: float, whole: float) -> float:

@@ -126,7 +126,7 @@ def expected_f(
 
     Parameters
     ----------
-    structure : Chain or Lattice
+    structure : Chain, Lattice or FactorGraph
         The distribution over paths.
     correct : array-like, or pair of them
         The additive function that counts a path's correct items: an array shaped like the scores,
@@ -300,6 +300,8 @@ def expected_span_f(
     settings = _Settings(
         beta=beta, groups=groups, method=method, tolerance=tolerance, order=order, gradient=gradient
     )
+    if not isinstance(chain, Chain):  # Under a pattern, the labels are no longer a Markov chain.
+        raise InputError(f"expected_span_f needs a Chain, not a {type(chain).__name__}")
     batch = batch_of(chain)
     gold_ids = adapter_of(chain).stacked_labels(gold)
     if len(labels) != batch.n_labels:

@@ -159,6 +159,13 @@ class LabelEncoder:
         """Mark the model labels that open a span of this type."""
         return self._indicator(span_type, _OPENING_PREFIXES)
 
+    def opened_types(self) -> Array:
+        """Return the type of the span that each model label opens, or -1 if it opens none."""
+        if self.scheme is None:
+            return np.arange(len(self.labels))
+        opens, _, type_ids = self._roles
+        return np.where(opens, type_ids, -1)
+
     def closing_labels(self, span_type: str) -> Array:
         """Mark the model labels that close a span of this type."""
         return self._indicator(span_type, _CLOSING_PREFIXES)

@@ -16,6 +16,7 @@ from zengo.cli.parsing.options import (
     OPTIONAL_FILES,
     dictionary_section,
     reading_section,
+    rule_section,
 )
 from zengo.cli.terminal.progress import quiet_progress_display
 from zengo.cli.terminal.results import print_json, print_table
@@ -32,6 +33,7 @@ _LABEL = click.Option(
     arguments=[MODEL, OPTIONAL_FILES],
     sections=[
         Section("Options", [_LABEL, JSON, JOBS, DEVICE, CLUSTER]),
+        rule_section(),
         reading_section(without=["tokens", "offsets"]),
         dictionary_section(),
     ],

@@ -9,12 +9,20 @@ import zengo
 from zengo.base.errors import InputError
 from zengo.cli.parsing.command import Section, command
 from zengo.cli.parsing.declared import declared_option
-from zengo.cli.parsing.options import DEVICE, JOBS, JSON, dictionary_section, reading_section
+from zengo.cli.parsing.options import (
+    DEVICE,
+    JOBS,
+    JSON,
+    dictionary_section,
+    reading_section,
+    rule_section,
+)
 from zengo.cli.terminal.messages import say
 from zengo.cli.terminal.progress import quiet_progress_display
 from zengo.cli.terminal.results import print_json, print_table
 from zengo.tasks.kinds.generators.options import ImageOptions, TargetOptions
 from zengo.tasks.tagging.options import TaggerOptions
+from zengo.tasks.tagging.rules.options import RuleOptions
 
 _OPTIONS = [
     click.Option(
@@ -41,7 +49,12 @@ _MODEL_OPTION_NAMES = {option.name for section in _MODEL_SECTIONS for option in 
 
 @command(
     arguments=[click.Argument(["files"], nargs=-1, metavar="[MODEL] [GOLD]...")],
-    sections=[Section("Options", _OPTIONS), reading_section(without=["tokens"]), *_MODEL_SECTIONS],
+    sections=[
+        Section("Options", _OPTIONS),
+        rule_section(),
+        reading_section(without=["tokens"]),
+        *_MODEL_SECTIONS,
+    ],
     examples=[
         "zengo eval model.zengo test.conll --report report.html",
         "zengo eval test.conll --predictions tagged.conll",
@@ -58,6 +71,8 @@ def eval_command(
     the file has the gold labels and then the predicted ones.
     """
     if predictions is not None:
+        if options.keys() & RuleOptions.names():
+            raise InputError("rules change what a model predicts, so --predictions takes none")
         options = {name: options[name] for name in options.keys() - _MODEL_OPTION_NAMES}
         scores = zengo.evaluate_predictions(predictions, gold=files, **options)
     elif len(files) >= 2:
@@ -85,6 +100,8 @@ def _print_tagging_scores(scores: Mapping[str, Any]) -> None:
         rows.append(("all", scores))
     _print_score_table("label", rows)
     print(f"\naccuracy {100 * scores['accuracy']:.2f}% of {scores['tokens']:,} tokens")
+    wholly_right = f"{100 * scores['sentence_accuracy']:.2f}%"
+    print(f"wholly right {wholly_right} of {scores['sentences']:,} sentences")
     if scores["scheme"]:
         method = f"{scores['scheme']} spans, {scores['mode']} mode"
         ill_formed = f"{scores['ill_formed']:,} ill-formed predicted"

@@ -16,6 +16,7 @@ from zengo.cli.parsing.options import (
     OPTIONAL_FILES,
     dictionary_section,
     reading_section,
+    rule_section,
 )
 from zengo.cli.terminal.progress import quiet_progress_display
 
@@ -61,6 +62,7 @@ _OPTIONS = [
     arguments=[MODEL, OPTIONAL_FILES],
     sections=[
         Section("Options", _OPTIONS),
+        rule_section(),
         reading_section(without=["tokens", "offsets"]),
         dictionary_section(),
     ],

@@ -11,6 +11,7 @@ from zengo.cli.parsing.declared import declared_options
 from zengo.corpus.io.files import OTHER_FILES, STANDARD_STREAM, Encoding
 from zengo.corpus.options import CorpusOptions
 from zengo.tasks.tagging.options import DictionaryOptions
+from zengo.tasks.tagging.rules.options import RuleOptions
 
 
 def _parse_encodings(
@@ -63,6 +64,12 @@ def reading_section(without: Iterable[str] = ()) -> Section:
     """Return the options of `zengo.read`, less the ones named."""
     declared = declared_options(CorpusOptions, without=["encoding", *without])
     return Section("Options for reading files", [*declared, ENCODING])
+
+
+def rule_section() -> Section:
+    """Return the options that give a tagger rules."""
+    heading = "Rules, in place of the model's own of the same name ('' drops one)"
+    return Section(heading, declared_options(RuleOptions))
 
 
 def dictionary_section() -> Section:

@@ -18,8 +18,8 @@ from zengo.engine.results import BatchGradient, BestPaths, ForwardBackward, Valu
 T = TypeVar("T")
 
 
-class ChainBatch(StructureBatch, ABC):
-    """A batch of chains. Each kind of `Transitions` has a subclass, which its `batch` returns."""
+class TokenBatch(StructureBatch):
+    """A batch of structures whose every path gives each token one label."""
 
     layout: ChainLayout
 
@@ -46,6 +46,10 @@ class ChainBatch(StructureBatch, ABC):
         edges = np.full(n_tokens, NO_EDGE)
         edges[later] = edge_rows * self.n_labels + labels[later]
         return PathIndices(np.arange(n_tokens) * self.n_labels + labels, edges, self.bounds)
+
+
+class ChainBatch(TokenBatch, ABC):
+    """A batch of chains. Each kind of `Transitions` has a subclass, which its `batch` returns."""
 
     def ngram_expectations(self, ngrams: LabelNgrams) -> Array:
         """Return each n-gram's value times its probability."""

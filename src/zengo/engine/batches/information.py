@@ -28,6 +28,8 @@ def path_log_probabilities(
     step_scores[has_edge] += batch.edge_scores.ravel()[used_edges]
     # Rounding could otherwise make a certain path more than certain.
     values = np.minimum(segment_sums(step_scores, paths.bounds) - expected.log_partitions, 0)
+    if paths.is_ruled_out is not None:
+        values[paths.is_ruled_out] = -np.inf
     if weights is None:
         return ValueAndGradient(values)
 

@@ -65,7 +65,7 @@ class ChainLayout(Layout):
         bounds = self.bounds[first : stop + 1]
         first_token, stop_token = bounds[0], bounds[-1]
         arcs = slice(first_token * self.n_labels, stop_token * self.n_labels)
-        edge_rows, transitions = self._transitions_of(arcs, edge_scores)
+        edge_rows, transitions = self.transitions_of(arcs, edge_scores)
         graph = chain_graph(scores[first_token:stop_token], transitions, bounds - first_token)
         return Shard(slice(first, stop), arcs, edge_rows, GraphRecursions(graph))
 
@@ -77,7 +77,7 @@ class ChainLayout(Layout):
         """Return the rows of the edge scores that lead from these labels into these tokens."""
         return previous_labels
 
-    def _transitions_of(self, arcs: slice, edge_scores: Array) -> tuple[slice, Array]:
+    def transitions_of(self, arcs: slice, edge_scores: Array) -> tuple[slice, Array]:
         """Return some tokens' rows of the edge scores, and those rows as transitions."""
         return ALL_ROWS, edge_scores
 
@@ -93,7 +93,7 @@ class PerPositionLayout(ChainLayout):
     def edge_rows(self, tokens: Array, previous_labels: Array) -> Array:
         return np.asarray(tokens * self.n_labels + previous_labels)
 
-    def _transitions_of(self, arcs: slice, edge_scores: Array) -> tuple[slice, Array]:
+    def transitions_of(self, arcs: slice, edge_scores: Array) -> tuple[slice, Array]:
         return arcs, edge_scores[arcs].reshape(-1, self.n_labels, self.n_labels)
 
 

@@ -70,7 +70,7 @@ def expected_element(
 ) -> Array:
     """Return E[φ(F)], by the upward pass."""
     problem = _Problem(tree, conditionals, f, Products.of(algebra), radius, rows.first_rows)
-    elements = _zero_rows(rows.count, algebra)
+    elements = _zero_rows(rows.n_rows, algebra)
     _upward(problem, rows.order, _make_cell(problem), elements)
     return elements[rows.first_rows[-1], : algebra.width].copy()
 
@@ -86,9 +86,9 @@ def expected_entry_uses(
     """Return E[h · uses] for each entry of the factors. No two messages may share rows."""
     problem = _Problem(tree, conditionals, f, Products.of(algebra), 1.0, rows.first_rows)
     cell = _make_cell(problem)
-    elements = _zero_rows(rows.count, algebra)
+    elements = _zero_rows(rows.n_rows, algebra)
     _upward(problem, rows.order, cell, elements)
-    adjoints = _zero_rows(rows.count, algebra)
+    adjoints = _zero_rows(rows.n_rows, algebra)
     adjoints[rows.first_rows[-1], : algebra.width] = coefficients
     uses = np.zeros(len(f))
     _downward(problem, cell, elements, adjoints, _zero_rows(2, algebra), uses)

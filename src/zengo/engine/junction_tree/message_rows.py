@@ -14,7 +14,7 @@ class MessageRows(NamedTuple):
 
     order: Array  # The cliques, in the order in which their messages must be made.
     first_rows: Array  # By clique.
-    count: int  # The rows of the matrix.
+    n_rows: int  # The rows of the matrix.
 
     @classmethod
     def kept(cls, tree: JunctionTree) -> Self:
@@ -25,8 +25,8 @@ class MessageRows(NamedTuple):
     @classmethod
     def reused(cls, tree: JunctionTree) -> Self:
         """Reuse a message's rows once its parent has read them, so that length costs no memory."""
-        order, first_rows, count = _stack_messages(tree.parents, _row_counts(tree))
-        return cls(order, first_rows, count)
+        order, first_rows, n_rows = _stack_messages(tree.parents, _row_counts(tree))
+        return cls(order, first_rows, n_rows)
 
 
 def _row_counts(tree: JunctionTree) -> Array:

@@ -62,7 +62,7 @@ class TreeRecursions(Recursions):
         self, functions: GraphFunctions, algebra: Algebra, radii: Array | None = None
     ) -> Array:
         rows = MessageRows.reused(self._tree)
-        self._require_memory(rows.count, algebra)
+        self._require_memory(rows.n_rows, algebra)
         radius = 1.0 if radii is None else float(radii[0])
         f = functions.on_arcs
         return expected_element(self._tree, self._sum.cells, f, algebra, radius, rows)[None]
@@ -71,7 +71,7 @@ class TreeRecursions(Recursions):
         self, functions: GraphFunctions, algebra: Algebra, coefficients: Array
     ) -> BatchGradient:
         rows = MessageRows.kept(self._tree)
-        self._require_memory(2 * rows.count, algebra)  # Each row has an element and an adjoint.
+        self._require_memory(2 * rows.n_rows, algebra)  # Each row has an element and an adjoint.
         uses = expected_entry_uses(
             self._tree, self._sum.cells, functions.on_arcs, algebra, coefficients[0], rows
         )

@@ -9,7 +9,7 @@ from zengo.base.modelfile import Contents
 from zengo.base.options import Declaration, Options
 from zengo.base.writing import FilePath
 from zengo.tasks.description import Description
-from zengo.tasks.kinds.jobs import CountingJob, EvaluationJob, GenerationJob, TaggingJob
+from zengo.tasks.kinds.jobs import CountingJob, EvaluationJob, GenerationJob, TaggingJob, flag_of
 
 if TYPE_CHECKING:
     from zengo.spans.counts import Counts
@@ -91,6 +91,12 @@ class ModelHandler(ABC, Generic[Model]):
 
     def set_device(self, device: str) -> None:
         """Move the model to a PyTorch device, if its kind can use one."""
+
+    def with_rules(self, rules: Mapping[str, Any]) -> Self:
+        """Return a handler whose model obeys these keywords of `Tagger.with_rules`."""
+        if rules:
+            raise InputError(f"{flag_of(next(iter(rules)))} is for taggers of words")
+        return self
 
     def tag(self, job: TaggingJob) -> None:
         """Label the job's files, and write the result to its stream."""

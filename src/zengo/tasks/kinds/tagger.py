@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import zengo
 from zengo.base.errors import InputError
@@ -71,6 +71,9 @@ class TaggerHandler(ModelHandler["zengo.Tagger"]):
 
     def set_device(self, device: str) -> None:
         self.model.to(device)
+
+    def with_rules(self, rules: Mapping[str, Any]) -> Self:
+        return type(self)(self.model.with_rules(**rules), self.path) if rules else self
 
     def tag(self, job: TaggingJob) -> None:
         tagger = self._tagger_for(job.input)

@@ -82,7 +82,7 @@ class TaggerBase(Saved):
         threshold = threshold_of(decoding)
         if self._predictor is not None:
             options.require_possible_decoding(self._predictor.label_encoder)
-            if decoding == "auto":
+            if options.chooses_decoding:
                 threshold = self.summary.get("threshold")
             self._predictor = replace(self._predictor, threshold=threshold)
         self.options = options

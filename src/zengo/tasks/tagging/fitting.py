@@ -15,6 +15,7 @@ from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
 from zengo.tasks.tagging.gazetteer import Gazetteer
 from zengo.tasks.tagging.nested.training import fit_layers
 from zengo.tasks.tagging.registry import backend_for
+from zengo.tasks.tagging.rules.training import check_training_data
 
 
 def fit_tagger(
@@ -64,10 +65,14 @@ def fit_tagger(
         if checkpoint is not None:
             job.checkpoint = CheckpointFile(checkpoint, checkpoint_contents)
 
+        rule_summary = check_training_data(job) if options.has_rules else {}
+
         backend = backend_for(tagger.model)
         training = backend.fit(job) if data.plan.is_flat else fit_layers(backend, job)
         for trained in training:
-            _adopt(tagger, trained, data, gazetteer)
+            _adopt(
+                tagger, trained._replace(summary=trained.summary | rule_summary), data, gazetteer
+            )
 
 
 def _require_capabilities(
@@ -87,7 +92,8 @@ def _adopt(
     tagger: TaggerBase, trained: TrainedModel, data: TrainingData, gazetteer: Gazetteer | None
 ) -> None:
     """Make a tagger predict with what a backend trained, and read text as its data was read."""
-    tagger._predictor = replace(trained.predictor, gazetteer=gazetteer, reads_nfc=True)
+    predictor = replace(trained.predictor, gazetteer=gazetteer, reads_nfc=True)
+    tagger._predictor = predictor.with_rules(tagger.options)
     tagger.summary = trained.summary
     tagger.tokeniser = data.read_options.tokeniser
     tagger._layout = data.read_options.layout

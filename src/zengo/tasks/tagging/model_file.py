@@ -73,7 +73,8 @@ def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> 
     modelfile.require(threshold is None or has_outside, "threshold")
     gazetteer = Gazetteer.from_contents(contents) if options.gazetteer else None
     reads_nfc = bool(contents.config["reads_nfc"])
-    return replace(predictor, threshold=threshold, gazetteer=gazetteer, reads_nfc=reads_nfc)
+    predictor = replace(predictor, threshold=threshold, gazetteer=gazetteer, reads_nfc=reads_nfc)
+    return predictor.with_rules(options)
 
 
 def _saved_chain(contents: Contents, model: str, options: TaggerOptions) -> Predictor:

@@ -7,6 +7,7 @@ from zengo.base.errors import InputError
 from zengo.base.options import Options, option
 from zengo.corpus.options import CorpusOptions
 from zengo.tasks.tagging.phrases import IN_MEMORY, Phrases, word_lists_in
+from zengo.tasks.tagging.rules.options import RuleOptions
 
 if TYPE_CHECKING:
     from zengo.spans.label_encoder import LabelEncoder
@@ -45,13 +46,14 @@ def _checked_scheme(name: str, scheme: str) -> str:
 
 
 @dataclass(frozen=True)
-class TaggerOptions(CorpusOptions):
+class TaggerOptions(RuleOptions, CorpusOptions):
     """The options that every backend shares. A backend's options are a subclass."""
 
     decoding: str | float = option(
         "auto",
         "How labels are chosen: viterbi for the most probable labelling, or the probability above "
-        "which a span is predicted. With auto, dev data chooses, and without any it is viterbi.",
+        "which a span is predicted. With auto, dev data chooses, and without any, or "
+        "with rules, it is viterbi.",
         check=_checked_decoding,
         needed_to_load=True,
     )
@@ -82,11 +84,18 @@ class TaggerOptions(CorpusOptions):
         # A repeatable option would take a mapping or a set for several files.
         object.__setattr__(self, "gazetteer", word_lists_in(self.gazetteer))
         super().__post_init__()
+        if self.has_rules and self.labels_whole_sequences:
+            raise InputError("rules are about spans, which a tagger of whole sequences lacks")
 
     @property
     def labels_whole_sequences(self) -> bool:
         """Whether each sequence gets one label, in place of one for each token."""
         return False
+
+    @property
+    def chooses_decoding(self) -> bool:
+        """Whether dev data chooses the decoding. Rules are about whole labellings, so not then."""
+        return self.decoding == "auto" and not self.has_rules
 
     def reading_keywords(self) -> dict[str, Any]:
         """Return the options with which the training files are read."""
@@ -113,7 +122,7 @@ class TaggerOptions(CorpusOptions):
         None stands for the best path.
         """
         self.require_possible_decoding(label_encoder)
-        if self.decoding == "auto" and label_encoder.span_labels.outside is not None:
+        if self.chooses_decoding and label_encoder.span_labels.outside is not None:
             return [None, *_CANDIDATE_THRESHOLDS]
         return [threshold_of(self.decoding)]
 

@@ -21,7 +21,7 @@ from zengo.spans.probability import (
 from zengo.spans.span import ExtraSpan, Span, Spans
 
 if TYPE_CHECKING:
-    from zengo.engine import Chain, ChainBatch, Histograms, Transitions
+    from zengo.engine import Chain, ChainBatch, Counted, Histograms, Transitions
 
 #: A span's first token, the token after its last, and its type.
 SpanQuery = tuple[int, int, str]
@@ -94,12 +94,23 @@ class Predictions:
         if self._threshold is None:
             return self._best_path()
         path = self.path_of(self._above_threshold.spans)
-        if self._is_fixed is not None:
-            # Only a whole path is sure to respect fixed labels, so those sentences take the best.
-            fixed_in_each_sentence = np.diff(bounds_of(self._is_fixed)[self.bounds])
-            takes_best = np.repeat(fixed_in_each_sentence > 0, np.diff(self.bounds))
+        if self._may_need_best_path:
+            takes_best = np.repeat(self._needs_best_path(path), np.diff(self.bounds))
             path[takes_best] = self._best_path()[takes_best]
         return path
+
+    @property
+    def _may_need_best_path(self) -> bool:
+        return self._is_fixed is not None
+
+    def _needs_best_path(self, path: Array) -> Array:
+        """Mark the sentences that cannot keep this path, which spells the spans above a threshold.
+
+        Only a whole path is sure to respect fixed labels.
+        """
+        if self._is_fixed is None:
+            return np.zeros(len(self.bounds) - 1, bool)
+        return np.asarray(np.diff(bounds_of(self._is_fixed)[self.bounds]) > 0)
 
     def candidate_spans(self, threshold: float) -> tuple[Spans, Array]:
         """Return every span that is more probable than the threshold, and their probabilities."""
@@ -163,7 +174,7 @@ class Predictions:
 
     def labelled_spans(self) -> FoundSpans:
         """Return all that is scored: the found spans, or each whole sequence's one label."""
-        if self._threshold is not None and self._is_fixed is None:
+        if self._threshold is not None and not self._may_need_best_path:
             return self._above_threshold
         spans = self.label_encoder.spans_of(self.path)
         probabilities = self._probabilities_of_possible(spans)
@@ -216,6 +227,9 @@ class Predictions:
         if after is not None:
             pairs = np.outer(self.label_encoder.closing_labels(after), opens)
             counted = engine.Counted.of_pairs(pairs)
+        return self._histograms_of(counted)
+
+    def _histograms_of(self, counted: "Counted") -> "Histograms":
         return self._transitions.count_distributions(self._scores, self.bounds, counted)
 
     @lazy

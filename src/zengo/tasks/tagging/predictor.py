@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require
+from zengo.base.sequences import Placer
 from zengo.corpus.table import Table
 from zengo.corpus.text.normal_form import is_composed
 from zengo.spans.annotation import Annotation
@@ -20,6 +21,8 @@ from zengo.tasks.tagging.predictions import Predictions, WholeSequencePrediction
 
 if TYPE_CHECKING:
     from zengo.tasks.tagging.gazetteer import Gazetteer
+    from zengo.tasks.tagging.rules.compiled import Rules
+    from zengo.tasks.tagging.rules.options import RuleOptions
 
 #: A batch has at most so many tokens, and so many scores, which are 8 MB.
 _MOST_TOKENS_IN_A_BATCH = 40_000
@@ -43,6 +46,10 @@ def saved_temperature(contents: Contents) -> float:
     return temperature
 
 
+def _first_sequence(token: int) -> str:
+    return "sequence 0"
+
+
 @dataclass(frozen=True)
 class Predictor:
     """A backend's scorer, with the labels that it scores and the way to choose among them."""
@@ -55,6 +62,8 @@ class Predictor:
     gazetteer: "Gazetteer | None" = None
     #: Whether its scorer learnt words in NFC. Before format 3, scorers learnt them as they came.
     reads_nfc: bool = False
+    #: What every prediction must obey.
+    rules: "Rules | None" = None
 
     @property
     def n_columns(self) -> int:
@@ -73,6 +82,14 @@ class Predictor:
         """About how many tokens to pass to `predict` at a time."""
         return batch_tokens_for(sum(chain.scorer.scores_per_token for chain in self.chains))
 
+    def with_rules(self, options: "RuleOptions") -> Self:
+        """Return a predictor that has the rules of these options, in place of any others."""
+        if not options.has_rules:
+            return replace(self, rules=None)
+        from zengo.tasks.tagging.rules.compiled import Rules  # Most taggers start sooner without.
+
+        return replace(self, rules=Rules(options, self.label_encoder))
+
     def predict(self, table: Table, fixed: Annotation | None = None) -> Predictions:
         """Score a table's tokens, allowing only the labellings that agree with any fixed labels."""
         table = self.scorer_input(table)
@@ -83,7 +100,8 @@ class Predictor:
             one_row_each = np.arange(len(table.bounds))
             return WholeSequencePredictions(scores, transitions, one_row_each, encoder)
         if fixed is None:
-            return Predictions(scores, transitions, table.bounds, encoder, self.threshold)
+            predictions = Predictions(scores, transitions, table.bounds, encoder, self.threshold)
+            return self._under_rules(predictions, table.place)
 
         label_sets, set_ids = fixed.allowed(encoder.labels, encoder.scheme)
         label_scores = scores[:, : len(encoder.labels)]
@@ -93,7 +111,7 @@ class Predictor:
             scores, transitions, table.bounds, encoder, self.threshold, is_fixed
         )
         require_some_labelling(predictions.chain, fixed.place)
-        return predictions
+        return self._under_rules(predictions, table.place)
 
     def predict_sentence(self, columns: Sequence[str]) -> Predictions | None:
         """Do as `predict` by the scorer's `sentence_scores`, or return None if that cannot."""
@@ -107,10 +125,21 @@ class Predictor:
         if scores is None:
             return None
         bounds = np.array((0, n_tokens))
-        return Predictions(scores, scorer.transitions, bounds, self.label_encoder, self.threshold)
+        encoder = self.label_encoder
+        predictions = Predictions(scores, scorer.transitions, bounds, encoder, self.threshold)
+        return self._under_rules(predictions, _first_sequence)
+
+    def _under_rules(self, predictions: Predictions, place: Placer) -> Predictions:
+        if self.rules is None:
+            return predictions
+        from zengo.tasks.tagging.rules.predictions import RuledPredictions
+
+        return RuledPredictions(predictions, self.rules, place)
 
     def stream(self, tokens: Iterable[Table]) -> Iterator[str]:
         """Yield the best path's labels, from a table for each token."""
+        if self.rules is not None:
+            raise InputError("rules are about whole sentences, so a tagger with any cannot stream")
         label_ids = self.scorer.stream(map(self.scorer_input, tokens))
         return self.label_encoder.stream_outputs(label_ids)
 

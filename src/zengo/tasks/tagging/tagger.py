@@ -4,6 +4,7 @@ Its queries are inherited from `sentence_queries` and `file_queries`, and its st
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base import modelfile
@@ -24,6 +25,7 @@ from zengo.tasks.tagging.file_queries import FileQueries
 from zengo.tasks.tagging.model_file import restore_training, tagger_contents
 from zengo.tasks.tagging.options import DictionaryOptions, TaggerOptions
 from zengo.tasks.tagging.registry import backend_for
+from zengo.tasks.tagging.rules.options import RuleOptions
 from zengo.tasks.tagging.sentence_queries import Labels, Sentences
 
 if TYPE_CHECKING:
@@ -236,7 +238,8 @@ class Tagger(FileQueries):
         Description
             Its `lines` of text, and its `tables`.
         """
-        description = predictor_of(self).describe(self.model, checked_count("top", top), label)
+        predictor = predictor_of(self)
+        description = predictor.describe(self.model, checked_count("top", top), label)
         summary = dict(self.summary)
         layers = summary.pop("layers", {})
         lines = [
@@ -245,6 +248,7 @@ class Tagger(FileQueries):
             f"trained with {listed_settings(summary)}",
             *(f"{name}: trained with {listed_settings(own)}" for name, own in layers.items()),
             f"decoding: {self.decoding}",
+            *([f"rules: {'; '.join(predictor.rules.names)}"] if predictor.rules else []),
             f"splits raw text {self.tokeniser.describe()}",
             f"ends sentences {self.tokeniser.describe_sentences()}",
         ]
@@ -252,7 +256,7 @@ class Tagger(FileQueries):
             options = {
                 name: value
                 for name, value in self.options.values().items()
-                if value is not None and name not in CorpusOptions.names()
+                if value is not None and name not in CorpusOptions.names() + RuleOptions.names()
             }
             lines.append(f"options: {listed_settings(options)}")
         elif self.scheme:
@@ -280,6 +284,53 @@ class Tagger(FileQueries):
         elif device != "cpu":
             raise self._unsupported("runs only on the CPU")
         return self
+
+    def with_rules(
+        self,
+        *,
+        once: str | Iterable[str] | None = None,
+        require: str | Iterable[str] | None = None,
+        pattern: str | None = None,
+        rule_tolerance: float | None = None,
+    ) -> Self:
+        """Return a tagger whose predictions obey these rules, and whose probabilities assume them.
+
+        Each argument that is given replaces the option of the same name, and the others stay. An
+        empty string drops a rule.
+
+        Parameters
+        ----------
+        once : str or list of str, default=None
+            The types of span that a sentence has at most one of, or "all".
+        require : str or list of str, default=None
+            The types of span that a sentence has at least one of.
+        pattern : str, default=None
+            A regular expression that the types of a sentence's spans match, in order.
+        rule_tolerance : float, default=None
+            The most by which a probability may differ from the exact one given the rules.
+
+        Returns
+        -------
+        Tagger
+            A new tagger, which shares this one's weights.
+
+        Examples
+        --------
+        >>> from zengo import Tagger
+        >>> tagger = Tagger().fit([["Anna", "met", "Bo"]] * 9, [["B-PER", "O", "B-PER"]] * 9)
+        >>> [labels] = tagger.with_rules(once="PER").predict([["Anna", "met", "Bo"]])
+        >>> labels.count("B-PER")
+        1
+        """
+        given = {"once": once, "require": require, "pattern": pattern}
+        changes: dict[str, Any] = given | {"rule_tolerance": rule_tolerance}
+        tagger = self._copy()
+        tagger.options = replace(
+            self.options, **{name: value for name, value in changes.items() if value is not None}
+        )
+        tagger._predictor = predictor_of(self).with_rules(tagger.options)
+        tagger.decoding = tagger.options.decoding  # What "auto" means depends on the rules.
+        return tagger
 
     def with_analyzer(self, analyzer: "Analyzer") -> Self:
         """Return a tagger that splits raw Japanese text with this analyser.

@@ -27,6 +27,9 @@ dictionary : str or path, default=None
     A Japanese dictionary that splits raw text in place of the tagger's own, if that has moved.
 user : path or list of paths, default=()
     User dictionaries, in place of the tagger's own.""",
+    rules="""\
+once, require, pattern, rule_tolerance : default=None
+    Rules for a `Tagger`, in place of its own of the same name. See `Tagger.with_rules`.""",
     hardware="""\
 n_jobs : int, default=None
     The number of threads. By default it is the model's own, which for a path is every core.
@@ -57,6 +60,11 @@ def tagger_input(
     """Return the files with how to read them, refusing a keyword that `zengo.read` lacks."""
     CorpusOptions.from_keywords(reading, "reading")
     return TaggerInput(paths, reading, dictionary=dictionary, user=paths_in(user, "user"))
+
+
+def given(**keywords: Any) -> dict[str, Any]:
+    """Return the keywords that are not None."""
+    return {name: value for name, value in keywords.items() if value is not None}
 
 
 def model_paths(model: object) -> list[FilePath]:

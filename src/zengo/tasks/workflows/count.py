@@ -9,7 +9,7 @@ from zengo.corpus.io.files import paths_in
 from zengo.tasks.kinds.jobs import CountingJob
 from zengo.tasks.loading import handler_for
 from zengo.tasks.progress import StageCallback, ignore_stage
-from zengo.tasks.workflows.arguments import FilePaths, tagger_input, with_shared_parameters
+from zengo.tasks.workflows.arguments import FilePaths, given, tagger_input, with_shared_parameters
 
 
 @with_shared_parameters
@@ -18,6 +18,10 @@ def count(
     files: FilePaths = "-",
     *,
     labels: str | Iterable[str] = (),
+    once: str | Iterable[str] | None = None,
+    require: str | Iterable[str] | None = None,
+    pattern: str | None = None,
+    rule_tolerance: float | None = None,
     dictionary: FilePath | None = None,
     user: FilePaths = (),
     n_jobs: int | None = None,
@@ -37,6 +41,7 @@ def count(
         The files and folders to count in, with "-" for standard input.
     labels : str or list of str, default=()
         The types to count. By default all are counted.
+    {rules}
     {dictionary}
     {hardware}
     {client}
@@ -58,11 +63,12 @@ def count(
     >>> round(zengo.count(tagger, "text.txt", format="text")["PER"]["mean"])
     3
     """
+    rules = given(once=once, require=require, pattern=pattern, rule_tolerance=rule_tolerance)
     job = CountingJob(
         input=tagger_input(paths_in(files, "files"), reading, dictionary, user),
         labels=listed_names(labels),
         client=client,
         progress=progress or ignore_stage,
     )
-    counts = handler_for(model, n_jobs, device).count(job)
+    counts = handler_for(model, n_jobs, device).with_rules(rules).count(job)
     return {label: dict(distribution.to_dict()) for label, distribution in counts.items()}

@@ -1,6 +1,7 @@
 """`evaluate_model` and `evaluate_predictions`: scores against gold data in files."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from zengo.base.strings import Vocabulary
@@ -18,6 +19,7 @@ from zengo.tasks.kinds.jobs import EvaluationJob, refuse_report
 from zengo.tasks.loading import handler_for
 from zengo.tasks.workflows.arguments import (
     FilePaths,
+    given,
     model_paths,
     tagger_input,
     with_shared_parameters,
@@ -34,6 +36,10 @@ def evaluate_model(
     report: FilePath | None = None,
     targets: FilePath | None = None,
     images: FilePath | None = None,
+    once: str | Iterable[str] | None = None,
+    require: str | Iterable[str] | None = None,
+    pattern: str | None = None,
+    rule_tolerance: float | None = None,
     dictionary: FilePath | None = None,
     user: FilePaths = (),
     n_jobs: int | None = None,
@@ -53,6 +59,7 @@ def evaluate_model(
         For a `Translator`, the targets, if they are in a file of their own.
     images : path, default=None
         For a `Captioner`, the folder in which the paths of images start.
+    {rules}
     {dictionary}
     {hardware}
     **reading
@@ -72,6 +79,7 @@ def evaluate_model(
     >>> zengo.evaluate_model(tagger, "gold.txt")["f1"]
     1.0
     """
+    rules = given(once=once, require=require, pattern=pattern, rule_tolerance=rule_tolerance)
     job = EvaluationJob(
         gold=tagger_input(paths_in(gold, "gold"), reading, dictionary, user),
         strict=strict,
@@ -82,7 +90,7 @@ def evaluate_model(
     )
     if report is not None:
         check_report_path(report, [*model_paths(model), *job.gold.paths])
-    return dict(handler_for(model, n_jobs, device).evaluate(job))
+    return dict(handler_for(model, n_jobs, device).with_rules(rules).evaluate(job))
 
 
 @with_shared_parameters

@@ -12,6 +12,7 @@ from zengo.tasks.loading import handler_for
 from zengo.tasks.progress import StageCallback, ignore_stage
 from zengo.tasks.workflows.arguments import (
     FilePaths,
+    given,
     model_paths,
     tagger_input,
     with_shared_parameters,
@@ -30,6 +31,10 @@ def tag(
     count: str | Iterable[str] = (),
     unlabelled: str | None = None,
     stream: bool = False,
+    once: str | Iterable[str] | None = None,
+    require: str | Iterable[str] | None = None,
+    pattern: str | None = None,
+    rule_tolerance: float | None = None,
     dictionary: FilePath | None = None,
     user: FilePaths = (),
     n_jobs: int | None = None,
@@ -65,6 +70,7 @@ def tag(
         If given, the files' own labels are kept, and only those that equal this are predicted.
     stream : bool, default=False
         Whether to read a token a line, and answer each as soon as a network can.
+    {rules}
     {dictionary}
     {hardware}
     {client}
@@ -82,6 +88,7 @@ def tag(
     >>> output.getvalue().split()
     ['Ada', 'B-PER', 'sings', 'O']
     """
+    rules = given(once=once, require=require, pattern=pattern, rule_tolerance=rule_tolerance)
     source = tagger_input(paths_in(files, "files"), reading, dictionary, user)
     inputs = [*source.paths, *source.user, *model_paths(model)]
     with opened_destination(output, inputs) as output_stream:
@@ -97,4 +104,4 @@ def tag(
             client=client,
             progress=progress or ignore_stage,
         )
-        handler_for(model, n_jobs, device).tag(job)
+        handler_for(model, n_jobs, device).with_rules(rules).tag(job)

@@ -1,6 +1,8 @@
 """Training labels: which ones a model needs, and which of those each token may have."""
 
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -8,11 +10,15 @@ from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.labels import check_label_count
 from zengo.base.parallel import Workers
+from zengo.corpus.loading.sharding import over_tables
 from zengo.corpus.table import Table
 from zengo.spans.label_encoder import LabelEncoder, all_model_labels
 from zengo.spans.scheme_detection import SchemeEvidence
 from zengo.tasks.tagging.data.annotations import annotation_of, require_some_labelling
 from zengo.tasks.tagging.options import TaggerOptions
+
+if TYPE_CHECKING:
+    from zengo.corpus.loading.remote import RemoteTable
 
 
 class AllowedLabels(NamedTuple):
@@ -52,11 +58,21 @@ class LabelInventory(NamedTuple):
     @classmethod
     def of(cls, shards: list[Any], options: TaggerOptions, workers: Workers) -> Self:
         """Go through some tables, or the shards that `FitJob.shard` gave."""
+        return cls._of(lambda find, *shared: workers.map_shards(find, shards, *shared), options)
+
+    @classmethod
+    def of_corpus(cls, corpus: "Table | RemoteTable", options: TaggerOptions) -> Self:
+        """Go through a corpus that has not been cut into shards."""
+        return cls._of(partial(over_tables, corpus), options)
+
+    @classmethod
+    def _of(cls, over: Callable[..., Iterable[Any]], options: TaggerOptions) -> Self:
+        """Go through the tables, for each of which `over(function, *shared)` gives a result."""
         evidence = SchemeEvidence.empty()
         summary = {"sentences": 0, "tokens": 0}
         has_partial_labels = False
         n_columns = 0
-        for shard in workers.map_shards(_shard_inventory, shards, options.unlabelled):
+        for shard in over(_shard_inventory, options.unlabelled):
             evidence = evidence.plus(shard.evidence)
             summary["sentences"] += shard.sentences
             summary["tokens"] += shard.tokens
@@ -77,9 +93,7 @@ class LabelInventory(NamedTuple):
         if scheme is not None:
             summary["ill_formed_spans"] = evidence.ill_formed.get(scheme, 0)
             candidates = all_model_labels(labels, scheme)
-            by_shard = workers.map_shards(
-                _needed_labels, shards, candidates, scheme, options.unlabelled
-            )
+            by_shard = over(_needed_labels, candidates, scheme, options.unlabelled)
             is_needed = np.any(list(by_shard), axis=0)
         label_encoder = LabelEncoder.for_data(labels, scheme, is_needed)
         check_label_count(len(label_encoder.labels))

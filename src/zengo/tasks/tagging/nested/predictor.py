@@ -11,6 +11,7 @@ from zengo.spans.label_encoder import LabelEncoder, all_model_labels
 from zengo.tasks.description import Description
 from zengo.tasks.tagging.nested.predictions import NestedPredictions, unsupported
 from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.rules.options import RuleOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,11 @@ class NestedPredictor(Predictor):
     @property
     def chains(self) -> list[Predictor]:
         return list(self.layers)
+
+    def with_rules(self, options: RuleOptions) -> Self:
+        if options.has_rules:
+            raise unsupported("obey rules")
+        return self
 
     def predict(self, table: Table, fixed: Annotation | None = None) -> NestedPredictions:
         if fixed is not None:

@@ -1,0 +1,1 @@
+"""Deterministic automata over labels, and the regular expressions that they are compiled from."""

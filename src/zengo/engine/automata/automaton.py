@@ -1,0 +1,85 @@
+"""`Automaton`: a rule about sequences of labels, as a deterministic finite automaton."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from zengo.base.arrays import Array
+from zengo.base.jit import kernel
+
+#: Where a label leads if no sequence that goes on with it is accepted.
+DEAD = -1
+#: The most states that a pattern may have, or that the rules of one sequence are multiplied into.
+MOST_STATES = 4096
+
+
+class Automaton(NamedTuple):
+    """An automaton that starts in state 0."""
+
+    next_states: Array  # By label and by state, in int32.
+    accepting: Array  # By state.
+
+    @classmethod
+    def of(cls, next_states: Array, accepting: Iterable[bool] | Array) -> Self:
+        """Return an automaton whose arrays have the types that kernels are compiled for."""
+        return cls(np.ascontiguousarray(next_states, np.int32), np.array(accepting, bool))
+
+    @classmethod
+    def accepting_all(cls, n_labels: int) -> Self:
+        """Return the automaton of no rule at all."""
+        return cls.of(np.zeros((n_labels, 1)), [True])
+
+    @property
+    def n_states(self) -> int:
+        """The number of states."""
+        return len(self.accepting)
+
+    def over(self, symbols: Array) -> "Automaton":
+        """Return the automaton that reads each label as this one reads that label's symbol.
+
+        A label whose symbol is negative is passed over.
+        """
+        unmoved = np.arange(self.n_states)
+        next_states = np.where(symbols[:, None] < 0, unmoved, self.next_states[symbols])
+        return Automaton.of(next_states, self.accepting)
+
+    def times(self, other: "Automaton") -> "Automaton":
+        """Return the automaton that runs both, and accepts what both do.
+
+        Its state `a · other.n_states + b` stands for state a of this one and b of the other.
+        """
+        own = self.next_states[:, :, None]
+        theirs = other.next_states[:, None, :]
+        pairs = np.where((own == DEAD) | (theirs == DEAD), DEAD, own * other.n_states + theirs)
+        accepting = np.outer(self.accepting, other.accepting)
+        return Automaton(pairs.reshape(len(pairs), -1), accepting.ravel())
+
+    def complement(self) -> "Automaton":
+        """Return the automaton that accepts just what this one does not."""
+        dead = self.n_states
+        next_states = np.pad(self.next_states, ((0, 0), (0, 1)), constant_values=DEAD)
+        next_states[next_states == DEAD] = dead
+        return Automaton.of(next_states, np.append(~self.accepting, True))
+
+    def states_after(self, labels: Array, bounds: Array) -> Array:
+        """Return the state after each label of some sequences."""
+        states = np.empty(len(labels), np.int64)
+        _run(self.next_states, labels, bounds, states)
+        return states
+
+    def accepts(self, labels: Array, bounds: Array) -> Array:
+        """Tell, for each of some sequences, whether it is accepted."""
+        states = np.append(0, self.states_after(labels, bounds))
+        last_states = np.where(bounds[1:] > bounds[:-1], states[bounds[1:]], 0)
+        return np.asarray(self.accepting[last_states] & (last_states != DEAD))
+
+
+@kernel
+def _run(next_states: Array, labels: Array, bounds: Array, states: Array) -> None:
+    for sequence in range(len(bounds) - 1):
+        state = 0
+        for token in range(bounds[sequence], bounds[sequence + 1]):
+            if state != DEAD:
+                state = next_states[labels[token], state]
+            states[token] = state
