@@ -17,6 +17,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
+from zengo.base.rows import add_row, copy_row, dot_rows
 from zengo.base.simd import padded_rows
 from zengo.engine.factors.tables import advance, entry_in, offset_in
 from zengo.engine.junction_tree.message_rows import MessageRows
@@ -29,11 +30,8 @@ from zengo.engine.junction_tree.tree import (
 )
 from zengo.engine.moments.algebra import (
     Algebra,
-    add_row,
     add_values,
     add_values_transposed,
-    copy_row,
-    dot_rows,
     set_to_identity,
 )
 from zengo.engine.moments.products import Products, add_product_transposed, multiply

@@ -18,7 +18,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper
-from zengo.base.simd import Vector, accumulate, exp_above, lanes, load, maximum, splat, store, total
+from zengo.base.simd import Vector, exp_above, lanes, load, maximum, splat, store
 
 _NO_POINTS = np.empty((2, 0))
 _REAL, _IMAGINARY = 0, 1
@@ -57,29 +57,6 @@ def fourier_algebra(shape: list[int], points: Array) -> Algebra:
 def histogram_algebra(largest: int) -> Algebra:
     """Return the algebra of the probabilities that one function is 0, 1, ..., `largest`."""
     return Algebra(np.array([largest + 1], np.int64), _NO_POINTS, largest + 1, is_histogram=True)
-
-
-@helper
-def copy_row(target: Array, target_row: int, source: Array, source_row: int) -> None:
-    """Copy an element. Here and below, the rows must be padded to whole vectors, with zeros."""
-    for k in range(0, target.shape[1], lanes(target)):
-        store(target, target_row, k, load(source, source_row, k))
-
-
-@helper
-def add_row(target: Array, target_row: int, factor: float, source: Array, source_row: int) -> None:
-    """Add a multiple of one element to another."""
-    for k in range(0, target.shape[1], lanes(target)):
-        accumulate(target, target_row, k, factor * load(source, source_row, k))
-
-
-@helper
-def dot_rows(elements: Array, row: int, adjoints: Array, adjoint_row: int) -> float:
-    """Return the dot product of an element and an adjoint."""
-    products = splat(elements, 0)
-    for k in range(0, elements.shape[1], lanes(elements)):
-        products += load(elements, row, k) * load(adjoints, adjoint_row, k)
-    return float(total(products))
 
 
 @helper

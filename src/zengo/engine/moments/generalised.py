@@ -32,6 +32,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, segment_ids
 from zengo.base.jit import helper, kernel
+from zengo.base.rows import add_row, copy_row, dot_rows
 from zengo.base.simd import lanes, load, padded_rows, splat, store
 from zengo.engine.functions import GraphFunctions
 from zengo.engine.graph.forward import ForwardTables, fill_predecessor_probabilities
@@ -39,11 +40,8 @@ from zengo.engine.graph.graph import END, Graph, arc_buffer, arcs_into, junction
 from zengo.engine.graph.posterior import Posterior
 from zengo.engine.moments.algebra import (
     Algebra,
-    add_row,
     add_values,
     add_values_transposed,
-    copy_row,
-    dot_rows,
     set_to_identity,
 )
 from zengo.engine.results import BatchGradient

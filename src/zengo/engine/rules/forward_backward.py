@@ -18,10 +18,11 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
-from zengo.base.simd import accumulate, lanes, load, maximum, padded_rows, splat, store, total
+from zengo.base.rows import add_row, copy_row, dot_rows
+from zengo.base.simd import accumulate, lanes, load, maximum, padded_rows, splat, total
 from zengo.engine.automata.automaton import DEAD, Automaton
 from zengo.engine.functions import LabelNgrams
-from zengo.engine.rules.trellis import PrunedTrellis, cells_at, edges_into
+from zengo.engine.rules.trellis import START, PrunedTrellis, cells_at, edges_into
 
 #: Weights are raised to the exponential of this, so that no path is lost without trace.
 _LOWEST_SCORE = -600
@@ -45,8 +46,7 @@ class _Pass(NamedTuple):
     weights: Array  # By edge.
     next_states: Array  # By label and state.
     moves_states: Array  # By label: whether it leads any state to another.
-    #: Cell c has row `c & row_mask`, so a forward pass alone can reuse its rows. The start, from
-    #: which the first edges leave, counts as cell -1.
+    #: Cell c has row `c & row_mask`, so a forward pass alone can reuse its rows.
     alpha: Array
     row_mask: int
     sums: Array  # By token.
@@ -71,7 +71,7 @@ def posteriors_of(
     """Return the posteriors of one sequence, or None if its weights are beyond float64."""
     n_cells = len(trellis.labels)
     run = _run_forward(trellis, automaton.next_states, np.zeros(1, np.int64), n_cells + 1)
-    beta = padded_rows(n_cells, automaton.n_states, np.float64)
+    beta = padded_rows(len(run.alpha), automaton.n_states, np.float64)
     marginals = np.zeros((len(run.sums), len(automaton.next_states)))
     log_weight, mean_score = _backward(run, automaton.accepting, beta, marginals)
     if math.isnan(log_weight):
@@ -118,16 +118,15 @@ def _fill_alpha(run: _Pass, cell: int, scale: float) -> float:
     trellis, alpha = run.trellis, run.alpha
     label = trellis.labels[cell]
     row = cell & run.row_mask
-    for state in range(0, alpha.shape[1], lanes(alpha)):
-        arriving = splat(alpha, 0)
-        for edge in edges_into(trellis, cell):
-            arriving += run.weights[edge] * load(alpha, trellis.sources[edge] & run.row_mask, state)
-        if run.moves_states[label]:
-            store(run.spare, 0, state, scale * arriving)
-        else:
-            store(alpha, row, state, scale * arriving)
+    run.spare[0] = 0
+    for edge in edges_into(trellis, cell):
+        add_row(
+            run.spare, 0, scale * run.weights[edge], alpha, trellis.sources[edge] & run.row_mask
+        )
     if run.moves_states[label]:
         _read_label(run, label, 0, alpha, row)
+    else:
+        copy_row(alpha, row, run.spare, 0)
 
     weights = splat(alpha, 0)
     for state in range(0, alpha.shape[1], lanes(alpha)):
@@ -143,9 +142,9 @@ def _forward(run: _Pass, starts: Array) -> None:
         for state, next_state in enumerate(run.next_states[label]):
             n_moved += next_state != state
         run.moves_states[label] = n_moved > 0
-    run.alpha[-1] = 0
+    run.alpha[START] = 0
     for state in starts:
-        run.alpha[-1, state] = 1
+        run.alpha[START, state] = 1
 
     scale = 1.0
     for token in range(len(run.sums)):
@@ -157,33 +156,26 @@ def _forward(run: _Pass, starts: Array) -> None:
 
 
 @helper
-def _dot(first: Array, first_row: int, second: Array, second_row: int) -> float:
-    products = splat(first, 0)
-    for state in range(0, first.shape[1], lanes(first)):
-        products += load(first, first_row, state) * load(second, second_row, state)
-    return float(total(products))
-
-
-@helper
 def _pass_beta_back(run: _Pass, beta: Array, cell: int, scale: float) -> float:
     """Add a cell's betas to its sources'. Return its edges' scores times their marginals."""
-    trellis = run.trellis
+    trellis, spare = run.trellis, run.spare
     label = trellis.labels[cell]
     if run.moves_states[label]:
         for state, next_state in enumerate(run.next_states[label]):
-            run.spare[0, state] = 0.0 if next_state == DEAD else beta[cell, next_state]
+            spare[0, state] = 0.0 if next_state == DEAD else beta[cell, next_state]
+    else:
+        copy_row(spare, 0, beta, cell)
 
     mean_scores = splat(beta, 0)
-    for state in range(0, beta.shape[1], lanes(beta)):
-        is_moved = run.moves_states[label]
-        leaving = scale * (load(run.spare, 0, state) if is_moved else load(beta, cell, state))
-        for edge in edges_into(trellis, cell):
-            source = trellis.sources[edge]
-            share = run.weights[edge] * leaving
-            if source >= 0:
-                accumulate(beta, source, state, share)
-            alpha = load(run.alpha, source & run.row_mask, state)
-            mean_scores += trellis.scores[edge] * share * alpha
+    for edge in edges_into(trellis, cell):
+        source = trellis.sources[edge] & run.row_mask
+        weight = scale * run.weights[edge]
+        marginal = splat(beta, 0)
+        for state in range(0, beta.shape[1], lanes(beta)):
+            share = weight * load(spare, 0, state)
+            accumulate(beta, source, state, share)
+            marginal += share * load(run.alpha, source, state)
+        mean_scores += trellis.scores[edge] * marginal
     return float(total(mean_scores))
 
 
@@ -201,7 +193,8 @@ def _backward(run: _Pass, accepting: Array, beta: Array, marginals: Array) -> tu
             accepted += run.alpha[cell, state] * is_accepting
     if accepted <= _SMALLEST_SUM:
         return math.nan, math.nan
-    beta[:] = 0
+    beta[: len(trellis.labels)] = 0
+    beta[START] = 0
     run.spare[:] = 0
     for cell in cells_at(trellis, last_token):
         for state, is_accepting in enumerate(accepting):
@@ -214,7 +207,7 @@ def _backward(run: _Pass, accepting: Array, beta: Array, marginals: Array) -> tu
         log_weight += math.log(previous_sum)
         largest = splat(beta, 0)
         for cell in cells_at(trellis, token):
-            marginals[token, trellis.labels[cell]] = _dot(run.alpha, cell, beta, cell)
+            marginals[token, trellis.labels[cell]] = dot_rows(run.alpha, cell, beta, cell)
             mean_score += _pass_beta_back(run, beta, cell, 1 / previous_sum)
             for state in range(0, beta.shape[1], lanes(beta)):
                 largest = maximum(largest, load(beta, cell, state))
@@ -239,8 +232,7 @@ def _ngram_probability(run: _Pass, beta: Array, start: int, labels: Array) -> fl
     cell = _cell_of(trellis, start, labels[0])
     if cell < 0:
         return 0.0
-    for state in range(0, spare.shape[1], lanes(spare)):
-        store(spare, 1, state, load(run.alpha, cell, state))
+    copy_row(spare, 1, run.alpha, cell)
     for step in range(1, len(labels)):
         source = cell
         cell = _cell_of(trellis, start + step, labels[step])
@@ -250,10 +242,10 @@ def _ngram_probability(run: _Pass, beta: Array, start: int, labels: Array) -> fl
         for edge in edges_into(trellis, cell):
             if trellis.sources[edge] == source:
                 weight = run.weights[edge] / run.sums[start + step - 1]
-        for state in range(0, spare.shape[1], lanes(spare)):
-            store(spare, 0, state, weight * load(spare, 1, state))
+        spare[0] = 0
+        add_row(spare, 0, weight, spare, 1)
         _read_label(run, labels[step], 0, spare, 1)
-    return _dot(spare, 1, beta, cell)
+    return dot_rows(spare, 1, beta, cell)
 
 
 @kernel

@@ -11,13 +11,16 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.jit import allocating_kernel, helper
 
+#: The source of the one edge into each of the first token's cells.
+START = -1
+
 
 class PrunedTrellis(NamedTuple):
     """The kept cells in order of token and label, and the edges that are not forbidden."""
 
     cell_bounds: Array  # By token.
     labels: Array  # By cell.
-    edge_bounds: Array  # By cell: the edges into it. A first token's cell has one, from nowhere.
+    edge_bounds: Array  # By cell: the edges into it.
     sources: Array  # By edge: the cell that it leaves.
     #: By edge: its transition's score plus its target's, less the largest of those at its token.
     scores: Array
@@ -69,14 +72,18 @@ def _build(
         matrix = matrices[min(token, len(matrices) - 1)]
         first_edge = n_edges
         largest = -math.inf
+        first_source = cell_bounds[token - 1] if token else START
+        previous_labels = labels[first_source : cell_bounds[token]]
         for cell in range(cell_bounds[token], cell_bounds[token + 1]):
-            for source in range(cell_bounds[token - 1] if token else -1, cell_bounds[token]):
-                transition = matrix[labels[source], labels[cell]] if token else 0.0
-                # The edge is written regardless, and then overwritten if it is forbidden.
-                sources[n_edges] = source
-                edge_scores[n_edges] = transition + scores[token, labels[cell]]
-                largest = max(largest, edge_scores[n_edges])
-                n_edges += edge_scores[n_edges] > -math.inf
+            label = np.uint64(labels[cell])
+            own_score = scores[token, label]
+            for i in range(len(previous_labels) if token else 1):
+                score = own_score + (matrix[np.uint64(previous_labels[i]), label] if token else 0.0)
+                if score > -math.inf:
+                    sources[n_edges] = first_source + i
+                    edge_scores[n_edges] = score
+                    largest = max(largest, score)
+                    n_edges += 1
             edge_bounds[cell + 1] = n_edges
         for edge in range(first_edge, n_edges):
             edge_scores[edge] -= largest

@@ -14,12 +14,12 @@ from zengo.base.arrays import Array
 from zengo.base.jit import helper, kernel
 from zengo.base.simd import lanes, load, maximum, padded_rows, splat, store
 from zengo.engine.automata.automaton import DEAD, Automaton
-from zengo.engine.rules.trellis import PrunedTrellis, cells_at, edges_into
+from zengo.engine.rules.trellis import START, PrunedTrellis, cells_at, edges_into
 
 
 def best_accepted_path(trellis: PrunedTrellis, automaton: Automaton) -> tuple[Array, float]:
     """Return the labels of the best path and its score, which is -inf if there is no path."""
-    # After the cells come a spare row, and the row that the first edges leave, which is number -1.
+    # After the cells come a spare row, and last that of `START`.
     best = padded_rows(len(trellis.labels) + 2, automaton.n_states, np.float64)
     labels = np.zeros(len(trellis.cell_bounds) - 1, np.int64)
     return labels, _search(trellis, automaton, best, labels) + trellis.offset
@@ -29,12 +29,12 @@ def best_accepted_path(trellis: PrunedTrellis, automaton: Automaton) -> tuple[Ar
 def _fill_best(trellis: PrunedTrellis, automaton: Automaton, best: Array) -> None:
     spare = len(best) - 2
     best[:] = -np.inf
-    best[-1, 0] = 0
+    best[START, 0] = 0
     for cell, label in enumerate(trellis.labels):
         for state in range(0, best.shape[1], lanes(best)):
             arriving = splat(best, -np.inf)
             for edge in edges_into(trellis, cell):
-                source = trellis.sources[edge] % len(best)
+                source = len(best) - 1 if cell < trellis.cell_bounds[1] else trellis.sources[edge]
                 arriving = maximum(arriving, load(best, source, state) + trellis.scores[edge])
             store(best, spare, state, arriving)
         for state, next_state in enumerate(automaton.next_states[label]):
