@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
 from zengo.base.sequences import Placer
@@ -77,6 +79,17 @@ class ParsedChunk:
     document_ids: dict[int, Any] = field(default_factory=dict)
     #: How many things of each kind were passed over, each named in the singular.
     left_out: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def size(self) -> int:
+        """The number of its table's sentences, or else of its records."""
+        return len(self.records) if self.table is None else len(self.table.bounds) - 1
+
+    def continues_document(self) -> Array:
+        """Mark each sentence or record that is in a marked document with the one before it."""
+        continues = np.full(self.size + 1, bool(self.document_ids))  # A mark may follow the last.
+        continues[[0, *self.document_ids]] = False
+        return continues[:-1]
 
     def all_records(self, with_texts: bool = False) -> list[Record]:
         """Return the records, or a record for each sentence of the table."""

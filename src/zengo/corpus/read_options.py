@@ -32,6 +32,8 @@ class ReadOptions(CorpusOptions):
     layout: ColumnLayout = field(default_factory=ColumnLayout)
     #: The usual number of characters in a chunk.
     chunk_size: int = CHUNK_SIZE
+    #: Whether chunks end between marked documents. A pipe then waits for each one's end.
+    keeps_documents: bool = True
 
     @property
     def wants_labels(self) -> bool:

@@ -60,6 +60,9 @@ class Sentence:
     space_after : str, default=None
         What a treebank had between its text and the next sentence's: nothing, a space, or a blank
         line at the end of a paragraph. A segmenter learns from it.
+    document : object, default=None
+        What tells its document from others, such as a name. Sentences that follow each other and
+        have the same one inform each other through a tagger's skip chains. `read` sets it.
 
     Examples
     --------
@@ -79,6 +82,7 @@ class Sentence:
     label_source: LabelSource | None = field(default=None, repr=False, compare=False)
     extra_spans: Sequence[ExtraSpan] = field(default=(), repr=False)
     space_after: str | None = field(default=None, repr=False, compare=False)
+    document: object = field(default=None, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -105,6 +109,13 @@ def source_document(sentence: Sentence) -> Document | None:
 def _contents(sentence: Sentence) -> tuple[Any, ...]:
     """Return a copy of all that a user may change in a sentence and that a model reads."""
     return tuple(sentence.tokens), tuple(sentence.labels or ()), *map(tuple, sentence.columns)
+
+
+def continues_document(items: Sequence[Any]) -> list[bool]:
+    """Mark each item that is a sentence of the same document as the one before it."""
+    documents = [item.document if isinstance(item, Sentence) else None for item in items]
+    pairs = pairwise([None, *documents])
+    return [document is not None and document == previous for previous, document in pairs]
 
 
 def plain_labels(label_lists: Iterable[Iterable[Any] | None]) -> frozenset[str]:

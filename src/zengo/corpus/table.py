@@ -14,7 +14,7 @@ from zengo.base.partial_labels import decode_partial_label, encode_partial_label
 from zengo.base.sequences import Placer, bounds_in, token_places
 from zengo.base.strings import Strings, concatenate
 from zengo.corpus.frames import checked_frames, is_frames, stacked_frames
-from zengo.corpus.sentence import Sentence
+from zengo.corpus.sentence import Sentence, continues_document
 from zengo.corpus.text.normal_form import composed_words
 from zengo.spans.annotation import Annotation
 from zengo.spans.scheme_detection import SchemeEvidence
@@ -42,6 +42,8 @@ class Table:
     extra_predicted: list[ExtraSpan] | None = None
     #: Whether the labels were made from spans at character offsets, and so are in IOB2.
     labels_from_offsets: bool = False
+    #: For each sentence, whether it is in one document with the one before. With None, none is.
+    continues_document: Array | None = None
 
     @classmethod
     def of(
@@ -73,6 +75,7 @@ class Table:
             frames=stacked_frames(frames, sentence_place),
             sentence_labels=_sentence_labels(sentences, sentence_place),
             extra_spans=_stacked_spans(filled, bounds, sentence_place) if has_labels else None,
+            continues_document=np.array(continues_document(sentences), bool),
         )
 
     @classmethod
@@ -82,6 +85,7 @@ class Table:
             return tables[0]
         bounds = join_bounds(table.bounds for table in tables)
         sentence_labels = [table.sentence_labels for table in tables if len(table.bounds) > 1]
+        continues = np.concatenate([~table._opens_document() for table in tables])
         # A table with no tokens cannot tell which columns it has.
         tables = [table for table in tables if table.tokens] or tables[:1]
         for table in tables:
@@ -106,6 +110,7 @@ class Table:
             extra_spans=_joined_spans([table.extra_spans for table in tables], table_bounds),
             extra_predicted=_joined_spans([each.extra_predicted for each in tables], table_bounds),
             labels_from_offsets=any(table.labels_from_offsets for table in tables),
+            continues_document=continues,
         )
 
     @property
@@ -131,8 +136,23 @@ class Table:
         """Whether the labels leave out a span because it overlaps another."""
         return any(span.fits_tokens for span in self.extra_spans or ())
 
+    @property
+    def has_documents(self) -> bool:
+        """Whether any document has more than one sentence."""
+        return not self._opens_document().all()
+
+    def document_bounds(self) -> Array:
+        """Return the first sentence of each document, and then the number of sentences."""
+        return np.append(np.flatnonzero(self._opens_document()), len(self.bounds) - 1)
+
+    def _opens_document(self) -> Array:
+        opens = np.ones(len(self.bounds) - 1, bool)
+        if self.continues_document is not None:
+            opens[1:] = ~self.continues_document[1:]
+        return opens
+
     def take(self, sentences: Array) -> "Table":
-        """Return the sentences that have these numbers."""
+        """Return the sentences that have these numbers, each as a document of its own."""
         bounds, rows = take_segments(self.bounds, sentences)
         return self._taken(sentences, rows, bounds, lambda token: self.place(rows[token]))
 
@@ -145,6 +165,18 @@ class Table:
             slice(first, last), rows, bounds, lambda token: self.place(start + token)
         )
 
+    def labelled_range(self, first: int, last: int) -> "Table":
+        """Return what `take_range` does, with all that is needed to score or to train on it."""
+        start, end = int(self.bounds[first]), int(self.bounds[last])
+        spans = [
+            span.shifted(-start) for span in self.extra_spans or () if start <= span.start < end
+        ]
+        return replace(
+            self.take_range(first, last),
+            extra_spans=spans or None,
+            labels_from_offsets=self.labels_from_offsets,
+        )
+
     def portable(self, first: int, last: int) -> "Table":
         """Return what `take_range` does, as a copy that can be pickled without the rest."""
         shard = self.take_range(first, last)
@@ -154,12 +186,16 @@ class Table:
             bounds=shard.bounds,
             place=partial(_place_in_shard, shard.bounds, first),
             frames=shard.frames,
+            continues_document=shard.continues_document,
         )
 
     def _taken(
         self, sentences: Array | slice, rows: Array | slice, bounds: Array, place: Placer
     ) -> "Table":
         sentence_labels = self.sentence_labels
+        continues = None
+        if self.continues_document is not None and isinstance(sentences, slice):
+            continues = self.continues_document[sentences]
         return Table(
             columns=[column.take(rows) for column in self.columns],
             labels=None if self.labels is None else self.labels.take(rows),
@@ -167,6 +203,7 @@ class Table:
             place=place,
             frames=None if self.frames is None else self.frames[rows],
             sentence_labels=None if sentence_labels is None else sentence_labels.take(sentences),
+            continues_document=continues,
         )
 
     def labelled_units(self, whole_sequence: bool) -> "Table":

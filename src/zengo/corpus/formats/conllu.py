@@ -116,7 +116,7 @@ class Conllu(Format):
         parsed.with_texts = partial(self._with_texts, table, lines, tokens, comments)
         if self._label_column is not None:
             parsed.relabel = partial(self._relabelled, lines, tokens)
-        if options.wants_labels and b"newdoc" in chunk.data:
+        if options.keeps_documents and b"newdoc" in chunk.data:
             marks = document_comments(lines, comments.tolist())
             parsed.document_ids = by_next_sentence(marks, tokens[bounds[:-1]])
         return parsed

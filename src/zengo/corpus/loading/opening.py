@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from zengo.base.errors import InputError
@@ -14,6 +14,7 @@ from zengo.corpus.formats import format_of
 from zengo.corpus.formats.base import Format
 from zengo.corpus.io.files import files_of, name_of
 from zengo.corpus.io.source import Chunk, Head, Source
+from zengo.corpus.loading.document_boundary import DocumentBoundary
 from zengo.corpus.loading.summary import EMPTY_FILE, ReadSummary
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.registry import entry_named
@@ -25,12 +26,20 @@ class OpenFile:
 
     source: Source
     reader: Format
+    options: ReadOptions
+    _documents: DocumentBoundary = field(default_factory=DocumentBoundary, init=False)
+
+    def boundary(self, text: str, opens_file: bool) -> int:
+        """Return the last place in a text at which a chunk may end, or 0 if there is none."""
+        if self.options.keeps_documents:
+            return self._documents.find(self.reader, text, opens_file)
+        return self.reader.boundary(text, opens_file)
 
     def chunks(self) -> Iterator[Chunk]:
         """Yield the chunks for the reader to parse."""
         if self.reader.opens_own_files:
             return iter([Chunk.of("", self.source.name)])
-        return self.source.chunks(self.reader.boundary)
+        return self.source.chunks(self.boundary)
 
     def arrivals(self) -> Iterator[Chunk | Pause]:
         """Yield the chunks, and `PAUSE` wherever those so far should be answered first."""
@@ -53,7 +62,7 @@ def open_file(path: FilePath, options: ReadOptions) -> Iterator[OpenFile | None]
     """Give a file with its reader, or None if it has no bytes."""
     with Source(path, options.encoding, options.chunk_size) as source:
         reader = reader_for(source.head(), options)
-        yield None if reader is None else OpenFile(source, reader)
+        yield None if reader is None else OpenFile(source, reader, options)
 
 
 def reader_for(head: Head, options: ReadOptions) -> Format | None:

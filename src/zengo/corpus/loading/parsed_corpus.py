@@ -1,10 +1,13 @@
 """`ParsedCorpus`: a whole corpus in memory, from which come its table, sentences or documents."""
 
 import logging
+import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from zengo.base.partial_labels import Excluded
 from zengo.corpus.document import Document
@@ -141,10 +144,11 @@ class ParsedCorpus:
         tabulated = self.tabulated(self.tokeniser(), purpose)
         sentences = []
         for parsed, chunk in zip(self.chunks, tabulated, strict=True):
-            if parsed.table is not None:
-                sentences += (parsed.with_texts or parsed.table.sentences)()
+            own = [] if parsed.table is None else (parsed.with_texts or parsed.table.sentences)()
             for record, projection in zip(parsed.records, chunk.projections, strict=True):
-                sentences += _sentences_for_users(record, projection)
+                own += _sentences_for_users(record, projection)
+            _set_documents(own, chunk.table)
+            sentences += own
         if self.options.labelled:
             require_tokens(self.summary)
         return [sentence for sentence in sentences if sentence.tokens]
@@ -201,6 +205,15 @@ def _records_and_document_ids(chunks: list[ParsedChunk]) -> tuple[list[Record], 
         document_ids |= {len(records) + first: id for first, id in parsed.document_ids.items()}
         records += parsed.all_records(with_texts=True)
     return records, document_ids
+
+
+def _set_documents(sentences: list[Sentence], table: Table) -> None:
+    """Give the sentences of each of a table's longer documents a mark that no others have."""
+    bounds = table.document_bounds()
+    for document in np.flatnonzero(np.diff(bounds) > 1).tolist():
+        mark = uuid.uuid4().int
+        for sentence in sentences[bounds[document] : bounds[document + 1]]:
+            sentence.document = mark
 
 
 def _sentences_for_users(record: Record, projection: Projection) -> list[Sentence]:

@@ -39,7 +39,6 @@ class OpenPipe(OpenFile):
     """A pipe whose format was judged from little, and is judged again as more of it comes."""
 
     source: LiveSource
-    options: ReadOptions
     #: Whether so much has been seen that no more could change the reader.
     is_settled: bool
     _answered: list[Chunk] = field(default_factory=list)
@@ -47,7 +46,7 @@ class OpenPipe(OpenFile):
 
     def arrivals(self) -> Iterator[Chunk | Pause]:
         """Yield the chunks and pauses. The `reader` may be replaced before any chunk."""
-        for arrival in self.source.arrivals(self._boundary):
+        for arrival in self.source.arrivals(self.boundary):
             if isinstance(arrival, Chunk) and not self.is_settled:
                 size = sum(len(chunk.data) for chunk in (*self._answered, arrival))
                 if size >= 2 * self._size_when_judged:  # Doubling keeps the work linear.
@@ -58,10 +57,6 @@ class OpenPipe(OpenFile):
             yield arrival
         if not self.is_settled:
             self._judge_again(b"")
-
-    def _boundary(self, text: str, opens_file: bool) -> int:
-        """Ask whichever reader is the current one."""
-        return self.reader.boundary(text, opens_file)
 
     def _judge_again(self, newest: bytes) -> None:
         """Take the reader that suits all the text so far, if the earlier answers stay right."""

@@ -202,7 +202,7 @@ def _find_corpus_chunks(
         if reader.opens_own_files:
             chunks.append(whole_file)
         else:
-            positions = file.source.chunk_positions(reader.boundary)
+            positions = file.source.chunk_positions(file.boundary)
             chunks += [whole_file._replace(position=position) for position in positions]
     return chunks, summary
 

@@ -5,6 +5,9 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
+from zengo.base.arrays import Array
 from zengo.base.lazy import lazy
 from zengo.corpus.document import Document
 from zengo.corpus.parsed_chunk import ParsedChunk, ParsedLines, Record
@@ -57,7 +60,10 @@ class TabulatedChunk:
 def tabulate(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> TabulatedChunk:
     """Return a chunk as a table, splitting any text in it that has no tokens of its own."""
     if parsed.table is not None:
-        return TabulatedChunk(tokeniser.with_columns(parsed.table))
+        table = parsed.table
+        if parsed.document_ids:
+            table = replace(table, continues_document=parsed.continues_document())
+        return TabulatedChunk(tokeniser.with_columns(table))
     if isinstance(parsed, ParsedLines) and purpose is Purpose.TAGGING:
         return _tabulate_lines(parsed, tokeniser)
     records = parsed.records
@@ -73,6 +79,7 @@ def tabulate(parsed: ParsedChunk, tokeniser: Tokeniser, purpose: Purpose) -> Tab
                 lost_spans.append(lost.describe(record.place))
 
     table = Table.of(sentences, places.__getitem__, with_labels=purpose is not Purpose.TAGGING)
+    table = replace(table, continues_document=_continues_document(parsed, projections))
     if table.labels is not None and any(_has_spans(record) for record in records):
         extra_spans = [*(table.extra_spans or ()), *_extra_spans(projections, table)]
         table = replace(table, extra_spans=extra_spans, labels_from_offsets=True)
@@ -115,6 +122,14 @@ def project(records: list[Record], tokeniser: Tokeniser, purpose: Purpose) -> li
             projection.sentences = [replace(item, labels=[None] * len(item))]
         projections.append(projection)
     return projections
+
+
+def _continues_document(parsed: ParsedChunk, projections: list[Projection]) -> Array:
+    """Mark each sentence that is in one record or one marked document with the one before it."""
+    # A record may have no sentence, so documents are numbered before they are spread over those.
+    documents = np.cumsum(~parsed.continues_document())
+    by_sentence = np.repeat(documents, [len(projection.sentences) for projection in projections])
+    return np.asarray(np.diff(by_sentence, prepend=0) == 0)
 
 
 def _has_spans(record: Record) -> bool:

@@ -75,10 +75,12 @@ def _build(
         first_source = cell_bounds[token - 1] if token else START
         previous_labels = labels[first_source : cell_bounds[token]]
         for cell in range(cell_bounds[token], cell_bounds[token + 1]):
-            label = np.uint64(labels[cell])
-            own_score = scores[token, label]
+            column = np.uint64(labels[cell])  # An unsigned index needs no check for its sign.
+            own_score = scores[token, column]
             for i in range(len(previous_labels) if token else 1):
-                score = own_score + (matrix[np.uint64(previous_labels[i]), label] if token else 0.0)
+                score = own_score + (
+                    matrix[np.uint64(previous_labels[i]), column] if token else 0.0
+                )
                 if score > -math.inf:
                     sources[n_edges] = first_source + i
                     edge_scores[n_edges] = score

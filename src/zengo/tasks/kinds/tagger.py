@@ -148,6 +148,10 @@ def _log_training(tagger: "zengo.Tagger", job: "TrainingJob") -> None:
         spans = f"{summary['ill_formed_spans']:,} ill-formed {tagger.scheme} span(s)"
         LOGGER.info("%s were read as conlleval reads them", spans)
     log_setbacks(summary)
+    if "skip_chain_gain" in summary:
+        state = "on" if tagger.has_skip_chains else "off"
+        points = 100 * summary["skip_chain_gain"]
+        LOGGER.info("skip chains are %s: they change held-out F1 by %+.2f", state, points)
     if "dev_score" in summary:
         measure = "F1" if tagger.scheme else "accuracy"
         percent = 100 * summary["dev_score"]

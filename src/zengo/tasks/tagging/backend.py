@@ -74,6 +74,8 @@ class Backend(ABC, Generic[OptionsT]):
     help: ClassVar[str]
     options_type: type[OptionsT]
     capabilities: ClassVar[Capabilities] = Capabilities()
+    #: Whether it is worth training trial models, to stand in for dev data that is missing.
+    trains_quickly: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, job: FitJob[OptionsT]) -> Iterator[TrainedModel]:

@@ -67,6 +67,11 @@ class TaggerBase(Saved):
         return predictor_of(self).label_encoder.scheme
 
     @property
+    def has_skip_chains(self) -> bool:
+        """Whether the mentions of a word in one document inform each other."""
+        return predictor_of(self).has_skip_chains
+
+    @property
     def decoding(self) -> str | float:
         """Either "viterbi", or the probability above which a span is predicted.
 
@@ -164,6 +169,7 @@ def read_options_for(
         tokeniser=tagger.tokeniser,
         layout=tagger._layout,
         chunk_size=min(CHUNK_SIZE, _CHARACTERS_PER_TOKEN * predictor.batch_tokens),
+        keeps_documents=predictor.has_skip_chains,
     )
 
 

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from zengo.base.errors import InputError
 from zengo.base.modelfile import Contents
 from zengo.base.parallel import Workers, workers_for
 from zengo.base.writing import FilePath
+from zengo.corpus.table import Table
 from zengo.tasks.progress import ProgressCallback, ignore_progress
 from zengo.tasks.saving import contents_of
 from zengo.tasks.tagging.base import TaggerBase
+from zengo.tasks.tagging.data.targets import LabelInventory
 from zengo.tasks.tagging.data.training_data import TrainingData
 from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
 from zengo.tasks.tagging.gazetteer import Gazetteer
@@ -65,14 +68,33 @@ def fit_tagger(
         if checkpoint is not None:
             job.checkpoint = CheckpointFile(checkpoint, checkpoint_contents)
 
+        if options.skip_chains:
+            _require_spans_to_tie(job)
         rule_summary = check_training_data(job) if options.has_rules else {}
 
         backend = backend_for(tagger.model)
         training = backend.fit(job) if data.plan.is_flat else fit_layers(backend, job)
         for trained in training:
-            _adopt(
-                tagger, trained._replace(summary=trained.summary | rule_summary), data, gazetteer
-            )
+            trained.summary.update(rule_summary)
+            _adopt(tagger, trained, data, gazetteer)
+
+        if options.skip_chains or (options.skip_chains is None and _has_documents(job)):
+            from zengo.tasks.tagging.skip_chains.training import with_skip_chains
+
+            _adopt(tagger, with_skip_chains(backend, job, trained), data, gazetteer)
+
+
+def _has_documents(job: FitJob[Any]) -> bool:
+    return any(isinstance(each, Table) and each.has_documents for each in (job.data.table, job.dev))
+
+
+def _require_spans_to_tie(job: FitJob[Any]) -> None:
+    """Refuse, before training, skip chains that could never apply."""
+    if not job.options.labels_whole_sequences:
+        labels = LabelInventory.of_corpus(job.data.table, job.options).label_encoder.span_labels
+        if labels.outside is not None:
+            return
+    raise InputError("skip chains need labels that mark spans, O among them")
 
 
 def _require_capabilities(

@@ -21,6 +21,10 @@ from zengo.tasks.tagging.options import TaggerOptions, threshold_of
 from zengo.tasks.tagging.predictor import Predictor
 from zengo.tasks.tagging.registry import backend_for
 
+_SKIP_WEIGHTS = "skip_chain_weights"
+#: No weight that training gives comes near this, so a file with a larger one is damaged.
+_LARGEST_SKIP_WEIGHT = 1000
+
 
 def tagger_contents(tagger: TaggerBase) -> Contents:
     """Return what a trained tagger's file holds."""
@@ -48,6 +52,8 @@ def tagger_contents(tagger: TaggerBase) -> Contents:
         raise ValueError(f"a scorer's config cannot use the key {clashes[0]!r}")
     gazetteer_arrays = predictor.gazetteer.arrays() if predictor.gazetteer else {}
     arrays = scorer.arrays | gazetteer_arrays | tagger.tokeniser.arrays()
+    if predictor.skip_weights is not None:
+        arrays[_SKIP_WEIGHTS] = predictor.skip_weights
     contents = Contents("tagger", scorer.config | config, arrays, training)
     return with_layers(contents, predictor) if isinstance(predictor, NestedPredictor) else contents
 
@@ -74,6 +80,13 @@ def _saved_predictor(contents: Contents, model: str, options: TaggerOptions) -> 
     gazetteer = Gazetteer.from_contents(contents) if options.gazetteer else None
     reads_nfc = bool(contents.config["reads_nfc"])
     predictor = replace(predictor, threshold=threshold, gazetteer=gazetteer, reads_nfc=reads_nfc)
+    if _SKIP_WEIGHTS in contents.arrays:
+        from zengo.tasks.tagging.skip_chains.messages import DEFAULT_WEIGHTS
+
+        weights = contents.array(_SKIP_WEIGHTS, "f", len(DEFAULT_WEIGHTS), 2)
+        is_sound = predictor.can_have_skip_chains and (abs(weights) < _LARGEST_SKIP_WEIGHT).all()
+        modelfile.require(is_sound, _SKIP_WEIGHTS)
+        predictor = predictor.with_skip_chains(weights)
     return predictor.with_rules(options)
 
 

@@ -69,6 +69,11 @@ class TaggerOptions(RuleOptions, CorpusOptions):
         needed_to_load=True,
         metavar="MARK",
     )
+    skip_chains: bool | None = option(
+        None,
+        "Whether the mentions of a word in one document inform each other.",
+        default_text="on if the data has documents, and held-out ones show a gain",
+    )
     gazetteer: Any = option(
         (),
         "A file with a phrase on each line, and perhaps its type after a tab. Whether a token is "

@@ -1,6 +1,6 @@
 """`Predictions`: every query about a batch of sentences, worked out from their scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -118,9 +118,21 @@ class Predictions:
         is_probable = probabilities > threshold
         return spans.take(is_probable), probabilities[is_probable]
 
-    def path_above(self, threshold: float, spans: Spans, probabilities: Array) -> Array:
-        """Return the model labels of the disjoint candidates that gain most over the threshold."""
-        return self.path_of(self._best_of(threshold, spans, probabilities).spans)
+    def at_thresholds(self, thresholds: Sequence[float | None]) -> list["Predictions"]:
+        """Return these predictions at each of some thresholds, which share most of the work.
+
+        None stands for the best path. No label may be fixed, and there may be no rules.
+        """
+        candidates = self.candidate_spans(min(filter(None, thresholds), default=1))
+        variants = []
+        for threshold in thresholds:
+            variant = Predictions(
+                self._scores, self._transitions, self.bounds, self.label_encoder, threshold
+            )
+            if threshold is not None:
+                variant._above_threshold = self._best_of(threshold, *candidates)
+            variants.append(variant)
+        return variants
 
     @lazy
     def _above_threshold(self) -> FoundSpans:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.base.lazy import lazy
 from zengo.base.modelfile import Contents, require
+from zengo.base.parallel import shard_ranges
 from zengo.base.sequences import Placer
 from zengo.corpus.table import Table
 from zengo.corpus.text.normal_form import is_composed
@@ -18,9 +20,11 @@ from zengo.tasks.description import Description
 from zengo.tasks.tagging.backend import TokenScorer
 from zengo.tasks.tagging.data.annotations import require_some_labelling
 from zengo.tasks.tagging.predictions import Predictions, WholeSequencePredictions
+from zengo.tasks.tagging.skip_chains.windows import window_ranges
 
 if TYPE_CHECKING:
     from zengo.tasks.tagging.gazetteer import Gazetteer
+    from zengo.tasks.tagging.options import TaggerOptions
     from zengo.tasks.tagging.rules.compiled import Rules
     from zengo.tasks.tagging.rules.options import RuleOptions
 
@@ -62,6 +66,8 @@ class Predictor:
     gazetteer: "Gazetteer | None" = None
     #: Whether its scorer learnt words in NFC. Before format 3, scorers learnt them as they came.
     reads_nfc: bool = False
+    #: The weights of the messages between a document's tokens, if it has skip chains.
+    skip_weights: Array | None = None
     #: What every prediction must obey.
     rules: "Rules | None" = None
 
@@ -82,6 +88,31 @@ class Predictor:
         """About how many tokens to pass to `predict` at a time."""
         return batch_tokens_for(sum(chain.scorer.scores_per_token for chain in self.chains))
 
+    def thresholds_to_try(self, options: "TaggerOptions") -> list[float | None]:
+        """Return the thresholds that dev data may choose among, with the default first."""
+        return options.candidate_thresholds(self.label_encoder)
+
+    @property
+    def has_skip_chains(self) -> bool:
+        """Whether the sentences of a document inform each other."""
+        return self.skip_weights is not None
+
+    @property
+    def can_have_skip_chains(self) -> bool:
+        """Whether each chain finds spans, with an O between them."""
+        all_labels = [chain.label_encoder.span_labels for chain in self.chains]
+        return all(labels.outside is not None and labels.types for labels in all_labels)
+
+    def with_skip_chains(self, weights: Array | None) -> Self:
+        """Return a predictor all of whose chains have these `skip_weights`."""
+        return replace(self, skip_weights=weights)
+
+    def batch_ranges(self, table: Table) -> list[tuple[int, int]]:
+        """Return ranges of a table's sentences to pass to `predict`, which change no result."""
+        if self.has_skip_chains:
+            return window_ranges(table, self.batch_tokens)
+        return shard_ranges(table.bounds, self.batch_tokens)
+
     def with_rules(self, options: "RuleOptions") -> Self:
         """Return a predictor that has the rules of these options, in place of any others."""
         if not options.has_rules:
@@ -99,18 +130,22 @@ class Predictor:
         if scorer.whole_sequence:
             one_row_each = np.arange(len(table.bounds))
             return WholeSequencePredictions(scores, transitions, one_row_each, encoder)
-        if fixed is None:
-            predictions = Predictions(scores, transitions, table.bounds, encoder, self.threshold)
-            return self._under_rules(predictions, table.place)
 
-        label_sets, set_ids = fixed.allowed(encoder.labels, encoder.scheme)
-        label_scores = scores[:, : len(encoder.labels)]
-        label_scores[~label_sets[set_ids]] = -np.inf
-        is_fixed = np.asarray(~label_sets.all(axis=1))[set_ids]
+        is_fixed = None
+        if fixed is not None:
+            label_sets, set_ids = fixed.allowed(encoder.labels, encoder.scheme)
+            label_scores = scores[:, : len(encoder.labels)]
+            label_scores[~label_sets[set_ids]] = -np.inf
+            is_fixed = np.asarray(~label_sets.all(axis=1))[set_ids]
+            require_some_labelling(transitions.chain(scores, table.bounds, n_jobs=1), fixed.place)
+        if self.skip_weights is not None and table.has_documents:
+            from zengo.tasks.tagging.skip_chains.messages import Messages
+
+            messages = Messages.of(table, scores, transitions, encoder.span_labels)
+            messages.add_to(scores, self.skip_weights)
         predictions = Predictions(
             scores, transitions, table.bounds, encoder, self.threshold, is_fixed
         )
-        require_some_labelling(predictions.chain, fixed.place)
         return self._under_rules(predictions, table.place)
 
     def predict_sentence(self, columns: Sequence[str]) -> Predictions | None:

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
-from zengo.base.parallel import shard_ranges
 from zengo.base.process import no_collection
 from zengo.corpus.loading.arguments import is_corpus
 from zengo.corpus.loading.sharding import load_shard, shards_of
@@ -326,7 +325,7 @@ def query_batches(
     """
     with prediction_workers(tagger, client) as workers:
         if isinstance(corpus, Table):
-            ranges = shard_ranges(corpus.bounds, predictor_of(tagger).batch_tokens)
+            ranges = predictor_of(tagger).batch_ranges(corpus)
             shards = list(shards_of(corpus, ranges, workers))
         else:
             # Sentences in memory start sooner without the readers of files.

@@ -249,6 +249,7 @@ class Tagger(FileQueries):
             *(f"{name}: trained with {listed_settings(own)}" for name, own in layers.items()),
             f"decoding: {self.decoding}",
             *([f"rules: {'; '.join(predictor.rules.names)}"] if predictor.rules else []),
+            *(["has skip chains within documents"] if predictor.has_skip_chains else []),
             f"splits raw text {self.tokeniser.describe()}",
             f"ends sentences {self.tokeniser.describe_sentences()}",
         ]
@@ -330,6 +331,18 @@ class Tagger(FileQueries):
         )
         tagger._predictor = predictor_of(self).with_rules(tagger.options)
         tagger.decoding = tagger.options.decoding  # What "auto" means depends on the rules.
+        return tagger
+
+    def without_skip_chains(self) -> Self:
+        """Return a tagger that labels each sentence by itself, whatever document it is in.
+
+        Returns
+        -------
+        Tagger
+            A new tagger, which shares this one's weights and its decoding.
+        """
+        tagger = self._copy()
+        tagger._predictor = predictor_of(self).with_skip_chains(None)
         return tagger
 
     def with_analyzer(self, analyzer: "Analyzer") -> Self:

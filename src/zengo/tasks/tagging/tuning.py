@@ -9,9 +9,9 @@ import numpy as np
 from zengo.base.arrays import Array
 from zengo.base.parallel import Workers, shard_ranges
 from zengo.corpus.table import Table
-from zengo.spans.evaluation import main_score
+from zengo.spans.evaluation import Evaluation, main_score
 from zengo.spans.label_encoder import LabelEncoder
-from zengo.tasks.tagging.evaluation import Evaluator
+from zengo.tasks.tagging.evaluation import Evaluator, PredictedBatch
 from zengo.tasks.tagging.options import TaggerOptions
 from zengo.tasks.tagging.predictions import Predictions
 from zengo.tasks.tagging.predictor import Predictor, batch_tokens_for
@@ -139,17 +139,9 @@ class Tuner:
         thresholds: Sequence[float | None],
     ) -> _Decoding:
         """Return the first of the thresholds that score best."""
-        lowest = min((threshold for threshold in thresholds if threshold is not None), default=1)
 
         def path_for_each_threshold(predictions: Predictions, number: int) -> list[Array]:
-            spans, probabilities = predictions.candidate_spans(lowest)
-            paths = []
-            for threshold in thresholds:
-                if threshold is None:
-                    paths.append(predictions.path)
-                else:
-                    paths.append(predictions.path_above(threshold, spans, probabilities))
-            return paths
+            return [variant.path for variant in predictions.at_thresholds(thresholds)]
 
         by_batch = self._query_batches(path_for_each_threshold, predictor, scores, temperature)
         by_threshold = zip(*by_batch, strict=True)
@@ -185,3 +177,24 @@ class Tuner:
         grid = np.linspace(_LOG_TEMPERATURES[0], _LOG_TEMPERATURES[-1], _INTERPOLATED_TEMPERATURES)
         penalised_losses = loss_at(grid) + _TEMPERATURE_PENALTY * grid**2
         return round(float(np.exp(grid[np.argmin(penalised_losses)])), 2)
+
+
+def scores_at_thresholds(
+    predictor: Predictor,
+    thresholds: Sequence[float | None],
+    table: Table,
+    options: TaggerOptions,
+    workers: Workers,
+) -> list[Evaluation]:
+    """Return a whole predictor's scores on a table at each threshold, or for None the best path."""
+    evaluator = Evaluator(table, predictor.label_encoder, options.unlabelled)
+
+    def predict(sentences: tuple[int, int]) -> list[PredictedBatch]:
+        variants = predictor.predict(table.take_range(*sentences)).at_thresholds(thresholds)
+        return [PredictedBatch(each.path, each.extra_spans()) for each in variants]
+
+    evaluations = []
+    for batches in zip(*workers.map(predict, predictor.batch_ranges(table)), strict=True):
+        label_ids, extra_spans = evaluator.joined(batches)
+        evaluations.append(evaluator.scores(label_ids, extra_predicted=extra_spans))
+    return evaluations

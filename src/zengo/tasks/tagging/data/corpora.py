@@ -11,7 +11,7 @@ from zengo.corpus.loading.parsed_corpus import ParsedCorpus
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import UNANNOTATED, ParsedChunk, Record
 from zengo.corpus.read_options import ReadOptions
-from zengo.corpus.sentence import Sentence, plain_labels
+from zengo.corpus.sentence import Sentence, continues_document, plain_labels
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.tabulating import Purpose
 from zengo.tasks.tagging.data.inputs import (
@@ -73,16 +73,21 @@ def chunks_to_tag(data: Any, options: ReadOptions) -> list[ParsedChunk]:
     """Return every record of some data, labelled or not, as if it had been read from a file."""
     if is_corpus(data):
         return ParsedCorpus.read_all(data, options).chunks
+    items = listed_items(data)
     records = []
-    for number, item in enumerate(listed_items(data)):
+    for number, item in enumerate(items):
         if isinstance(item, Document) and not options.whole_sequence:
             records.append(Record(item, f"sequence {number}", id=item.id))
         else:
             records.append(_record_of_one_sequence(item, number, options.whole_sequence))
-    return [
-        ParsedChunk(records=records[first : first + _RECORDS_IN_A_CHUNK])
-        for first in range(0, len(records), _RECORDS_IN_A_CHUNK)
-    ]
+    chunks: list[ParsedChunk] = []
+    for record, continues in zip(records, continues_document(items), strict=True):
+        if not chunks or (len(chunks[-1].records) >= _RECORDS_IN_A_CHUNK and not continues):
+            chunks.append(ParsedChunk())
+        if not continues:
+            chunks[-1].document_ids[len(chunks[-1].records)] = None
+        chunks[-1].records.append(record)
+    return chunks
 
 
 def _corpus_of_sentences(
@@ -117,7 +122,12 @@ def _corpus_of_documents(items: list[Any], options: ReadOptions) -> ParsedCorpus
                 raise InputError(f"sequence {number} has no labels")
             record.unused = UNANNOTATED
         records.append(record)
-    corpus = ParsedCorpus.of(ParsedChunk(records=records), options)
+    continuing = continues_document(items)
+    first_records = [number for number, continues in enumerate(continuing) if not continues]
+    chunk = ParsedChunk(records=records, document_ids=dict.fromkeys(first_records))
+    if not any(continuing):  # A mark would also tell a segmenter that a paragraph ends there.
+        chunk.document_ids.clear()
+    corpus = ParsedCorpus.of(chunk, options)
     corpus.keep_examples()
     return corpus
 

@@ -1,13 +1,13 @@
 """A tagger's spans in a batch of documents, at character offsets."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from zengo.base.arrays import Array, locate_all, split_list
+from zengo.base.arrays import Array, locate, locate_all, split_list
 from zengo.base.errors import InputError
-from zengo.base.parallel import shard_ranges
 from zengo.corpus.document import Document, MarkedDocument, TextSpan
 from zengo.corpus.table import Table
 from zengo.corpus.tokenising.segmentation import Segmentation
@@ -16,6 +16,7 @@ from zengo.tasks.tagging.documents.pipeline import Batch, Marks, marked_document
 from zengo.tasks.tagging.predictions import FoundSpans
 from zengo.tasks.tagging.predictor import Predictor
 
+_CHARACTERS_QUOTED = 40
 #: This makes a span of a tuple several times sooner than its constructor does.
 _text_span = partial(tuple.__new__, TextSpan)
 
@@ -38,7 +39,12 @@ def _mark(batch: Batch, tagger: TaggerBase) -> list[Marks]:
         return batch.marks(segmentation, ([] for _ in batch.texts))
     if not batch.has_tokens:
         tagger.tokeniser.check_scripts(batch.texts)
-    table = Table(segmentation.columns, None, segmentation.sentence_bounds, _in_a_document)
+    bounds = segmentation.sentence_bounds
+    place = partial(_place_in_documents, batch, segmentation)
+    table = Table(segmentation.columns, None, bounds, place)
+    if predictor.has_skip_chains:
+        pieces_of_sentences = locate_all(segmentation.text_bounds, bounds[:-1])
+        table = replace(table, continues_document=np.diff(pieces_of_sentences, prepend=-1) == 0)
     table = tagger.tokeniser.with_columns(table)
     if table.width < predictor.n_columns:
         raise InputError(
@@ -58,8 +64,11 @@ def _mark(batch: Batch, tagger: TaggerBase) -> list[Marks]:
     return batch.marks(segmentation, span_lists)
 
 
-def _in_a_document(token: int) -> str:
-    return "a document"
+def _place_in_documents(batch: Batch, segmentation: Segmentation, token: int) -> str:
+    """Say where a token is by what follows it, since a batch does not know its documents' ids."""
+    piece, _ = locate(segmentation.text_bounds, token)
+    start = int(segmentation.offsets[token, 0])
+    return f"a document, at {batch.texts[piece][start : start + _CHARACTERS_QUOTED]!r}"
 
 
 def _found_in_shards(predictor: Predictor, table: Table) -> Iterator[tuple[int, FoundSpans]]:
@@ -67,7 +76,7 @@ def _found_in_shards(predictor: Predictor, table: Table) -> Iterator[tuple[int, 
     if table.tokens <= predictor.batch_tokens:
         yield 0, predictor.predict(table).found_spans()
         return
-    for first, end in shard_ranges(table.bounds, predictor.batch_tokens):
+    for first, end in predictor.batch_ranges(table):
         yield table.bounds[first], predictor.predict(table.take_range(first, end)).found_spans()
 
 

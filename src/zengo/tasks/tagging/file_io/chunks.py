@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from zengo.base.arrays import Array
 from zengo.base.checks import checked_count, listed_names
-from zengo.base.parallel import Pause, Workers, shard_ranges
+from zengo.base.parallel import Pause, Workers
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import paths_in
 from zengo.corpus.loading.arguments import names_files
@@ -158,9 +158,7 @@ def shards_to_tag(tagger: TaggerBase, corpus: Any, workers: Workers) -> list[Any
     shards: list[Any] = []
     for chunk in ParsedCorpus.read_all(corpus, options).chunks:
         table = tabulate_for(tagger, chunk, Purpose.TAGGING).table
-        shards += shards_of(
-            table, shard_ranges(table.bounds, predictor_of(tagger).batch_tokens), workers
-        )
+        shards += shards_of(table, predictor_of(tagger).batch_ranges(table), workers)
     return shards
 
 

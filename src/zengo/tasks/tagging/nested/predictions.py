@@ -78,14 +78,16 @@ class NestedPredictions(Predictions):
         is_probable = probabilities > threshold
         return spans.take(is_probable), probabilities[is_probable]
 
-    def at_thresholds(self, thresholds: Sequence[float]) -> list["NestedPredictions"]:
-        """Return the predictions at each of some thresholds, which share most of the work."""
-        spans, probabilities = self.candidate_spans(min(thresholds))
-        variants = []
+    def at_thresholds(self, thresholds: Sequence[float | None]) -> list[Predictions]:
+        spans, probabilities = self.candidate_spans(min(filter(None, thresholds), default=1))
+        variants: list[Predictions] = []
         for threshold in thresholds:
             variant = NestedPredictions(self._chains, self._plan, self.label_encoder, threshold)
-            is_probable = probabilities > threshold
-            variant._found = self._compatible(spans.take(is_probable), probabilities[is_probable])
+            if threshold is not None:
+                is_probable = probabilities > threshold
+                variant._found = self._compatible(
+                    spans.take(is_probable), probabilities[is_probable]
+                )
             variants.append(variant)
         return variants
 

@@ -1,17 +1,23 @@
 """`NestedPredictor`: a chain for each layer of spans, behind the interface of one."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+from zengo.base.arrays import Array
 from zengo.corpus.layers import LAYER_SCHEME, STACK_NAMES, LayerPlan
 from zengo.corpus.table import Table
 from zengo.spans.annotation import Annotation
 from zengo.spans.label_encoder import LabelEncoder, all_model_labels
 from zengo.tasks.description import Description
 from zengo.tasks.tagging.nested.predictions import NestedPredictions, unsupported
+from zengo.tasks.tagging.options import TaggerOptions
 from zengo.tasks.tagging.predictor import Predictor
 from zengo.tasks.tagging.rules.options import RuleOptions
+
+#: The threshold if neither the user nor dev data chooses one. The best for F1 is about half of the
+#: F1 that can be had, and a span that one stack alone is sure of has a probability of 0.5.
+_DEFAULT_THRESHOLD = 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +43,17 @@ class NestedPredictor(Predictor):
     @property
     def chains(self) -> list[Predictor]:
         return list(self.layers)
+
+    def thresholds_to_try(self, options: TaggerOptions) -> list[float | None]:
+        thresholds = super().thresholds_to_try(options)
+        if not options.chooses_decoding:
+            return thresholds
+        # The first of the best is kept, so the default stands unless dev data shows a better.
+        return [*sorted(filter(None, thresholds), key=lambda t: abs(t - _DEFAULT_THRESHOLD))]
+
+    def with_skip_chains(self, weights: Array | None) -> Self:
+        layers = tuple(layer.with_skip_chains(weights) for layer in self.layers)
+        return replace(self, layers=layers, skip_weights=weights)
 
     def with_rules(self, options: RuleOptions) -> Self:
         if options.has_rules:

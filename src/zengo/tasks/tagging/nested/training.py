@@ -7,20 +7,16 @@ from functools import partial
 from typing import Any
 
 from zengo.base import modelfile
-from zengo.base.parallel import Workers, shard_ranges
+from zengo.base.parallel import Workers
 from zengo.corpus.layers import LAYER_SCHEME, LabelReading, LayerPlan, layer_table
 from zengo.corpus.table import Table, scheme_evidence
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.spans.scheme import OUTSIDE, prefix_scheme
 from zengo.tasks.progress import Progress
 from zengo.tasks.tagging.backend import Backend
-from zengo.tasks.tagging.evaluation import Evaluator, PredictedBatch
 from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
 from zengo.tasks.tagging.nested.predictor import NestedPredictor, layer_name
-
-#: The threshold if neither the user nor dev data chooses one. The best for F1 is about half of the
-#: F1 that can be had, and a span that one stack alone is sure of has a probability of 0.5.
-_DEFAULT_THRESHOLD = 0.4
+from zengo.tasks.tagging.tuning import scores_at_thresholds
 
 
 def fit_layers(backend: Backend[Any], job: FitJob[Any]) -> Iterator[TrainedModel]:
@@ -46,16 +42,13 @@ def fit_layers(backend: Backend[Any], job: FitJob[Any]) -> Iterator[TrainedModel
     summary["layers"] = {
         layer_name(*place): layer.summary for place, layer in zip(plan.layers, layers, strict=True)
     }
-    thresholds = job.options.candidate_thresholds(predictor.label_encoder)
-    if job.options.decoding == "auto":
-        # The first of the best is kept, so the default stands unless dev data shows a better.
-        thresholds = sorted(filter(None, thresholds), key=lambda t: abs(t - _DEFAULT_THRESHOLD))
+    thresholds = predictor.thresholds_to_try(job.options)
     threshold = thresholds[0]
     if job.dev is not None:
         workers = Workers(1) if backend.capabilities.own_threads else job.workers
-        evaluator = Evaluator(job.dev, predictor.label_encoder, job.options.unlabelled)
         with backend.limit_threads(job.n_jobs):
-            scores = _dev_scores(predictor, thresholds, job.dev, evaluator, workers)
+            evaluations = scores_at_thresholds(predictor, thresholds, job.dev, job.options, workers)
+        scores = [evaluation["f1"] for evaluation in evaluations]
         summary["dev_score"] = max(scores)
         threshold = thresholds[scores.index(max(scores))]
 
@@ -114,28 +107,6 @@ def _in_scheme(trained: TrainedModel, scheme: str) -> TrainedModel:
     """Return a layer's model as one that writes its labels as the corpus does."""
     label_encoder = LabelEncoder(trained.predictor.label_encoder.labels, scheme)
     return trained._replace(predictor=replace(trained.predictor, label_encoder=label_encoder))
-
-
-def _dev_scores(
-    predictor: NestedPredictor,
-    thresholds: list[Any],
-    dev: Table,
-    evaluator: Evaluator,
-    workers: Workers,
-) -> list[float]:
-    """Return the F1 of all the spans at each threshold, or at a single None for the best paths."""
-
-    def predict(sentences: tuple[int, int]) -> list[PredictedBatch]:
-        predictions = predictor.predict(dev.take_range(*sentences))
-        variants = [predictions] if None in thresholds else predictions.at_thresholds(thresholds)
-        return [PredictedBatch(each.path, each.extra_spans()) for each in variants]
-
-    by_batch = workers.map(predict, shard_ranges(dev.bounds, predictor.batch_tokens))
-    scores = []
-    for batches in zip(*by_batch, strict=True):
-        label_ids, extra_spans = evaluator.joined(batches)
-        scores.append(evaluator.scores(label_ids, extra_predicted=extra_spans)["f1"])
-    return scores
 
 
 def _checkpoint_path(checkpoint: CheckpointFile, number: int) -> str:

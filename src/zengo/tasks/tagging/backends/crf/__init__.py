@@ -22,6 +22,7 @@ class CRFBackend(Backend[CRFOptions]):
     help = "A conditional random field over built-in features."
     options_type = CRFOptions
     capabilities = Capabilities(clusters=True)
+    trains_quickly = True
 
     def fit(self, job: FitJob[CRFOptions]) -> Iterator[TrainedModel]:
         from zengo.tasks.tagging.backends.crf.training import CRFTraining

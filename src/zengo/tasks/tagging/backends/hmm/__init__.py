@@ -22,6 +22,7 @@ class HMMBackend(Backend[HMMOptions]):
     help = "A hidden Markov model, which can also learn from unlabelled text."
     options_type = HMMOptions
     capabilities = Capabilities(clusters=True, unlabelled_text=True)
+    trains_quickly = True
 
     def fit(self, job: FitJob[HMMOptions]) -> Iterator[TrainedModel]:
         from zengo.tasks.tagging.backends.hmm.training import HMMTraining
