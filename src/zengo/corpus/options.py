@@ -21,7 +21,9 @@ def _checked_format(name: str, value: Any) -> str:
 
 
 def _checked_column(name: str, value: Any) -> str:
-    """Return a column's name or number as a string."""
+    """Return a column's name or number as a string, or several with commas between them."""
+    if isinstance(value, list | tuple):
+        value = ",".join(checked_names(name, value))
     if not str(value).strip():
         raise InputError(f"{name} is empty; give a column's name or its number")
     return str(value)
@@ -53,7 +55,8 @@ class CorpusOptions(Options):
     column: Any = option(
         None,
         "Where the labels are: a column's name or its number from 1, a JSON key, misc:KEY in "
-        "CoNLL-U, or bunsetsu or ne in KNP.",
+        "CoNLL-U, or bunsetsu or ne in KNP. Several, with commas between them, are learnt and "
+        "predicted together.",
         check=_checked_column,
         default_text="guessed from the file",
         metavar="COLUMN",

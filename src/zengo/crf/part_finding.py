@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from zengo.base.joint_labels import SEPARATOR
 from zengo.crf.parts import LabelParts
 from zengo.spans.scheme import TYPE_START
 
@@ -27,6 +28,12 @@ def parts_of_tags(tags: Sequence[str]) -> LabelParts | None:
     if all(map(str.isdecimal, tags)) or max(map(len, tags)) > _LONGEST_POSITIONAL_TAG:
         return None
     return _shared_parts([_positions_of(tag, has_one_length) for tag in tags])
+
+
+def parts_of_joint_labels(labels: Sequence[str]) -> LabelParts | None:
+    """Return the parts of labels that join several columns: each column's value."""
+    values = [enumerate(label.split(SEPARATOR), start=1) for label in labels]
+    return _shared_parts([{f"{number}:{value}" for number, value in each} for each in values])
 
 
 def parts_of_span_labels(labels: Sequence[str]) -> LabelParts | None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, segment_ends
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import SEPARATOR
 from zengo.base.partial_labels import allowed_labels, excluded_labels
 from zengo.base.sequences import Placer
 from zengo.base.strings import Strings
@@ -63,11 +64,13 @@ class Annotation(NamedTuple):
     """What is known of the labels of stacked sentences.
 
     Token t may have any label in `choices[ids[t]]`, or any at all if that is empty. It may not
-    have the model labels in `exclusions[ids[t]]`.
+    have the model labels in `exclusions[ids[t]]`. If only some columns of its joint label are
+    known, its choice is empty, and `known_columns[ids[t]]` has their values by number.
     """
 
     choices: list[list[str]]
     exclusions: list[list[str]]
+    known_columns: list[dict[int, str]]
     ids: Array
     bounds: Array
     place: Placer
@@ -77,8 +80,16 @@ class Annotation(NamedTuple):
         """Read a column of labels, in which `unlabelled` marks the tokens that have none."""
         distinct, ids = labels.distinct()
         texts = distinct.tolist()
+        choices = [allowed_labels(text) for text in texts]
+        known_columns: list[dict[int, str]] = [{} for _ in texts]
+        for number, text in enumerate(texts if unlabelled is not None else ()):
+            values = text.split(SEPARATOR)
+            if unlabelled in values:
+                choices[number] = []
+                known_columns[number] = {i: x for i, x in enumerate(values) if x != unlabelled}
         return cls(
-            choices=[[] if text == unlabelled else allowed_labels(text) for text in texts],
+            choices=choices,
+            known_columns=known_columns,
             exclusions=[excluded_labels(text) for text in texts],
             ids=ids,
             bounds=bounds,
@@ -136,6 +147,12 @@ class Annotation(NamedTuple):
             if not self.choices[choice_id]:
                 masks[mask_id] = True
                 masks[mask_id, ids_of(self.exclusions[choice_id])] = False
+            if known := self.known_columns[choice_id]:
+                masks[mask_id] = [_has_values(label, known) for label in model_labels]
+                if not masks[mask_id].any():
+                    place = self.place(int(np.argmax(mask_ids == mask_id)))
+                    values = " and ".join(map(repr, known.values()))
+                    raise InputError(f"{place}: the model has no label with {values}")
             for label in self.choices[choice_id]:
                 possible_ids = ids_of(_model_labels_for(label, scheme, context))
                 if not possible_ids:
@@ -173,6 +190,10 @@ class Annotation(NamedTuple):
 
         contexts = len(_ANSWERS) * is_first + is_last
         return np.where(self._first_choices().known, contexts, _NO_CONTEXT)
+
+
+def _has_values(joint_label: str, values: dict[int, str]) -> bool:
+    return values.items() <= dict(enumerate(joint_label.split(SEPARATOR))).items()
 
 
 def _model_labels_for(label: str, scheme: str | None, context: int) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array, locate_all, segment_ids
+from zengo.base.joint_labels import column_count, column_names, split_labels
 from zengo.base.labels import number_pair
 from zengo.base.sequences import Placer, checked_weights, token_places
 from zengo.spans.overlaps import are_among, joined_spans, numbered_spans
@@ -26,7 +27,7 @@ class Scores(TypedDict):
 
 
 class Evaluation(TypedDict):
-    """The dict that `evaluate` returns, and describes. Only spans have the optional keys."""
+    """The dict that `evaluate` returns, and describes. Only some labels have the optional keys."""
 
     sentences: int
     tokens: int
@@ -40,6 +41,7 @@ class Evaluation(TypedDict):
     support: NotRequired[float]
     ill_formed: NotRequired[int]
     labels: dict[str, Scores]
+    columns: NotRequired[dict[str, "Evaluation"]]
 
 
 class MatchCounts(NamedTuple):
@@ -101,6 +103,9 @@ def evaluate(
         - "mode": "strict" or "default".
         - "ill_formed": how many predicted spans are ill-formed in the scheme.
 
+        Labels that join several columns with tabs are right only if every column is. "columns" then
+        has such a dict for each column by itself, under its number from 1.
+
     Examples
     --------
     >>> import zengo
@@ -144,7 +149,7 @@ def evaluate_ids(
         counts = count_matches(
             Spans.of_tokens(gold), Spans.of_tokens(predicted), len(labels), token_weights
         )
-        return {
+        evaluation: Evaluation = {
             "sentences": len(bounds) - 1,
             "tokens": len(gold),
             "accuracy": accuracy,
@@ -152,6 +157,14 @@ def evaluate_ids(
             "scheme": chosen_scheme,
             "labels": _scores_by_type(labels, counts),
         }
+        if column_count(labels) > 1:
+            evaluation["columns"] = {
+                str(number): evaluate_ids(
+                    values, ids[gold], ids[predicted], bounds, place, strict, scheme, weights
+                )
+                for number, (values, ids) in enumerate(split_labels(labels), start=1)
+            }
+        return evaluation
 
     labels = with_prefixes(labels, chosen_scheme)
     require_span_labels(labels, predicted, place)
@@ -189,6 +202,17 @@ def evaluate_ids(
         "ill_formed": ill_formed,
         "labels": _scores_by_type(types, counts),
     }
+
+
+def with_column_names(evaluation: Evaluation, column: str | None) -> Evaluation:
+    """Return an evaluation that calls any columns of joint labels as an option named them."""
+    if "columns" not in evaluation:
+        return evaluation
+    by_column = evaluation["columns"].values()
+    names = column_names(column, len(by_column))
+    named = evaluation.copy()
+    named["columns"] = dict(zip(names, by_column, strict=True))
+    return named
 
 
 def main_score(evaluation: Mapping[str, Any]) -> float:

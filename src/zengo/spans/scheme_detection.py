@@ -9,6 +9,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import column_count
 from zengo.base.sequences import Placer
 from zengo.spans.scheme import (
     GROBID_LABEL,
@@ -82,6 +83,10 @@ class SchemeEvidence(NamedTuple):
     def choose_scheme(self, wanted: str) -> str | None:
         """Return the scheme named, or for "auto" the one that fits best. None is plain labels."""
         checked_scheme("scheme", wanted)
+        if column_count(self.counts) > 1:
+            if wanted not in ("auto", "none"):
+                raise InputError("a scheme cannot be named for several columns of labels at once")
+            return None
         if wanted == "auto":
             return self._detect_scheme()
         if wanted == "none":

@@ -102,6 +102,13 @@ def _warm_taggers(folder: Path) -> None:
     zengo.Tagger(max_iterations=2).fit([nested] * 3).annotate([nested.text])
 
 
+def _warm_rules(folder: Path) -> None:
+    tagger = zengo.Tagger(max_iterations=2).fit(_TOKENS * 3, _LABELS * 3)
+    ruled = tagger.with_rules(once="all", pattern="LOC .*")
+    ruled.spans(_TOKENS)
+    ruled.count(_TOKENS, "PER")
+
+
 def _warm_many_labels(folder: Path) -> None:
     words = [f"w{number}" for number in range(_MANY_TYPES)]
     # Two tokens of each type give it a label that opens it, and one that closes it.
@@ -134,7 +141,13 @@ def _warm_engine(folder: Path) -> None:
     chain = zengo.Chain(np.arange(6.0).reshape(3, 2), np.eye(2))
     lattice = zengo.Lattice([0, 1, 0], [1, 2, 2], [0.0, 0.0, 1.0])
     per_position = zengo.Chain(np.arange(6.0).reshape(3, 2), np.zeros((3, 2, 2)))
-    for structure in (chain, per_position, lattice):
+    ring = [((0, 1), np.eye(2)), ((1, 2), np.eye(2)), ((2, 0), np.eye(2))]
+    graph = zengo.FactorGraph([2, 2, 2], ring)
+    graph.approximate().best()
+    # No simple order suits so large a clique, so the others are tried too.
+    zengo.FactorGraph([_MANY_TYPES] * 3, [((0, 1, 2), np.zeros([_MANY_TYPES] * 3))]).marginals()
+    constrained = chain.constrained("A* B*", ["A", "B"])
+    for structure in (chain, per_position, lattice, graph, constrained):
         structure.log_partition()
         structure.log_prob(structure.best().steps, gradient=True)
         structure.entropy(gradient=True)
@@ -212,9 +225,10 @@ _GROUPS = {
     "files": _warm_reading,
     "taggers": _warm_taggers,
     "taggers of many labels": _warm_many_labels,
+    "rules": _warm_rules,
     "segmenters": _warm_segmenter,
     "CRFs": _warm_crfs,
-    "chains and lattices": _warm_engine,
+    "chains, lattices and factor graphs": _warm_engine,
     "HMMs": _warm_hmms,
     "Japanese": _warm_analyzer,
     "networks": _warm_layer,

@@ -85,6 +85,8 @@ def eval_command(
     say()
     if as_json:
         print_json(scores)
+    elif "columns" in scores:
+        _print_column_scores(scores)
     elif "labels" in scores:
         _print_tagging_scores(scores)
     elif "levels" in scores:
@@ -94,14 +96,32 @@ def eval_command(
             print(name.replace("_", " "), _generation_score_text(name, value))
 
 
+def _print_column_scores(scores: Mapping[str, Any]) -> None:
+    rows = [
+        (
+            name,
+            100 * own["accuracy"],
+            f"{100 * own['f1']:.2f}" if own["scheme"] else "-",
+            100 * own["sentence_accuracy"],
+        )
+        for name, own in (*scores["columns"].items(), ("all", scores))
+    ]
+    print_table(("column", "accuracy", "F1", "wholly right"), rows)
+    _print_totals(scores)
+
+
+def _print_totals(scores: Mapping[str, Any]) -> None:
+    print(f"\naccuracy {100 * scores['accuracy']:.2f}% of {scores['tokens']:,} tokens")
+    wholly_right = f"{100 * scores['sentence_accuracy']:.2f}%"
+    print(f"wholly right {wholly_right} of {scores['sentences']:,} sentences")
+
+
 def _print_tagging_scores(scores: Mapping[str, Any]) -> None:
     rows = list(scores["labels"].items())
     if scores["scheme"]:
         rows.append(("all", scores))
     _print_score_table("label", rows)
-    print(f"\naccuracy {100 * scores['accuracy']:.2f}% of {scores['tokens']:,} tokens")
-    wholly_right = f"{100 * scores['sentence_accuracy']:.2f}%"
-    print(f"wholly right {wholly_right} of {scores['sentences']:,} sentences")
+    _print_totals(scores)
     if scores["scheme"]:
         method = f"{scores['scheme']} spans, {scores['mode']} mode"
         ill_formed = f"{scores['ill_formed']:,} ill-formed predicted"

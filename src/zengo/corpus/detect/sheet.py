@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 
 from zengo.base.arrays import Array
+from zengo.base.joint_labels import split_names
 from zengo.base.lazy import lazy
 from zengo.corpus.detect import headers
 from zengo.corpus.detect.comments import DOCUMENT_MARKER
@@ -195,7 +196,8 @@ class Sheet:
 
 def sheet_of(head: Head, options: ReadOptions) -> Sheet:
     """Return the head as a sheet. Several formats look at it in turn, so the last one is kept."""
-    named = options.column, options.word_column, options.layout.column, options.layout.word_column
+    label_names = [*split_names(options.column), *split_names(options.layout.column)]
+    named = [*label_names, options.word_column, options.layout.word_column]
     wanted_names = frozenset(name.lower() for name in named if name and not name.isdecimal())
     is_called_csv = options.format == "csv" or head.has_suffix(".csv")
     expects_table = is_called_csv or options.whole_sequence or options.word_column is not None

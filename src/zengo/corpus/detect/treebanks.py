@@ -3,6 +3,7 @@
 import re
 
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import split_names
 from zengo.corpus.detect.profiles import SPAN_LABEL
 from zengo.corpus.detect.samples import most
 from zengo.corpus.read_options import ReadOptions
@@ -52,21 +53,31 @@ def word_column(columns: ColumnValues, options: ReadOptions, source: str) -> str
     raise InputError(f"{source}: there is no FORM column; name the words' with --word-column")
 
 
-def label_column(columns: ColumnValues, word: str, options: ReadOptions, source: str) -> str:
-    """Return where the labels are: a column's name, "misc:" and a key, or "" for nowhere."""
+def label_places(columns: ColumnValues, word: str, options: ReadOptions, source: str) -> list[str]:
+    """Return where the labels are, if anywhere. A place is a column's name, or "misc:" and a key.
+
+    Joint labels have several places.
+    """
     if options.column is not None:
-        column = _named_column(options.column, list(columns), "--column", source)
+        names = split_names(options.column, columns)
+        places = [_named_column(name, list(columns), "--column", source) for name in names]
+        if len(set(places)) < len(places):
+            raise InputError(f"{source}: --column names one column twice")
         span_keys = _misc_span_keys(columns)
-        if column == "misc" and span_keys and options.wants_labels:
+        if "misc" in places and span_keys and options.wants_labels:
             raise InputError(
                 f"{source}: MISC has several things in it; name one, as in --column {span_keys[0]}"
             )
-        return column
-    remembered = options.layout.column or ""
-    remembered_column, _, _ = remembered.partition(":")
-    if remembered_column in columns or remembered in columns:
+        return places
+    remembered = split_names(options.layout.column, columns)
+    if remembered and all(x in columns or x.partition(":")[0] in columns for x in remembered):
         return remembered
+    place = _guessed_place(columns, word, options, source)
+    return [place] if place else []
 
+
+def _guessed_place(columns: ColumnValues, word: str, options: ReadOptions, source: str) -> str:
+    """Return where the labels seem to be, or "" for nowhere."""
     known_labels = set(options.known_labels)
     is_for_spans = holds_span_labels(known_labels)
     if known_labels and not is_for_spans:

@@ -10,6 +10,7 @@ import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import column_count, joined_columns, split_labels
 from zengo.base.partial_labels import encode_partial_label
 from zengo.base.strings import Strings
 from zengo.corpus.detect.comments import DOCUMENT_MARKER
@@ -86,10 +87,10 @@ class Columns(Format):
         if len(roles.inputs) > _MOST_INPUTS_NAMED:
             phrases.append(f"{len(roles.inputs) - _MOST_INPUTS_NAMED} more inputs")
         if roles.label is not None:
-            phrases.append(f"labels in {roles.label}")
+            phrases.append(f"labels in {_listed([roles.label, *roles.joint_labels])}")
             phrases += [f"nested spans in {column}" for column in roles.label_layers]
         if roles.predicted is not None:
-            phrases.append(f"predictions in {roles.predicted}")
+            phrases.append(f"predictions in {_listed([roles.predicted, *roles.joint_predicted])}")
             phrases += [f"nested predictions in {column}" for column in roles.predicted_layers]
         return ", ".join(phrases)
 
@@ -158,9 +159,11 @@ class Columns(Format):
 
         words = self._words(lines, tokens)
         extra_inputs = [lines.field(tokens, column.number) for column in roles.inputs]
-        labels = self._labels(lines, tokens, roles.label, required=self._wants_labels)
-        predicted = self._labels(lines, tokens, roles.predicted, required=True)
-        is_last = predicted is not None and not roles.predicted_layers
+        label_columns = roles.label, *roles.joint_labels
+        labels = self._joint_labels(lines, tokens, label_columns, required=self._wants_labels)
+        predicted_columns = roles.predicted, *roles.joint_predicted
+        predicted = self._joint_labels(lines, tokens, predicted_columns, required=True)
+        is_last = predicted is not None and not (roles.predicted_layers or roles.joint_predicted)
         if is_last and not self._has_header and not self._label_names:
             predicted = lines.last_field(tokens)  # It follows any fields that only some rows have.
         bounds = bounds_from(self._sentence_openings(classified))
@@ -207,6 +210,7 @@ class Columns(Format):
         """
         roles = self._roles
         layers = [*roles.label_layers, *roles.predicted_layers]
+        layers += [*roles.joint_labels, *roles.joint_predicted]
         used = [roles.word, *roles.inputs, roles.label, roles.predicted, *layers]
         needed = 1 + max(column.number for column in used if column is not None)
         has_enough = lines.counts[uneven] >= needed
@@ -242,12 +246,16 @@ class Columns(Format):
     def _has_rows_inside(self, field: str) -> bool:
         return "\n" in field and self._dialect.separator in field
 
-    def _labels(
-        self, lines: Lines, tokens: Array, column: Column | None, required: bool
+    def _joint_labels(
+        self, lines: Lines, tokens: Array, columns: Sequence[Column | None], required: bool
     ) -> Strings | None:
-        """Return a column of labels, with names in place of any numbers."""
-        if column is None:
+        """Return the labels that one or more columns make together, unless the first is None."""
+        if columns[0] is None:
             return None
+        return joined_columns([self._labels(lines, tokens, x, required) for x in columns if x])
+
+    def _labels(self, lines: Lines, tokens: Array, column: Column, required: bool) -> Strings:
+        """Return a column of labels, with names in place of any numbers."""
         if required:
             labels = _filled_fields(lines, tokens, column, "label")
         else:
@@ -304,7 +312,12 @@ class Columns(Format):
     def _relabelled(
         self, classified: ClassifiedLines, names: Sequence[str], layers: Sequence[Array]
     ) -> bytes:
-        """Return the chunk with a field for each layer on each row, marker and header."""
+        """Return the chunk with a field for each layer on each row, marker and header.
+
+        Joint labels have only one layer, and get a field for each of their columns.
+        """
+        if column_count(names) > 1:
+            names, layers = _as_layers(names, layers[0])
         fields = [self._dialect.escaped(name) for name in (*names, OUTSIDE, "predicted")]
         if None in fields:
             label = names[fields.index(None)]
@@ -361,6 +374,20 @@ class Columns(Format):
         has_tabs = all("\t" in row for row in rows)
         has_bare_tokens = not any(" " in row for row in rows)
         return "\n\n" in head.text and (has_tabs or has_bare_tokens)
+
+
+def _listed(columns: list[Column]) -> str:
+    return " and ".join(map(str, columns))
+
+
+def _as_layers(joint_labels: Sequence[str], ids: Array) -> tuple[list[str], list[Array]]:
+    """Return the values of all the columns of joint labels, and each token's in each column."""
+    names: list[str] = []
+    layers = []
+    for values, value_ids in split_labels(joint_labels):
+        layers.append(len(names) + value_ids[ids])
+        names += values
+    return names, layers
 
 
 def _filled_fields(lines: Lines, tokens: Array, column: Column, what: str) -> Strings:

@@ -3,29 +3,29 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import column_count, joined_columns, split_labels
 from zengo.base.strings import Strings
 from zengo.corpus.detect import treebanks
 from zengo.corpus.detect.samples import most
-from zengo.corpus.detect.treebanks import EMPTY_VALUES, SPAN_LABEL_KEY, STANDARD_COLUMNS
+from zengo.corpus.detect.treebanks import SPAN_LABEL_KEY, STANDARD_COLUMNS
 from zengo.corpus.formats.base import Format
 from zengo.corpus.formats.shared.document_marks import by_next_sentence, document_comments
-from zengo.corpus.formats.shared.misc_field import NO_KEY, NO_SPACE, misc_value, with_misc_value
+from zengo.corpus.formats.shared.label_places import TABS, LabelPlace
+from zengo.corpus.formats.shared.misc_field import NO_SPACE
 from zengo.corpus.io.fields import Lines, bounds_from, sentence_openings
-from zengo.corpus.io.quoting import Dialect
 from zengo.corpus.io.source import Chunk, Head, after_last_blank_line
 from zengo.corpus.options import ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.sentence import Sentence
 from zengo.corpus.table import Table
-from zengo.spans.scheme import OUTSIDE
 
 if TYPE_CHECKING:
     from zengo.corpus.parsed_document import ParsedDocument
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 _OPENING = re.compile(r"\s*(#.*\n\s*)*\d+([-.]\d+)?(\t[^\t\n]+){9}[ \t]*(\n|$)")
 _COLUMNS_COMMENT = re.compile(r"\s*#\s*global\.columns\s*=(?P<names>.*)")
 _ID = re.compile(r"\d+([-.]\d+)?")
-_TABS = Dialect("\t")
 #: How many lines show the format, and how many the columns of a file that is only tagged.
 _FORMAT_SAMPLE_LINES = 200
 _COLUMN_SAMPLE_LINES = 3000
@@ -50,7 +49,7 @@ def is_conllu(head: Head) -> bool:
 
 
 class Conllu(Format):
-    """The labels are in one column, or under one key of the column MISC."""
+    """The labels are in a column, under a key of the column MISC, or in several such places."""
 
     name = "conllu"
     inputs = 1
@@ -68,26 +67,29 @@ class Conllu(Format):
         self._options = options
         values = self._sample_values(head)
         word = treebanks.word_column(values, options, head.name)
-        place = treebanks.label_column(values, word, options, head.name)
-        if place == word:
+        names = treebanks.label_places(values, word, options, head.name)
+        if word in names:
             raise InputError(f"{head.name}: the words and the labels are both in {word.upper()}")
 
-        column, key = _column_and_key(place, values)
         self._word_column = self._columns.index(word)
-        self._label_column = self._columns.index(column) if column else None
-        #: The labels' key in their column, which is empty if they fill it.
-        self._key = key
-        labels = {self._label_in(field) for field in values.get(column, ())}
-        has_spans = treebanks.holds_span_labels(labels | set(options.known_labels))
-        #: The label of a token about which the file says nothing.
-        self._default_label = OUTSIDE if has_spans else "_"
-        self._has_labels = not labels.issubset(EMPTY_VALUES)
+        known = options.known_labels
+        known_by_place = (
+            [own for own, _ in split_labels(list(known))] if len(names) > 1 else [known]
+        )
+        self._places = [
+            LabelPlace.of(name, values, its_known)
+            for name, its_known in zip(names, chain(known_by_place, repeat(())), strict=False)
+        ]
+        self._has_labels = any(place.has_labels for place in self._places)
         if values[word] and not self._has_labels and options.labelled:
-            raise InputError(f"{head.name}: the {place} column is empty; choose a --column")
+            empty = " and ".join(names)
+            raise InputError(f"{head.name}: the {empty} column is empty; choose a --column")
 
         title = "CoNLL-U Plus" if declared else "CoNLL-U"
-        self.description = f"{title}, words in {word.upper()}, {_describe_labels(column, key)}"
-        self.layout = ColumnLayout(place or None, word_column=None if word == "form" else word)
+        labels = f"labels in {' and '.join(map(str, self._places))}" if names else "no labels"
+        self.description = f"{title}, words in {word.upper()}, {labels}"
+        word_column = None if word == "form" else word
+        self.layout = ColumnLayout(",".join(names) or None, word_column=word_column)
 
     def boundary(self, text: str, opens_file: bool) -> int:
         """Return the end of the last blank line."""
@@ -96,7 +98,7 @@ class Conllu(Format):
     def parse(self, chunk: Chunk) -> ParsedChunk:
         """Return a table of the words, without multiword tokens and empty nodes."""
         options = self._options
-        lines = Lines(chunk, _TABS)
+        lines = Lines(chunk, TABS)
         comments, rows = self._comments_and_rows(lines)
         tokens, is_gap = self._words_among(lines, rows)
         bounds = bounds_from(sentence_openings(tokens, is_gap))
@@ -114,7 +116,7 @@ class Conllu(Format):
         )
         parsed = ParsedChunk(table)
         parsed.with_texts = partial(self._with_texts, table, lines, tokens, comments)
-        if self._label_column is not None:
+        if self._places:
             parsed.relabel = partial(self._relabelled, lines, tokens)
         if options.keeps_documents and b"newdoc" in chunk.data:
             marks = document_comments(lines, comments.tolist())
@@ -126,7 +128,7 @@ class Conllu(Format):
         text = head.text
         if not self._options.wants_labels:
             text = "\n".join(head.lines(_COLUMN_SAMPLE_LINES))
-        lines = Lines(Chunk.of(text, head.name), _TABS)
+        lines = Lines(Chunk.of(text, head.name), TABS)
         rows = np.flatnonzero(lines.counts == len(self._columns))
         if "id" in self._columns:
             rows = lines.where(rows, self._columns.index("id"), str.isdecimal)
@@ -172,37 +174,28 @@ class Conllu(Format):
         is_word = np.array([id.isdecimal() for id in ids], bool)[indices]
         return rows[is_word], is_gap
 
-    def _label_in(self, field: str) -> str:
-        return misc_value(field, self._key) if self._key else field
+    def _fields_at(self, place: LabelPlace, lines: Lines, tokens: Array) -> Strings:
+        return lines.field(tokens, self._columns.index(place.column))
 
     def _labels(self, lines: Lines, tokens: Array) -> Strings:
-        assert self._label_column is not None
-        fields = lines.field(tokens, self._label_column)
-        if not self._key and self._default_label != OUTSIDE:
-            return fields
-        distinct, ids = fields.distinct()
-        labels = map(self._label_in, distinct.tolist())
-        filled = [self._default_label if label in EMPTY_VALUES else label for label in labels]
-        return Strings.of(filled).take(ids)
+        by_place = [each.labels_in(self._fields_at(each, lines, tokens)) for each in self._places]
+        return joined_columns(by_place)
 
     def _relabelled(self, lines: Lines, tokens: Array, names: Sequence[str], ids: Array) -> bytes:
         """Return the chunk with token t labelled `names[ids[t]]`, and all else as it was."""
-        column = self._label_column
-        assert column is not None
-        for name in names:
-            if _TABS.escaped(name) is None or (self._key and "|" in name):
-                raise InputError(f"the label {name!r} cannot be written in CoNLL-U; use --jsonl")
-        if not self._key:
-            return lines.replaced(tokens, column, Strings.of(names).take(ids))
-
-        # Each different pair of an old field and a label is put together only once.
-        distinct, field_ids = lines.field(tokens, column).distinct()
-        old_fields = distinct.tolist()
-        pair_codes = field_ids.astype(np.int64) * len(names) + ids
-        distinct_codes, pair_ids = np.unique(pair_codes, return_inverse=True)
-        pairs = (divmod(code, len(names)) for code in distinct_codes.tolist())
-        fields = [with_misc_value(old_fields[old], self._key, names[label]) for old, label in pairs]
-        return lines.replaced(tokens, column, Strings.of(fields).take(pair_ids))
+        if column_count(names) != len(self._places):
+            raise InputError(
+                f"the model's labels fill {column_count(names)} column(s), and --column must name "
+                "as many; or use --jsonl"
+            )
+        is_joint = len(self._places) > 1
+        by_place = split_labels(names) if is_joint else [(list(names), np.arange(len(names)))]
+        fields: dict[int, Strings] = {}
+        for place, (values, value_ids) in zip(self._places, by_place, strict=True):
+            column = self._columns.index(place.column)
+            old = fields[column] if column in fields else self._fields_at(place, lines, tokens)
+            fields[column] = place.with_labels(old, values, value_ids[ids])
+        return lines.replaced(tokens, fields)
 
     def _with_texts(
         self, table: Table, lines: Lines, tokens: Array, comments: Array
@@ -238,24 +231,6 @@ def _declared_columns(head: Head) -> list[str]:
     """Return the columns that a file of CoNLL-U Plus names on its first line, in lower case."""
     comment = _COLUMNS_COMMENT.match(head.text)
     return comment["names"].lower().split() if comment else []
-
-
-def _column_and_key(place: str, values: treebanks.ColumnValues) -> tuple[str, str]:
-    """Split a place such as "misc:NER". The name of a column may have a colon in it too."""
-    if place == "misc" and treebanks.has_bare_labels(values[place]):
-        return place, NO_KEY
-    if place in values:
-        return place, ""
-    column, _, key = place.partition(":")
-    return column, key
-
-
-def _describe_labels(column: str, key: str) -> str:
-    if not column:
-        return "no labels"
-    if key in ("", NO_KEY):
-        return f"labels in {column.upper()}"
-    return f"labels in {column.upper()}:{key}"
 
 
 def _rows(sentence: Sentence, labels: list[str] | None, are_spans: bool) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import split_names
 from zengo.corpus.detect.profiles import Column
 from zengo.corpus.detect.roles.pool import find_column
 from zengo.corpus.detect.sentence_rows import holds_sentences, text_and_labels
@@ -43,10 +44,14 @@ class CsvRows(RecordFormat):
         words, labels = text_and_labels(sheet, options)
         if options.word_column is not None:
             words = find_column(sheet, options.word_column, "--word-column")
-        if options.column is not None and options.wants_labels:
-            labels = find_column(sheet, options.column, "--column")
+        named = split_names(options.column, self._keys) if options.wants_labels else []
+        label_columns = [find_column(sheet, name, "--column") for name in named]
+        if label_columns:
+            labels = label_columns[0]
         word_key = self._give_key(words, "tokens" if words and words.has_lists else "text")
         label_key = self._give_key(labels, "label" if options.whole_sequence else "labels")
+        if len(label_columns) > 1:
+            label_key = ",".join(self._keys[column.number] for column in label_columns)
         options = replace(options, word_column=word_key, column=label_key)
         list_keys = {self._keys[column.number] for column in sheet.columns if column.has_lists}
         self._cells = CellParser(list_keys, options)

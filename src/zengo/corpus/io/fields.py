@@ -7,7 +7,7 @@ import numpy as np
 
 from zengo.base.arrays import Array, bounds_of, joined_ranges, split_list
 from zengo.base.jit import kernel
-from zengo.base.strings import Strings, append, as_bytes
+from zengo.base.strings import Strings, append, as_bytes, concatenate
 from zengo.corpus.io.quoting import QUOTE, Dialect, quoted_rows, quotes_on_each_line, unclosed_quote
 from zengo.corpus.io.source import Chunk
 
@@ -106,10 +106,15 @@ class Lines:
         if rows:
             self._set_rows(np.fromiter(rows, np.int64), list(rows.values()), np.arange(len(rows)))
 
-    def replaced(self, lines: Array, column: int, texts: Strings) -> bytes:
-        """Return the chunk with a field of these lines replaced. None of them may be quoted."""
-        old = self.field(lines, column)
-        return self._spliced(old.starts, old.ends, texts)
+    def replaced(self, lines: Array, texts_by_column: Mapping[int, Strings]) -> bytes:
+        """Return the chunk with some fields of these lines replaced. None of them may be quoted."""
+        columns = sorted(texts_by_column)
+        old = [self.field(lines, column) for column in columns]
+        starts = np.column_stack([fields.starts for fields in old]).ravel()
+        ends = np.column_stack([fields.ends for fields in old]).ravel()
+        texts = concatenate([texts_by_column[column] for column in columns])
+        line_by_line = np.arange(texts.size).reshape(len(columns), -1).T.ravel()
+        return self._spliced(starts, ends, texts.take(line_by_line))
 
     def extended(self, lines: Array, texts: Strings) -> bytes:
         """Return the chunk with a text after the last field of each of these lines."""

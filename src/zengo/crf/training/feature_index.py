@@ -69,7 +69,8 @@ def index_features(
     counts = FeatureCounts.merged(unmerged, attributes.size, selection)
     of_parts = None
     if selection.parts is not None:
-        counts, of_parts = counts.shared_among(selection.parts.incidence)
+        incidence = selection.parts.incidence
+        counts, of_parts = counts.shared_among(incidence, selection.most_labels_beside_parts)
     index = FeatureIndex(
         attributes=Strings.packed(*attributes.strings.pack()),
         largest_values=counts.largest_values,

@@ -27,10 +27,7 @@ _MOST_WEIGHTS = 2**31 - 1
 #: The tally of a label that an attribute never occurs with, even with the value 0.
 _UNSEEN = -1
 
-#: Where labels have parts, an attribute that occurs with more labels than this has weights only for
-#: those that it points to.
-_MOST_LABELS_BESIDE_PARTS = 32
-#: It points to a label that it occurs with so often, and that it makes so many times as likely.
+#: An attribute points to a label that it occurs with so often, and makes so many times as likely.
 _LEAST_TELLING_COUNT = 3
 _LEAST_TELLING_LIFT = 3
 #: An attribute that occurs so often has weights for its labels' parts, and then for all parts.
@@ -53,6 +50,9 @@ class FeatureSelection(NamedTuple):
     min_transition_freq: float = 1
     #: If the labels have parts, those get weights too.
     parts: LabelParts | None = None
+    #: An attribute that occurs with more labels than this then has weights only for the whole
+    #: labels that it points to.
+    most_labels_beside_parts: int = 32
 
 
 class SelectedFeatures(NamedTuple):
@@ -147,14 +147,14 @@ class FeatureCounts(NamedTuple):
         states = _count_states(record_bounds, records, single_labels, attribute_counts, selection)
         return cls(states, attribute_counts, largest_values, transition_counts)
 
-    def shared_among(self, incidence: Array) -> tuple[Self, SelectedFeatures]:
+    def shared_among(self, incidence: Array, most_labels: int) -> tuple[Self, SelectedFeatures]:
         """Return the counts that whole labels keep, and the features of the labels' parts.
 
-        `incidence` says whether each label has each part. An attribute that occurs with very many
-        labels says little of most of them, so for those it speaks only of parts. The commonest
-        attribute is the exception, since it serves as each label's bias.
+        `incidence` says whether each label has each part. An attribute that occurs with more than
+        `most_labels` says little of most of them, so for those it speaks only of parts. The
+        commonest attribute is the exception, since it serves as each label's bias.
         """
-        keeps_labels = np.diff(self.states.bounds) <= _MOST_LABELS_BESIDE_PARTS
+        keeps_labels = np.diff(self.states.bounds) <= most_labels
         keeps_labels[np.argsort(self.attribute_counts, kind="stable")[-1:]] = True
         attributes = segment_ids(self.states.bounds)
         kept = _where(self.states, keeps_labels[attributes] | _are_telling(self.states))

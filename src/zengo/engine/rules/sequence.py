@@ -29,7 +29,7 @@ class FreeSequence(NamedTuple):
     log_partition: float
 
     def cells_from(self, least_marginal: float) -> Array:
-        """Mark the cells that have at least this marginal, or all that are allowed if it is tiny."""
+        """Mark the cells that have at least this marginal, or all allowed ones if it is tiny."""
         if least_marginal < _SMALLEST_MARGINAL:
             return self.scores > -math.inf
         return self.marginals >= least_marginal

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.errors import InputError, NotFittedError
+from zengo.base.joint_labels import column_count, column_names
 from zengo.base.parallel import Workers, workers_for
 from zengo.corpus.io.source import CHUNK_SIZE
 from zengo.corpus.options import ColumnLayout, CorpusOptions
@@ -60,6 +61,12 @@ class TaggerBase(Saved):
     def labels(self) -> list[str]:
         """Every label that `predict` can give."""
         return list(predictor_of(self).label_encoder.output_labels)
+
+    @property
+    def label_columns(self) -> list[str]:
+        """The names of the columns that each label joins with tabs, if it joins several."""
+        count = column_count(self.labels)
+        return column_names(self._layout.column, count) if count > 1 else []
 
     @property
     def scheme(self) -> str | None:

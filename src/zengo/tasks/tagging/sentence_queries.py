@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import by_column
 from zengo.base.process import no_collection
 from zengo.corpus.loading.arguments import is_corpus
 from zengo.corpus.loading.sharding import load_shard, shards_of
@@ -56,9 +57,36 @@ class SentenceQueries(TaggerBase):
         list of list of str
             A label for each token, in the scheme of the training data. If the tagger labels whole
             sequences, each sentence has a single string in place of a list. Of nested spans,
-            the labels show the outermost, and `spans` gives them all.
+            the labels show the outermost, and `spans` gives them all. Labels that were learnt from
+            several columns have a tab between their values, which `predict_columns` takes apart.
         """
         return self._query(lambda predictions: predictions.labels(), sentences, fixed, client)
+
+    def predict_columns(
+        self, sentences: Sentences, fixed: Labels | None = None, *, client: Any = None
+    ) -> list[dict[str, list[str]]]:
+        """Predict several columns of labels at once, for a tagger that was trained on those.
+
+        Parameters
+        ----------
+        sentences : list, DataFrame, Dataset or Path
+            The sentences or raw texts.
+        fixed : list of list, default=None
+            Labels that are already known, as for `predict`.
+        client : distributed.Client, default=None
+            A Dask client, whose workers then do the work.
+
+        Returns
+        -------
+        list of dict
+            For each sentence, its tokens' labels under the name of each of the `label_columns`.
+        """
+        names = self.label_columns
+        if not names or self.whole_sequence:
+            raise InputError("this tagger has only one column of labels; use predict")
+        return [
+            by_column(labels, names) for labels in self.predict(sentences, fixed, client=client)
+        ]
 
     def spans(
         self, sentences: Sentences, fixed: Labels | None = None, *, client: Any = None

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base import modelfile
 from zengo.base.checks import checked_count
+from zengo.base.joint_labels import SEPARATOR
 from zengo.base.modelfile import Contents
 from zengo.base.options import docstring_entries, with_docstring_entries
 from zengo.base.writing import FilePath
 from zengo.corpus.io.files import Encoding
 from zengo.corpus.options import CorpusOptions
 from zengo.corpus.tokenising.tokeniser import Tokeniser
-from zengo.spans.evaluation import Evaluation
+from zengo.spans.evaluation import Evaluation, with_column_names
 from zengo.tasks.description import Description, listed_settings
 from zengo.tasks.progress import ProgressCallback
 from zengo.tasks.tagging import dictionaries
@@ -221,7 +222,8 @@ class Tagger(FileQueries):
             page.check(sentences)
         read_options = read_options_for(self, reading, needs_labels=True)
         table = held_out_table(sentences, labels, read_options, scheme, self.options.unlabelled)
-        return evaluate_tagger(self, table, strict, scheme, page)
+        scores = evaluate_tagger(self, table, strict, scheme, page)
+        return with_column_names(scores, read_options.column or self._layout.column)
 
     def describe(self, top: int = 20, label: str | None = None) -> Description:
         """Return the tagger's settings and heaviest weights, as `zengo inspect` shows them.
@@ -240,11 +242,12 @@ class Tagger(FileQueries):
         """
         predictor = predictor_of(self)
         description = predictor.describe(self.model, checked_count("top", top), label)
+        labels = " ".join(label.replace(SEPARATOR, "/") for label in self.labels)
         summary = dict(self.summary)
         layers = summary.pop("layers", {})
         lines = [
             *description.lines,
-            f"{self.scheme or 'plain'} labels: {' '.join(self.labels)}",
+            f"{self.scheme or 'plain'} labels: {labels}",
             f"trained with {listed_settings(summary)}",
             *(f"{name}: trained with {listed_settings(own)}" for name, own in layers.items()),
             f"decoding: {self.decoding}",

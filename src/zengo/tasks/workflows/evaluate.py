@@ -12,7 +12,7 @@ from zengo.corpus.io.source import Source
 from zengo.corpus.options import CorpusOptions
 from zengo.corpus.read_options import ReadOptions
 from zengo.corpus.table import Table
-from zengo.spans.evaluation import evaluate_ids
+from zengo.spans.evaluation import Evaluation, evaluate_ids, with_column_names
 from zengo.tasks.diagnosis.prediction_files import read_gold_and_predicted
 from zengo.tasks.diagnosis.report import check_report_path, write_report
 from zengo.tasks.kinds.jobs import EvaluationJob, refuse_report
@@ -137,8 +137,10 @@ def evaluate_predictions(
 
         refuse_report(report)
         return dict(score_predictions(gold_paths, predictions, encoding))
-    table = read_gold_and_predicted(predictions, gold_paths, ReadOptions(**reading, labelled=True))
-    return _score_table(table, strict, scheme, report, title=os.path.basename(predictions))
+    options = ReadOptions(**reading, labelled=True)
+    table = read_gold_and_predicted(predictions, gold_paths, options)
+    scores = _score_table(table, strict, scheme, report, title=os.path.basename(predictions))
+    return dict(with_column_names(scores, options.column))
 
 
 def _is_analyser_output(path: FilePath, encoding: Encoding) -> bool:
@@ -150,7 +152,7 @@ def _is_analyser_output(path: FilePath, encoding: Encoding) -> bool:
 
 def _score_table(
     table: Table, strict: bool, scheme: str, report: FilePath | None, title: str
-) -> dict[str, Any]:
+) -> Evaluation:
     """Score a table's predicted labels against its gold ones, and write any report."""
     assert table.labels is not None
     assert table.predicted is not None
@@ -173,4 +175,4 @@ def _score_table(
     )
     if report is not None:
         write_report(report, title, table, labels, (gold_ids, predicted_ids), scores)
-    return dict(scores)
+    return scores

@@ -25,6 +25,9 @@ class Roles:
     #: The further layers of nested spans that follow the labels, and that follow the predictions.
     label_layers: list[Column] = field(default_factory=list)
     predicted_layers: list[Column] = field(default_factory=list)
+    #: The further columns that the labels join, and that the predictions do.
+    joint_labels: list[Column] = field(default_factory=list)
+    joint_predicted: list[Column] = field(default_factory=list)
     inputs: list[Column] = field(default_factory=list)
     #: A sentence opens where one of these changes, and a document where that one does.
     sentence_keys: list[Column] = field(default_factory=list)
@@ -40,8 +43,10 @@ class Roles:
 def column_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     """Return the roles of the columns. Those that the options name are taken as they are."""
     pool = ColumnPool(sheet, options)
-    predicted = _take_predicted(pool) if options.predicted else []
-    label = _take_named(pool, width_before_tagging=sheet.width - len(predicted))
+    n_joined = len(pool.label_names(options.column))
+    predicted = _take_predicted(pool, n_joined) if options.predicted else []
+    labels = _take_named(pool, width_before_tagging=sheet.width - len(predicted))
+    label = next(iter(labels), None)
     label_layers: list[Column] = []
     if label is None and options.labelled is not False:
         guessed = [pool.take(column) for column in _guess_labels(pool)]
@@ -51,7 +56,11 @@ def column_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     if label is None and options.labelled and not options.predicted:
         raise _no_labels(pool)
 
-    roles = Roles(word, label, next(iter(predicted), None), label_layers, predicted[1:])
+    roles = Roles(word, label, next(iter(predicted), None), label_layers, joint_labels=labels[1:])
+    if n_joined > 1:
+        roles.joint_predicted = predicted[1:]
+    else:
+        roles.predicted_layers = predicted[1:]
     _take_keys(pool, roles)
     if pool.named_inputs is None:
         roles.inputs, roles.must_stay_constant = guess_inputs(pool, word, label)
@@ -86,11 +95,16 @@ def _guess_labels(pool: ColumnPool) -> list[Column]:
     return group[group.index(label) :]
 
 
-def _take_predicted(pool: ColumnPool) -> list[Column]:
+def _take_predicted(pool: ColumnPool, n_joined: int) -> list[Column]:
     """Take the column whose name says that it has the predictions, or else the last, with layers.
 
-    Unnamed columns are layers of predictions only if they follow gold labels.
+    Unnamed columns are layers of predictions only if they follow gold labels. Predictions that join
+    several columns are the last ones.
     """
+    if n_joined > 1:
+        if len(pool.free) <= n_joined:
+            raise pool.error(f"there are too few columns for words and {n_joined} of predictions")
+        return [pool.take(column) for column in pool.free[-n_joined:]]
     named = [column for column in pool.free if names.PREDICTED.fullmatch(column.name)]
     column = (named or pool.free)[-1]
     groups = layer_groups(pool.free)
@@ -107,11 +121,12 @@ def _named_layout(options: ReadOptions, width_before_tagging: int) -> ColumnLayo
     return options.layout if options.layout.width == width_before_tagging else ColumnLayout()
 
 
-def _take_named(pool: ColumnPool, width_before_tagging: int) -> Column | None:
+def _take_named(pool: ColumnPool, width_before_tagging: int) -> list[Column]:
     """Take the columns that the user, the model or the header names. Return the labels'."""
     layout = _named_layout(pool.options, width_before_tagging)
     pool.named_word = pool.take_named(layout.word_column, "--word-column")
-    label = pool.take_named(layout.column, "--column")
+    named = [pool.take_named(name, "--column") for name in pool.label_names(layout.column)]
+    labels = [column for column in named if column is not None]
     if layout.input_columns is not None and layout.input_columns != ALL_COLUMNS:
         inputs = [pool.take_named(name, "--input-columns") for name in layout.input_columns]
         pool.named_inputs = [column for column in inputs if column is not None]
@@ -120,8 +135,9 @@ def _take_named(pool: ColumnPool, width_before_tagging: int) -> Column | None:
         if number is not None:
             pool.named_word = pool.take(pool.free[number])
     if layout.input_columns == ALL_COLUMNS:
-        return _take_all(pool, label)
-    return label
+        label = _take_all(pool, next(iter(labels), None))
+        return labels or ([] if label is None else [label])
+    return labels
 
 
 def _take_all(pool: ColumnPool, label: Column | None) -> Column | None:

@@ -1,6 +1,7 @@
 """The columns of a file that have no role yet."""
 
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import split_names
 from zengo.corpus.detect import names
 from zengo.corpus.detect.comparisons import is_likelier_word
 from zengo.corpus.detect.profiles import Column
@@ -38,6 +39,10 @@ class ColumnPool:
                 return None
             raise
         return self.take(column)
+
+    def label_names(self, column: str | None) -> list[str]:
+        """Return the one or more columns that a value of the option `column` names."""
+        return split_names(column, [each.name for each in self.sheet.columns])
 
     def can_spare(self, columns: list[Column], count: int = 1) -> bool:
         """Tell whether so many of these columns can be labels, and leave enough for the inputs."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import split_names
 from zengo.corpus.detect import names
 from zengo.corpus.detect.profiles import is_list
 from zengo.corpus.read_options import ReadOptions
@@ -54,7 +55,8 @@ class CellParser:
 
     def _holds_labels(self, name: str) -> bool:
         options = self._options
-        if name in (options.column, options.layout.column) or names.LABELS.fullmatch(name):
+        named = split_names(options.column or options.layout.column, [name])
+        if name in (*named, options.layout.column) or names.LABELS.fullmatch(name):
             return True
         return options.whole_sequence and names.CLASS.fullmatch(name) is not None
 

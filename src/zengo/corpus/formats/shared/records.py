@@ -8,9 +8,10 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import SEPARATOR, split_names
 from zengo.corpus.detect.keys import Fields, has_predicted_spans, list_at, record_keys, span_keys
 from zengo.corpus.detect.offsets import CODE_POINTS
 from zengo.corpus.formats.base import Format
@@ -49,7 +50,7 @@ class RecordFormat(Format):
         normalised = []
         for fields in sample:
             with suppress(InputError):  # It is raised again, with its place, by `parse`.
-                normalised.append(self.normalise(fields).fields)
+                normalised.append(self._normalise_with_labels(fields).fields)
         keys = record_keys(normalised, self.key_options(), source)
         self._parser = RecordParser(keys, normalised, self.default_unit, options)
         self.description = title + self._describe(normalised)
@@ -91,7 +92,7 @@ class RecordFormat(Format):
         task_id = None
         for place, fields in raw_records:
             try:
-                normalised = self.normalise(fields)
+                normalised = self._normalise_with_labels(fields)
                 record = self._parser.parse(normalised.fields, normalised.unused, place, fields)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
@@ -106,6 +107,25 @@ class RecordFormat(Format):
             if normalised.left_out and self.options.wants_labels:
                 parsed.left_out.update(normalised.left_out)
         return parsed
+
+    def _normalise_with_labels(self, fields: dict[str, Any]) -> NormalisedRecord:
+        """Normalise a record. If several keys are named for the labels, add one that joins them."""
+        record = self.normalise(fields)
+        column = self.options.column or self.options.layout.column
+        if column is None or "," not in column or not self.options.wants_labels:
+            return record
+        names = split_names(column, record.fields)
+        lists = [record.fields.get(name) for name in names]
+        if len(names) == 1 or not any(lists):
+            return record
+        for name, values in zip(names, lists, strict=True):
+            if not (isinstance(values, list) and all(isinstance(x, str | int) for x in values)):
+                raise InputError(f'"{name}" must have a label for each token, to be joined')
+        columns = cast(list[list[Any]], lists)
+        if len(set(map(len, columns))) > 1:
+            raise InputError(f"the lists of labels under {' and '.join(names)} differ in length")
+        joint = [SEPARATOR.join(map(str, values)) for values in zip(*columns, strict=True)]
+        return record._replace(fields={**record.fields, column: joint})
 
     def _normalise_flat_task(self, fields: dict[str, Any]) -> NormalisedRecord:
         """Normalise a row of Label Studio's JSON-MIN or CSV, which may come in either format.

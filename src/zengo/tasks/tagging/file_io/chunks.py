@@ -78,6 +78,8 @@ class Extras(NamedTuple):
 
     top: int | None
     counted_types: list[str]
+    #: If the labels are joint, the names under which their columns are given.
+    label_columns: list[str]
 
     @classmethod
     def of(cls, tagger: TaggerBase, top: int | None, count: str | Iterable[str]) -> "Extras":
@@ -85,7 +87,8 @@ class Extras(NamedTuple):
         counted_types = listed_names(count)
         for label in counted_types:
             predictor_of(tagger).label_encoder.span_labels.type_id(label)  # It refuses a wrong one.
-        return cls(None if top is None else checked_count("top", top), counted_types)
+        top = None if top is None else checked_count("top", top)
+        return cls(top, counted_types, [] if tagger.whole_sequence else tagger.label_columns)
 
 
 class _UnreadChunk(NamedTuple):

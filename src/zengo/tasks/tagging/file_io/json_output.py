@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from zengo.base.errors import InputError
 from zengo.base.finite import with_finite_numbers
+from zengo.base.joint_labels import by_column
 from zengo.base.sequences import bounds_in
 from zengo.corpus.detect.keys import has_predicted_spans
 from zengo.corpus.document import Document
@@ -43,7 +44,7 @@ class _Answer(NamedTuple):
 def json_lines(chunk: TaggedChunk, extras: Extras) -> bytes:
     """Return a line of JSON for each record of a chunk."""
     lines = chunk.tabulated.lines
-    has_extras = extras.top or extras.counted_types or chunk.predictions.whole_sequence
+    has_extras = any(extras) or chunk.predictions.whole_sequence
     if lines is not None and not has_extras:
         return json_of_lines(lines.texts, lines.tokens, chunk.predictions)
     text = "".join(map(json_line, _output_objects(chunk, extras)))
@@ -109,7 +110,11 @@ def _output_objects(chunk: TaggedChunk, extras: Extras) -> Iterator[JsonObject]:
 
 def _answers(predictions: Predictions, extras: Extras) -> list[_Answer]:
     """Return the keys that are added to each record, in the order in which they are written."""
-    answers = [_Answer("predicted", predictions.labels(), _join_lists)]
+    labels = predictions.labels()
+    answers = [_Answer("predicted", labels, _join_lists)]
+    if extras.label_columns:
+        to_json = partial(_columns_to_json, names=extras.label_columns)
+        answers.append(_Answer("predicted_columns", labels, _join_lists, to_json))
     if predictions.label_encoder.scheme:
         answers.append(_Answer("spans", predictions.spans(), _join_spans, _spans_to_json))
     else:
@@ -170,6 +175,10 @@ def _join_labellings(
         kept = heapq.nlargest(k, extensions, key=lambda extension: extension[0])
         best = [(labels + next_labels, probability) for probability, labels, next_labels in kept]
     return best
+
+
+def _columns_to_json(labels: list[str], sentence: Sentence, names: list[str]) -> JsonObject:
+    return by_column(labels, names)
 
 
 def _spans_to_json(spans: list[Span], sentence: Sentence) -> list[JsonObject]:

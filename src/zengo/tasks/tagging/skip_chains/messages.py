@@ -186,4 +186,5 @@ def _abbreviations(distinct: Strings, word_ids: Array, bounds: Array) -> Array:
     tokens = np.flatnonzero(opens[word_ids[1:-2]] & ends[word_ids[3:]]) + 2
     tokens = tokens[locate_all(bounds, tokens - 2) == locate_all(bounds, tokens + 1)]
     words = distinct.take(word_ids[tokens]).tolist()
-    return tokens.compress([word != word.lower() for word in words])
+    has_capital = np.array([word != word.lower() for word in words], bool)
+    return np.asarray(tokens[has_capital])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
+from zengo.base.joint_labels import column_count
 from zengo.crf.features.crfpp_templates import TemplateSet, read_crfpp_templates
 from zengo.crf.features.edge_features import MOST_EDGE_LABELS
 from zengo.crf.features.tag_dictionary import TagDictionary
@@ -14,6 +15,7 @@ from zengo.crf.training.batch import BatchTrainer, expected_f1_settings
 from zengo.crf.training.objectives import DEFAULT_MARGIN
 from zengo.crf.training.shards import training_shard_ranges
 from zengo.optim.lbfgs import LbfgsSettings, Reporter
+from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.description import describe_settings
 from zengo.tasks.progress import Progress
 from zengo.tasks.tagging.backends.crf.options import DEFAULT_MAX_ITERATIONS, PENALTIES, CRFOptions
@@ -27,6 +29,8 @@ from zengo.tasks.tagging.tuning import Tuner
 
 #: A fit ends once ten iterations have lowered the loss by less than this share.
 _LEAST_IMPROVEMENT = 1e-2
+#: The loss of joint labels has a long tail, over which their accuracy hardly changes.
+_LEAST_JOINT_IMPROVEMENT = 5e-2
 
 
 class _Trial(NamedTuple):
@@ -64,7 +68,7 @@ class CRFTraining:
         self._inventory = inventory = LabelInventory.of(tables, options, workers)
         label_encoder = inventory.label_encoder
 
-        self._grid = _settings_to_try(options, job.dev is not None)
+        self._grid = _settings_to_try(options, label_encoder, job.dev is not None)
         self._objectives = _objectives_to_try(job, inventory, has_edge_features)
         self._thresholds = options.candidate_thresholds(label_encoder)
         self._stages_begun = 0
@@ -208,15 +212,18 @@ def _template_set(job: FitJob[CRFOptions]) -> TemplateSet:
     return template_set
 
 
-def _settings_to_try(options: CRFOptions, has_dev: bool) -> list[LbfgsSettings]:
+def _settings_to_try(
+    options: CRFOptions, label_encoder: LabelEncoder, has_dev: bool
+) -> list[LbfgsSettings]:
     """Return the optimiser's settings for each different pair of penalties, the default first."""
     iterations = options.max_iterations
+    are_joint = column_count(label_encoder.labels) > 1
     grid = [
         LbfgsSettings(
             c1=c1 if options.c1 is None else options.c1,
             c2=c2 if options.c2 is None else options.c2,
             max_iterations=DEFAULT_MAX_ITERATIONS if iterations is None else iterations,
-            delta=_LEAST_IMPROVEMENT,
+            delta=_LEAST_JOINT_IMPROVEMENT if are_joint else _LEAST_IMPROVEMENT,
         )
         for c1, c2 in PENALTIES
     ]

@@ -1,0 +1,64 @@
+"""Joint labels: a token's values in several columns, as one label with a tab between them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from zengo.base.arrays import Array
+
+if TYPE_CHECKING:
+    from zengo.base.strings import Strings
+
+SEPARATOR = "\t"
+
+
+def column_count(labels: Collection[str]) -> int:
+    """Return how many columns some labels join. It is 1 unless they all join the same number."""
+    counts = {label.count(SEPARATOR) + 1 for label in labels}
+    return counts.pop() if len(counts) == 1 else 1
+
+
+def joined_columns(columns: Sequence["Strings"]) -> "Strings":
+    """Return each token's joint label. Each different one is put together only once."""
+    from zengo.base.strings import Strings  # Declaring options needs no Numba.
+
+    if len(columns) == 1:
+        return columns[0]
+    ids = np.zeros(columns[0].size, np.int64)
+    for column in columns:
+        distinct, own_ids = column.distinct()
+        codes = ids * distinct.size + own_ids
+        _, first_tokens, ids = np.unique(codes, return_index=True, return_inverse=True)
+    rows = zip(*(column.take(first_tokens).tolist() for column in columns), strict=True)
+    return Strings.of([SEPARATOR.join(row) for row in rows]).take(ids)
+
+
+def split_labels(labels: Sequence[str]) -> list[tuple[list[str], Array]]:
+    """Return, for each column, its different values and the number of each joint label's."""
+    columns = []
+    for values in zip(*(label.split(SEPARATOR) for label in labels), strict=True):
+        ids = {value: number for number, value in enumerate(dict.fromkeys(values))}
+        columns.append((list(ids), np.array([ids[value] for value in values])))
+    return columns
+
+
+def by_column(labels: Iterable[str], names: Sequence[str]) -> dict[str, list[str]]:
+    """Return a sentence's joint labels as a list for each column."""
+    rows = [label.split(SEPARATOR) for label in labels]
+    return {name: [row[number] for row in rows] for number, name in enumerate(names)}
+
+
+def split_names(column: str | None, whole_names: Collection[str] = ()) -> list[str]:
+    """Return the columns that an option names. One of `whole_names` may have a comma in it."""
+    if column is None:
+        return []
+    if column.lower() in map(str.lower, whole_names):
+        return [column]
+    return [name.strip() for name in column.split(",")]
+
+
+def column_names(column: str | None, count: int) -> list[str]:
+    """Return what results call so many columns: as an option named them, or else by number."""
+    names = split_names(column)
+    return names if len(set(names)) == count else [str(number + 1) for number in range(count)]
