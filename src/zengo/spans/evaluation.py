@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array, locate_all, segment_ids
+from zengo.base.errors import InputError
 from zengo.base.joint_labels import column_count, column_names, split_labels
 from zengo.base.labels import number_pair
 from zengo.base.sequences import Placer, checked_weights, token_places
@@ -159,8 +160,8 @@ def evaluate_ids(
         }
         if column_count(labels) > 1:
             evaluation["columns"] = {
-                str(number): evaluate_ids(
-                    values, ids[gold], ids[predicted], bounds, place, strict, scheme, weights
+                str(number): _column_scores(
+                    values, ids[gold], ids[predicted], bounds, strict, weights
                 )
                 for number, (values, ids) in enumerate(split_labels(labels), start=1)
             }
@@ -202,6 +203,22 @@ def evaluate_ids(
         "ill_formed": ill_formed,
         "labels": _scores_by_type(types, counts),
     }
+
+
+def _column_scores(
+    values: list[str],
+    gold: Array,
+    predicted: Array,
+    bounds: Array,
+    strict: bool,
+    weights: Array | None,
+) -> Evaluation:
+    """Score one column of joint labels: as spans if it can be read so, or else token by token."""
+    place = token_places(bounds)
+    try:
+        return evaluate_ids(values, gold, predicted, bounds, place, strict, "auto", weights)
+    except InputError:
+        return evaluate_ids(values, gold, predicted, bounds, place, strict, "none", weights)
 
 
 def with_column_names(evaluation: Evaluation, column: str | None) -> Evaluation:

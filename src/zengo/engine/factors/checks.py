@@ -1,6 +1,6 @@
 """Checks on the arguments of a `FactorGraph`. They look at all the factors at once, for speed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple, NoReturn
@@ -51,6 +51,7 @@ def checked_factors(factors: Iterable[Any], sizes: Array) -> CheckedFactors:
     pairs = np.sort(segment_ids(scope_bounds) * len(sizes) + variables)
     is_sound = (
         np.diff(pairs).all()
+        and not any(issubclass(kind, Set) for kind in set(map(type, scopes)))  # It has no order.
         and list(map(len, shapes)) == list(map(len, scopes))
         and list(chain.from_iterable(shapes)) == sizes[variables].tolist()
         and scores.max(initial=0) < np.inf

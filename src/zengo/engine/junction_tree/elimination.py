@@ -11,9 +11,11 @@ from zengo.base.errors import TooWideError
 from zengo.base.jit import allocating_kernel
 from zengo.engine.factors.neighbours import Neighbours, neighbours_of
 from zengo.engine.factors.tables import Tables
+from zengo.engine.junction_tree.min_fill import min_fill_order
+from zengo.engine.junction_tree.narrow_front import narrow_front_order
 
 #: An order whose cliques have at most so many cells on average costs less to use than to improve.
-_CHEAP_CELLS = 512
+_CHEAP_CELLS = 256
 #: An order is given up once its separators have so many members for each variable, and so many
 #: more. None that fits in memory comes near that.
 _MOST_MEMBERS_PER_VARIABLE = 40
@@ -113,12 +115,10 @@ def _cost(elimination: Elimination) -> tuple[bool, float]:
 
 def _orders_to_try(sizes: Array, neighbours: Neighbours) -> Iterator[Array]:
     """Yield orders, the quickest to find first."""
-    # This sweep is perfect on a tree, and crosses a grid by its diagonals.
-    yield neighbours.breadth_first()[::-1].copy()
+    breadth_first = neighbours.breadth_first()
+    yield breadth_first[::-1]  # This is perfect on a tree.
     yield np.arange(len(sizes))  # The user's own numbering often follows the structure.
-
-    from zengo.engine.junction_tree.min_fill import min_fill_order
-
+    yield narrow_front_order(neighbours, breadth_first)
     yield min_fill_order(sizes, neighbours)
 
 

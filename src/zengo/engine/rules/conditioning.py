@@ -15,12 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from zengo.base.arrays import Array
-from zengo.engine.automata.automaton import Automaton
 from zengo.engine.functions import LabelNgrams
-from zengo.engine.rules.forward_backward import Posteriors, final_weights, posteriors_of
+from zengo.engine.rules.forward_backward import final_weights, posteriors_of
+from zengo.engine.rules.log_space import condition_in_log_space
 from zengo.engine.rules.rule_set import Rules, RuleSet, united
 from zengo.engine.rules.search import Decoded
-from zengo.engine.rules.sequence import FreeSequence, TooManyStatesError, most_states_for
+from zengo.engine.rules.sequence import (
+    Conditioned,
+    FreeSequence,
+    TooManyStatesError,
+    most_states_for,
+)
 from zengo.engine.rules.trellis import PrunedTrellis
 
 #: Rules whose whole product has at most so many states are all used, as a single rule always is.
@@ -33,17 +38,6 @@ _FREE_STATES = 8
 _MARGIN = 0.8
 #: No weight is trusted to be less than this share of another in the same pass.
 _SMALLEST_SHARE = 1e-90
-
-
-class Conditioned(NamedTuple):
-    """One sequence's posteriors, and what they were computed on."""
-
-    posteriors: Posteriors
-    #: A bound on the error of any probability.
-    error: float
-    automaton: Automaton
-    #: It is None if the weights were beyond float64, and the general recursions were used.
-    trellis: PrunedTrellis | None
 
 
 class _Choice(NamedTuple):
@@ -82,7 +76,7 @@ def condition(
         automaton = rule_set.product(choice.rules)
         posteriors = posteriors_of(trellis, automaton, ngrams)
         if posteriors is None:
-            return _condition_in_log_space(sequence, rule_set, choice, ngrams)
+            return condition_in_log_space(sequence, rule_set, best.rules, ngrams, tolerance)
         weight = math.exp(posteriors.log_partitions[0] - sequence.log_partition)
         bound = max(pruned, choice.left_out)
         if bound <= tolerance * weight or choice.is_at_limit:
@@ -126,12 +120,12 @@ class _Breaks:
         starts = automata.bounds[:-1]
         by_state, log_scale = final_weights(trellis, automata.next_states, starts)
         weights = np.add.reduceat(by_state * automata.accepting, starts)
-        weights = np.maximum(weights, _SMALLEST_SHARE * by_state.sum())
-        obeying, breaking = weights[0], weights[1:]
-        scale = math.exp(log_scale - sequence.log_partition)
-        self._weights = scale * breaking
+        weights = np.maximum(weights, _SMALLEST_SHARE * max(by_state.sum(), _SMALLEST_SHARE))
+        # With extreme scores the pass overestimates, but no weight is more than the whole.
+        shares = np.exp(np.minimum(np.log(weights) + log_scale - sequence.log_partition, 0))
+        self._weights = shares[1:]
         #: What Z would be if the rules were independent.
-        self.estimate = float(scale * obeying * np.prod(1 - np.minimum(breaking / obeying, 1)))
+        self.estimate = float(shares[0] * np.prod(1 - np.minimum(weights[1:] / weights[0], 1)))
 
     def choose(self, most_left_out: float) -> _Choice:
         """Add the rules that are broken most, until the weight that breaks the rest is so small."""
@@ -146,27 +140,3 @@ class _Breaks:
                 return _Choice(rules, weight or math.inf, is_at_limit=True)
             rules = united(rules, [rule])
         return _Choice(rules, left_out=0.0)
-
-
-def _condition_in_log_space(
-    sequence: FreeSequence, rule_set: RuleSet, choice: _Choice, ngrams: LabelNgrams
-) -> Conditioned:
-    """Do the same on the general recursions, which are much slower but take any scores."""
-    automaton = rule_set.product(choice.rules)
-    chain = sequence.constrained(automaton)
-    log_partition = chain.log_partition()
-    probabilities = np.empty(len(ngrams.starts))
-    for ngram, start in enumerate(ngrams.starts):
-        labels = ngrams.labels[ngrams.bounds[ngram] : ngrams.bounds[ngram + 1]]
-        tokens = start + np.arange(len(labels))
-        scores = sequence.scores.copy()
-        scores[tokens] = -np.inf
-        scores[tokens, labels] = sequence.scores[tokens, labels]
-        following = sequence._replace(scores=scores).constrained(automaton)
-        probabilities[ngram] = math.exp(min(following.log_partition() - log_partition, 0))
-    posteriors = Posteriors(
-        np.array([log_partition]), np.array([chain.entropy()]), chain.marginals(), probabilities
-    )
-    # The bound on what was left out came from the trellis, so it cannot be trusted either.
-    error = 0.0 if choice.rules == rule_set.everything else 1.0
-    return Conditioned(posteriors, error, automaton, trellis=None)

@@ -6,9 +6,8 @@ from zengo.base.arrays import Array
 from zengo.engine.automata.automaton import Automaton
 from zengo.engine.functions import Counted
 from zengo.engine.histograms import NEGLIGIBLE
-from zengo.engine.rules.conditioning import Conditioned
 from zengo.engine.rules.forward_backward import final_weights
-from zengo.engine.rules.sequence import FreeSequence
+from zengo.engine.rules.sequence import Conditioned, FreeSequence
 
 
 def count_distribution(sequence: FreeSequence, conditioned: Conditioned, counted: Counted) -> Array:

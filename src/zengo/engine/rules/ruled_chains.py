@@ -12,12 +12,12 @@ from zengo.engine.functions import NO_NGRAMS, Counted, LabelNgrams
 from zengo.engine.histograms import Histograms
 from zengo.engine.paths import Path, require_paths
 from zengo.engine.results import BestPaths, ForwardBackward
-from zengo.engine.rules.conditioning import Conditioned, condition
+from zengo.engine.rules.conditioning import condition
 from zengo.engine.rules.counting import count_distribution
 from zengo.engine.rules.forward_backward import Posteriors
 from zengo.engine.rules.rule_set import RuleSet
 from zengo.engine.rules.search import Decoded, best_obeying_path, top_obeying_paths
-from zengo.engine.rules.sequence import FreeSequence, TooManyStatesError
+from zengo.engine.rules.sequence import Conditioned, FreeSequence, TooManyStatesError
 from zengo.engine.trellis.transitions import Transitions
 
 T = TypeVar("T")

@@ -9,6 +9,7 @@ from zengo import engine
 from zengo.base.arrays import Array
 from zengo.base.errors import InputError
 from zengo.engine.automata.automaton import MOST_STATES, Automaton
+from zengo.engine.rules.forward_backward import Posteriors
 from zengo.engine.rules.trellis import PrunedTrellis
 
 if TYPE_CHECKING:
@@ -45,6 +46,17 @@ class FreeSequence(NamedTuple):
         matrix = self.matrices[0] if len(self.matrices) == 1 else self.matrices
         chain = engine.make_transitions(matrix).chain(self.scores, n_jobs=1)
         return ConstrainedChain(engine.adapter_of(chain), automaton)
+
+
+class Conditioned(NamedTuple):
+    """One sequence's posteriors, and what they were computed on."""
+
+    posteriors: Posteriors
+    #: A bound on the error of any probability.
+    error: float
+    automaton: Automaton
+    #: It is None if the weights were beyond float64, and the general recursions were used.
+    trellis: PrunedTrellis | None
 
 
 def most_states_for(trellis: PrunedTrellis) -> int:

@@ -18,7 +18,7 @@ from zengo.tasks.tagging.fit_job import CheckpointFile, FitJob, TrainedModel
 from zengo.tasks.tagging.gazetteer import Gazetteer
 from zengo.tasks.tagging.nested.training import fit_layers
 from zengo.tasks.tagging.registry import backend_for
-from zengo.tasks.tagging.rules.training import check_training_data
+from zengo.tasks.tagging.rule_checking import check_training_data
 
 
 def fit_tagger(
@@ -79,7 +79,7 @@ def fit_tagger(
             _adopt(tagger, trained, data, gazetteer)
 
         if options.skip_chains or (options.skip_chains is None and _has_documents(job)):
-            from zengo.tasks.tagging.skip_chains.training import with_skip_chains
+            from zengo.tasks.tagging.skip_training.judging import with_skip_chains
 
             _adopt(tagger, with_skip_chains(backend, job, trained), data, gazetteer)
 

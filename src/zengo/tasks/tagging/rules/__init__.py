@@ -1,5 +1,5 @@
 """Rules that every prediction obeys: `once`, `require` and `pattern`.
 
-`options` declares them, `compiled` turns them into automata over a model's labels, `predictions`
-answers queries under them, and `training` reports the training sentences that break them.
+`options` declares them, `compiled` turns them into automata over a model's labels, and
+`predictions` answers queries under them.
 """

@@ -5,6 +5,6 @@ that document are likely to be, and its chain is solved again with that added to
 one round of messages along the skip edges, whose weights are learnt for just that use. So the
 probabilities are exact for the two-stage model, and approximate nothing.
 
-`windows` limits their reach, `messages` computes them, and `training` decides on held-out data
-whether to use them.
+`windows` limits their reach, and `messages` computes them. The package `skip_training` sets their
+weights.
 """

@@ -22,8 +22,8 @@ from zengo.tasks.tagging.backend import Backend
 from zengo.tasks.tagging.data.annotations import annotation_of
 from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
-from zengo.tasks.tagging.skip_chains.fitting import Example, default_weights, fit_weights
 from zengo.tasks.tagging.skip_chains.windows import window_bounds, window_ranges
+from zengo.tasks.tagging.skip_training.weights import Example, default_weights, fit_weights
 from zengo.tasks.tagging.tuning import scores_at_thresholds
 
 #: With fewer held-out spans, or a smaller gain in F1, a gain may well be chance.
