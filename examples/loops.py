@@ -32,7 +32,9 @@ if __name__ == "__main__":
     enumerated = np.bincount(assignments.sum(axis=1), weights) / weights.sum()
     print(f"The largest relative error is {np.abs(exact / enumerated - 1).max():.0e}.")
 
-    figure, (drawing, bars) = plt.subplots(1, 2, figsize=(8, 2.8), width_ratios=(1, 2))
+    figure, (drawing, bars) = plt.subplots(
+        1, 2, figsize=(8, 2.8), width_ratios=(1, 2), layout="tight"
+    )
     rows, columns = np.divmod(cells.ravel(), SIDE)
     for pair in map(list, pairs):
         drawing.plot(columns[pair], -rows[pair], color="0.6", zorder=0)

@@ -153,6 +153,16 @@ KINDS = {
         lambda model: model.fit([zengo.Document(BANK, [(0, 12, "ORG"), (8, 12, "LOC")])] * 9),
         lambda model: [each.spans for each in model.annotate([f"{BANK}\n\n{BANK}"])],
     ),
+    "tagger-rules-and-skip-chains": (
+        lambda: zengo.Tagger(once="ORG", pattern="ORG .*", skip_chains=True),
+        lambda model: model.fit([zengo.Document(BANK, [(0, 4, "ORG"), (8, 12, "LOC")])] * 9),
+        lambda model: [each.spans for each in model.annotate([f"{BANK}\n\n{BANK}"])],
+    ),
+    "tagger-joint-labels": (
+        lambda: zengo.Tagger(c2=2.0),
+        lambda model: model.fit([["a", "b", "c"]] * 3, [["X\t1", "X\t2", "Y\t2"]] * 3),
+        lambda model: model.top([["b", "c"]], 2),
+    ),
     "segmenter": (
         lambda: zengo.Segmenter(c2=2.0),
         lambda model: model.fit(UNSPACED),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from zengo.base.arrays import Array
+from zengo.base.errors import InputError
 
 if TYPE_CHECKING:
     from zengo.base.strings import Strings
@@ -43,6 +44,29 @@ def split_labels(labels: Sequence[str]) -> list[tuple[list[str], Array]]:
     return columns
 
 
+def require_same_columns(labels: Sequence[str], gold: Array, predicted: Array) -> None:
+    """Refuse gold and predicted labels that join other columns, or the same in another order."""
+    n_gold, n_predicted = (
+        column_count([labels[number] for number in np.unique(ids)]) for ids in (gold, predicted)
+    )
+    if n_gold != n_predicted:
+        raise InputError(
+            f"the predictions have {n_predicted} column(s) and the gold labels {n_gold}; name as "
+            "many gold ones with --column"
+        )
+    if column_count(labels) == 1:
+        return
+    columns = [np.array(values)[ids] for values, ids in split_labels(labels)]
+    pairs, counts = np.unique(np.column_stack([gold, predicted]), axis=0, return_counts=True)
+    for number, own in enumerate(columns):
+        agreements = [counts @ (own[pairs[:, 0]] == other[pairs[:, 1]]) for other in columns]
+        if max(agreements) > agreements[number] + len(gold) / 2:
+            raise InputError(
+                f"gold column {number + 1} matches predicted column {np.argmax(agreements) + 1}, "
+                "and not its own; name the columns in the order of the predictions"
+            )
+
+
 def by_column(labels: Iterable[str], names: Sequence[str]) -> dict[str, list[str]]:
     """Return a sentence's joint labels as a list for each column."""
     rows = [label.split(SEPARATOR) for label in labels]
@@ -56,6 +80,12 @@ def split_names(column: str | None, whole_names: Collection[str] = ()) -> list[s
     if column.lower() in map(str.lower, whole_names):
         return [column]
     return [name.strip() for name in column.split(",")]
+
+
+def are_reordered(column: str | None, other: str | None) -> bool:
+    """Tell whether two options give the same several names. Numbers mean nothing across files."""
+    names, others = (sorted(map(str.lower, split_names(each))) for each in (column, other))
+    return len(names) > 1 and names == others and not any(map(str.isdecimal, names))
 
 
 def column_names(column: str | None, count: int) -> list[str]:

@@ -86,9 +86,13 @@ class ParsedChunk:
         return len(self.records) if self.table is None else len(self.table.bounds) - 1
 
     def continues_document(self) -> Array:
-        """Mark each sentence or record that is in a marked document with the one before it."""
-        continues = np.full(self.size + 1, bool(self.document_ids))  # A mark may follow the last.
-        continues[[0, *self.document_ids]] = False
+        """Mark each sentence or record that is in a marked document with the one before it.
+
+        Nothing shows that those before the first mark belong together, so they stand alone.
+        """
+        continues = np.zeros(self.size + 1, bool)  # A mark may follow the last one.
+        continues[min(self.document_ids, default=self.size) :] = True
+        continues[list(self.document_ids)] = False
         return continues[:-1]
 
     def all_records(self, with_texts: bool = False) -> list[Record]:

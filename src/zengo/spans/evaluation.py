@@ -8,7 +8,13 @@ from numpy.typing import ArrayLike
 
 from zengo.base.arrays import Array, locate_all, segment_ids
 from zengo.base.errors import InputError
-from zengo.base.joint_labels import column_count, column_names, split_labels
+from zengo.base.joint_labels import (
+    SEPARATOR,
+    column_count,
+    column_names,
+    require_same_columns,
+    split_labels,
+)
 from zengo.base.labels import number_pair
 from zengo.base.sequences import Placer, checked_weights, token_places
 from zengo.spans.overlaps import are_among, joined_spans, numbered_spans
@@ -146,6 +152,8 @@ def evaluate_ids(
     token_weights = None if weights is None else weights[segment_ids(bounds)]
     chosen_scheme = choose_scheme(scheme, labels, gold, bounds, place)
     accuracy = _accuracy(gold, predicted, token_weights)
+    if any(SEPARATOR in label for label in labels):
+        require_same_columns(labels, gold, predicted)
     if chosen_scheme is None:
         counts = count_matches(
             Spans.of_tokens(gold), Spans.of_tokens(predicted), len(labels), token_weights
@@ -192,6 +200,7 @@ def evaluate_ids(
         is_found = gold_spans.is_among(predicted_spans)
     mistakes = np.append(predicted_spans.starts[~is_correct], gold_spans.starts[~is_found])
     counts = count_matches(gold_spans, predicted_spans, len(types), token_weights, is_correct)
+    overall = precision_recall_f1(counts.correct.sum(), counts.predicted.sum(), counts.gold.sum())
     return {
         "sentences": len(bounds) - 1,
         "tokens": len(gold),
@@ -199,7 +208,10 @@ def evaluate_ids(
         "sentence_accuracy": _share_without(mistakes, bounds, weights),
         "scheme": chosen_scheme,
         "mode": "strict" if strict else "default",
-        **precision_recall_f1(counts.correct.sum(), counts.predicted.sum(), counts.gold.sum()),
+        "precision": overall["precision"],
+        "recall": overall["recall"],
+        "f1": overall["f1"],
+        "support": overall["support"],
         "ill_formed": ill_formed,
         "labels": _scores_by_type(types, counts),
     }

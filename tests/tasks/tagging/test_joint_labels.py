@@ -138,3 +138,30 @@ def test_a_crf_has_weights_for_each_value_that_joint_labels_share():
 def test_bad_columns(name, column, message):
     with pytest.raises(InputError, match=message):
         zengo.read(name, column=column)
+
+
+def test_the_models_names_apply_in_any_order_and_any_format(tmp_path):
+    zengo.train("train.conllu", "treebank", column="upos,xpos")
+    output = io.StringIO()
+    zengo.tag("treebank", "train.conllu", output, column="XPOS,upos")
+    assert output.getvalue() == conllu()
+    (tmp_path / "other.csv").write_text(columns(",", "word,upos,xpos,entity\n"))
+    assert zengo.evaluate_model("treebank", "other.csv")["accuracy"] == 1
+
+
+@pytest.mark.parametrize("name", ["train.csv", "train.jsonl"])
+def test_predictions_of_other_columns_are_refused(name):
+    zengo.train(name, "model", column="pos,fine,ner")
+    tagged = name.replace("train", "tagged")
+    zengo.tag("model", name, tagged)
+    assert zengo.evaluate_predictions(tagged, column="pos,fine,ner")["accuracy"] == 1
+    for column in ("fine", "pos,fine"):
+        with pytest.raises(InputError, match="name as many gold ones"):
+            zengo.evaluate_predictions(tagged, column=column)
+    with pytest.raises(InputError, match="gold column 1 matches predicted column 2"):
+        zengo.evaluate_predictions(tagged, column="fine,pos,ner")
+
+
+def test_they_convert_to_columns(tmp_path):
+    zengo.convert("train.conllu", "converted.txt", to="columns", column="upos,xpos,misc:NER")
+    assert (tmp_path / "converted.txt").read_text() == columns("\t") + "\n"

@@ -111,7 +111,7 @@ def test_fixed_labels_are_kept(tagger):
     ruled = tagger.with_rules(once="WHO")
     [labels] = ruled.predict(UNRULY[:1], fixed=[[None, "O", "B-WHO", None, None]])
     assert labels.index("B-WHO") == 2
-    with pytest.raises(InputError, match="obeys the rules and keeps its fixed labels"):
+    with pytest.raises(InputError, match="as its fixed labels rule that out"):
         ruled.predict(UNRULY[:1], fixed=[["B-WHO", "O", "B-WHO", None, None]])
 
 
@@ -147,6 +147,8 @@ def test_training_data_that_breaks_a_rule_is_reported():
         ({"require": "WHO,who"}, "there is no span type 'who'"),
         ({"pattern": "WHO WHERE"}, "at character 5: there is no span type 'WHERE'"),
         ({"pattern": "(WHO"}, r"a \) is missing"),
+        ({"pattern": "WHO . WHO", "once": "WHO"}, "no sentence could obey all of these rules"),
+        ({"pattern": "WHO WHEN*", "require": "WHAT"}, "no sentence could obey"),
         ({"pattern": ["WHO"]}, "pattern must be a string"),
         ({"once": "WHO", "rule_tolerance": 1}, "must be below 1"),
     ],
@@ -159,8 +161,16 @@ def test_bad_rules_are_refused_before_training(tagger, rules, message):
 
 
 def test_a_sentence_that_is_too_short_is_named(tagger):
-    with pytest.raises(InputError, match=r"sequence 1, position 0: no labelling.*2 token\(s\)"):
+    with pytest.raises(InputError, match=r"sequence 1, position 0: .*2 token\(s\).* least 3 spans"):
         tagger.with_rules(require="WHO,WHEN,WHAT").predict(UNRULY)
+    with pytest.raises(InputError, match=r"^note, at '1984': .* least 4 spans"):
+        tagger.with_rules(pattern="WHO .+ WHO", require="WHAT,WHEN").annotate({"note": "1984"})
+
+
+def test_a_length_of_span_that_was_never_seen_is_given_as_the_cause():
+    tagger = Tagger().fit([["Lee", "Deep", "sea", "."]] * 5, [["B-A", "B-T", "I-T", "O"]] * 5)
+    with pytest.raises(InputError, match="only if some in training did"):
+        tagger.with_rules(pattern="A T").predict(["Lee Tides"])
 
 
 def test_what_cannot_have_rules():

@@ -126,7 +126,7 @@ def test_fixed_labels_inform_the_rest_of_their_document(model):
         tagger.counts(sentences, "PER", [["O", "O", label, "O"], [None] * 4])[1].mean
         for label in ("B-PER", "B-LOC")
     )
-    assert as_person > 2 * as_place
+    assert as_person > as_place + 0.1
 
 
 def test_nested_spans_have_them_too(tmp_path):
@@ -160,3 +160,21 @@ def test_the_gradient_of_the_weights_matches_finite_differences(tagger):
     weights, direction = default_weights(), rng.normal(size=default_weights().shape)
     (above, _), (below, _) = (example.loss(weights + step * direction) for step in (1e-5, -1e-5))
     assert_allclose((example.loss(weights)[1] * direction).sum(), (above - below) / 2e-5, rtol=1e-6)
+
+
+@pytest.mark.parametrize("ids", [(1, None, None), (None, None, 1), (1, "", ""), (1, 2, 1)])
+def test_a_record_in_no_document_stands_alone(tagger, ids):
+    texts = "Dr Zork spoke .", "we like Zork .", "Dr Zork spoke ."
+    records = [
+        {"tokens": text.split(), "document": id} for text, id in zip(texts, ids, strict=True)
+    ]
+    assert tagger.spans(records)[1] == tagger.spans([texts[1].split()])[0]
+
+
+def test_marks_may_start_far_into_a_file(tagger, tmp_path, monkeypatch):
+    unmarked = as_columns(DEV * 12).replace("-DOCSTART- O\n\n", "")
+    (tmp_path / "late.txt").write_text(unmarked + as_columns(TEST))
+    apart = [sentence.tokens for sentence in sentences_of(DEV * 12)]
+    expected = probabilities(tagger.spans([*apart, *sentences_of(TEST)]))
+    monkeypatch.setattr(base, "CHUNK_SIZE", 3000)
+    assert_allclose(probabilities(tagger.spans(tmp_path / "late.txt")), expected)

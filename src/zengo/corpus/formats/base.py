@@ -34,6 +34,8 @@ class Format(ABC):
     needs_reading_back: ClassVar[bool] = False
     #: Whether it keeps a model's predictions apart from the annotation.
     holds_predictions: ClassVar[bool] = False
+    #: Texts that may mark a document far into a file whose start has no marks.
+    document_marks: ClassVar[tuple[str, ...]] = ()
 
     #: What the summary says that the file was read as: the format, and where its labels were.
     description: str

@@ -27,6 +27,7 @@ from zengo.corpus.io.source import Chunk, Head, after_last_blank_line, after_las
 from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
 from zengo.corpus.parsed_chunk import ParsedChunk
 from zengo.corpus.read_options import ReadOptions, named_label
+from zengo.corpus.sentence import plain_labels
 from zengo.corpus.table import Table
 from zengo.spans.scheme import OUTSIDE
 from zengo.spans.span import ExtraSpan
@@ -43,6 +44,7 @@ class Columns(Format):
     """Blank lines part the sentences, unless a column says which sentence each token is in."""
 
     name = "columns"
+    document_marks = (DOCUMENT_MARKER, "newdoc")
     needs_reading_back = True
 
     @classmethod
@@ -257,7 +259,9 @@ class Columns(Format):
     def _labels(self, lines: Lines, tokens: Array, column: Column, required: bool) -> Strings:
         """Return a column of labels, with names in place of any numbers."""
         if required:
-            labels = _filled_fields(lines, tokens, column, "label")
+            labels = _filled_fields(
+                lines, tokens, column, f"label in {column}" if self._roles.joint_labels else "label"
+            )
         else:
             labels = lines.field(tokens, column.number)
         if not self._label_names:
@@ -365,7 +369,11 @@ class Columns(Format):
     def options_for_reading_back(cls, documents: Sequence["ParsedDocument"]) -> dict[str, Any]:
         """Return the options that take every column, and the last for any labels."""
         is_labelled = any(document.is_annotated for document in documents)
-        return {"input_columns": ALL_COLUMNS, "labelled": is_labelled}
+        options: dict[str, Any] = {"input_columns": ALL_COLUMNS, "labelled": is_labelled}
+        first = next(documents[0].sentences(), None) if is_labelled else None
+        if first is not None and (count := column_count(plain_labels([first.labels]))) > 1:
+            options["column"] = [len(first.columns) + 2 + number for number in range(count)]
+        return options
 
     @classmethod
     def could_have_written(cls, head: Head) -> bool:

@@ -53,6 +53,7 @@ class Conllu(Format):
 
     name = "conllu"
     inputs = 1
+    document_marks = ("newdoc",)
     needs_reading_back = True
 
     @classmethod

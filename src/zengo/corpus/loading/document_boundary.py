@@ -14,7 +14,7 @@ from zengo.corpus.parsed_chunk import ParsedChunk
 
 #: In characters. A longer document is cut between sentences, so that memory stays bounded.
 LONGEST_WHOLE_DOCUMENT = 1 << 23
-#: A file has documents if so many of its first characters mark one.
+#: So many of a file's first characters show whether it has a column or a key of documents.
 _SAMPLE_CHARACTERS = 1 << 16
 _FIRST_TAIL_CHARACTERS = 1 << 13
 
@@ -32,6 +32,8 @@ class DocumentBoundary:
             if end and opens_file:
                 sample = text[: reader.boundary(text[:_SAMPLE_CHARACTERS], opens_file) or end]
                 self._has_documents = bool(_parsed(reader, sample, opens_file).document_ids)
+            if end and not self._has_documents and any(x in text for x in reader.document_marks):
+                self._has_documents = bool(_parsed(reader, text[:end], opens_file).document_ids)
             if not (end and self._has_documents):
                 return end
             document_end = _before_last_document(reader, text, end, opens_file)

@@ -62,6 +62,20 @@ class Automaton(NamedTuple):
         next_states[next_states == DEAD] = dead
         return Automaton.of(next_states, np.append(~self.accepting, True))
 
+    def shortest(self) -> Array | None:
+        """Return a shortest sequence of labels that is accepted, or None if none is."""
+        paths: dict[int, tuple[int, ...]] = {0: ()}
+        states = [0]
+        for state in states:  # It grows as the breadth-first search finds more.
+            if self.accepting[state]:
+                return np.array(paths[state], np.int64)
+            next_states, labels = np.unique(self.next_states[:, state], return_index=True)
+            for next_state, label in zip(next_states.tolist(), labels.tolist(), strict=True):
+                if next_state != DEAD and next_state not in paths:
+                    paths[next_state] = (*paths[state], label)
+                    states.append(next_state)
+        return None
+
     def states_after(self, labels: Array, bounds: Array) -> Array:
         """Return the state after each label of some sequences."""
         states = np.empty(len(labels), np.int64)

@@ -68,6 +68,19 @@ class RuleSet:
         _mark_broken(self._all, labels, bounds, is_broken)
         return is_broken
 
+    def fewest_labels(self) -> int | None:
+        """Return a lower bound on the length of a sequence that obeys, or None if none can.
+
+        It is exact unless the rules that matter have too large a product to search.
+        """
+        rules: Rules = ()
+        while (labels := self.product(rules).shortest()) is not None:
+            [is_broken] = self.broken_by(labels, bounds_of([len(labels)]))
+            rules = united(rules, [int(is_broken.argmax())])
+            if not is_broken.any() or (rules[1:] and self.n_states(rules) > _MOST_STATES_KEPT):
+                return len(labels)
+        return None
+
     def _product(self, rules: Rules) -> Automaton:
         if not rules:
             return Automaton.accepting_all(self.n_labels)

@@ -151,7 +151,10 @@ def _log_training(tagger: "zengo.Tagger", job: "TrainingJob") -> None:
     if "skip_chain_gain" in summary:
         state = "on" if tagger.has_skip_chains else "off"
         points = 100 * summary["skip_chain_gain"]
-        LOGGER.info("skip chains are %s: they change held-out F1 by %+.2f", state, points)
+        spans = f"{summary['skip_chain_spans']:,} held-out spans"
+        LOGGER.info("skip chains are %s: they change the F1 of %s by %+.2f", state, spans, points)
+    elif tagger.has_skip_chains:
+        LOGGER.info("skip chains are on, with default weights, as there are no held-out documents")
     if "dev_score" in summary:
         measure = "F1" if tagger.scheme else "accuracy"
         percent = 100 * summary["dev_score"]

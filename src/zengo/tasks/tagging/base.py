@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from zengo.base.errors import InputError, NotFittedError
-from zengo.base.joint_labels import column_count, column_names
+from zengo.base.joint_labels import are_reordered, column_count, column_names
 from zengo.base.parallel import Workers, workers_for
 from zengo.corpus.io.source import CHUNK_SIZE
 from zengo.corpus.options import ColumnLayout, CorpusOptions
@@ -167,7 +167,7 @@ def read_options_for(
         "offsets": tagger.options.offsets,
     }
     keywords: dict[str, Any] = {**defaults, **reading}
-    return ReadOptions(
+    options = ReadOptions(
         **keywords,
         labelled=True if needs_labels else None,
         whole_sequence=tagger.whole_sequence,
@@ -178,6 +178,10 @@ def read_options_for(
         chunk_size=min(CHUNK_SIZE, _CHARACTERS_PER_TOKEN * predictor.batch_tokens),
         keeps_documents=predictor.has_skip_chains,
     )
+    # Joint labels have their columns in the model's order, whichever the user names them in.
+    if are_reordered(options.column, tagger._layout.column):
+        return replace(options, column=tagger._layout.column)
+    return options
 
 
 def tabulate_for(tagger: TaggerBase, chunk: ParsedChunk, purpose: Purpose) -> TabulatedChunk:

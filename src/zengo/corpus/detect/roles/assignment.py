@@ -1,5 +1,6 @@
 """Giving out the roles in turn: those that are named, the labels, the words, and the rest."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -13,6 +14,9 @@ from zengo.corpus.detect.roles.pool import ColumnPool
 from zengo.corpus.detect.sheet import Sheet
 from zengo.corpus.options import ALL_COLUMNS, ColumnLayout
 from zengo.corpus.read_options import ReadOptions
+
+#: How `zengo tag` heads the columns that it adds.
+_TITLE_OF_PREDICTIONS = re.compile(r"predicted(_\d+)?")
 
 
 @dataclass
@@ -101,11 +105,17 @@ def _take_predicted(pool: ColumnPool, n_joined: int) -> list[Column]:
     Unnamed columns are layers of predictions only if they follow gold labels. Predictions that join
     several columns are the last ones.
     """
+    named = [column for column in pool.free if names.PREDICTED.fullmatch(column.name)]
+    titled = [column for column in pool.free if _TITLE_OF_PREDICTIONS.fullmatch(column.name)]
+    if 1 < len(titled) != n_joined and not all(column.has_span_labels for column in titled):
+        raise pool.error(
+            f"there are {len(titled)} columns of predictions; name as many gold ones with "
+            "--column, in the same order"
+        )
     if n_joined > 1:
         if len(pool.free) <= n_joined:
             raise pool.error(f"there are too few columns for words and {n_joined} of predictions")
         return [pool.take(column) for column in pool.free[-n_joined:]]
-    named = [column for column in pool.free if names.PREDICTED.fullmatch(column.name)]
     column = (named or pool.free)[-1]
     groups = layer_groups(pool.free)
     after_gold = [group for gold, group in pairwise(groups) if types_in(gold) & types_in(group)]
@@ -114,16 +124,22 @@ def _take_predicted(pool: ColumnPool, n_joined: int) -> list[Column]:
     return [pool.take(member) for member in group]
 
 
-def _named_layout(options: ReadOptions, width_before_tagging: int) -> ColumnLayout:
+def _named_layout(pool: ColumnPool, width_before_tagging: int) -> ColumnLayout:
     """Return the columns that the user names, or else those that the model remembers."""
+    options = pool.options
     if options.names_columns:
         return ColumnLayout.named_by(options)
-    return options.layout if options.layout.width == width_before_tagging else ColumnLayout()
+    if options.layout.width == width_before_tagging:
+        return options.layout
+    # Joint labels cannot be guessed, so their names apply wherever a header has them.
+    joint = {name.lower() for name in pool.label_names(options.layout.column)}
+    has_them = len(joint) > 1 and joint <= {column.name.lower() for column in pool.free}
+    return ColumnLayout(options.layout.column) if has_them else ColumnLayout()
 
 
 def _take_named(pool: ColumnPool, width_before_tagging: int) -> list[Column]:
     """Take the columns that the user, the model or the header names. Return the labels'."""
-    layout = _named_layout(pool.options, width_before_tagging)
+    layout = _named_layout(pool, width_before_tagging)
     pool.named_word = pool.take_named(layout.word_column, "--word-column")
     named = [pool.take_named(name, "--column") for name in pool.label_names(layout.column)]
     labels = [column for column in named if column is not None]

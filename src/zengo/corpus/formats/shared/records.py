@@ -41,6 +41,7 @@ class RecordFormat(Format):
 
     #: What the offsets of spans count, unless the file shows otherwise. None stands for unknown.
     default_unit: str | None = CODE_POINTS
+    document_marks = ('"document"',)
 
     def __init__(
         self, title: str, sample: Iterable[dict[str, Any]], source: str, options: ReadOptions
@@ -100,12 +101,15 @@ class RecordFormat(Format):
                 if fields["id"] == task_id:  # The newest of a task's annotations comes first.
                     record.unused = "earlier annotation"
                 task_id = fields["id"]
-            if isinstance(fields.get("document"), str | int) and fields["document"] != document_id:
-                document_id = fields["document"]
-                parsed.document_ids[len(parsed.records)] = document_id
+            own_id = fields.get("document")
+            own_id = own_id if isinstance(own_id, str | int) and own_id != "" else None
+            if own_id is None or own_id != document_id:  # A record without one stands alone.
+                parsed.document_ids[len(parsed.records)] = document_id = own_id
             parsed.records.append(record)
             if normalised.left_out and self.options.wants_labels:
                 parsed.left_out.update(normalised.left_out)
+        if all(each is None for each in parsed.document_ids.values()):
+            parsed.document_ids.clear()
         return parsed
 
     def _normalise_with_labels(self, fields: dict[str, Any]) -> NormalisedRecord:
@@ -118,7 +122,11 @@ class RecordFormat(Format):
         lists = [record.fields.get(name) for name in names]
         if len(names) == 1 or not any(lists):
             return record
+        if len(set(names)) < len(names):
+            raise InputError("--column names one key twice")
         for name, values in zip(names, lists, strict=True):
+            if name not in record.fields:
+                raise InputError(f'there is no key "{name}", which --column names')
             if not (isinstance(values, list) and all(isinstance(x, str | int) for x in values)):
                 raise InputError(f'"{name}" must have a label for each token, to be joined')
         columns = cast(list[list[Any]], lists)

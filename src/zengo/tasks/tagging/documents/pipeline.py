@@ -41,6 +41,8 @@ class Batch(NamedTuple):
     starts: list[int]
     #: Empty for raw text.
     documents: list[Document]
+    #: The id of each text's document, as a message would give it.
+    names: list[str]
 
     @property
     def has_tokens(self) -> bool:
@@ -95,7 +97,7 @@ def _batches(
     documents: Iterable[Document], waiting: deque[tuple[Document, int]]
 ) -> Iterator[Batch]:
     """Yield the batches, and add each document to those that wait, with its number of pieces."""
-    batch = Batch([], [], [])
+    batch = Batch([], [], [], [])
     size = 0
     batch_form = None
     for document in documents:
@@ -108,11 +110,12 @@ def _batches(
         for start, end in pieces:
             if batch.texts and (size >= BATCH_SIZE or form != batch_form):
                 yield batch
-                batch = Batch([], [], [])
+                batch = Batch([], [], [], [])
                 size = 0
             batch_form = form
             batch.texts.append(text[start:end])
             batch.starts.append(start)
+            batch.names.append("a document" if document.id is None else str(document.id))
             if not is_raw:
                 batch.documents.append(document)
             size += end - start + _PIECE_OVERHEAD

@@ -65,10 +65,10 @@ def _mark(batch: Batch, tagger: TaggerBase) -> list[Marks]:
 
 
 def _place_in_documents(batch: Batch, segmentation: Segmentation, token: int) -> str:
-    """Say where a token is by what follows it, since a batch does not know its documents' ids."""
+    """Say where a token is by its document, and by the text from there on."""
     piece, _ = locate(segmentation.text_bounds, token)
     start = int(segmentation.offsets[token, 0])
-    return f"a document, at {batch.texts[piece][start : start + _CHARACTERS_QUOTED]!r}"
+    return f"{batch.names[piece]}, at {batch.texts[piece][start : start + _CHARACTERS_QUOTED]!r}"
 
 
 def _found_in_shards(predictor: Predictor, table: Table) -> Iterator[tuple[int, FoundSpans]]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from zengo.base.arrays import Array
+from zengo.base.errors import InputError
 from zengo.engine import DEAD, Automaton, RuleSet, Transitions, compile_pattern
 from zengo.spans.label_encoder import LabelEncoder
 from zengo.tasks.tagging.rules.options import RuleOptions
@@ -12,6 +13,7 @@ _AT_MOST_ONCE = Automaton.of(np.array([[1, DEAD]]), accepting=[True, True])
 _AT_LEAST_ONCE = Automaton.of(np.array([[1, 1]]), accepting=[False, True])
 _EXACTLY_ONCE = Automaton.of(np.array([[1, DEAD]]), accepting=[False, True])
 _PASSED_OVER = -1
+_MOST_RULES_LISTED = 8
 
 
 class Rules:
@@ -23,6 +25,8 @@ class Rules:
         An automaton for each rule.
     names : list of str
         What messages call each of those.
+    fewest_spans : int
+        A sentence must have at least so many spans.
     tolerance : float
         The error that is allowed in a probability.
     """
@@ -51,9 +55,17 @@ class Rules:
 
         self.names = list(automata)
         self.rule_set = RuleSet(list(automata.values()))
+        fewest_spans = self.rule_set.fewest_labels() if options.pattern else len(required)
+        if fewest_spans is None:
+            raise InputError(f"no sentence could obey all of these rules: {self}")
+        self.fewest_spans = max(fewest_spans, len(required))
         self.tolerance = options.rule_tolerance
         self._repeats = _immediate_repeats(once, label_encoder)
         self._last_narrowed: tuple[Transitions, Transitions] | None = None
+
+    def __str__(self) -> str:
+        more = "; ..." if len(self.names) > _MOST_RULES_LISTED else ""
+        return "; ".join(self.names[:_MOST_RULES_LISTED]) + more
 
     def narrowed(self, transitions: Transitions) -> Transitions:
         """Return transitions under which no type that comes once can follow itself.

@@ -18,8 +18,6 @@ from zengo.spans.span import Spans
 from zengo.tasks.tagging.predictions import Predictions
 from zengo.tasks.tagging.rules.compiled import Rules
 
-_MOST_RULES_LISTED = 6
-
 
 class RuledPredictions(Predictions):
     """Some predictions, conditioned on the rules. `place` says where a token came from."""
@@ -134,16 +132,21 @@ class RuledPredictions(Predictions):
         except TooManyStatesError as error:
             raise InputError(f"{self._place_of(error.sequence)}: {error}") from None
         except NoPathError as error:
-            length = int(np.diff(self.bounds)[error.sequence])
-            fixed = "" if self._is_fixed is None else " and keeps its fixed labels"
-            names = self._rules.names
-            listed = "; ".join(names[:_MOST_RULES_LISTED])
-            more = "; ..." if len(names) > _MOST_RULES_LISTED else ""
-            raise InputError(
-                f"{self._place_of(error.sequence)}: no labelling of this sentence obeys the "
-                f"rules{fixed}. Its {length:,} token(s) are too few, or the rules contradict each "
-                f"other: {listed}{more}"
-            ) from None
+            place = self._place_of(error.sequence)
+            reason = self._why_it_cannot_obey(error.sequence)
+            raise InputError(f"{place}: this sentence cannot obey the rules, as {reason}") from None
+
+    def _why_it_cannot_obey(self, sentence: int) -> str:
+        first, stop = self.bounds[sentence : sentence + 2]
+        fewest = self._rules.fewest_spans
+        if stop - first < fewest:
+            return f"it has {stop - first} token(s), and they need at least {fewest} spans"
+        if self._is_fixed is not None and self._is_fixed[first:stop].any():
+            return f"its fixed labels rule that out ({self._rules})"
+        return (
+            f"the model has no labelling of {stop - first:,} token(s) that does ({self._rules}); a "
+            "type's spans can have one token, two, or more only if some in training did"
+        )
 
 
 def _and_others(n_sentences: int) -> str:

@@ -18,14 +18,16 @@ from zengo.spans.scheme import SINGLE
 from zengo.tasks.tagging.skip_chains.windows import window_bounds
 
 #: For each feature, its weights before any data is seen: for a whole span, and for a part of one.
-#: A feature "of this type" has a value for each type, and the others have one for all. The
-#: weights are the mean of those fitted on the dev data of WikiGold, BC5CDR and CoNLL-2002 Spanish.
-DEFAULT_WEIGHTS = {
+#: They are the mean of those fitted on the dev data of WikiGold, BC5CDR and CoNLL-2002 Spanish. The
+#: first features have a value for each type, and the rest one for all. Files keep this order.
+_BY_TYPE = {
     "others in longer spans of this type": (0.6, 0.3),
     "others that are whole spans of this type": (0.3, 0.5),
     "others' log odds of this type": (0.4, 0.0),
     "own log odds of this type": (-0.6, -0.1),
     "abbreviates a span of this type": (1.4, -0.1),
+}
+_SHARED = {
     "others in longer spans": (-0.5, 0.1),
     "others that are whole spans": (0.4, 0.0),
     "others in no span": (-0.2, -0.2),
@@ -35,7 +37,7 @@ DEFAULT_WEIGHTS = {
     "abbreviates a span": (0.7, -0.1),
     "abbreviates what is no span": (-0.5, -0.1),
 }
-_N_FEATURES_BY_TYPE = 5
+DEFAULT_WEIGHTS = _BY_TYPE | _SHARED
 
 #: A word gets messages only if one of its tokens is at least so likely to be in a span.
 _LEAST_PROBABILITY = 0.05
@@ -86,28 +88,28 @@ class Messages(NamedTuple):
         stands_for_span = stands_for.sum(axis=1, keepdims=True)
 
         others_as_part, others_as_whole = mentions.others(as_part), mentions.others(as_whole)
-        by_type = [
-            _damped(others_as_part),
-            _damped(others_as_whole),
-            share * mentions.others(of_each_type),
-            own_share * of_each_type,
-            stands_for,
-        ]
-        shared = [
-            _damped(others_as_part.sum(axis=1, keepdims=True)),
-            _damped(others_as_whole.sum(axis=1, keepdims=True)),
-            _damped(mentions.others(outside[tokens, None])),
-            share * mentions.others(of_any_type),
-            own_share * of_any_type,
-            own_share,
-            stands_for_span,
-            (n_definitions > 0) - stands_for_span,
-        ]
+        features = {
+            "others in longer spans of this type": _damped(others_as_part),
+            "others that are whole spans of this type": _damped(others_as_whole),
+            "others' log odds of this type": share * mentions.others(of_each_type),
+            "own log odds of this type": own_share * of_each_type,
+            "abbreviates a span of this type": stands_for,
+            "others in longer spans": _damped(others_as_part.sum(axis=1, keepdims=True)),
+            "others that are whole spans": _damped(others_as_whole.sum(axis=1, keepdims=True)),
+            "others in no span": _damped(mentions.others(outside[tokens, None])),
+            "others' log odds of any span": share * mentions.others(of_any_type),
+            "own log odds of any span": own_share * of_any_type,
+            "has others": own_share,
+            "abbreviates a span": stands_for_span,
+            "abbreviates what is no span": (n_definitions > 0) - stands_for_span,
+        }
+        by_type = [features[name] for name in _BY_TYPE]
+        shared = [features[name] for name in _SHARED]
         return cls(tokens, np.array(by_type), np.array(shared)[..., 0], roles)
 
     def add_to(self, scores: Array, weights: Array) -> None:
         """Add the weighted features to the scores. The weights are shaped like the defaults."""
-        typed_weights, shared_weights = np.split(weights, [_N_FEATURES_BY_TYPE])
+        typed_weights, shared_weights = np.split(weights, [len(_BY_TYPE)])
         by_role = np.einsum("ftc,fr->trc", self.by_type, typed_weights)
         by_role += np.einsum("ft,fr->tr", self.shared, shared_weights)[..., None]
         n_labels, n_roles = self.roles.shape

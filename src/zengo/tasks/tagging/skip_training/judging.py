@@ -47,7 +47,7 @@ class _Verdict(NamedTuple):
     threshold: float | None
     score: float
     gain: float
-    n_spans: float
+    n_spans: int
 
 
 def with_skip_chains(
@@ -74,7 +74,10 @@ def with_skip_chains(
     workers = Workers(1) if backend.capabilities.own_threads else Workers(job.n_jobs)
     with backend.limit_threads(job.n_jobs), workers:
         verdict = _judge(halves, thresholds, job, workers)
-    summary = trained.summary | {"skip_chain_gain": verdict.gain}
+    summary = trained.summary | {
+        "skip_chain_gain": verdict.gain,
+        "skip_chain_spans": verdict.n_spans,
+    }
     if not (is_forced or (verdict.gain >= _LEAST_GAIN and verdict.n_spans >= _FEWEST_SPANS)):
         return trained._replace(summary=summary)
     predictor = predictor.with_skip_chains(verdict.weights)
@@ -183,13 +186,13 @@ def _gold_path(layer: Table, label_encoder: LabelEncoder) -> Array:
 
 def _f1_at_thresholds(
     halves: list[_Half], thresholds: Sequence[float | None], job: FitJob[Any], workers: Workers
-) -> tuple[Array, float]:
+) -> tuple[Array, int]:
     """Return the F1 at each threshold, weighted by the halves' spans, and those spans' number."""
     scores = []
-    n_spans = 0.0
+    n_spans = 0
     for predictor, table in halves:
         evaluations = scores_at_thresholds(predictor, thresholds, table, job.options, workers)
         support = evaluations[0]["support"]
         scores.append([evaluation["f1"] * support for evaluation in evaluations])
-        n_spans += support
+        n_spans += int(support)
     return np.sum(scores, axis=0) / max(n_spans, 1), n_spans
