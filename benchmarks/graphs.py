@@ -15,6 +15,7 @@ import numpy as np
 from harness import duration, heading, row, seconds, versus
 
 import zengo
+from zengo.engine import batch_of
 
 rng = np.random.default_rng(0)
 SWEEPS = 100
@@ -78,6 +79,9 @@ def pgmpy_marginals(sizes, factors):
 
     logging.getLogger("pgmpy").setLevel(logging.ERROR)
     network = DiscreteMarkovNetwork([scope for scope, _ in factors if len(scope) == 2])
+    # Its own order needs terabytes for three chains of 30, so it is given zengo's.
+    order = batch_of(zengo.FactorGraph(sizes, factors)).layout.elimination.order[:-1]
+    network.triangulate(order=order.tolist(), inplace=True)
     weighted = in_range(sizes, factors)
     network.add_factors(*(DiscreteFactor(scope, x.shape, x) for scope, x in weighted))
 
@@ -116,9 +120,9 @@ def exact():
         )
     compare_exact("8 x 50 grid", grid(8, 50), pyagrum_marginals)
     compare_exact("14 x 50 grid", grid(14, 50), pyagrum_marginals)
-    # With longer graphs it takes many minutes.
-    compare_exact("3 chains of 30, 4 values", coupled_chains(30, 4), pgmpy_marginals)
-    compare_exact("8 x 10 grid", grid(8, 10), pgmpy_marginals)
+    # Its time grows with the square of the length, so it gets shorter chains.
+    compare_exact("3 chains of 100, 4 values", coupled_chains(100, 4), pgmpy_marginals)
+    compare_exact("8 x 50 grid", grid(8, 50), pgmpy_marginals)
 
     heading("length", "3 chains, 4 values", "8 rows")
     for length in (1000, 10_000):

@@ -14,6 +14,8 @@ from zengo import Chain, FactorGraph, Lattice
 
 N_RIGHT_IDS = 2
 N_LEFT_IDS = 3
+#: A longer random pattern may have too many states.
+LONGEST_PATTERN = 30
 
 
 def end_to_end(tables):
@@ -214,6 +216,8 @@ def random_constrained_chain(rng, draw_scores):
     chain = random_chain(rng, draw_scores)
     length, n_labels = chain.arrays["scores"].shape
     pattern = random_pattern(rng, ascii_lowercase[:n_labels])
+    while len(pattern) > LONGEST_PATTERN:
+        pattern = random_pattern(rng, ascii_lowercase[:n_labels])
     # An empty sequence that does not match is refused at once.
     return constrained_case(chain, pattern if length else f"({pattern})?")
 

@@ -24,17 +24,6 @@ def min_fill_order(sizes: Array, neighbours: Neighbours) -> Array:
 
 
 @allocating_kernel
-def _fill_of(adjacent: list[int], is_gone: Array, edges: set[int]) -> int:
-    """Drop the eliminated from a list of neighbours, and count the pairs that lack an edge."""
-    adjacent[:] = [variable for variable in adjacent if not is_gone[variable]]
-    fill = 0
-    for i, first in enumerate(adjacent):
-        for j in range(i):
-            fill += first * len(is_gone) + adjacent[j] not in edges
-    return fill
-
-
-@allocating_kernel
 def _eliminate(bits: Array, neighbours: Neighbours) -> Array:
     """Return the variables that the heuristic takes. `bits` are the logarithms of their sizes."""
     n_variables = len(bits)
@@ -56,7 +45,12 @@ def _eliminate(bits: Array, neighbours: Neighbours) -> Array:
         for variable in changed:
             versions[variable] += 1
             if clique_bits[variable] <= _MOST_BITS:
-                fill = _fill_of(adjacent[variable], is_gone, edges)
+                remaining = adjacent[variable]
+                remaining[:] = [each for each in remaining if not is_gone[each]]
+                fill = 0
+                for i, one in enumerate(remaining):
+                    for j in range(i):
+                        fill += one * n_variables + remaining[j] not in edges
                 heapq.heappush(heap, (fill, clique_bits[variable], variable, versions[variable]))
         while heap and heap[0][3] != versions[heap[0][2]]:
             heapq.heappop(heap)
