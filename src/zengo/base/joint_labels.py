@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from zengo.base.strings import Strings
 
 SEPARATOR = "\t"
+#: A gold column that agrees with another on so many more of its tokens is in the wrong place.
+_CLEAR_MARGIN = 0.3
 
 
 def column_count(labels: Collection[str]) -> int:
@@ -54,17 +56,24 @@ def require_same_columns(labels: Sequence[str], gold: Array, predicted: Array) -
             f"the predictions have {n_predicted} column(s) and the gold labels {n_gold}; name as "
             "many gold ones with --column"
         )
-    if column_count(labels) == 1:
+    if column_count(labels) == 1 or not len(gold):
         return
-    columns = [np.array(values)[ids] for values, ids in split_labels(labels)]
-    pairs, counts = np.unique(np.column_stack([gold, predicted]), axis=0, return_counts=True)
+    # The columns' values are numbered together, so that any two can be compared.
+    _, ids = np.unique([label.split(SEPARATOR) for label in labels], return_inverse=True)
+    columns = ids.reshape(len(labels), -1).T
     for number, own in enumerate(columns):
-        agreements = [counts @ (own[pairs[:, 0]] == other[pairs[:, 1]]) for other in columns]
-        if max(agreements) > agreements[number] + len(gold) / 2:
+        agreements = [_agreement_beyond_chance(own[gold], other[predicted]) for other in columns]
+        if max(agreements) > agreements[number] + _CLEAR_MARGIN:
             raise InputError(
                 f"gold column {number + 1} matches predicted column {np.argmax(agreements) + 1}, "
                 "and not its own; name the columns in the order of the predictions"
             )
+
+
+def _agreement_beyond_chance(first: Array, second: Array) -> float:
+    size = max(first.max(), second.max()) + 1
+    by_chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size)
+    return float(np.mean(first == second) - by_chance / len(first) ** 2)
 
 
 def by_column(labels: Iterable[str], names: Sequence[str]) -> dict[str, list[str]]:

@@ -165,3 +165,8 @@ def test_predictions_of_other_columns_are_refused(name):
 def test_they_convert_to_columns(tmp_path):
     zengo.convert("train.conllu", "converted.txt", to="columns", column="upos,xpos,misc:NER")
     assert (tmp_path / "converted.txt").read_text() == columns("\t") + "\n"
+
+
+def test_an_empty_column_is_not_taken_for_a_mostly_empty_one():
+    labels = [["A\t_\tx", "B\t_\t_", "B\t_\t_", "B\t_\t_"]]
+    assert zengo.evaluate(labels, [labels[0][:1] * 4])["columns"]["3"]["accuracy"] == 0.25

@@ -205,3 +205,10 @@ def test_the_commands(tmp_path, monkeypatch):
     assert "1990 B-WHO B-WHO" in command(tmp_path, "tag model gold.txt --pattern 'WHO WHAT'")
     counts = json.loads(command(tmp_path, "count model gold.txt --require WHO --json"))
     assert_allclose(counts["WHO"]["probabilities"], [0, 0, 1], atol=1e-12)
+
+
+def test_a_checkpoint_resumes_under_other_rules(tmp_path):
+    first = Tagger("window", **MODELS["window"]).fit(WORDS, LABELS, checkpoint=tmp_path / "run")
+    again = Tagger("window", once="WHO", **MODELS["window"])
+    again.fit(WORDS, LABELS, checkpoint=tmp_path / "run", progress=pytest.fail)
+    assert again.predict(UNRULY) == first.with_rules(once="WHO").predict(UNRULY)

@@ -17,13 +17,16 @@ from zengo.corpus.table import Table
 TrainingInputs = Mapping[str, Iterable[Any]]
 
 
-def fingerprint(model: str, options: Options, inputs: TrainingInputs) -> dict[str, str]:
+def fingerprint(
+    model: str, options: Options, inputs: TrainingInputs, applied_later: Iterable[str] = ()
+) -> dict[str, str]:
     """Return a digest of the model's name, of each option and of each input.
 
     Files are known by what was read from them, since their contents can change under one name. So
-    the options of reading are left out. So is the device, which lets a run move to another.
+    the options of reading are left out. So is the device, which lets a run move to another, and
+    so are any options that are `applied_later` than the network's training.
     """
-    left_out = {"device", *CorpusOptions.names()}
+    left_out = {"device", *CorpusOptions.names(), *applied_later}
     values = {name: value for name, value in options.values().items() if name not in left_out}
     settings = plain_settings(values) | {"model": model}
     digests = {f"the option {name}": _digest([value]) for name, value in settings.items()}

@@ -30,6 +30,7 @@ from zengo.tasks.tagging.backends.neural.word_reader import WordReader
 from zengo.tasks.tagging.data.targets import AllowedLabels, LabelInventory
 from zengo.tasks.tagging.fit_job import FitJob, TrainedModel
 from zengo.tasks.tagging.predictor import Predictor
+from zengo.tasks.tagging.rules.options import RuleOptions
 from zengo.tasks.tagging.tuning import Tuner
 
 
@@ -116,7 +117,9 @@ class NetworkTraining:
         if job.checkpoint is None:
             return None
         inputs = {**self._inputs, **self._scorer.reader.pretrained_inputs(self._scorer.network)}
-        return Checkpoint(job.checkpoint.path, fingerprint(job.model, job.options, inputs))
+        applied_later = "skip_chains", *RuleOptions.names()
+        digests = fingerprint(job.model, job.options, inputs, applied_later)
+        return Checkpoint(job.checkpoint.path, digests)
 
     def _predictor(self, network: LabellingNetwork) -> Predictor:
         scorer = replace(self._scorer, network=network)
