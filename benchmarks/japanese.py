@@ -226,7 +226,7 @@ def chunks(folder, _):
             row(
                 corpus,
                 column,
-                f"{100 * zengo.Tagger().fit(train, dev=dev).evaluate(test)['f1']:.2f}",
+                f"{100 * zengo.Tagger(skip_chains=False).fit(train, dev=dev).evaluate(test)['f1']:.2f}",
             )
 
 

@@ -40,7 +40,7 @@ def calibration_error(tagger, documents):
 
 def measure(name, train, dev, scored):
     started = time.perf_counter()
-    tagger = zengo.Tagger().fit(train, dev=dev)
+    tagger = zengo.Tagger(skip_chains=False).fit(train, dev=dev)
     spent = time.perf_counter() - started
     scores = tagger.evaluate(scored)
     sentences = [

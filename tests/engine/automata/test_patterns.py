@@ -29,6 +29,7 @@ def test_an_automaton_accepts_what_re_matches(seed):
     matches = np.array([re.fullmatch(pattern, text) is not None for text in TEXTS])
     bounds = bounds_of(list(map(len, TEXTS)))
     assert (automaton.accepts(SYMBOLS, bounds) == matches).all()
+    assert (automaton.times(automaton).trimmed().accepts(SYMBOLS, bounds) == matches).all()
     assert (automaton.complement().accepts(SYMBOLS, bounds) != matches).all()
 
 

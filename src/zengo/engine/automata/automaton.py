@@ -55,6 +55,17 @@ class Automaton(NamedTuple):
         accepting = np.outer(self.accepting, other.accepting)
         return Automaton(pairs.reshape(len(pairs), -1), accepting.ravel())
 
+    def trimmed(self) -> "Automaton":
+        """Return it without the states that lie on no accepted path. The start always stays."""
+        is_reached = np.arange(self.n_states) == 0
+        can_accept = self.accepting.copy()
+        _spread(self.next_states, is_reached, can_accept)
+        is_kept = is_reached & can_accept
+        is_kept[0] = True
+        # The entry at the end is where `DEAD`, which is -1, finds its own number.
+        numbers = np.append(np.where(is_kept, is_kept.cumsum() - 1, DEAD), DEAD)
+        return Automaton.of(numbers[self.next_states[:, is_kept]], self.accepting[is_kept])
+
     def complement(self) -> "Automaton":
         """Return the automaton that accepts just what this one does not."""
         dead = self.n_states
@@ -87,6 +98,26 @@ class Automaton(NamedTuple):
         states = np.append(0, self.states_after(labels, bounds))
         last_states = np.where(bounds[1:] > bounds[:-1], states[bounds[1:]], 0)
         return np.asarray(self.accepting[last_states] & (last_states != DEAD))
+
+
+@kernel
+def _spread(next_states: Array, is_reached: Array, can_accept: Array) -> None:
+    """Spread the first marks forward along the moves and the second backward, until both settle.
+
+    Most moves lead to a later state, so a few sweeps in those two directions are enough.
+    """
+    n_states = len(is_reached)
+    has_changed = True
+    while has_changed:
+        has_changed = False
+        for state in range(n_states):
+            for next_state in next_states[:, state]:
+                if is_reached[state] and next_state != DEAD and not is_reached[next_state]:
+                    is_reached[next_state] = has_changed = True
+        for state in range(n_states - 1, -1, -1):
+            for next_state in next_states[:, state]:
+                if not can_accept[state] and next_state != DEAD and can_accept[next_state]:
+                    can_accept[state] = has_changed = True
 
 
 @kernel

@@ -34,6 +34,9 @@ EXACT_STATES = 16
 _EXACT_TOLERANCE = 1e-13
 #: Up to so many states fill one vector, so rules that fit are added whether needed or not.
 _FREE_STATES = 8
+#: A rule of more states than the first is a pattern. Past the second, it is too dear to assume.
+_SIMPLE_STATES = 2
+_MOST_PATTERN_STATES = 64
 #: A guess at Z is lowered by this factor, so that it seldom has to be tried again.
 _MARGIN = 0.8
 #: No weight is trusted to be less than this share of another in the same pass.
@@ -100,6 +103,19 @@ def _pruned(sequence: FreeSequence, path: Array, most_pruned: float) -> tuple[Pr
     return sequence.trellis(is_kept), float(sequence.marginals[~is_kept].sum())
 
 
+def _rules_to_assume(rule_set: RuleSet, needed: Rules) -> Rules:
+    """Return the few rules under which the others are measured, given those that decoding needed.
+
+    A pattern comes first, since it rules out much of what would break the others.
+    """
+    for rule in rule_set.everything:
+        if _SIMPLE_STATES < rule_set.n_states((rule,)) <= _MOST_PATTERN_STATES:
+            return (rule,)
+    while rule_set.n_states(needed) > _FREE_STATES:
+        needed = needed[:-1]
+    return needed
+
+
 class _Breaks:
     """For each rule, the weight of the paths that break it but obey a few that matter most.
 
@@ -111,8 +127,7 @@ class _Breaks:
     ) -> None:
         self._rule_set = rule_set
         self._most_states = most_states_for(trellis)
-        while rule_set.n_states(needed) > _FREE_STATES:
-            needed = needed[:-1]
+        needed = _rules_to_assume(rule_set, needed)
         self._obeyed = needed
         self._others = np.array([rule for rule in rule_set.everything if rule not in needed], int)
 

@@ -54,7 +54,7 @@ class RuleSet:
         return RuleSet, (self.automata,)
 
     def n_states(self, rules: Rules) -> int:
-        """Return the number of states in the product of some rules."""
+        """Return the most states that the product of some rules can have."""
         return math.prod(self._sizes[rule] for rule in rules)
 
     def product(self, rules: Rules) -> Automaton:
@@ -84,13 +84,13 @@ class RuleSet:
     def _product(self, rules: Rules) -> Automaton:
         if not rules:
             return Automaton.accepting_all(self.n_labels)
-        return self.automata[rules[-1]].times(self.product(rules[:-1]))
+        return self.automata[rules[-1]].times(self.product(rules[:-1])).trimmed()
 
     def _breakers(self, obeyed: Rules) -> SideBySide:
         """Return the product of some rules, and then for each other what obeys them but not it."""
         base = self.product(obeyed)
         others = [each for rule, each in enumerate(self.automata) if rule not in obeyed]
-        return SideBySide.of([base, *(each.complement().times(base) for each in others)])
+        return SideBySide.of([base, *(each.complement().times(base).trimmed() for each in others)])
 
 
 def united(rules: Rules, others: Sequence[int]) -> Rules:
