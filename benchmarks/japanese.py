@@ -223,11 +223,8 @@ def chunks(folder, _):
                 zengo.read(folder / f"{corpus}.{part}.knp", column=column)
                 for part in ("train", "dev", "test")
             )
-            row(
-                corpus,
-                column,
-                f"{100 * zengo.Tagger(skip_chains=False).fit(train, dev=dev).evaluate(test)['f1']:.2f}",
-            )
+            tagger = zengo.Tagger(skip_chains=False).fit(train, dev=dev)
+            row(corpus, column, f"{100 * tagger.evaluate(test)['f1']:.2f}")
 
 
 if __name__ == "__main__":

@@ -38,8 +38,8 @@ _DICTIONARY_FILES = {
 def warm(progress: Callable[[str], None] = lambda _: None) -> None:
     """Compile every kernel into the cache, so that no later process has to.
 
-    Run it while building an image, or before a service starts its workers. It takes under a
-    minute, or a few seconds if the cache is full already. The kernels of `zengo.nn` are included
+    Run it while building an image, or before a service starts its workers. It takes a minute
+    or two, or a few seconds if the cache is full already. The kernels of `zengo.nn` are included
     if PyTorch is installed.
 
     Parameters
