@@ -7,10 +7,13 @@ From the top down, each part uses only those below it::
 
     internals         what other packages may reach beneath the public classes
     rules/            chains under many rules, of which each sequence gets those that it needs
-    chain, constrained_chain, lattice, factor_graph    the public classes
+    chain, lattice    the public classes, which check their arrays
+    constrained_chain the same, for a chain under a pattern
+    factor_graph      the same, for a graph with loops
     approximation     what belief propagation says of a factor graph
     structure         the queries that they share
-    adapter, chain_adapter    from a user's arguments to a batch's, and back
+    chain_adapter     the adapters of chains, constrained or not
+    adapter           from a user's arguments to a batch's, and back
     ratios/           E[F / G], by a series or by quadrature
     trellis/          the fast path for chains, behind the `Transitions` interface
     batches/          every query on a batch of structures, cut into shards for threads

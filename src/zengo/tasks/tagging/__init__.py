@@ -8,5 +8,6 @@ Three objects lie between a user's sentences and their labels:
 
 `fitting` leads from `Tagger.fit` to a backend, which `registry` lists. `backend` has their
 interface, and `backends` has those that come with zengo. `nested` combines several of a
-backend's models, for spans that overlap.
+backend's models, for spans that overlap. `skip_chains` and `rules` each change the predictions of
+any backend, and `skip_training` and `rule_checking` are their parts in training.
 """
