@@ -20,6 +20,13 @@ class Approximation:
     They are exact only on a graph with no loop. Elsewhere their error is unknown, even once the
     messages have converged.
 
+    Parameters
+    ----------
+    adapter : object
+        The graph, as `FactorGraph.approximate` passes it. Call that, and not this class.
+    settings : object
+        The arguments of that call, checked.
+
     Attributes
     ----------
     converged : bool

@@ -17,6 +17,13 @@ class ConstrainedChain(Structure[NumberT, PathT]):
     paths that tie, `best` always gives the same, but not always the lowest. The `other` of `kl`
     may be a `Chain`, or a chain under the same pattern.
 
+    Parameters
+    ----------
+    chain : object
+        The chain, as `Chain.constrained` passes it. Call that, and not this class.
+    automaton : object
+        The compiled pattern.
+
     Examples
     --------
     The ratio of the two partition functions is the probability that the pattern is matched.

@@ -286,5 +286,6 @@ def test_layers_beat_the_outermost_spans_alone_on_litbank(corpora, tmp_path):
         Document(each.text, dealt([span[:3] for span in each.spans], longest_first)[0])
         for each in train
     ]
-    nested_f1, flat_f1 = (Tagger().fit(x).evaluate(tmp_path / "dev")["f1"] for x in (train, flat))
+    taggers = (Tagger(skip_chains=False).fit(documents) for documents in (train, flat))
+    nested_f1, flat_f1 = (tagger.evaluate(tmp_path / "dev")["f1"] for tagger in taggers)
     assert nested_f1 > flat_f1 + 0.04
